@@ -1,0 +1,1 @@
+"""Choosing a Python, proposing locks, and building and caching environments."""

@@ -1,0 +1,1 @@
+"""Index releases and git commits, as ordered revisions."""

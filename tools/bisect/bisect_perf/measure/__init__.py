@@ -1,0 +1,1 @@
+"""What is measured, the executors that run blocks, and the sample store."""

@@ -1,0 +1,1 @@
+"""Statistics and the search for steps. Pure: no I/O, no clock."""

@@ -1,0 +1,1 @@
+"""asv's repository and environment classes, sweeps, and the site."""
