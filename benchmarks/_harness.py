@@ -36,7 +36,7 @@ class Stages:
 
 
 @functools.lru_cache(maxsize=1)
-def _memo(suite: type, size: Any) -> dict[str, Any]:
+def _memo(module: str, suite: str, size: Any) -> dict[str, Any]:
     """What this process has built for the current workload. asv makes a new instance for each benchmark."""
     return {}
 
@@ -59,7 +59,7 @@ class Derived(Suite):
         return self.built(size).program(phase)
 
     def built(self, size: Any) -> Workload:
-        memo = _memo(type(self), size)
+        memo = _memo(self.__module__, type(self).__qualname__, size)
         if "workload" not in memo:
             start()
             memo["workload"] = wait(self.workload(size))
@@ -135,7 +135,7 @@ class Jitted(Derived):
         return self.built(size).program(self.main_phase) if measure.endswith("_memory") else None
 
     def stages(self, phase: str, size: Any) -> Stages:
-        memo = _memo(type(self), size)
+        memo = _memo(self.__module__, type(self).__qualname__, size)
         if phase not in memo:
             memo[phase] = Stages(self.built(size).program(phase))
         stages: Stages = memo[phase]

@@ -41,6 +41,8 @@ class Suite:
     """The sizes in the quick tier."""
     quick_costly: ClassVar[Sequence[Any] | None] = None
     """The same for costly measures; by default the last of `quick`."""
+    full_only: ClassVar[Sequence[str]] = ()
+    """Measures that the quick tier leaves out."""
     optional: ClassVar[Sequence[str]] = ()
     """Modules whose absence is a skip. One that is there and fails to import is a failure."""
 
@@ -71,7 +73,9 @@ def _benchmark(suite: type[Suite], measure: Measure, order: int, version: str) -
         return {"samples": [reading.value], "number": reading.number}
 
     quick = suite.quick
-    if measure.costly:
+    if measure.name in suite.full_only:
+        quick = ()
+    elif measure.costly:
         quick = quick[-1:] if suite.quick_costly is None else suite.quick_costly
     track.__name__ = "track_" + measure.name
     track.__qualname__ = suite.__name__ + "." + track.__name__
