@@ -47,8 +47,7 @@ def model(init: Callable[[Any, Any], Any], apply: Callable[[Any, Any], Any], x: 
 
     shapes, tree = jax.tree_util.tree_flatten(jax.eval_shape(initialise, x))
     weights = [
-        normal(leaf.shape, seed, scale=math.prod(leaf.shape[:-1]) ** -0.5)
-        for seed, leaf in enumerate(shapes, start=1)
+        normal(leaf.shape, seed, scale=math.prod(leaf.shape[:-1]) ** -0.5) for seed, leaf in enumerate(shapes, start=1)
     ]
     return Workload(apply, jax.tree_util.tree_unflatten(tree, weights), x, lambda: initialise(x))
 

@@ -36,9 +36,7 @@ class Operations(Eager):
             "arithmetic": lambda x: (2.0 * x + x - x / 4.0).array,
         }
         operation = operations[size]
-        return Workload(
-            lambda _, x: operation(e3nn.IrrepsArray(irreps, x)), None, normal((BATCH, irreps.dim))
-        )
+        return Workload(lambda _, x: operation(e3nn.IrrepsArray(irreps, x)), None, normal((BATCH, irreps.dim)))
 
 
 def _spelling(owner: type, current: str, former: str) -> str:

@@ -143,9 +143,7 @@ def test_oversize_output_is_refused(reader):
         reader("x" * (MAX_OUTPUT + 1))
 
 
-@pytest.mark.parametrize(
-    "piece", ["1", "1.", "1,", "1 ", " ", "a", "\x1b[", "[00:00, ", "0:", "a=", "(", "1±"]
-)
+@pytest.mark.parametrize("piece", ["1", "1.", "1,", "1 ", " ", "a", "\x1b[", "[00:00, ", "0:", "a=", "(", "1±"])
 def test_long_adversarial_output_is_passed_over(piece):
     line = piece * (MAX_LINE // len(piece))
     assert values(piece * 100_000 + f"\n{line}" * 20 + "\nsolve: 2 s")["solve"] == 2

@@ -33,10 +33,7 @@ def check_gradient():
         def loss(distance):
             moved = list(args)
             moved[which] = tree.unflatten(
-                [
-                    np.asarray(leaf) + distance / norm * slope
-                    for leaf, slope in zip(leaves, slopes, strict=True)
-                ]
+                [np.asarray(leaf) + distance / norm * slope for leaf, slope in zip(leaves, slopes, strict=True)]
             )
             return np.asarray(jitted(*moved), float).mean()
 

@@ -18,9 +18,7 @@ def test_both_embeddings_agree(patch):
     convolution, (params, images) = Convolution().program("track_forward_run", patch)
     reshape, (dense, _) = Reshape().program("track_forward_run", patch)
     shapes, tree = jax.tree_util.tree_flatten(dense)
-    weights = [
-        np.reshape(w, like.shape) for w, like in zip(jax.tree_util.tree_leaves(params), shapes, strict=True)
-    ]
+    weights = [np.reshape(w, like.shape) for w, like in zip(jax.tree_util.tree_leaves(params), shapes, strict=True)]
     expected = jax.jit(convolution)(params, images)
     assert expected.shape == (2, 224 // patch, 224 // patch, 96)
     np.testing.assert_allclose(jax.jit(reshape)(tree.unflatten(weights), images), expected, atol=1e-3)

@@ -1,0 +1,30 @@
+"""Find the releases, commits and dependencies that made a Python package slower."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bisect_perf.errors import BisectPerfError
+    from bisect_perf.hunt.deps import deps
+    from bisect_perf.hunt.find import find
+    from bisect_perf.options import Options
+    from bisect_perf.report.model import Report
+    from bisect_perf.tracking.table import history
+
+__all__ = ["BisectPerfError", "Options", "Report", "deps", "find", "history"]
+
+# Imported on first use, so that the command line starts fast.
+_HOMES = {
+    "BisectPerfError": "errors",
+    "Options": "options",
+    "Report": "report.model",
+    "deps": "hunt.deps",
+    "find": "hunt.find",
+    "history": "tracking.table",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

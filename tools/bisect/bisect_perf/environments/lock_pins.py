@@ -83,8 +83,7 @@ class Pins:
             ) from None
         if Version(self.versions.setdefault(name, str(parsed))) != parsed:
             raise InputError(
-                f"{where}: {name} is pinned to {parsed}, "
-                f"but to {self.versions[name]} at {self._origins[name]}.",
+                f"{where}: {name} is pinned to {parsed}, but to {self.versions[name]} at {self._origins[name]}.",
                 hint="Keep one of the two, or give them markers that exclude each other.",
             )
         self._origins.setdefault(name, where)

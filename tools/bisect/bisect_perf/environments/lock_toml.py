@@ -19,9 +19,7 @@ from bisect_perf.environments.lock_schemas import Named, PoetryLock, Pylock, UvE
 from bisect_perf.errors import InputError
 
 _HEADER = re.compile(r"[ \t]*+\[\[ *packages? *\]\]")
-_REGENERATE = (
-    "Give a uv.lock, poetry.lock or pylock.toml as its tool wrote it, or the output of `pip freeze`."
-)
+_REGENERATE = "Give a uv.lock, poetry.lock or pylock.toml as its tool wrote it, or the output of `pip freeze`."
 
 
 @dataclass(frozen=True)
@@ -32,9 +30,7 @@ class _Places:
     lines: list[int]
 
     def __getitem__(self, index: int) -> str:
-        return f"{self.path}, " + (
-            f"line {self.lines[index]}" if index < len(self.lines) else f"package {index + 1}"
-        )
+        return f"{self.path}, " + (f"line {self.lines[index]}" if index < len(self.lines) else f"package {index + 1}")
 
 
 def read_toml(document: dict[str, Any], text: str, path: Path, pins: Pins) -> str | None:

@@ -67,10 +67,7 @@ def ends_in_endless_bar(lines: list[str]) -> bool:
         return False
     frames = [frame for line in lines[:-1] if (frame := _Frame.parse(line))]
     # Counting from the first rate, not from zero, keeps a first call that compiles from ending the run.
-    return any(
-        bar[-1] is last and last.elapsed - bar[0].elapsed >= _SETTLING_SECONDS
-        for bar in _bars([*frames, last])
-    )
+    return any(bar[-1] is last and last.elapsed - bar[0].elapsed >= _SETTLING_SECONDS for bar in _bars([*frames, last]))
 
 
 def _bars(frames: list[_Frame]) -> list[list[_Frame]]:

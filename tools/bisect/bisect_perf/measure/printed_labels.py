@@ -125,6 +125,4 @@ def _sizes_and_numbering(rows: list[Label]) -> tuple[set[Place], bool]:
 def _numbers_calls(column: list[Integer], row: Label) -> bool:
     texts = [integer.text.lstrip("0") or "0" for integer in column]
     consecutive = any(texts == [str(start + n) for n in range(len(texts))] for start in (0, 1))
-    return column[0].counts_calls or (
-        consecutive and not column[0].assigned and (len(texts) >= 5 or not row.words)
-    )
+    return column[0].counts_calls or (consecutive and not column[0].assigned and (len(texts) >= 5 or not row.words))

@@ -1,0 +1,3 @@
+from bisect_perf.cli import main
+
+main()

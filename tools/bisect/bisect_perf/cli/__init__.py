@@ -1,0 +1,73 @@
+"""Arguments in, report out. Commands import the rest of the package only when they run."""
+
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from bisect_perf.cli import environments, searches, tracking
+from bisect_perf.cli.settings import project_defaults
+from bisect_perf.errors import BisectPerfError
+from bisect_perf.text import printable
+
+
+class _FindByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args and args[0] not in (*self.commands, "-h", "--help", "--version"):
+            args = ["find", *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(cls=_FindByDefault, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="bisect-perf")
+@click.pass_context
+def program(ctx: click.Context) -> None:
+    """Find the releases, commits and dependencies that made a Python package slower.
+
+    \b
+      bisect-perf e3nn-jax 0.17.3 0.19.2
+      bisect-perf PACKAGE GOOD BAD --script slow.py
+
+    `bisect-perf find --help` lists the options of this, the main command.
+    """
+    ctx.default_map = project_defaults(program)
+
+
+for command in (*searches.COMMANDS, *tracking.COMMANDS, *environments.COMMANDS):
+    program.add_command(command)
+
+
+def _fail(status: int, message: str, hint: str = "") -> int:
+    click.echo(printable(f"error: {message}" + (f"\n{hint}" if hint else "")), err=True)
+    return status
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """The exit status of a command."""
+    try:
+        return int(program.main(arguments, prog_name="bisect-perf", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except BisectPerfError as error:
+        return _fail(error.exit_status, str(error), error.hint)
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted. The same command goes on from here.", err=True)
+        return 130
+    except OSError as error:
+        hint = "Check that path's disk and permissions; `bisect-perf cache --prune 0` frees space. No sample is lost."
+        return _fail(3, str(error), hint)
+    except Exception:
+        return _fail(
+            70,
+            f"This is a fault in bisect-perf.\n{traceback.format_exc()}",
+            "Please report it, with the command.",
+        )
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(run())

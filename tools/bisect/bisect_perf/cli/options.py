@@ -1,0 +1,123 @@
+"""The options that several commands share."""
+
+import math
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import click
+
+from bisect_perf.options import Metric, Options, Tier
+
+F = TypeVar("F", bound=Callable[..., Any])
+PATH = click.Path(path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+_UNITS = {"h": 3600, "m": 60, "s": 1, "": 1}
+
+
+def duration(text: str) -> float:
+    if not re.fullmatch(r"(\d+(\.\d+)?[hms])*(\d+(\.\d+)?)?", text) or not text:
+        raise ValueError(f"{text!r} is not a duration like 90s, 20m or 1h30m.")
+    return sum(float(number) * _UNITS[unit] for number, unit in re.findall(r"([\d.]+)([hms]?)", text))
+
+
+def positive(text: str | float) -> float:
+    number = float(str(text).removesuffix("%"))
+    if not 0 < number < math.inf:
+        raise ValueError(f"{text} is not a positive number.")
+    return number
+
+
+def stacked(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+option = click.option
+cache_dir = option(
+    "--cache-dir",
+    type=FOLDER,
+    envvar="BISECT_PERF_CACHE",
+    show_envvar=True,
+    help="Where environments and samples live.",
+)
+selection = stacked(
+    option("--bench", metavar="REGEX", help="Only the benchmarks whose names match."),
+    option(
+        "--tier",
+        type=click.Choice(get_args(Tier)),
+        envvar="BISECT_PERF_TIER",
+        show_envvar=True,
+        help="Which built-in benchmarks.  [default: core; quick with --bench]",
+    ),
+)
+reproducer = stacked(
+    option("--suite", type=FOLDER, help="An asv benchmarks folder."),
+    option("--script", type=PATH, help="A script or notebook, unchanged. Its arguments follow --."),
+    option("--stmt", metavar="CODE", help="A statement to time, as in timeit."),
+    option("--setup", metavar="CODE", default="", help="What runs once before --stmt."),
+)
+metric = option(
+    "--metric",
+    type=click.Choice(get_args(Metric)),
+    default="auto",
+    show_default=True,
+    help="What a script's cost is.",
+)
+repo = option("--repo", metavar="URL_OR_PATH", help="The git history.  [default: the package's own]")
+environment = stacked(
+    repo,
+    option("--with", "requirements", metavar="REQUIREMENT", multiple=True, help="Add or pin a dependency."),
+    option("--python", metavar="VERSION", help="The interpreter, such as 3.11."),
+    cache_dir,
+)
+limits = stacked(
+    option(
+        "--timeout",
+        type=positive,
+        metavar="SECONDS",
+        default=Options.timeout,
+        show_default=True,
+        help="The limit for one process.",
+    ),
+    option(
+        "--max-memory",
+        type=positive,
+        metavar="GIB",
+        help="The limit for one process.  [default: 3/4 of the machine's]",
+    ),
+)
+statistics = stacked(
+    option(
+        "--min-change",
+        type=positive,
+        metavar="PERCENT",
+        default=Options.min_change,
+        show_default=True,
+        help="The smallest step of interest.",
+    ),
+    option("--budget", type=duration, metavar="DURATION", help="The limit for the whole search, such as 20m."),
+    option("--fresh", is_flag=True, help="Measure anew, in place of resuming."),
+)
+descent = stacked(
+    option("--fixes", is_flag=True, help="Look for speed-ups in place of slowdowns."),
+    option("--releases-only", is_flag=True, help="Do not descend to commits."),
+    option("--build-compiled", is_flag=True, help="Build and search the commits of a compiled package."),
+    option("--advice/--no-advice", default=True, help="Measure later releases, to say which one recovers."),
+)
+output = stacked(
+    option(
+        "--json",
+        "json_file",
+        type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+        help="Write the JSON report; with -, to standard output.",
+    ),
+    option("--out", type=FOLDER, help="Where the report's files go.  [default: in the cache]"),
+)
+arguments = click.argument("arguments", nargs=-1, metavar="[-- SCRIPT_ARGUMENTS]")
+searching = stacked(arguments, selection, reproducer, metric, descent, environment, statistics, limits, output)

@@ -1,0 +1,124 @@
+"""Finding interpreters, and ranking them for a date."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
+from functools import cache
+from pathlib import Path
+
+from packaging import tags
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+
+from bisect_perf.environments.uv import Uv
+from bisect_perf.errors import BisectPerfError, BuildError
+from bisect_perf.history.index import File, Release
+
+OLDEST = 8
+"""The oldest minor version of Python 3 that the probe runs on."""
+_WHEELS_FOLLOW = timedelta(days=100)
+_IDENTIFY = "import sys; print(sys.implementation.name, sys.version_info[1], sys.executable)"
+
+
+def markers(python: str) -> dict[str, str]:
+    return {"python_version": python, "python_full_version": f"{python}.99"}
+
+
+def allows(requires_python: str | None, python: str) -> bool:
+    try:
+        return SpecifierSet(requires_python or "").contains(f"{python}.99")
+    except InvalidSpecifier:
+        return True
+
+
+@cache
+def _tag_ranks(python: str) -> dict[tags.Tag, int]:
+    version = (3, int(python.split(".")[1]))
+    abi = f"cp3{version[1]}"
+    supported = [*tags.cpython_tags(version, [abi]), *tags.compatible_tags(version, abi)]
+    return {tag: rank for rank, tag in enumerate(supported)}
+
+
+def best_wheel(release: Release, python: str) -> File | None:
+    ranks = _tag_ranks(python)
+    usable = {}
+    for file in release.files:
+        with suppress(InvalidWheelFilename):
+            if offered := [ranks[tag] for tag in parse_wheel_filename(file.name)[3] if tag in ranks]:
+                usable[min(offered)] = file
+    return usable[min(usable)] if usable else None
+
+
+def installable(release: Release, python: str) -> bool:
+    """Can this Python have the release without compiling it?"""
+    if not any(allows(file.requires_python, python) for file in release.files):
+        return False
+    return not release.compiled or best_wheel(release, python) is not None
+
+
+def _candidates() -> Iterator[Path]:
+    home, setting = Path.home(), os.environ.get
+    managers = [Path(setting("PYENV_ROOT") or home / ".pyenv") / "versions", home / ".conda" / "envs"]
+    managers.append(Path(setting("UV_PYTHON_INSTALL_DIR") or home / ".local/share/uv/python"))
+    bases = [home / name for name in ("miniconda3", "miniforge3", "anaconda3", "mambaforge", "micromamba")]
+    bases += [Path(exe).parent.parent for exe in [setting("CONDA_EXE")] if exe]
+    bases += [Path(root) for root in [setting("MAMBA_ROOT_PREFIX")] if root]
+    # pyenv's shims run only for the versions that are switched on, so its own folders serve in their place.
+    folders = [
+        Path(sys.base_prefix) / "bin",
+        *(Path(f) for f in os.get_exec_path() if not f.endswith("shims")),
+    ]
+    folders += [base / "bin" for base in bases]
+    for manager in (*managers, *(base / "envs" for base in bases)):
+        folders += sorted(manager.glob("*/bin"), reverse=True)
+    for folder in folders:
+        yield from (path for path in folder.glob("python3.*") if re.fullmatch(r"python3\.\d+", path.name))
+
+
+class Pythons:
+    def __init__(self, uv: Uv) -> None:
+        self._uv = uv
+        self._working: dict[str, Path] = {}
+        self._found: dict[str, list[Path]] = {}
+        for path in _candidates():
+            self._found.setdefault(path.name.removeprefix("python"), []).append(path)
+
+    def ranked(self, day: str | None) -> list[str]:
+        """Installed ones first: from the newest that had wheels on that day back, then the later ones."""
+        moment = (date.fromisoformat(day) if day else date.today()) - _WHEELS_FOLLOW
+        # Since 3.8, a minor version has come out each October.
+        current = max(OLDEST, moment.year - 2011 - (moment.month < 10))
+        newest = max(current + 2, sys.version_info.minor)
+        minors = [*range(current, OLDEST - 1, -1), *range(current + 1, newest + 1)]
+        installed = [f"3.{minor}" for minor in minors if f"3.{minor}" in self._found]
+        return installed + [
+            f"3.{minor}" for minor in (current, current - 1) if minor >= OLDEST and f"3.{minor}" not in installed
+        ]
+
+    def _runs(self, path: Path, python: str) -> Path | None:
+        with suppress(OSError, subprocess.SubprocessError):
+            shown = subprocess.run(
+                [path, "-I", "-S", "-c", _IDENTIFY], capture_output=True, text=True, timeout=30
+            ).stdout
+            if shown.startswith(f"cpython {python.split('.')[1]} "):
+                return Path(shown.strip().split(" ", 2)[2]).resolve()
+        return None
+
+    def executable(self, python: str) -> Path:
+        """An installed interpreter, or else one that uv fetches."""
+        if python not in self._working:
+            working = filter(None, (self._runs(path, python) for path in self._found.get(python, [])))
+            self._working[python] = next(working, None) or self._fetch(python)
+        return self._working[python]
+
+    def _fetch(self, python: str) -> Path:
+        try:
+            self._uv("python", "install", "--no-bin", python, indexed=False)
+            return Path(self._uv("python", "find", "--managed-python", python, indexed=False).splitlines()[-1])
+        except BisectPerfError:
+            hint = f"Install Python {python}, or choose another with --python."
+            raise BuildError(f"Python {python} is not installed, and uv cannot fetch it.", hint) from None

@@ -1,0 +1,116 @@
+"""The wheel of each revision: downloaded, or built from an sdist or a checkout."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from bisect_perf.cache import Cache
+from bisect_perf.environments.pythons import Pythons, best_wheel, installable
+from bisect_perf.environments.uv import Uv
+from bisect_perf.errors import BuildError
+from bisect_perf.history.index import Index, Release
+from bisect_perf.history.package import Package
+from bisect_perf.history.wheel import Wheel
+from bisect_perf.model import Revision, digest
+from bisect_perf.text import tail
+
+
+class Wheels:
+    def __init__(self, cache: Cache, index: Index, uv: Uv, pythons: Pythons) -> None:
+        self._cache, self._index, self._uv, self._pythons = cache, index, uv, pythons
+        self._known: dict[tuple[Revision, str], Wheel | BuildError] = {}
+        self.packages: dict[str, Package] = {}
+
+    def package(self, name: str) -> Package:
+        if name not in self.packages:
+            self.packages[name] = Package(name, self._cache, self._index)
+        return self.packages[name]
+
+    def of(self, revision: Revision, python: str) -> Wheel:
+        if (revision, python) not in self._known:
+            try:
+                self._known[revision, python] = self._load(revision, python)
+            except BuildError as error:
+                self._known[revision, python] = BuildError(f"{revision} cannot be built: {error}", error.hint)
+        known = self._known[revision, python]
+        if isinstance(known, BuildError):
+            raise known
+        return known
+
+    def adopt(self, revision: Revision, python: str, wheel: Wheel) -> None:
+        """Use a wheel that was built elsewhere."""
+        self._known[revision, python] = wheel
+
+    def _load(self, revision: Revision, python: str) -> Wheel:
+        package = self.package(revision.package)
+        if commit := revision.commit:
+            key = digest(revision, python, package.history().subfolder)
+            folder = self._cache.entry(
+                "wheels", key, lambda to: self._from_commit(package, commit, python, to / "commit")
+            )
+        else:
+            release = self._index.release(package.name, str(revision.version))
+            key = digest(revision, python, self._index.identity, release.files[0].sha256)
+            folder = self._cache.entry("wheels", key, lambda to: self._from_release(package, release, python, to))
+        path = next(folder.glob("*/*.whl"))
+        wheel = Wheel(path, origin=path.parent.name)
+        package.learn_location(wheel)
+        return wheel
+
+    def _from_release(self, package: Package, release: Release, python: str, folder: Path) -> None:
+        if not installable(release, python):
+            raise BuildError(f"it has no wheel for Python {python} on this platform")
+        problem = "its wheel holds no code"
+        if file := best_wheel(release, python):
+            (folder / "wheel").mkdir()
+            if Wheel(self._index.download(file, folder / "wheel")).modules:
+                return
+            shutil.rmtree(folder / "wheel")
+        if sdist := next((file for file in release.files if not file.is_wheel), None):
+            try:
+                with self._cache.scratch() as scratch:
+                    return self._build(self._index.download(sdist, scratch), release.day, python, folder / "sdist")
+            except BuildError as error:
+                problem = str(error)
+        commit = package.tagged(str(release.version))
+        if commit is None:
+            raise BuildError(f"{problem}, and its tag is not at hand", package.no_history)
+        self._from_commit(package, commit, python, folder / "tag")
+
+    def _from_commit(self, package: Package, commit: str, python: str, target: Path) -> None:
+        repository = package.history()
+        with self._cache.scratch() as scratch:
+            repository.check_out(commit, scratch / "checkout")
+            source = scratch / "checkout" / package.project_folder(commit)
+            self._build(source, repository.commit(commit).day, python, target)
+
+    def _build(self, source: Path, day: str | None, python: str, target: Path) -> None:
+        """Build with the tools of the day or, failing that, of today."""
+        command = (
+            "build",
+            "--wheel",
+            "--no-sources",
+            "--python",
+            self._pythons.executable(python),
+            "--out-dir",
+            target,
+            source,
+        )
+        try:
+            with suppress(BuildError):
+                if day:
+                    self._uv(*command, "--exclude-newer", f"{day}T23:59:59Z")
+            if not any(target.glob("*.whl")):
+                self._uv(*command)
+        except BuildError as error:
+            shutil.rmtree(target, ignore_errors=True)
+            # uv's own account follows the build tool's, and says less.
+            said = [
+                line
+                for line in str(error).splitlines()
+                if not line.lstrip().startswith(("error: Failed to build", "cause:", "hint:"))
+            ]
+            raise BuildError(tail("\n".join(said) or str(error), 8)) from None
+        if not Wheel(next(target.glob("*.whl"))).modules:
+            shutil.rmtree(target)
+            raise BuildError("its build holds no code")

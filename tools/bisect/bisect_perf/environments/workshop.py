@@ -1,0 +1,114 @@
+"""Building the environment of a point.
+
+The pins are installed once, with bytecode, and so is each revision. An environment is a thin virtual
+environment whose path names the revision, then the pins, then our probe.
+"""
+
+import importlib.util
+import os
+import re
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from bisect_perf.cache import Cache
+from bisect_perf.environments.pythons import Pythons
+from bisect_perf.environments.uv import Uv
+from bisect_perf.environments.wheels import Wheels
+from bisect_perf.history.index import Index
+from bisect_perf.history.settings import read_settings
+from bisect_perf.model import Point, digest, pin_lines
+
+PROBE = "bisect_perf_probe"
+"""The name under which a measured environment imports our `probe` folder."""
+INSTALL_REFUSED = "bisect-perf: this environment is fixed, so nothing was installed"
+_NOT_INHERITED = re.compile(r"PYTHON|PIP_|UV_|VIRTUAL_ENV|CONDA_PREFIX$|JAX_COMPILATION_CACHE_DIR$|__PYVENV")
+_INSTALLERS = ("pip", "pip3", "uv", "conda", "mamba")
+
+
+@dataclass(frozen=True)
+class Environment:
+    point: Point
+    folder: Path
+    dependencies: Path
+    revision: Path | None
+    modules: tuple[str, ...]
+    """What must be imported from the folder `revision`, and from nowhere else."""
+
+    @property
+    def python(self) -> Path:
+        return self.folder / "bin" / "python"
+
+    def variables(self, inherited: Mapping[str, str] = os.environ) -> dict[str, str]:
+        """The caller's variables, less those that would let its packages or caches in."""
+        return {
+            **{name: value for name, value in inherited.items() if not _NOT_INHERITED.match(name)},
+            **dict(self.point.variables),
+            "PATH": os.pathsep.join([str(self.folder / "bin"), inherited.get("PATH", os.defpath)]),
+            "PYTHONNOUSERSITE": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONUNBUFFERED": "1",
+            "PYTHONUTF8": "1",
+            "PIP_DRY_RUN": "1",  # For a pip that is called by its full path.
+        }
+
+
+class Workshop:
+    def __init__(self, cache: Cache) -> None:
+        settings = read_settings()
+        self.cache, self.index, self.uv = cache, Index(settings, cache), Uv(settings, cache)
+        self.pythons = Pythons(self.uv)
+        self.wheels = Wheels(cache, self.index, self.uv, self.pythons)
+
+    def _install(self, python: str, requirements: list[str], target: Path) -> None:
+        if requirements:
+            interpreter = self.pythons.executable(python)
+            options = ("--no-deps", "--compile-bytecode", "--python", interpreter, "--target", target)
+            self.uv("pip", "install", *options, *requirements)
+
+    def dependencies(self, point: Point) -> Path:
+        key = digest(point.python, point.pins, self.index.identity)
+        return self.cache.entry("dependencies", key, lambda to: self._install(point.python, pin_lines(point.pins), to))
+
+    @cached_property
+    def tools(self) -> Path:
+        """The probe and asv_runner, which lie outside every lock, and a pip that installs nothing."""
+        runner = importlib.util.find_spec("asv_runner")
+        assert runner and runner.origin
+        sources = {PROBE: Path(__file__).parent.parent / "probe", "asv_runner": Path(runner.origin).parent}
+
+        def fill(folder: Path) -> None:
+            for name, source in sources.items():
+                shutil.copytree(source, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+            (folder / "pip").mkdir()
+            (folder / "pip" / "__init__.py").write_text(f"def main(*args):\n    print({INSTALL_REFUSED!r})\n")
+            (folder / "pip" / "__main__.py").write_text("import pip\n\npip.main()\n")
+
+        texts = [path.read_text("utf-8") for source in sources.values() for path in sorted(source.rglob("*.py"))]
+        return self.cache.entry("tools", digest(texts), fill)
+
+    def environment(self, point: Point) -> Environment:
+        revision = None
+        modules: tuple[str, ...] = ()
+        if point.revision:
+            wheel = self.wheels.of(point.revision, point.python)
+            # Revisions that install the same files share them.
+            key = digest(point.python, wheel.path.name, wheel.files)
+            revision = self.cache.entry("revisions", key, lambda to: self._install(point.python, [str(wheel.path)], to))
+            modules = tuple(wheel.modules)
+        dependencies = self.dependencies(point)
+        layers = [str(layer) for layer in (revision, dependencies, self.tools) if layer]
+        interpreter = self.pythons.executable(point.python)
+
+        def fill(folder: Path) -> None:
+            self.uv("venv", "--no-project", "--allow-existing", "--python", interpreter, folder, indexed=False)
+            lines = [f"import site; site.addsitedir({layer!a})\n" for layer in layers]
+            (folder / f"lib/python{point.python}/site-packages/layers.pth").write_text("".join(lines))
+            for name in _INSTALLERS:
+                (folder / "bin" / name).write_text(f"#!/bin/sh\necho '{INSTALL_REFUSED}'\n")
+                (folder / "bin" / name).chmod(0o755)
+
+        folder = self.cache.entry("environments", digest(layers, str(interpreter)), fill)
+        return Environment(point, folder, dependencies, revision, modules)

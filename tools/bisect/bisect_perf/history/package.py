@@ -1,0 +1,183 @@
+"""A package's history: its releases on the index and its commits in git."""
+
+import configparser
+import difflib
+import re
+import tomllib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from bisect_perf.cache import Cache
+from bisect_perf.errors import BuildError, InputError, UnreachableError
+from bisect_perf.history.index import Index
+from bisect_perf.history.repository import Repository
+from bisect_perf.history.tags import commit_by_content, tagged_versions
+from bisect_perf.history.wheel import Wheel
+from bisect_perf.model import Revision
+from bisect_perf.profiles import profile, profiles
+from bisect_perf.text import redact
+
+_FORGE = re.compile(r"(?:^|[/@.])(github\.com|gitlab\.com|codeberg\.org|bitbucket\.org)[/:]([\w.-]+)/([\w.-]+)")
+BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
+
+
+def is_location(text: str) -> bool:
+    """Does this name a git repository, as opposed to a package on the index?"""
+    return text.startswith((".", "~")) or "/" in text or ":" in text
+
+
+def _web_address(url: str) -> str | None:
+    match = _FORGE.search(url)
+    if not match or match[2] == "sponsors":
+        return None
+    return f"https://{match[1]}/{match[2]}/{match[3].removesuffix('.git')}"
+
+
+def declared_name(read: Callable[[str], str]) -> str | None:
+    """A project's name, as far as its build files state it without being run."""
+    with suppress(ValueError):
+        data = tomllib.loads(read("pyproject.toml"))
+        if name := data.get("project", {}).get("name") or data.get("tool", {}).get("poetry", {}).get("name"):
+            return canonicalize_name(name)
+    with suppress(configparser.Error):
+        parser = configparser.RawConfigParser()
+        parser.read_string(read("setup.cfg"))
+        return canonicalize_name(parser.get("metadata", "name"))
+    match = re.search(r"""\b(?:project_|package_)?name\s*=\s*['"]([\w.-]+)['"]""", read("setup.py"), re.I)
+    return canonicalize_name(match[1]) if match else None
+
+
+class Package:
+    """`index` is None for a package given as a repository: the index is never asked about it."""
+
+    def __init__(
+        self,
+        name: str,
+        cache: Cache,
+        index: Index | None,
+        location: str | None = None,
+        extras: tuple[str, ...] = (),
+    ) -> None:
+        self.name, self.index, self.extras, self._cache = name, index, extras, cache
+        self.location = location or profile(name).repository
+        self._web: str | None = None
+        self.no_history = ""
+        """Why `repository` is None."""
+
+    @classmethod
+    def named(cls, text: str, cache: Cache, index: Index, repo: str | None = None) -> "Package":
+        try:
+            requirement = Requirement(text)
+        except InvalidRequirement:
+            raise InputError(f"{text!r} is not a package's name.", "Write a repository as ./path or a URL.") from None
+        name = canonicalize_name(requirement.name)
+        if requirement.specifier or requirement.url:
+            raise InputError(f"{redact(text)} holds a version.", f"Give the name alone: {name}.")
+        if not index.releases(name):
+            near = difflib.get_close_matches(name, profiles())
+            guess = f"Did you mean {' or '.join(near)}? " if near else "Check the spelling. "
+            raise InputError(f"The index has no package {name}.", f"{guess}For a local repository, write ./{text}.")
+        return cls(name, cache, index, repo, tuple(sorted(requirement.extras)))
+
+    def learn_location(self, wheel: Wheel) -> None:
+        """Take the repository from a release's metadata, unless one is known."""
+        links = wheel.metadata.get("project_urls", {})
+        ranked = sorted(links, key=lambda label: not re.search("source|repo|code|git", label, re.I))
+        urls = [*(links[label] for label in ranked), wheel.metadata.get("home_page", "")]
+        self._web = self._web or next(filter(None, map(_web_address, urls)), None)
+        self.location = self.location or self._web
+
+    @cached_property
+    def repository(self) -> Repository | None:
+        if self.location is None:
+            self.no_history = f"{self.name}'s metadata names no repository."
+            return None
+        try:
+            return Repository(self.location, self._cache)
+        except UnreachableError as error:
+            self.no_history = str(error)
+            return None
+
+    def history(self) -> Repository:
+        if self.repository is None:
+            raise UnreachableError(self.no_history, "Give the path of a clone, with --repo for an index package.")
+        return self.repository
+
+    @property
+    def web(self) -> str | None:
+        """The repository's pages, for links."""
+        origin = self.repository.origin if self.repository else ""
+        urls = (profile(self.name).repository, self._web, self.location, origin)
+        return next(filter(None, (_web_address(url) for url in urls if url)), None)
+
+    @cached_property
+    def _tags(self) -> dict[Version, str]:
+        return tagged_versions(self.history().tags, self.name)
+
+    def tagged(self, version: str) -> str | None:
+        with suppress(InvalidVersion):
+            if self.repository and (tag := self._tags.get(Version(version))):
+                return self.repository.resolve(f"refs/tags/{tag}")
+        return None
+
+    def commit_of(self, release: Revision, wheel: Callable[[], Wheel]) -> str | None:
+        """The commit of a release: its tag's, or else the one that holds the wheel's files."""
+        if release.version is None or self.repository is None:
+            return release.commit
+        if commit := self.tagged(release.version):
+            return commit
+        built = wheel()
+        sources = [built.read(name) for name in built.files if name.endswith(".py")]
+        return commit_by_content(self.repository, sources, self.day(release))
+
+    def releases_around(self, commit: str) -> tuple[str | None, str | None]:
+        """By the tags, the last release without a commit and the first with it."""
+        holding = set(self.history().git("tag", "--contains", commit).splitlines())
+        final = {version: tag for version, tag in self._tags.items() if not version.is_prerelease}
+        first = min((version for version, tag in final.items() if tag in holding), default=None)
+        earlier = set(self.history().git("tag", "--merged", final[first] if first else commit).splitlines())
+        last = max((version for version, tag in final.items() if tag in earlier - holding), default=None)
+        return (str(last) if last else None, str(first) if first else None)
+
+    def revision(self, text: str) -> Revision:
+        """A version or a git ref, as the user wrote it."""
+        if self.index and (release := self.index.find(self.name, text)):
+            return Revision(self.name, version=str(release.version))
+        if self.index and re.fullmatch(r"v?\d+(\.\d+)+", text):
+            self.index.release(self.name, text)
+        if self.repository and (commit := self.repository.resolve(text) or self.tagged(text)):
+            return Revision(self.name, commit=commit)
+        if self.index:
+            self.index.release(self.name, text)
+        refs = self.history().git("for-each-ref", "--format=%(refname:short)").splitlines()
+        near = difflib.get_close_matches(text, refs, cutoff=0.4)
+        hint = f"The nearest are {', '.join(near)}." if near else "Give a tag, a branch or a commit."
+        raise InputError(f"{self.history().location} has no revision {text}.", hint)
+
+    def day(self, revision: Revision) -> str | None:
+        if revision.commit:
+            return self.history().commit(revision.commit).day
+        assert self.index and revision.version
+        return self.index.release(self.name, revision.version).day
+
+    def project_folder(self, commit: str) -> PurePosixPath:
+        """Where in the repository the package's build files lie."""
+        repository = self.history()
+        files = map(PurePosixPath, repository.blobs(commit))
+        folders = sorted({f.parent for f in files if f.name in BUILD_FILES}, key=lambda f: (len(f.parts), f))
+        if repository.subfolder and PurePosixPath(repository.subfolder) in folders:
+            return PurePosixPath(repository.subfolder)
+        if not folders:
+            raise BuildError(f"{commit[:9]} has no pyproject.toml or setup.py.")
+
+        def is_ours(folder: PurePosixPath) -> bool:
+            name = declared_name(lambda file: repository.read(commit, str(folder / file)))
+            return name == self.name or (name is None and canonicalize_name(folder.name) == self.name)
+
+        return next(filter(is_ours, folders), folders[0])

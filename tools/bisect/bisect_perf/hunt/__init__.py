@@ -1,0 +1,1 @@
+"""Joining the stages: revision → point → sample → step → report."""

@@ -1,0 +1,121 @@
+"""From a search's answer to its report."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bisect_perf.errors import UnreachableError
+from bisect_perf.hunt.advice import Advisor
+from bisect_perf.hunt.culprits import Describer, release_pair
+from bisect_perf.hunt.lines import Lines
+from bisect_perf.hunt.partners import partners
+from bisect_perf.hunt.session import Session
+from bisect_perf.model import Point, pin_lines
+from bisect_perf.report.model import Culprit, End, Pinned, Report, Skipped, Unresolved, Verdict
+from bisect_perf.report.phrases import some, times
+from bisect_perf.report.story import title
+from bisect_perf.search.requests import OutOfTime
+from bisect_perf.search.steps import Answer
+from bisect_perf.text import printable
+
+OUT_OF_TIME = "The budget ran out. The same command with a larger --budget goes on from here."
+
+
+def ruled_out(answer: Answer, fixes: bool) -> bool:
+    """Was a change of the kind sought ruled out between the ends, for every benchmark?"""
+    harmless = ("same", "slower" if fixes else "faster")
+    return bool(answer.ends) and all(end.verdict in harmless for end in answer.ends)
+
+
+def environments(points: Sequence[Point]) -> tuple[Pinned, ...]:
+    first_at: dict[Point, Point] = {}
+    for point in points:
+        first_at.setdefault(point.at(None), point)
+    return tuple(Pinned(str(p), p.python, tuple(pin_lines(p.pins)), dict(p.variables)) for p in first_at.values())
+
+
+def _advice(
+    session: Session, answer: Answer, culprits: Sequence[Culprit], ends: Sequence[Point], subject: str | None
+) -> list[str]:
+    if session.options.fixes:
+        last = culprits[-1]
+        return (
+            [f"To have these speed-ups, pin '{last.package}>={last.first_bad_release}'."]
+            if last.first_bad_release
+            else []
+        )
+    by_package = {
+        pair[0].revision.package: (pair, step)
+        for step in reversed(answer.steps)
+        if (pair := release_pair(step)) and pair[0].revision
+    }
+    advice = []
+    for name, (pair, step) in by_package.items():
+        bad = ends[-1].revision.version if ends[-1].revision and name == subject else dict(ends[-1].pins).get(name)
+        advisor = Advisor(session, *pair, max(step.changes, key=lambda change: change.ratio), name == subject)
+        advice += advisor.advise(bad or str(pair[1]))
+    for culprit, step in zip(culprits, answer.steps, strict=True):
+        if culprit.kind == "dependency" and not release_pair(step):
+            held = " ".join(
+                f"'{pin.package}=={pin.before}'" for pin in culprit.pins if pin.before and pin.package != "python"
+            )
+            advice += [f"To avoid the trouble, pin {held}, which was measured to be fast."] if held else []
+    return advice
+
+
+def conclude(session: Session, lines: Lines, answer: Answer, points: Sequence[Point], blank: Report) -> Report:
+    """Fill in a report that so far holds the question, and what was skipped before the search."""
+    options, describer = session.options, Describer(session, lines, blank.package)
+    culprits = [describer.describe(step) for step in answer.steps]
+    advice: list[str] = []
+    out_of_time = answer.out_of_time
+    try:
+        for position, step in enumerate(answer.steps):
+            if needed := partners(session, lines, step):
+                note = f"It does harm only together with {some([str(change) for change in needed])}."
+                found = culprits[position]
+                culprits[position] = replace(found, pins=(*found.pins, *needed), notes=(*found.notes, note))
+        if culprits and options.advice:
+            advice = _advice(session, answer, culprits, points, blank.package)
+    except OutOfTime:
+        out_of_time = True
+    except UnreachableError as error:
+        session.warnings.append(f"Later releases were not tried. {error}")
+
+    for step in answer.undone:
+        change = step.changes[0]
+        where = title(describer.describe(step))
+        session.warnings.append(
+            f"Some of this is undone before {blank.bad}, by {where}: {times(change.ratio)} in {change.benchmark}."
+        )
+    if out_of_time:
+        session.warnings.append(OUT_OF_TIME)
+    elif unclear := [end.benchmark for end in answer.ends if end.verdict == "unclear"]:
+        session.warnings.append(
+            f"Too noisy or too flaky to decide: {some(unclear, 5)}. Try a quieter machine or a larger --min-change."
+        )
+    settled = blank.verdict == "no-change" and ruled_out(answer, options.fixes) and not out_of_time
+    verdict: Verdict = "found" if culprits else "no-change" if settled else "inconclusive"
+    if verdict == "no-change" and any(end.verdict != "same" for end in answer.ends):
+        advice.append(
+            f"Some benchmarks changed the other way. Run {'without' if options.fixes else 'with'} --fixes to find out where."
+        )
+    skipped = (
+        *blank.skipped,
+        *(Skipped(p.revision.commit or str(p) if p.revision else str(p), why) for p, why in answer.skipped.items()),
+    )
+    return replace(
+        blank,
+        verdict=verdict,
+        culprits=tuple(culprits),
+        ends=tuple(End(end.benchmark, end.verdict, end.change) for end in answer.ends),
+        unresolved=tuple(Unresolved(name, ratio) for name, ratio in answer.unresolved.items()),
+        narrowed=describer.describe(answer.narrowed) if answer.narrowed else None,
+        skipped=tuple(dict.fromkeys(skipped)),
+        warnings=tuple(dict.fromkeys(map(printable, session.warnings))),
+        advice=tuple(advice),
+        environments=environments([points[0], points[-1]] if points else []),
+        runs=session.lab.runs,
+        seconds=time.monotonic() - session.started,
+        samples=tuple(session.lab.samples),
+    )

@@ -1,0 +1,45 @@
+"""Executors run blocks."""
+
+import platform
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Protocol
+
+import psutil
+
+from bisect_perf.measure.runner import Limits, Runner
+from bisect_perf.model import Block, Sample, digest
+
+
+class Executor(Protocol):
+    machine: str
+    """Samples are reused only on the machine that took them."""
+    width: int
+    """How many blocks it runs at once."""
+
+    def run(self, blocks: Sequence[Block], limits: Limits) -> Iterator[tuple[int, list[Sample]]]:
+        """Each block's position and samples, as soon as it is complete."""
+        ...
+
+
+def this_machine() -> str:
+    return digest(list(platform.uname()[:5]), psutil.cpu_count(), psutil.virtual_memory().total // 2**30)
+
+
+def run_block(runner: Runner, block: Block, limits: Limits, worker: str) -> list[Sample]:
+    return [
+        replace(sample, run=position, worker=worker, role=block.role)
+        for position, point in enumerate(block.points)
+        for sample in runner.run(point, block.benchmarks, limits)
+    ]
+
+
+class LocalExecutor:
+    width = 1
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner, self.machine = runner, this_machine()
+
+    def run(self, blocks: Sequence[Block], limits: Limits) -> Iterator[tuple[int, list[Sample]]]:
+        for position, block in enumerate(blocks):
+            yield position, run_block(self._runner, block, limits, "local")

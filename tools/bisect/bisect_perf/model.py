@@ -1,0 +1,137 @@
+"""The nouns that every stage shares. All are frozen, and none holds a local path."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Literal
+
+Role = Literal["search", "confirm"]
+Pins = tuple[tuple[str, str], ...]
+"""Exact versions, as (canonical name, version) in order of name."""
+
+
+def pinned(versions: Mapping[str, str]) -> Pins:
+    return tuple(sorted(versions.items()))
+
+
+def pin_lines(pins: Pins) -> list[str]:
+    return [f"{name}=={version}" for name, version in pins]
+
+
+def digest(*parts: object) -> str:
+    """A stable name for JSON data and the nouns below."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=asdict).encode()).hexdigest()[:24]
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A release on the index (`version`) or a git commit (`commit`) of one package."""
+
+    package: str
+    version: str | None = None
+    commit: str | None = None
+
+    def __str__(self) -> str:
+        return self.version or (self.commit or "")[:9]
+
+
+@dataclass(frozen=True)
+class Point:
+    """A Python, exact pins, the revision laid over them, and environment variables."""
+
+    python: str
+    pins: Pins = ()
+    revision: Revision | None = None
+    variables: tuple[tuple[str, str], ...] = ()
+
+    def at(self, revision: Revision | None) -> "Point":
+        return replace(self, revision=revision)
+
+    def repinned(self, changes: Mapping[str, str | None]) -> "Point":
+        """This point with some pins moved; None removes one."""
+        merged = {**dict(self.pins), **changes}
+        return replace(self, pins=pinned({name: version for name, version in merged.items() if version}))
+
+    def __str__(self) -> str:
+        return str(self.revision) if self.revision else f"lock {digest(self.pins)[:6]}"
+
+
+@dataclass(frozen=True)
+class PinChange:
+    package: str
+    before: str | None
+    after: str | None
+
+    def __str__(self) -> str:
+        return f"{self.package} {self.before or 'absent'} → {self.after or 'absent'}"
+
+
+def moved_pins(before: Point, after: Point) -> tuple[PinChange, ...]:
+    old, new = dict(before.pins), dict(after.pins)
+    names = sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
+    return tuple(PinChange(name, old.get(name), new.get(name)) for name in names)
+
+
+@dataclass(frozen=True)
+class Block:
+    """A request to measure some points, in this order, on one worker: a fresh process for each."""
+
+    points: tuple[Point, ...]
+    benchmarks: tuple[str, ...]
+    role: Role = "search"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One benchmark's value from one process, or in `error` the reason why there is none."""
+
+    point: Point
+    benchmark: str
+    value: float = 0.0
+    unit: str = "seconds"
+    higher_is_better: bool = False
+    lower_bound: bool = False
+    """The process timed out, and `value` is how long the measure had been running."""
+    seconds: float = 0.0
+    """What taking the sample cost."""
+    error: str = ""
+    skipped: bool = False
+    """The benchmark does not apply to this point, as opposed to having failed."""
+    suspects: tuple[str, ...] = ()
+    """The dependencies that the failure's traceback passes through."""
+    note: str = ""
+    """Something about the process that the user should know."""
+    run: int = 0
+    """The position of `point` in the block."""
+    block: str = ""
+    worker: str = ""
+    role: Role = "search"
+
+
+@dataclass(frozen=True)
+class Change:
+    """Cost after over cost before, with a 95% interval whose upper end is None after a timeout."""
+
+    benchmark: str
+    ratio: float
+    interval: tuple[float, float | None]
+    before: float = 0.0
+    after: float = 0.0
+    unit: str = "seconds"
+
+    def inverted(self) -> "Change":
+        low, high = self.interval
+        interval = (1 / high if high else 0.0, 1 / low if low else None)
+        return Change(self.benchmark, 1 / self.ratio, interval, self.after, self.before, self.unit)
+
+
+@dataclass(frozen=True)
+class Line:
+    """Points in history order, each one change after the last."""
+
+    points: tuple[Point, ...]
+    weights: tuple[float, ...] = ()
+    """How likely each change is to matter, relatively. It chooses probes and decides nothing."""
+    merged: Point | None = None
+    """Where the line is a merged branch: the merge's other parent."""

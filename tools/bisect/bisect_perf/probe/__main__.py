@@ -1,0 +1,25 @@
+"""Carry out the request in the JSON file named by the only argument."""
+
+import importlib
+import json
+import os
+import sys
+
+from .events import Events
+
+
+def main() -> None:
+    del sys.path[0]  # The working directory must not shadow the revision.
+    with open(sys.argv[1], encoding="utf-8") as file:
+        request = json.load(file)
+    events = Events(request)
+    importlib.import_module("." + request["action"], __package__).run(request, events)
+    events.send(event="done")
+    sys.stdout.flush()
+    sys.stderr.flush()
+    if request["action"] != "script":
+        os._exit(0)  # Tearing JAX down takes time, and sometimes crashes.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+"""Reporting to the tool, one line of JSON at a time, so that a killed process loses nothing."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+import traceback
+from typing import Any
+
+_OURS = (os.path.dirname(__file__), "<frozen ", os.path.join(os.path.dirname(os.__file__), "runpy.py"))
+
+
+class Events:
+    def __init__(self, request: dict[str, Any]) -> None:
+        self._path, self._modules, self._home = request["events"], request["modules"], request["revision"]
+
+    def send(self, **event: Any) -> None:
+        with open(self._path, "a", encoding="utf-8") as file:
+            file.write(json.dumps(event) + "\n")
+
+    def start(self, name: str, unit: str = "seconds") -> None:
+        self.send(event="start", name=name, unit=unit, moment=time.time())
+
+    def value(self, name: str, value: float, unit: str, seconds: float) -> None:
+        # By file path, since a commit often claims the version of the release before it.
+        files = [getattr(sys.modules[module], "__file__", None) for module in self._modules if module in sys.modules]
+        for file in files:
+            if file and not os.path.realpath(file).startswith(self._home + os.sep):
+                raise ImportError(f"{file} was imported in place of the revision under test")
+        self.send(event="value", name=name, value=value, unit=unit, seconds=seconds, imported=bool(files))
+
+    def failure(self, name: str | None, error: BaseException) -> None:
+        """With no name, everything that the process still owes has failed."""
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_OURS)]
+        text = "".join(traceback.format_list(frames[-4:]) + traceback.format_exception_only(type(error), error))
+        self.send(event="failure", name=name, text=text, files=[frame.filename for frame in frames])

@@ -1,0 +1,81 @@
+"""Running asv benchmarks through asv_runner, by their full names: `module.Class.track_x(2)`."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import math
+import os
+import pickle
+import statistics
+import subprocess
+import sys
+import time
+from typing import Any
+
+from .events import Events
+from .gauges import peak_memory
+
+
+def full_names(benchmark: Any) -> list[str]:
+    if not benchmark.params:
+        return [benchmark.name]
+    return [f"{benchmark.name}({', '.join(values)})" for values in itertools.product(*benchmark.params)]
+
+
+def load(root: str, name: str) -> Any:
+    """The benchmark, with its parameters chosen and its `setup_cache` loaded."""
+    from asv_runner.discovery import get_benchmark_from_name
+
+    benchmark = get_benchmark_from_name(root, name.partition("(")[0])
+    if name not in full_names(benchmark):
+        raise NotImplementedError("this revision lacks these parameters")
+    if benchmark.params:
+        benchmark.set_param_idx(full_names(benchmark).index(name))
+    if benchmark.setup_cache_key is not None:
+        # As under asv: once for each revision, in a process and a folder of its own.
+        folder = hashlib.sha256(benchmark.setup_cache_key.encode()).hexdigest()[:12]
+        os.makedirs(folder, exist_ok=True)
+        os.chdir(folder)
+        if not os.path.exists("complete"):
+            code = "import sys; from asv_runner.setup_cache import _setup_cache; _setup_cache(sys.argv[1:])"
+            done = subprocess.run([sys.executable, "-c", code, root, benchmark.name, "{}"], stderr=subprocess.PIPE)
+            if done.returncode:
+                raise RuntimeError("setup_cache failed:\n" + done.stderr.decode(errors="replace"))
+            open("complete", "w").close()
+        with open("cache.pickle", "rb") as file:
+            benchmark.set_cache(pickle.load(file))
+    return benchmark
+
+
+def _measure(benchmark: Any, name: str, events: Events) -> float:
+    if benchmark.do_setup():
+        raise NotImplementedError("its setup skips it")
+    try:
+        events.start(name, benchmark.unit)
+        result = benchmark.do_run()
+    finally:
+        benchmark.do_teardown()
+    if benchmark.type == "peakmemory":
+        return peak_memory()
+    value = statistics.median(result["samples"]) if isinstance(result, dict) else result
+    if value is None or not math.isfinite(value):
+        raise NotImplementedError("it returns no value")
+    return float(value)
+
+
+def run(request: dict[str, Any], events: Events) -> None:
+    workload, started = None, 0.0
+    for name in request["names"]:
+        # Measures of one workload build on each other, so each is charged for those before it.
+        method, _, parameters = name.partition("(")
+        if workload != (method.rpartition(".")[0], parameters):
+            workload, started = (method.rpartition(".")[0], parameters), time.perf_counter()
+        try:
+            benchmark = load(request["entry"], name)
+            value = _measure(benchmark, name, events)
+            events.value(name, value, benchmark.unit, time.perf_counter() - started)
+        except NotImplementedError as skip:
+            events.send(event="skip", name=name, text=str(skip))
+        except BaseException as error:
+            events.failure(name, error)

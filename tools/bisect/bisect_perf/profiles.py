@@ -1,0 +1,66 @@
+"""What is known of particular packages: the data in `envs/<package>/profile.toml`."""
+
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+_HERE = Path(__file__).parent
+SHIPPED = _HERE / "shipped" if (_HERE / "shipped").is_dir() else _HERE.parents[2]
+"""The folder that holds `benchmarks/` and `envs/`: inside the wheel, or the root of a checkout."""
+
+
+@dataclass(frozen=True)
+class Companion:
+    """A package whose version follows another's, as jaxlib follows jax.
+
+    `oldest` and `newest` are regular expressions that find, in the leader's `file`, the range that it accepts.
+    """
+
+    name: str
+    file: str
+    oldest: str
+    newest: str
+    upstream: str = ""
+    """The project that the companion is built from, whose commit `upstream_commit` finds in `upstream_files`."""
+    upstream_files: list[str] = field(default_factory=list)
+    upstream_commit: str = ""
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    repository: str | None = None
+    requires: list[str] = field(default_factory=list)
+    """What the built-in suites need beside the package."""
+    core: list[str] = field(default_factory=list)
+    imports: dict[str, str] = field(default_factory=dict)
+    """The distributions behind some module names, for reproducers that import them."""
+    flags: list[str] = field(default_factory=list)
+    """XLA flags worth trying when the same program runs slower."""
+    companion: Companion | None = None
+
+    @property
+    def suite_prefix(self) -> str:
+        return self.name.replace("-", "_") + "_"
+
+
+@cache
+def profiles() -> dict[str, Profile]:
+    found = {}
+    for path in sorted(SHIPPED.glob("envs/*/profile.toml")):
+        data = tomllib.loads(path.read_text(encoding="utf-8"))
+        data.pop("format")
+        companion = data.pop("companion", None)
+        found[path.parent.name] = Profile(path.parent.name, companion=companion and Companion(**companion), **data)
+    return found
+
+
+def profile(name: str) -> Profile:
+    """A package with no profile gets an empty one."""
+    return profiles().get(name) or Profile(name)
+
+
+def companions() -> dict[str, Companion]:
+    """By the name of the package that each follows."""
+    return {name: known.companion for name, known in profiles().items() if known.companion}

@@ -1,0 +1,36 @@
+"""A document as Markdown, to paste into a bug report."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import quote
+
+from bisect_perf.report.document import Code, Heading, Paragraph, Part, Table
+from bisect_perf.text import printable
+
+# An underscore inside a word is plain text already. `@` and `#` would notify people and link to issues.
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
+
+
+def _text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split())).replace("@", "@<!---->")
+
+
+def _row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(map(_text, cells))} |"
+
+
+def _part(part: Part) -> str:
+    match part:
+        case Heading(text, level):
+            return f"{'#' * (level + 1)} {_text(text)}"
+        case Paragraph(text, link):
+            return _text(text) + (f" <{quote(printable(link), safe=':/')}>" if link else "")
+        case Code(text):
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+            return f"{fence}\n{printable(text)}\n{fence}"
+        case Table(header, rows):
+            return "\n".join([_row(header), "|---" + "|--:" * (len(header) - 1) + "|", *map(_row, rows)])
+
+
+def markdown(parts: Iterable[Part]) -> str:
+    return "\n\n".join(map(_part, parts)) + "\n"

@@ -1,0 +1,40 @@
+"""A document on the terminal. Lines are never cut or wrapped, so that names and commands can be copied."""
+
+from collections.abc import Iterable
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from bisect_perf.report.document import Code, Heading, Paragraph, Part, Table
+from bisect_perf.text import printable
+
+_VERDICT_STYLES = {"slower": "red", "faster": "green", "unclear": "yellow"}
+
+
+def _table(table: Table) -> Iterable[Text]:
+    rows = [[printable(cell).replace("\n", " ") for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for number, row in enumerate(rows):
+        pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = [row[0] + pads[0], *(pad + cell for pad, cell in zip(pads[1:], row[1:], strict=True))]
+        yield Text("  " + "  ".join(cells).rstrip(), style=_VERDICT_STYLES.get(row[-1], "") if number else "dim")
+
+
+def _lines(part: Part) -> Iterable[Text]:
+    match part:
+        case Heading(text, level):
+            return [Text(("\n" if level > 1 else "") + printable(text), style="bold")]
+        case Paragraph(text, link):
+            return [Text("  " + printable(f"{text} {link}" if link else text).replace("\n", "\n    "))]
+        case Code(text):
+            return [Text("    " + printable(text).replace("\n", "\n    "), style="cyan")]
+        case Table():
+            return _table(part)
+
+
+def show(parts: Iterable[Part], console: Console | None = None) -> None:
+    console = console or Console()
+    for part in parts:
+        for line in _lines(part):
+            console.print(line, soft_wrap=True)

@@ -1,0 +1,130 @@
+"""Comparing two points: with a verdict (`compare`), or only to steer by (`screen`)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from bisect_perf.model import Change, Point, Role, Sample
+from bisect_perf.search.betting import Wagers
+from bisect_perf.search.evidence import Evidence
+from bisect_perf.search.noise import step_odds
+from bisect_perf.search.requests import Asking
+
+Verdict = Literal["slower", "faster", "same", "unclear"]
+
+DIFFERENT = 200.0
+"""The e-value at which one point is called slower or faster than another."""
+RULED_OUT = 100.0
+"""The e-value at which a step is ruled out."""
+_PROMISING = 5.0
+_FEWEST_A_SIDE = 3
+_MOST_PROCESSES = 240
+_SCREEN_ODDS = (math.log(1 / 60), math.log(20))
+_MOST_SCREENING = 60
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`faster` and `same` both mean that a slowdown of the smallest size of interest is ruled out."""
+
+    benchmark: str
+    verdict: Verdict
+    change: Change | None
+
+    def inverted(self) -> "Comparison":
+        opposite: dict[Verdict, Verdict] = {"slower": "faster", "faster": "slower"}
+        change = self.change and self.change.inverted()
+        return Comparison(self.benchmark, opposite.get(self.verdict, self.verdict), change)
+
+
+class _Trial:
+    """One benchmark's part in a comparison."""
+
+    def __init__(self, evidence: Evidence, pair: tuple[Point, Point], benchmark: str, proof: float) -> None:
+        self._evidence, self._pair, self._benchmark, self._proof = evidence, pair, benchmark, proof
+        hints = (evidence.logs(pair[0], benchmark), evidence.logs(pair[1], benchmark))
+        self.wagers = Wagers(evidence.settings.smallest, hints)
+        self.verdict: Verdict = "unclear"
+        self._sides: tuple[list[Sample], list[Sample]] = ([], [])
+        self._best = {"slower": 1.0, "faster": 1.0, "no_step": 1.0}
+
+    def add(self, sample: Sample) -> None:
+        side = self._pair.index(sample.point)
+        self._sides[side].append(sample)
+        self.wagers.settle(side, self._evidence.log(sample))
+        for name, wealth in self._best.items():
+            self._best[name] = max(wealth, getattr(self.wagers, name))
+        if min(map(len, self._sides)) >= _FEWEST_A_SIDE:
+            self.verdict = self._judge()
+
+    def _judge(self) -> Verdict:
+        # With enough samples any difference is significant, so it must be large enough too.
+        noticeable = 1 + self._evidence.settings.min_change / 2
+        if self._best["slower"] >= self._proof and self._evidence.change(*self._sides).ratio >= noticeable:
+            return "slower"
+        if self._best["no_step"] < RULED_OUT:
+            return "unclear"
+        if self._best["faster"] >= DIFFERENT and self._evidence.change(*self._sides).ratio <= 1 / noticeable:
+            return "faster"
+        return "same"
+
+    @property
+    def open(self) -> bool:
+        if not all(self._evidence.usable(point, self._benchmark) for point in self._pair):
+            return False
+        nearly_faster = self.verdict == "same" and 4 * _PROMISING <= self.wagers.faster < DIFFERENT
+        return self.verdict == "unclear" or nearly_faster
+
+    def result(self) -> Comparison:
+        change = self._evidence.change(*self._sides) if all(self._sides) else None
+        return Comparison(self._benchmark, self.verdict, change)
+
+
+def compare(
+    evidence: Evidence,
+    pair: tuple[Point, Point],
+    benchmarks: Sequence[str],
+    purpose: str,
+    *,
+    proof: float = DIFFERENT,
+    lead: str | None = None,
+) -> Asking[dict[str, Comparison]]:
+    """Is the second point slower? Only samples taken here count, and each benchmark stops once decided.
+
+    With a `lead` this is a confirmation: the lead alone needs the e-value `proof`, and once it is decided
+    the others go on only while they look slower too.
+    """
+    role: Role = "confirm" if lead else "search"
+    trials = {name: _Trial(evidence, pair, name, proof if lead in (None, name) else DIFFERENT) for name in benchmarks}
+    width = evidence.settings.width
+    for _ in range(-(-_MOST_PROCESSES // width)):
+        names = [name for name, trial in trials.items() if trial.open]
+        if lead and lead not in names:
+            confirmed = trials[lead].verdict == "slower"
+            names = [name for name in names if confirmed and trials[name].wagers.slower >= _PROMISING]
+        if not names:
+            break
+        flips = [evidence.coin.choice(pair) for _ in range(width)]
+        for sample in (yield from evidence.measure(flips, names, purpose, role)):
+            trials[sample.benchmark].add(sample)
+    return {name: trial.result() for name, trial in trials.items()}
+
+
+def screen(
+    evidence: Evidence, pair: tuple[Point, Point], benchmark: str, purpose: str, smallest: float | None = None
+) -> Asking[bool]:
+    """Does the second point look a step slower? It uses old samples too, so it proves nothing."""
+    width = evidence.settings.width
+    odds = -math.inf
+    for _ in range(-(-_MOST_SCREENING // width) + 1):
+        if not all(evidence.usable(point, benchmark) for point in pair):
+            return False
+        fast, slow = (evidence.logs(point, benchmark) for point in pair)
+        if fast and slow:
+            odds = step_odds(fast, slow, smallest or evidence.settings.smallest)
+            if not _SCREEN_ODDS[0] < odds < _SCREEN_ODDS[1]:
+                break
+        scarcer = int(len(slow) < len(fast))
+        yield from evidence.measure([pair[(scarcer + i) % 2] for i in range(width)], [benchmark], purpose)
+    return odds > 0

@@ -1,0 +1,109 @@
+"""The samples of one search, as logs of costs that can be compared."""
+
+import math
+import random
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from bisect_perf.model import Block, Change, Point, Role, Sample
+from bisect_perf.search import noise
+from bisect_perf.search.ratios import shift
+from bisect_perf.search.requests import Asking, Measure, Settings
+
+_FLAKES_FORGIVEN = 2
+_SMALLEST_COST = 1e-12
+
+
+class Evidence:
+    """`ends` are the two points between which a change is sought."""
+
+    def __init__(self, settings: Settings, ends: tuple[Point, Point]) -> None:
+        self.settings = settings
+        self.coin = random.Random(settings.seed)
+        self.skipped: dict[Point, str] = {}
+        self._ends = ends
+        self._samples: dict[tuple[Point, str], list[Sample]] = defaultdict(list)
+        self._failures: dict[tuple[Point, str], int] = defaultdict(int)
+        self._ends_time_out: set[str] = set()
+        self._finished: dict[str, list[Sample]] = defaultdict(list)
+        self._pace: dict[tuple[str, str], float] = {}
+
+    def measure(
+        self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str, role: Role = "search"
+    ) -> Asking[list[Sample]]:
+        """Run each point in a block of its own, and return the samples that hold a value."""
+        # Workers differ in speed, so with several of them each block starts with a yardstick.
+        yardstick = (self._ends[0],) if self.settings.width > 1 else ()
+        blocks = tuple(Block((*yardstick, point), tuple(benchmarks), role) for point in points)
+        replies: Sequence[Sample] = yield Measure(blocks, purpose)
+        kept = []
+        for sample in replies:
+            if sample.run >= len(yardstick):
+                kept += [sample] if self._admit(sample) else []
+            elif not sample.error and not sample.lower_bound:
+                key = (sample.worker, sample.benchmark)
+                self._pace[key] = min(self._pace.get(key, math.inf), math.log(self._cost(sample)))
+        return kept
+
+    def _admit(self, sample: Sample) -> bool:
+        key, error = (sample.point, sample.benchmark), sample.error
+        if sample.lower_bound:
+            # A timeout is the slowdown that we seek if an end shows it too. Otherwise it is a hang.
+            if sample.point in self._ends:
+                self._ends_time_out.add(sample.benchmark)
+            elif sample.benchmark not in self._ends_time_out:
+                error = f"timed out after {sample.value:.0f} s"
+        if error:
+            self._failures[key] += 1
+            if not self.usable(*key):
+                self.skipped.setdefault(sample.point, error)
+            return False
+        self._samples[key].append(sample)
+        if not sample.lower_bound:
+            self._finished[sample.benchmark].append(sample)
+        return True
+
+    def usable(self, point: Point, benchmark: str) -> bool:
+        """False once a point has failed without ever working, or has failed again and again."""
+        key = (point, benchmark)
+        return self._failures.get(key, 0) <= (_FLAKES_FORGIVEN if self._samples.get(key) else 0)
+
+    def forget(self, points: Iterable[Point], benchmark: str) -> None:
+        for point in points:
+            self._samples.pop((point, benchmark), None)
+
+    def _cost(self, sample: Sample) -> float:
+        if sample.lower_bound and (finished := self._finished[sample.benchmark]):
+            # The measure took this many times longer than one that finished.
+            return self._cost(finished[0]) * sample.value / max(finished[0].seconds, _SMALLEST_COST)
+        value = max(sample.value, _SMALLEST_COST)
+        return 1 / value if sample.higher_is_better else value
+
+    def log(self, sample: Sample) -> float:
+        value = math.log(self._cost(sample))
+        return value - self._pace.get((sample.worker, sample.benchmark), 0.0) if self._pace else value
+
+    def logs(self, point: Point, benchmark: str) -> list[float]:
+        return [self.log(sample) for sample in self._samples.get((point, benchmark), ())]
+
+    def rise(self, before: Point, after: Point, benchmark: str) -> float | None:
+        """The best guess at the log of the ratio, if both points have samples."""
+        first, second = self.logs(before, benchmark), self.logs(after, benchmark)
+        if not first or not second:
+            return None
+        return noise.level(second, self.settings.smallest) - noise.level(first, self.settings.smallest)
+
+    def price(self, benchmark: str) -> float:
+        """The mean seconds that a sample has cost at the two ends."""
+        return statistics.fmean(s.seconds for end in self._ends for s in self._samples[end, benchmark])
+
+    def change(self, before: Sequence[Sample], after: Sequence[Sample]) -> Change:
+        ratio, low, high = map(math.exp, shift([*map(self.log, before)], [*map(self.log, after)]))
+        interval = (
+            0.0 if any(sample.lower_bound for sample in before) else low,
+            None if any(sample.lower_bound for sample in after) else high,
+        )
+        old, new = (statistics.median(map(self._cost, side)) for side in (before, after))
+        like = min((*before, *after), key=lambda sample: sample.lower_bound)
+        return Change(like.benchmark, ratio, interval, old, new, "seconds" if like.higher_is_better else like.unit)

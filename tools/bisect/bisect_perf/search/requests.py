@@ -1,0 +1,72 @@
+"""How a search talks to the world.
+
+A search is a generator. It yields a request, is sent the reply, and at last returns its answer. It reads no
+clock and its coins are seeded, so the same replies always lead to the same requests: feeding it stored
+samples resumes it.
+"""
+
+import math
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from bisect_perf.model import Block, Line, Point, Sample
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Settings:
+    min_change: float = 0.2
+    """The smallest step of interest, as a fraction."""
+    fixes: bool = False
+    width: int = 1
+    """How many blocks can run at once."""
+    seed: int = 0
+
+    @property
+    def smallest(self) -> float:
+        return math.log1p(self.min_change)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Asks for the samples of these blocks. `purpose` is for the user to read."""
+
+    blocks: tuple[Block, ...]
+    purpose: str
+
+
+@dataclass(frozen=True)
+class Zoom:
+    """Asks for the finer line of changes between two points, or None."""
+
+    before: Point
+    after: Point
+
+
+class OutOfTime(Exception):
+    """Raised in place of a reply when the budget is spent."""
+
+
+Asking = Generator[Measure | Zoom, Any, T]
+
+
+def drive(
+    search: Asking[T],
+    measure: Callable[[Measure], Sequence[Sample]],
+    zoom: Callable[[Point, Point], Line | None] = lambda before, after: None,
+) -> T:
+    """Reply to a search until it has its answer."""
+    try:
+        request = next(search)
+        while True:
+            try:
+                reply = measure(request) if isinstance(request, Measure) else zoom(request.before, request.after)
+            except OutOfTime as spent:
+                request = search.throw(spent)
+            else:
+                request = search.send(reply)
+    except StopIteration as stop:
+        answer: T = stop.value
+        return answer

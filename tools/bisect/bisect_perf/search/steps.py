@@ -1,0 +1,244 @@
+"""The search for every step between two ends.
+
+Compare the ends. For a benchmark that changed, locate a step, zoom in while a finer line shows it too, and
+confirm it on new samples. Go on with what is left until the confirmed steps account for the ends.
+"""
+
+import math
+from dataclasses import dataclass, field, replace
+
+from bisect_perf.model import Change, Line, Point
+from bisect_perf.search.compare import Comparison, compare, screen
+from bisect_perf.search.evidence import Evidence
+from bisect_perf.search.locate import locate
+from bisect_perf.search.requests import Asking, OutOfTime, Settings, Zoom
+
+CONFIRMED = 1000.0
+"""The e-value that confirms a step, raised after each failed attempt so that all share one error budget."""
+_ATTEMPTS = 3
+_PLAIN_TO_SEE = math.log(1.8)
+_ENDS_TRIED = 4
+
+Pair = tuple[Point, Point]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A confirmed change from the first of `points` to the last, which lie within each pair of `trail`."""
+
+    points: tuple[Point, ...]
+    trail: tuple[Pair, ...]
+    changes: tuple[Change, ...] = ()
+    doubted_merge: bool = False
+    """It is a merge, and its other parent was not shown to be innocent."""
+
+    @property
+    def pair(self) -> Pair:
+        return self.points[0], self.points[-1]
+
+
+@dataclass(frozen=True)
+class Answer:
+    ends: tuple[Comparison, ...] = ()
+    steps: tuple[Step, ...] = ()
+    undone: tuple[Step, ...] = ()
+    """Steps the other way, which take back some of `steps` before the last point."""
+    unresolved: dict[str, float] = field(default_factory=dict)
+    """By benchmark, the ratio between the ends that the steps leave unexplained."""
+    skipped: dict[Point, str] = field(default_factory=dict)
+    narrowed: Step | None = None
+    """If time ran out while a step was being sought, the unconfirmed range that was left."""
+    out_of_time: bool = False
+
+
+@dataclass
+class _Span:
+    """A stretch of a line, in history order."""
+
+    points: tuple[Point, ...]
+    weights: tuple[float, ...]
+    trail: tuple[Pair, ...] = ()
+    place: tuple[int, ...] = (0,)
+    """Sorts spans of different lines into history order."""
+    cleared: set[tuple[str, int]] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, line: Line) -> "_Span":
+        return cls(line.points, line.weights or (1.0,) * (len(line.points) - 1))
+
+    @property
+    def pair(self) -> Pair:
+        return self.points[0], self.points[-1]
+
+    def part(self, low: int, high: int) -> "_Span":
+        place = (*self.place[:-1], self.place[-1] + low)
+        return _Span(self.points[low : high + 1], self.weights[low:high], self.trail, place)
+
+
+def _fast_first(pair: Pair, sign: int) -> Pair:
+    return pair if sign > 0 else (pair[1], pair[0])
+
+
+class _Search:
+    """A `sign` is 1 for a step that raises the cost as history goes on, and -1 for one that lowers it."""
+
+    def __init__(self, line: Line, settings: Settings) -> None:
+        self.whole = _Span.of(line)
+        self.sign = -1 if settings.fixes else 1
+        self.evidence = Evidence(settings, self.whole.pair)
+        self.spans = [self.whole]
+        self.ends: dict[str, Comparison] = {}
+        self.changed: list[str] = []
+        self.steps: dict[Pair, tuple[tuple[int, ...], Step]] = {}
+        self.failed_confirmations = 0
+        self.focus: _Span | None = None
+
+    def run(self, benchmarks: tuple[str, ...]) -> Asking[None]:
+        pair = _fast_first(self.whole.pair, self.sign)
+        self.ends = yield from compare(self.evidence, pair, benchmarks, "comparing the ends")
+        slower = {name: end.change for name, end in self.ends.items() if end.verdict == "slower" and end.change}
+        # A small step needs many samples, so it leads only when no benchmark shows a large one.
+        self.changed = sorted(
+            slower, key=lambda n: self.evidence.price(n) / min(math.log(slower[n].ratio), _PLAIN_TO_SEE) ** 2
+        )
+        for benchmark in self.changed:
+            yield from self._account_for(benchmark)
+
+    def steps_of(self, benchmark: str) -> list[Step]:
+        return [step for _, step in self.steps.values() if any(c.benchmark == benchmark for c in step.changes)]
+
+    def residual(self, benchmark: str) -> float:
+        """The log of the ratio between the ends that is not yet accounted for."""
+        explained = sum(self.evidence.rise(*step.pair, benchmark) or 0.0 for step in self.steps_of(benchmark))
+        return (self.evidence.rise(*self.whole.pair, benchmark) or 0.0) - explained
+
+    def _account_for(self, benchmark: str) -> Asking[None]:
+        smallest = self.evidence.settings.smallest
+        while True:
+            left = self.sign * self.residual(benchmark)
+            if left > smallest / 2 or not self.steps_of(benchmark):
+                sign = self.sign
+            elif left < -2 * smallest:
+                sign = -self.sign
+            else:
+                return
+            candidates = [span for span in self.spans if (benchmark, sign) not in span.cleared]
+            if not candidates:
+                return
+            rises = [sign * (self.evidence.rise(*span.pair, benchmark) or 0.0) for span in candidates]
+            span = candidates[rises.index(max(rises))]
+            span.cleared.add((benchmark, sign))
+            first_look = span is self.whole and sign == self.sign
+            shows = first_look or (yield from self._shows(span.pair, benchmark, sign))
+            if shows and (yield from self._pin(span, benchmark, sign)):
+                self.spans = [other for other in self.spans if other is not span]
+            self.focus = None
+
+    def _shows(self, pair: Pair, benchmark: str, sign: int) -> Asking[bool]:
+        purpose = f"checking {pair[0]}..{pair[1]}"
+        return (yield from screen(self.evidence, _fast_first(pair, sign), benchmark, purpose))
+
+    def _pin(self, span: _Span, benchmark: str, sign: int) -> Asking[bool]:
+        """Confirm one step inside a span that shows one, and queue the rest of the span."""
+        last = len(span.points) - 1
+
+        def in_history_order(low: int, high: int) -> tuple[int, int]:
+            return (low, high) if sign > 0 else (last - high, last - low)
+
+        def narrowed(low: int, high: int) -> None:
+            self.focus = span.part(*in_history_order(low, high))
+
+        for _ in range(_ATTEMPTS):
+            found = yield from locate(self.evidence, span.points[::sign], span.weights[::sign], benchmark, narrowed)
+            low, high = in_history_order(*found)
+            if (yield from self._descend(span.part(low, high), benchmark, sign)):
+                self.spans += [span.part(a, b) for a, b in ((0, low), (high, last)) if a < b]
+                return True
+            if (low, high) == (0, last):
+                return False
+            # A burst of noise may have misled the search, and would again.
+            kept = {point for pair in self.steps for point in pair}
+            self.evidence.forget((point for point in span.points[1:-1] if point not in kept), benchmark)
+        return (yield from self._confirm(span.part(0, last), benchmark, sign))
+
+    def _descend(self, span: _Span, benchmark: str, sign: int) -> Asking[bool]:
+        line: Line | None = yield Zoom(*span.pair)
+        if line is None:
+            return (yield from self._confirm(span, benchmark, sign))
+        finer = replace(_Span.of(line), trail=(*span.trail, span.pair), place=(*span.place, 0))
+        inner = yield from self._measurable(finer, benchmark)
+        shows = inner is not None and (yield from self._shows(inner.pair, benchmark, sign))
+        if inner and shows and (yield from self._pin(inner, benchmark, sign)):
+            return True
+        doubted = line.merged is not None and (
+            shows or not (yield from self._shows((line.merged, span.points[-1]), benchmark, sign))
+        )
+        return (yield from self._confirm(span, benchmark, sign, doubted))
+
+    def _measurable(self, span: _Span, benchmark: str) -> Asking[_Span | None]:
+        """The span without the points at its ends that cannot be measured."""
+        ends = [0, len(span.points) - 1]
+        for side, inward in ((0, 1), (1, -1)):
+            for attempt in range(_ENDS_TRIED + 1):
+                if ends[0] >= ends[1] or attempt == _ENDS_TRIED:
+                    return None
+                point = span.points[ends[side]]
+                if not self.evidence.logs(point, benchmark) and self.evidence.usable(point, benchmark):
+                    yield from self.evidence.measure([point], [benchmark], f"checking {point}")
+                if self.evidence.usable(point, benchmark):
+                    break
+                ends[side] += inward * 2**attempt
+        return span.part(*ends)
+
+    def _confirm(self, span: _Span, benchmark: str, sign: int, doubted: bool = False) -> Asking[bool]:
+        failed = self.failed_confirmations
+        _, known = self.steps.get(span.pair, (None, Step(span.points, span.trail, (), doubted)))
+        listed = {change.benchmark for change in known.changes}
+        results = yield from compare(
+            self.evidence,
+            _fast_first(span.pair, sign),
+            [name for name in self.changed if name == benchmark or name not in listed],
+            f"confirming {span.points[0]}..{span.points[-1]}",
+            proof=CONFIRMED * (failed + 1) * (failed + 2) / 2,
+            lead=benchmark,
+        )
+        if results[benchmark].verdict != "slower":
+            self.failed_confirmations += 1
+            return False
+        new = [r.change for name, r in results.items() if r.verdict == "slower" and r.change and name not in listed]
+        changes = (*known.changes, *(change if sign > 0 else change.inverted() for change in new))
+        self.steps[span.pair] = (span.place, replace(known, changes=changes))
+        span.cleared = {(change.benchmark, either) for change in changes for either in (1, -1)}
+        self.spans.append(span)
+        return True
+
+    def answer(self, out_of_time: bool) -> Answer:
+        steps = [step for _, step in sorted(self.steps.values(), key=lambda entry: entry[0])]
+        sought = [step for step in steps if (step.changes[0].ratio > 1) == (self.sign > 0)]
+        unresolved = {
+            name: math.exp(left)
+            for name, left in ((name, self.residual(name)) for name in self.changed)
+            if not self.steps_of(name) or (self.sign * left >= self.evidence.settings.smallest and self._open(name))
+        }
+        return Answer(
+            ends=tuple(end if self.sign > 0 else end.inverted() for end in self.ends.values()),
+            steps=tuple(sought),
+            undone=tuple(step for step in steps if step not in sought),
+            unresolved=unresolved,
+            skipped=self.evidence.skipped,
+            narrowed=Step(self.focus.points, self.focus.trail) if self.focus else None,
+            out_of_time=out_of_time,
+        )
+
+    def _open(self, benchmark: str) -> bool:
+        """Is any of the history outside this benchmark's steps?"""
+        return all(step.pair != self.whole.pair for step in self.steps_of(benchmark))
+
+
+def find_steps(line: Line, benchmarks: tuple[str, ...], settings: Settings) -> Asking[Answer]:
+    search = _Search(line, settings)
+    try:
+        yield from search.run(benchmarks)
+    except OutOfTime:
+        return search.answer(out_of_time=True)
+    return search.answer(out_of_time=False)

@@ -1,0 +1,27 @@
+"""Making other people's text safe to show."""
+
+import re
+
+_USER_INFO = re.compile(r"(?<=://)[^/\s]+@")
+_SECRET_QUERY = re.compile(r"([?&][\w-]*(?:token|key|secret|password|signature|sig)=)[^&\s'\"`]+", re.IGNORECASE)
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def redact(text: str) -> str:
+    """The text without the credentials in its URLs."""
+    return _SECRET_QUERY.sub(r"\1***", _USER_INFO.sub("", text))
+
+
+def printable(text: str) -> str:
+    """The text without credentials, or characters that would drive a terminal."""
+    return _CONTROL.sub("\ufffd", _TERMINAL_CODE.sub("", redact(text)))
+
+
+def tail(text: str, lines: int = 12) -> str:
+    kept = [line[:300] for line in text.splitlines() if line.strip()][-lines:]
+    return printable("\n".join(kept))
+
+
+def last_line(text: str) -> str:
+    return tail(text, 1).strip()
