@@ -52,11 +52,21 @@ def bursts(rng: random.Random) -> Noise:
         busy ^= rng.random() < (1 / 10 if busy else 1 / 40)
 
 
+def crowded(rng: random.Random) -> Noise:
+    """A virtual core whose twin is busy two thirds of the time, when it runs 1.4 to 2 times slower."""
+    penalty, busy = rng.uniform(1.4, 2.0), rng.random() < 2 / 3
+    while True:
+        share = rng.random() if rng.random() < 0.25 else busy
+        yield penalty**share * rng.lognormvariate(0, 0.04)
+        busy ^= rng.random() < (1 / 6 if busy else 1 / 3)
+
+
 NOISES: dict[str, Callable[[random.Random], Noise]] = {
     "recorded": recorded,
     "log-normal": log_normal,
     "drift": drift,
     "bursts": bursts,
+    "crowded": crowded,
 }
 
 

@@ -92,7 +92,7 @@ class Evidence:
         first, second = self.logs(before, benchmark), self.logs(after, benchmark)
         if not first or not second:
             return None
-        return noise.level(second, self.settings.smallest) - noise.level(first, self.settings.smallest)
+        return noise.contrast([second], [first], self.settings.smallest).quantile(0.5)
 
     def price(self, benchmark: str) -> float:
         """The mean seconds that a sample has cost at the two ends."""

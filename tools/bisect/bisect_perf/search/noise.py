@@ -7,7 +7,8 @@ being right.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import lru_cache, reduce
 from typing import Literal
 
 import numpy as np
@@ -17,8 +18,21 @@ Array = NDArray[np.float64]
 Gap = Literal["step", "no step"]
 """A belief about the second level less the first: a rise of interest, or else zero or a fall."""
 
-# The spread around the floor, and the share of slow processes.
-_SHAPES = np.array([(0.008, 0.03), (0.02, 0.3), (0.04, 0.3), (0.075, 0.3), (0.15, 0.1), (0.3, 0.1)])
+# The spread around the floor, the share of processes in a slow tail, and the share in a second mode and its
+# distance. The last shapes are those of a virtual core that is mostly shared.
+_SHAPES = np.array(
+    [
+        (0.008, 0.03, 0.0, 0.0),
+        (0.02, 0.3, 0.0, 0.0),
+        (0.04, 0.3, 0.0, 0.0),
+        (0.075, 0.3, 0.0, 0.0),
+        (0.15, 0.1, 0.0, 0.0),
+        (0.3, 0.1, 0.0, 0.0),
+        (0.045, 0.25, 0.45, 0.38),
+        (0.045, 0.25, 0.45, 0.5),
+        (0.045, 0.25, 0.45, 0.62),
+    ]
+)
 _SLOW_TAIL = 0.3
 _RESOLUTION = 0.002
 _REACH = 5000
@@ -28,12 +42,14 @@ _TINY = 1e-290
 
 def _log_density_table() -> Array:
     residual = np.arange(-_REACH, _REACH + 1) * _RESOLUTION
-    spread, slow_share = _SHAPES[:, :1], _SHAPES[:, 1:]
-    floor = np.exp(-0.5 * (residual / spread) ** 2) / (spread * np.sqrt(2 * np.pi))
+    spread, slow_share, second_share, distance = _SHAPES.T[:, :, None]
+    floor, second = (np.exp(-0.5 * ((residual - at) / spread) ** 2) / (spread * 2.507) for at in (0, distance))
     scaled = np.maximum(residual, 0) / _SLOW_TAIL
     slow = (0.5 + 0.5 * scaled) * np.exp(-scaled) * (residual > 0) / _SLOW_TAIL
     stray = np.exp(-np.abs(residual) / 0.25) / 0.5
-    table: Array = np.log((0.99 - slow_share) * floor + slow_share * slow + 0.01 * stray)
+    table: Array = np.log(
+        (0.99 - slow_share - second_share) * floor + slow_share * slow + second_share * second + 0.01 * stray
+    )
     return table
 
 
@@ -47,10 +63,7 @@ def _prior(gap: Gap, size: int, spacing: float, smallest: float) -> Array:
     # Falling like 1/gap², so that 1.2× and 30× are both credible.
     wide = spacing * 2 * smallest / (np.abs(gaps) + 1.3 * smallest) ** 2
     zero = np.exp(-0.5 * (gaps / (0.1 * smallest)) ** 2)
-    if gap == "step":
-        weights = wide * (gaps >= 0.7 * smallest)
-    else:
-        weights = zero / zero.sum() + 0.2 * wide * (gaps < 0)
+    weights = wide * (gaps >= 0.7 * smallest) if gap == "step" else zero / zero.sum() + 0.2 * wide * (gaps < 0)
     index = np.arange(size)
     matrix: Array = weights[index - index[:, None] + size - 1]
     return matrix
@@ -74,11 +87,23 @@ def _scaled(log_weights: Array) -> tuple[Array, Array]:
     return np.exp(log_weights - peak), peak
 
 
+@dataclass(frozen=True)
+class Contrast:
+    """A belief about a difference of levels. `vaguest` is the position of the least certain term."""
+
+    values: Array
+    chances: Array
+    vaguest: int
+
+    def quantile(self, share: float) -> float:
+        return float(self.values[np.searchsorted(np.cumsum(self.chances), share)])
+
+
 class Levels:
     """A grid of possible levels around some values. `smallest` is the smallest step of interest."""
 
     def __init__(self, values: Sequence[float], smallest: float) -> None:
-        low, high = min(values) - 2.5 * smallest, max(values) + 1.5 * smallest
+        low, high = min(values) - max(0.7, 2.5 * smallest), max(values) + 1.5 * smallest
         spacing = smallest / 10 * int(np.ceil((high - low) / (smallest / 10) / _MOST_LEVELS))
         size = 16 * int(np.ceil((high - low) / spacing / 16))
         self._grid = low + spacing * np.arange(size)
@@ -93,9 +118,17 @@ class Levels:
     def nearest(self, value: float) -> int:
         return int(np.abs(self._grid - value).argmin())
 
-    def mean(self, fit: Array) -> float:
-        weights = np.exp(fit - fit.max()).sum(axis=0)
-        return float(weights @ self._grid / weights.sum())
+    def contrast(self, added: Sequence[Array], taken: Sequence[Array]) -> Contrast:
+        """The sum of some fits' levels less the sum of as many others'. All share one shape of noise."""
+        weights, peaks = _scaled(np.array([*added, *taken]))
+        masses = weights.sum(axis=-1, keepdims=True)
+        levels, shapes = weights / masses, _scaled((np.log(masses) + peaks).sum(axis=0).T)[0][0]
+        shapes /= shapes.sum()
+        terms = np.concatenate([levels[: len(added)], levels[len(added) :, :, ::-1]])
+        chances = shapes @ np.array([reduce(np.convolve, by_term) for by_term in terms.swapaxes(0, 1)])
+        values = (np.arange(len(chances)) - len(taken) * (len(self._grid) - 1)) * self._key[1]
+        mixed = shapes @ levels
+        return Contrast(values, chances, int((mixed @ self._grid**2 - (mixed @ self._grid) ** 2).argmax()))
 
     def support(self, first: Array, second: Array, gap: Gap) -> Array:
         """The log likelihood of two fits whose levels differ by `gap`, for each leading index."""
@@ -116,9 +149,9 @@ class Levels:
         )
 
 
-def level(values: Sequence[float], smallest: float) -> float:
-    levels = Levels(values, smallest)
-    return levels.mean(levels.fit(values))
+def contrast(added: Sequence[Sequence[float]], taken: Sequence[Sequence[float]], smallest: float) -> Contrast:
+    levels = Levels([value for group in (*added, *taken) for value in group], smallest)
+    return levels.contrast([*map(levels.fit, added)], [*map(levels.fit, taken)])
 
 
 def step_odds(fast: Sequence[float], slow: Sequence[float], smallest: float) -> float:

@@ -5,12 +5,14 @@ confirm it on new samples. Go on with what is left until the confirmed steps acc
 """
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from bisect_perf.model import Change, Line, Point
 from bisect_perf.search.compare import Comparison, compare, screen
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.locate import locate
+from bisect_perf.search.noise import Contrast, contrast
 from bisect_perf.search.requests import Asking, OutOfTime, Settings, Zoom
 
 CONFIRMED = 1000.0
@@ -18,6 +20,7 @@ CONFIRMED = 1000.0
 _ATTEMPTS = 3
 _PLAIN_TO_SEE = math.log(1.8)
 _ENDS_TRIED = 4
+_MOST_TO_BALANCE = 16
 
 Pair = tuple[Point, Point]
 
@@ -107,21 +110,37 @@ class _Search:
     def steps_of(self, benchmark: str) -> list[Step]:
         return [step for _, step in self.steps.values() if any(c.benchmark == benchmark for c in step.changes)]
 
-    def residual(self, benchmark: str) -> float:
+    def _terms(self, benchmark: str) -> list[Point]:
+        """The points whose levels add up to what is not yet accounted for, then those that are taken off."""
+        pairs = [self.whole.pair, *(step.pair[::-1] for step in self.steps_of(benchmark))]
+        added, taken = Counter(after for _, after in pairs), Counter(before for before, _ in pairs)
+        return [*(added - taken).elements(), *(taken - added).elements()]
+
+    def residual(self, benchmark: str) -> Contrast:
         """The log of the ratio between the ends that is not yet accounted for."""
-        explained = sum(self.evidence.rise(*step.pair, benchmark) or 0.0 for step in self.steps_of(benchmark))
-        return (self.evidence.rise(*self.whole.pair, benchmark) or 0.0) - explained
+        groups = [self.evidence.logs(point, benchmark) for point in self._terms(benchmark)]
+        half = len(groups) // 2
+        return contrast(groups[:half], groups[half:], self.evidence.settings.smallest)
+
+    def _what_is_left(self, benchmark: str) -> Asking[int]:
+        """The sign of the step to seek next, or 0 if the steps account for the ends."""
+        if not self.steps_of(benchmark):
+            return self.sign
+        if not (terms := self._terms(benchmark)):
+            return 0
+        smallest = self.evidence.settings.smallest
+        for _ in range(_MOST_TO_BALANCE):
+            residual = self.residual(benchmark)
+            least, most = sorted(self.sign * residual.quantile(share) for share in (0.03, 0.97))
+            if least > smallest / 4 or most < smallest:
+                break
+            yield from self.evidence.measure([terms[residual.vaguest]], [benchmark], "looking for more steps")
+        if most >= smallest and self.sign * residual.quantile(0.5) > smallest / 3:
+            return self.sign
+        return -self.sign if most < -smallest else 0
 
     def _account_for(self, benchmark: str) -> Asking[None]:
-        smallest = self.evidence.settings.smallest
-        while True:
-            left = self.sign * self.residual(benchmark)
-            if left > smallest / 2 or not self.steps_of(benchmark):
-                sign = self.sign
-            elif left < -2 * smallest:
-                sign = -self.sign
-            else:
-                return
+        while sign := (yield from self._what_is_left(benchmark)):
             candidates = [span for span in self.spans if (benchmark, sign) not in span.cleared]
             if not candidates:
                 return
@@ -215,10 +234,11 @@ class _Search:
     def answer(self, out_of_time: bool) -> Answer:
         steps = [step for _, step in sorted(self.steps.values(), key=lambda entry: entry[0])]
         sought = [step for step in steps if (step.changes[0].ratio > 1) == (self.sign > 0)]
+        left = {name: self.residual(name).quantile(0.5) for name in self.changed if self._terms(name)}
         unresolved = {
-            name: math.exp(left)
-            for name, left in ((name, self.residual(name)) for name in self.changed)
-            if not self.steps_of(name) or (self.sign * left >= self.evidence.settings.smallest and self._open(name))
+            name: math.exp(rise)
+            for name, rise in left.items()
+            if not self.steps_of(name) or self.sign * rise >= self.evidence.settings.smallest
         }
         return Answer(
             ends=tuple(end if self.sign > 0 else end.inverted() for end in self.ends.values()),
@@ -229,10 +249,6 @@ class _Search:
             narrowed=Step(self.focus.points, self.focus.trail) if self.focus else None,
             out_of_time=out_of_time,
         )
-
-    def _open(self, benchmark: str) -> bool:
-        """Is any of the history outside this benchmark's steps?"""
-        return all(step.pair != self.whole.pair for step in self.steps_of(benchmark))
 
 
 def find_steps(line: Line, benchmarks: tuple[str, ...], settings: Settings) -> Asking[Answer]:
