@@ -36,5 +36,6 @@ class Options:
     max_memory: float | None = None
     """In GiB. The default is three quarters of the machine's memory."""
     advice: bool = True
+    explain: bool = True
     cache_dir: Path | None = None
     fresh: bool = False

@@ -109,6 +109,7 @@ descent = stacked(
     option("--releases-only", is_flag=True, help="Do not descend to commits."),
     option("--build-compiled", is_flag=True, help="Build and search the commits of a compiled package."),
     option("--advice/--no-advice", default=True, help="Measure later releases, to say which one recovers."),
+    option("--explain/--no-explain", default=True, help="Say why each culprit costs what it does."),
 )
 output = stacked(
     option(

@@ -85,14 +85,13 @@ def conclude(session: Session, lines: Lines, answer: Answer, points: Sequence[Po
     for step in answer.undone:
         change = step.changes[0]
         where = title(describer.describe(step))
-        session.warnings.append(
-            f"Some of this is undone before {blank.bad}, by {where}: {times(change.ratio)} in {change.benchmark}."
-        )
+        how_much = f"{times(change.ratio)} in {change.benchmark}"
+        session.warnings.append(f"Some of this is undone before {blank.bad}, by {where}: {how_much}.")
     if out_of_time:
         session.warnings.append(OUT_OF_TIME)
     elif unclear := [end.benchmark for end in answer.ends if end.verdict == "unclear"]:
         session.warnings.append(
-            f"Too noisy or too flaky to decide: {some(unclear, 5)}. Try a quieter machine or a larger --min-change."
+            f"Too noisy or flaky to decide: {some(unclear, 5)}. Try a quieter machine or a larger --min-change."
         )
     settled = blank.verdict == "no-change" and ruled_out(answer, options.fixes) and not out_of_time
     verdict: Verdict = "found" if culprits else "no-change" if settled else "inconclusive"

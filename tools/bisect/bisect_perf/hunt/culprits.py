@@ -134,7 +134,8 @@ class Describer:
         if companion and before.revision and lead.package == companion.name and lead.after:
             leader = before.revision.package
             notes.append(
-                f"{leader} {before.revision} was measured on both, so the step comes with {lead.package} and with no commit of {leader}."
+                f"{leader} {before.revision} was measured on both versions of {lead.package}, "
+                f"so the step comes with {lead.package} and with no commit of {leader}."
             )
             later = (
                 r
@@ -143,9 +144,7 @@ class Describer:
             )
             first_bad = next((str(release.version) for release in later), lead.after)
             if first_bad != lead.after:
-                notes.append(
-                    f"{lead.package} {lead.after} is yanked, and served as a bridge; {first_bad} is the first release after it."
-                )
+                notes.append(f"{lead.package} {lead.after}, which is yanked, served as a bridge to {first_bad}.")
             if releases := release_pair(step):
                 pins = (PinChange(leader, *map(_version, releases)), *moved_pins(*releases))
             notes += self._upstream(step)

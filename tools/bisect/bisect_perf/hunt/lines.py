@@ -82,7 +82,7 @@ class Lines:
         path = package.repository.path(old, new) if old and new else []
         if len(path) < 2:
             self.obstacles[after.revision] = (
-                f"{package.repository.location} has no commits that lead from one of these releases to the other; check --repo."
+                f"No commits of {package.repository.location} lead from one release to the other; check --repo."
             )
             return []
         return path

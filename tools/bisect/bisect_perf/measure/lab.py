@@ -32,7 +32,7 @@ class Lab:
         fresh: bool = False,
         listener: Callable[[str, Sequence[Sample]], None] = lambda purpose, samples: None,
     ) -> None:
-        self.executor, self._store, self._limits = executor, store, limits
+        self.executor, self._store, self.limits = executor, store, limits
         self._deadline, self._fresh, self._listener = deadline, fresh, listener
         self._chain = digest(executor.machine, identity, limits)
         self._slowest = 0.0
@@ -42,8 +42,8 @@ class Lab:
     def _limit(self, patient: bool) -> float:
         """Once the usual length of a process is known, a hang need not cost the whole timeout."""
         if patient or not self._slowest:
-            return self._limits.seconds
-        return min(self._limits.seconds, max(_LEAST_PATIENT_SECONDS, _PATIENCE * self._slowest))
+            return self.limits.seconds
+        return min(self.limits.seconds, max(_LEAST_PATIENT_SECONDS, _PATIENCE * self._slowest))
 
     def measure(self, request: Measure, patient: bool = False) -> list[Sample]:
         blocks = request.blocks
@@ -58,7 +58,7 @@ class Lab:
             if left <= 0:
                 raise OutOfTime
             self._listener(request.purpose, ())
-            limits = replace(self._limits, seconds=min(limit, left))
+            limits = replace(self.limits, seconds=min(limit, left))
             for index, samples in self.executor.run([blocks[position] for position in wanted], limits):
                 if left < limit and any(s.lower_bound or s.error.startswith("timed out") for s in samples):
                     raise OutOfTime  # The budget cut it short, which says nothing about the point.

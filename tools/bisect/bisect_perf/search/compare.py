@@ -15,7 +15,7 @@ Verdict = Literal["slower", "faster", "same", "unclear"]
 
 DIFFERENT = 200.0
 """The e-value at which one point is called slower or faster than another."""
-RULED_OUT = 100.0
+RULED_OUT = 300.0
 """The e-value at which a step is ruled out."""
 _PROMISING = 5.0
 _FEWEST_A_SIDE = 3

@@ -1,0 +1,87 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from bisect_perf import cli
+from projects import FolderIndex, Project, printing
+from serving import serve
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Each test has a folder, a cache and a host lock of its own."""
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setenv("BISECT_PERF_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("BISECT_PERF_LOCK", str(tmp_path / "host.lock"))
+    monkeypatch.delenv("BISECT_PERF_TIER", raising=False)
+
+
+@pytest.fixture(scope="session")
+def real_cache(tmp_path_factory):
+    """One cache for the tests that install from the real index, shared between parallel workers."""
+    base = tmp_path_factory.getbasetemp()
+    return (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "real-cache"
+
+
+@pytest.fixture
+def index(tmp_path, monkeypatch):
+    """An empty index on loopback, which is the only one that the settings name."""
+    for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
+        monkeypatch.delenv(name)
+    with serve(FolderIndex(tmp_path / "index")) as served:
+        monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+        monkeypatch.setenv("UV_NO_CONFIG", "1")
+        monkeypatch.setenv("PIP_INDEX_URL", served.url)
+        yield served
+
+
+@pytest.fixture
+def project(tmp_path, index):
+    """The package `demo` in git, with `cost.py` in the working folder to print its cost."""
+    Path("cost.py").write_text(printing("demo"))
+    return Project(tmp_path / "demo")
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+    report: dict | None
+
+    @property
+    def commits(self):
+        return [culprit["commit"] for culprit in self.report["culprits"]]
+
+    @property
+    def releases(self):
+        return [(culprit["package"], culprit["first_bad_release"]) for culprit in self.report["culprits"]]
+
+
+@pytest.fixture
+def run(capfd, tmp_path):
+    """Runs the command line in this process. A search's JSON report comes back as `report`."""
+
+    def run(*arguments):
+        capfd.readouterr()
+        status = cli.run([str(argument) for argument in arguments])
+        out, err = capfd.readouterr()
+        assert "fault in bisect-perf" not in err, err
+        folder = err.rpartition(" are in ")[2].strip() if " are in " in err else None
+        return Outcome(status, out, err, json.loads(Path(folder, "report.json").read_text()) if folder else None)
+
+    return run
+
+
+@pytest.fixture
+def search(run, project):
+    """Searches `project` from its first commit to its last, by `cost.py`."""
+
+    def search(*options, good=None, bad="HEAD", script="cost.py"):
+        return run(project.folder, good or project.first, bad, "--script", script, "--no-explain", *options)
+
+    return search
