@@ -96,9 +96,8 @@ def conclude(session: Session, lines: Lines, answer: Answer, points: Sequence[Po
     settled = blank.verdict == "no-change" and ruled_out(answer, options.fixes) and not out_of_time
     verdict: Verdict = "found" if culprits else "no-change" if settled else "inconclusive"
     if verdict == "no-change" and any(end.verdict != "same" for end in answer.ends):
-        advice.append(
-            f"Some benchmarks changed the other way. Run {'without' if options.fixes else 'with'} --fixes to find out where."
-        )
+        how = "without" if options.fixes else "with"
+        advice.append(f"Some benchmarks changed the other way. Run {how} --fixes to find out where.")
     skipped = (
         *blank.skipped,
         *(Skipped(p.revision.commit or str(p) if p.revision else str(p), why) for p, why in answer.skipped.items()),

@@ -11,7 +11,8 @@ from bisect_perf.hunt.session import Session
 from bisect_perf.model import PinChange, Point, moved_pins
 from bisect_perf.profiles import companions
 from bisect_perf.report.model import Culprit
-from bisect_perf.search.steps import Pair, Step
+from bisect_perf.search.accounts import Pair
+from bisect_perf.search.steps import Step
 
 _PULL_REQUEST = re.compile(r"^Merge pull request #(\d+)|\(#(\d+)\)$")
 

@@ -120,9 +120,8 @@ def deps(good: str, bad: str, options: Options, progress: Progress | None = None
         try:
             for point in points:
                 trials.forgive(point)
-            answer = session.ask(
-                find_steps(Line(tuple(points)), trials.benchmarks(points), session.settings), lines.zoom
-            )
+            benchmarks = trials.benchmarks(points)
+            answer = session.ask(find_steps(Line(tuple(points)), benchmarks, trials.settings(benchmarks)), lines.zoom)
         except OutOfTime:
             answer = Answer(out_of_time=True)
         question = Report(

@@ -34,8 +34,9 @@ def find(package: str, good: str, bad: str, options: Options | None = None, prog
             # Hold the dependencies still, and search the package's own history.
             points = prover.cover(revisions)
             benchmarks = prover.trials.benchmarks([points[0], points[-1]])
+            settings = prover.trials.settings(benchmarks)
             line = lines.weighted(points, points[-1]) if revisions[0].commit else Line(tuple(points))
-            answer = session.ask(find_steps(line, benchmarks, session.settings), lines.zoom)
+            answer = session.ask(find_steps(line, benchmarks, settings), lines.zoom)
 
             # If that is innocent, give each end the dependencies of its own day, and search those.
             if ruled_out(answer, options.fixes):
@@ -43,7 +44,7 @@ def find(package: str, good: str, bad: str, options: Options | None = None, prog
                 dated = list(dict.fromkeys([prover.dated(held[0]), *held, prover.dated(held[1])]))
                 if dated != held:
                     points = dated
-                    answer = session.ask(find_steps(Line(tuple(dated)), benchmarks, session.settings), lines.zoom)
+                    answer = session.ask(find_steps(Line(tuple(dated)), benchmarks, settings), lines.zoom)
         except OutOfTime:
             answer = replace(answer, out_of_time=True)
 

@@ -3,13 +3,15 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bisect_perf.errors import BisectPerfError, InputError, MeasureError
 from bisect_perf.hunt.session import Session
-from bisect_perf.measure.catalogue import matching
+from bisect_perf.measure.catalogue import matching, stages_before
 from bisect_perf.measure.runner import LISTING
 from bisect_perf.model import Point, Sample
 from bisect_perf.report.phrases import some
+from bisect_perf.search.requests import Settings
 from bisect_perf.text import last_line
 
 _NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)'")
@@ -79,6 +81,15 @@ class Trials:
             reason = next((f" ({sample.error})" for sample in samples if sample.error), "")
             raise MeasureError(f"No benchmark runs at both ends{reason}.", "Choose other ends or other benchmarks.")
         return tuple(names)
+
+    def settings(self, benchmarks: Sequence[str]) -> Settings:
+        """The search's settings, with the benchmarks that come free with each other."""
+        session = self._session
+        if session.workload.kind == "script":
+            free = {name: [other for other in benchmarks if other != name] for name in benchmarks}
+        else:
+            free = stages_before(benchmarks) if session.workload.kind == "builtin" else {}
+        return replace(session.settings, riders=free)
 
     def _by_metric(self, names: list[str]) -> list[str]:
         session = self._session

@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -61,6 +61,17 @@ def in_tier(catalogue: Iterable[Details], package: str, tier: Tier) -> list[str]
     if tier == "quick":
         return [f"{details['name']}({size})" for details in own for size in details["quick"]]
     return names
+
+
+def stages_before(names: Sequence[str]) -> dict[str, list[str]]:
+    """For each measure, the others among `names` that taking it involves: a run is compiled, and that lowered."""
+    earlier = {"_compile(": ["_lower("], "_run(": ["_lower(", "_compile("]}
+    return {
+        name: [other for other in (name.replace(stage, each) for each in stages) if other in names]
+        for name in names
+        for stage, stages in earlier.items()
+        if stage in name
+    }
 
 
 def into_processes(names: Iterable[str], catalogue: Iterable[Details]) -> list[list[str]]:

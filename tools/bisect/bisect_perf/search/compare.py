@@ -126,5 +126,6 @@ def screen(
             if not _SCREEN_ODDS[0] < odds < _SCREEN_ODDS[1]:
                 break
         scarcer = int(len(slow) < len(fast))
-        yield from evidence.measure([pair[(scarcer + i) % 2] for i in range(width)], [benchmark], purpose)
+        points = [pair[(scarcer + i) % 2] for i in range(width)]
+        yield from evidence.measure(points, evidence.with_riders(benchmark), purpose)
     return odds > 0

@@ -20,7 +20,7 @@ class Evidence:
 
     def __init__(self, settings: Settings, ends: tuple[Point, Point]) -> None:
         self.settings = settings
-        self.coin = random.Random(settings.seed)
+        self.coin = random.Random(f"{settings.seed} {ends[0]} {ends[1]}")
         self.skipped: dict[Point, str] = {}
         self._ends = ends
         self._samples: dict[tuple[Point, str], list[Sample]] = defaultdict(list)
@@ -45,6 +45,9 @@ class Evidence:
                 key = (sample.worker, sample.benchmark)
                 self._pace[key] = min(self._pace.get(key, math.inf), math.log(self._cost(sample)))
         return kept
+
+    def with_riders(self, benchmark: str) -> list[str]:
+        return [*self.settings.riders.get(benchmark, ()), benchmark]
 
     def _admit(self, sample: Sample) -> bool:
         key, error = (sample.point, sample.benchmark), sample.error

@@ -64,7 +64,7 @@ def locate(
             probes = [int(inner[np.abs(below[inner] - target).argmin()]) for target in targets]
 
         purpose = f"narrowing {last} changes"
-        yield from evidence.measure([points[index] for index in probes], [benchmark], purpose)
+        yield from evidence.measure([points[index] for index in probes], evidence.with_riders(benchmark), purpose)
         for index in set(probes):
             if evidence.logs(points[index], benchmark):
                 measured.add(index)

@@ -6,8 +6,8 @@ samples resumes it.
 """
 
 import math
-from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from bisect_perf.model import Block, Line, Point, Sample
@@ -23,6 +23,8 @@ class Settings:
     width: int = 1
     """How many blocks can run at once."""
     seed: int = 0
+    riders: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a benchmark, the others that its process yields at no extra cost."""
 
     @property
     def smallest(self) -> float:

@@ -9,10 +9,10 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from bisect_perf.model import Change, Line, Point
+from bisect_perf.search.accounts import Pair, balance, remainder
 from bisect_perf.search.compare import Comparison, compare, screen
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.locate import locate
-from bisect_perf.search.noise import Contrast, contrast
 from bisect_perf.search.requests import Asking, OutOfTime, Settings, Zoom
 
 CONFIRMED = 1000.0
@@ -20,9 +20,7 @@ CONFIRMED = 1000.0
 _ATTEMPTS = 3
 _PLAIN_TO_SEE = math.log(1.8)
 _ENDS_TRIED = 4
-_MOST_TO_BALANCE = 16
-
-Pair = tuple[Point, Point]
+_DEAD_ENDS = 2
 
 
 @dataclass(frozen=True)
@@ -94,6 +92,7 @@ class _Search:
         self.changed: list[str] = []
         self.steps: dict[Pair, tuple[tuple[int, ...], Step]] = {}
         self.failed_confirmations = 0
+        self.dead_ends: Counter[str] = Counter()
         self.focus: _Span | None = None
 
     def run(self, benchmarks: tuple[str, ...]) -> Asking[None]:
@@ -104,58 +103,63 @@ class _Search:
         self.changed = sorted(
             slower, key=lambda n: self.evidence.price(n) / min(math.log(slower[n].ratio), _PLAIN_TO_SEE) ** 2
         )
-        for benchmark in self.changed:
-            yield from self._account_for(benchmark)
+        while lead := (yield from self._next_lead()):
+            yield from self._follow(*lead)
 
-    def steps_of(self, benchmark: str) -> list[Step]:
-        return [step for _, step in self.steps.values() if any(c.benchmark == benchmark for c in step.changes)]
+    def _accounts(self, benchmark: str) -> tuple[Pair, list[Pair], str]:
+        """The ends and the benchmark's steps, turned so that what is sought is a rise."""
+        steps = (step for _, step in self.steps.values() if any(c.benchmark == benchmark for c in step.changes))
+        return _fast_first(self.whole.pair, self.sign), [_fast_first(s.pair, self.sign) for s in steps], benchmark
 
-    def _terms(self, benchmark: str) -> list[Point]:
-        """The points whose levels add up to what is not yet accounted for, then those that are taken off."""
-        pairs = [self.whole.pair, *(step.pair[::-1] for step in self.steps_of(benchmark))]
-        added, taken = Counter(after for _, after in pairs), Counter(before for before, _ in pairs)
-        return [*(added - taken).elements(), *(taken - added).elements()]
+    def _open(self, benchmark: str, sign: int) -> list[_Span]:
+        return [span for span in self.spans if (benchmark, sign) not in span.cleared]
 
-    def residual(self, benchmark: str) -> Contrast:
-        """The log of the ratio between the ends that is not yet accounted for."""
-        groups = [self.evidence.logs(point, benchmark) for point in self._terms(benchmark)]
-        half = len(groups) // 2
-        return contrast(groups[:half], groups[half:], self.evidence.settings.smallest)
-
-    def _what_is_left(self, benchmark: str) -> Asking[int]:
-        """The sign of the step to seek next, or 0 if the steps account for the ends."""
-        if not self.steps_of(benchmark):
-            return self.sign
-        if not (terms := self._terms(benchmark)):
-            return 0
+    def _next_lead(self) -> Asking[tuple[str, int, float] | None]:
+        """The benchmark to search with next, the sign of the step to seek, and about how large it is."""
         smallest = self.evidence.settings.smallest
-        for _ in range(_MOST_TO_BALANCE):
-            residual = self.residual(benchmark)
-            least, most = sorted(self.sign * residual.quantile(share) for share in (0.03, 0.97))
-            if least > smallest / 4 or most < smallest:
-                break
-            yield from self.evidence.measure([terms[residual.vaguest]], [benchmark], "looking for more steps")
-        if most >= smallest and self.sign * residual.quantile(0.5) > smallest / 3:
-            return self.sign
-        return -self.sign if most < -smallest else 0
+        # What is plainly left in one benchmark comes before what more samples might show in another.
+        for thorough in (False, True):
+            for name in self.changed:
+                accounts = self._accounts(name)
+                if not accounts[1]:
+                    if self._open(name, self.sign):
+                        return name, self.sign, smallest
+                    continue
+                thorough_here = thorough and self.dead_ends[name] < _DEAD_ENDS and self._open(name, self.sign)
+                left = (yield from balance(self.evidence, *accounts)) if thorough_here else None
+                left = left or remainder(self.evidence, *accounts)
+                if left is None:
+                    continue
+                size = left.quantile(0.5)
+                plain = left.quantile(0.03) > smallest / 2
+                if (plain or (thorough_here and size > 0.7 * smallest)) and self._open(name, self.sign):
+                    return name, self.sign, size
+                if thorough and left.quantile(0.99) < -2 * smallest and self._open(name, -self.sign):
+                    return name, -self.sign, -size
+        return None
 
-    def _account_for(self, benchmark: str) -> Asking[None]:
-        while sign := (yield from self._what_is_left(benchmark)):
-            candidates = [span for span in self.spans if (benchmark, sign) not in span.cleared]
-            if not candidates:
-                return
-            rises = [sign * (self.evidence.rise(*span.pair, benchmark) or 0.0) for span in candidates]
-            span = candidates[rises.index(max(rises))]
-            span.cleared.add((benchmark, sign))
-            first_look = span is self.whole and sign == self.sign
-            shows = first_look or (yield from self._shows(span.pair, benchmark, sign))
-            if shows and (yield from self._pin(span, benchmark, sign)):
-                self.spans = [other for other in self.spans if other is not span]
-            self.focus = None
+    def _follow(self, benchmark: str, sign: int, size: float) -> Asking[None]:
+        """Search the span that looks most like holding the step."""
+        candidates = self._open(benchmark, sign)
+        span = max(candidates, key=lambda span: self._promise(span, benchmark, sign, size))
+        span.cleared.add((benchmark, sign))
+        first_look = span is self.whole and sign == self.sign
+        shows = first_look or (yield from self._shows(span.pair, benchmark, sign, min(size, _PLAIN_TO_SEE) * 0.7))
+        if shows and (yield from self._pin(span, benchmark, sign)):
+            self.spans = [other for other in self.spans if other is not span]
+        else:
+            self.dead_ends[benchmark] += 1
+        self.focus = None
 
-    def _shows(self, pair: Pair, benchmark: str, sign: int) -> Asking[bool]:
+    def _promise(self, span: _Span, benchmark: str, sign: int, size: float) -> float:
+        rise = self.evidence.rise(*span.pair, benchmark)
+        # With nothing measured yet, releases are likelier than the commits beside a culprit.
+        return size / (2 + len(span.trail)) if rise is None else sign * rise
+
+    def _shows(self, pair: Pair, benchmark: str, sign: int, size: float = 0.0) -> Asking[bool]:
         purpose = f"checking {pair[0]}..{pair[1]}"
-        return (yield from screen(self.evidence, _fast_first(pair, sign), benchmark, purpose))
+        size = max(size, self.evidence.settings.smallest)
+        return (yield from screen(self.evidence, _fast_first(pair, sign), benchmark, purpose, size))
 
     def _pin(self, span: _Span, benchmark: str, sign: int) -> Asking[bool]:
         """Confirm one step inside a span that shows one, and queue the rest of the span."""
@@ -203,7 +207,7 @@ class _Search:
                     return None
                 point = span.points[ends[side]]
                 if not self.evidence.logs(point, benchmark) and self.evidence.usable(point, benchmark):
-                    yield from self.evidence.measure([point], [benchmark], f"checking {point}")
+                    yield from self.evidence.measure([point], self.evidence.with_riders(benchmark), f"checking {point}")
                 if self.evidence.usable(point, benchmark):
                     break
                 ends[side] += inward * 2**attempt
@@ -234,12 +238,12 @@ class _Search:
     def answer(self, out_of_time: bool) -> Answer:
         steps = [step for _, step in sorted(self.steps.values(), key=lambda entry: entry[0])]
         sought = [step for step in steps if (step.changes[0].ratio > 1) == (self.sign > 0)]
-        left = {name: self.residual(name).quantile(0.5) for name in self.changed if self._terms(name)}
-        unresolved = {
-            name: math.exp(rise)
-            for name, rise in left.items()
-            if not self.steps_of(name) or self.sign * rise >= self.evidence.settings.smallest
-        }
+        unresolved = {}
+        for name in self.changed:
+            accounts = self._accounts(name)
+            left = remainder(self.evidence, *accounts)
+            if left and (not accounts[1] or left.quantile(0.1) >= self.evidence.settings.smallest):
+                unresolved[name] = math.exp(self.sign * left.quantile(0.5))
         return Answer(
             ends=tuple(end if self.sign > 0 else end.inverted() for end in self.ends.values()),
             steps=tuple(sought),
