@@ -9,6 +9,8 @@ from typing import Literal
 Role = Literal["search", "confirm"]
 Pins = tuple[tuple[str, str], ...]
 """Exact versions, as (canonical name, version) in order of name."""
+DEVICE = "BISECT_PERF_DEVICE"
+"""The variable of a point that is not meant for the CPU."""
 
 
 def pinned(versions: Mapping[str, str]) -> Pins:
@@ -44,6 +46,10 @@ class Point:
     pins: Pins = ()
     revision: Revision | None = None
     variables: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def device(self) -> str:
+        return dict(self.variables).get(DEVICE, "cpu")
 
     def at(self, revision: Revision | None) -> "Point":
         return replace(self, revision=revision)
@@ -102,6 +108,8 @@ class Sample:
     """The dependencies that the failure's traceback passes through."""
     note: str = ""
     """Something about the process that the user should know."""
+    device: str = ""
+    """The GPU and its driver, where one was asked for."""
     run: int = 0
     """The position of `point` in the block."""
     block: str = ""

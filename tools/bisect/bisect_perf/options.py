@@ -8,6 +8,7 @@ COMMANDS = ("find", "deps", "compare", "explain", "sweep", "site", "env", "cache
 """A package with one of these names needs `find` spelt out."""
 Tier = Literal["core", "quick", "full"]
 Metric = Literal["auto", "wall", "printed", "memory"]
+Device = Literal["cpu", "gpu"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +29,7 @@ class Options:
     fixes: bool = False
     requirements: tuple[str, ...] = ()
     python: str | None = None
+    device: Device = "cpu"
     min_change: float = 20.0
     """In percent."""
     timeout: float = 600.0

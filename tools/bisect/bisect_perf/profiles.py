@@ -25,6 +25,8 @@ class Companion:
     """The project that the companion is built from, whose commit `upstream_commit` finds in `upstream_files`."""
     upstream_files: list[str] = field(default_factory=list)
     upstream_commit: str = ""
+    kits: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    """By device, then by a specifier of the companion's `{version}`: the requirements that it adds there."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from bisect_perf.options import Metric, Options, Tier
+from bisect_perf.options import Device, Metric, Options, Tier
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
@@ -74,6 +74,7 @@ environment = stacked(
     repo,
     option("--with", "requirements", metavar="REQUIREMENT", multiple=True, help="Add or pin a dependency."),
     option("--python", metavar="VERSION", help="The interpreter, such as 3.11."),
+    option("--device", type=click.Choice(get_args(Device)), default="cpu", show_default=True, help="Where JAX runs."),
     cache_dir,
 )
 limits = stacked(

@@ -8,7 +8,7 @@ import importlib.util
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -61,6 +61,8 @@ class Workshop:
         self.cache, self.index, self.uv = cache, Index(settings, cache), Uv(settings, cache)
         self.pythons = Pythons(self.uv)
         self.wheels = Wheels(cache, self.index, self.uv, self.pythons)
+        self.outfit: Callable[[Point], Point] = lambda point: point
+        """Adds the pins that a point's device needs."""
 
     def _install(self, python: str, requirements: list[str], target: Path) -> None:
         if requirements:
@@ -98,7 +100,7 @@ class Workshop:
             key = digest(point.python, wheel.path.name, wheel.files)
             revision = self.cache.entry("revisions", key, lambda to: self._install(point.python, [str(wheel.path)], to))
             modules = tuple(wheel.modules)
-        dependencies = self.dependencies(point)
+        dependencies = self.dependencies(self.outfit(point))
         layers = [str(layer) for layer in (revision, dependencies, self.tools) if layer]
         interpreter = self.pythons.executable(point.python)
 

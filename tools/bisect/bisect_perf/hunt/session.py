@@ -12,6 +12,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from bisect_perf.cache import Cache
+from bisect_perf.environments import kits
 from bisect_perf.environments.locks import Wishes
 from bisect_perf.environments.pythons import OLDEST
 from bisect_perf.environments.workshop import Workshop
@@ -22,7 +23,7 @@ from bisect_perf.measure.lab import Lab
 from bisect_perf.measure.runner import Limits, Runner
 from bisect_perf.measure.store import Store
 from bisect_perf.measure.workloads import Workload
-from bisect_perf.model import Line, Point
+from bisect_perf.model import DEVICE, Line, Point
 from bisect_perf.options import Options
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.requests import Asking, Settings, drive
@@ -66,9 +67,11 @@ def _requirement(text: str) -> Requirement:
 
 
 def wishes(options: Options, workload: Workload) -> Wishes:
-    variables = tuple(sorted((name, value) for name, value in os.environ.items() if _TUNING.match(name)))
+    variables = {name: value for name, value in os.environ.items() if _TUNING.match(name)}
+    if options.device != "cpu":
+        variables[DEVICE] = options.device
     requirements = tuple(map(_requirement, (*options.requirements, *workload.requirements)))
-    return Wishes(requirements, options.python, workload.requires_python, variables)
+    return Wishes(requirements, options.python, workload.requires_python, tuple(sorted(variables.items())))
 
 
 def workload_of(options: Options, package: str | None, cache: Cache) -> tuple[Workload, list[str] | None]:
@@ -108,6 +111,11 @@ class Session:
     def settings(self) -> Settings:
         return Settings(self.options.min_change / 100, self.options.fixes, self.lab.executor.width)
 
+    @property
+    def devices(self) -> tuple[str, ...]:
+        """The GPUs and drivers that the samples were taken on."""
+        return tuple(sorted({sample.device for sample in self.lab.samples if sample.device}))
+
     def ask(self, search: Asking[T], zoom: Callable[[Point, Point], Line | None] = lambda before, after: None) -> T:
         return drive(search, self.lab.measure, zoom)
 
@@ -117,10 +125,11 @@ def open_session(options: Options, workshop: Workshop, package: str | None, prog
     cache, started = workshop.cache, progress.started
     workload, benchmarks = workload_of(options, package, cache)
     memory = int(options.max_memory * 2**30) if options.max_memory else psutil.virtual_memory().total * 3 // 4
+    kits.supply(workshop)
     with ExitStack() as stack:
         runner = Runner(workshop, workload, stack.enter_context(cache.scratch()))
         lab = Lab(
-            LocalExecutor(runner),
+            LocalExecutor(runner, options.device),
             Store(cache),
             workload.identity,
             Limits(options.timeout, memory),

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import psutil
 
+from bisect_perf.measure.devices import driver
 from bisect_perf.measure.runner import Limits, Runner
 from bisect_perf.model import Block, Sample, digest
 
@@ -22,8 +23,10 @@ class Executor(Protocol):
         ...
 
 
-def this_machine() -> str:
-    return digest(list(platform.uname()[:5]), psutil.cpu_count(), psutil.virtual_memory().total // 2**30)
+def this_machine(device: str = "cpu") -> str:
+    """Fails if the device is absent, which spares downloading its packages."""
+    gpu = [] if device == "cpu" else [driver()]
+    return digest(list(platform.uname()[:5]), psutil.cpu_count(), psutil.virtual_memory().total // 2**30, *gpu)
 
 
 def run_block(runner: Runner, block: Block, limits: Limits, worker: str) -> list[Sample]:
@@ -37,8 +40,8 @@ def run_block(runner: Runner, block: Block, limits: Limits, worker: str) -> list
 class LocalExecutor:
     width = 1
 
-    def __init__(self, runner: Runner) -> None:
-        self._runner, self.machine = runner, this_machine()
+    def __init__(self, runner: Runner, device: str = "cpu") -> None:
+        self._runner, self.machine = runner, this_machine(device)
 
     def run(self, blocks: Sequence[Block], limits: Limits) -> Iterator[tuple[int, list[Sample]]]:
         for position, block in enumerate(blocks):

@@ -12,6 +12,7 @@ from bisect_perf import process
 from bisect_perf.cache import Cache
 from bisect_perf.environments.workshop import PROBE, Environment
 from bisect_perf.hostlock import host
+from bisect_perf.measure.devices import witnessed
 
 Event = dict[str, Any]
 
@@ -45,6 +46,7 @@ def probe(
             "events": str(events_file),
             "modules": environment.modules,
             "revision": str(environment.revision),
+            "device": environment.point.device,
         }
         (scratch / "request").write_text(json.dumps({**request, **context}))
         with host(alone=timed):
@@ -61,4 +63,4 @@ def probe(
         for line in events_file.read_bytes().splitlines():
             with suppress(ValueError):  # A killed process may leave half a line.
                 events.append(json.loads(line))
-    return Probed(finished, events, ended)
+    return Probed(finished, witnessed(environment.point, events, finished.output), ended)

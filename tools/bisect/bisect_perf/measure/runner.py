@@ -140,7 +140,8 @@ class Runner:
         revision, note = environment.point.revision, ""
         if revision and not event["imported"] and self._workload.kind in ("script", "stmt"):
             note = f"The reproducer does not import {revision.package} itself."
-        return Sample(environment.point, name, event["value"], event["unit"], seconds=event["seconds"], note=note)
+        sample = Sample(environment.point, name, event["value"], event["unit"], seconds=event["seconds"], note=note)
+        return replace(sample, device=event.get("device", ""))
 
     def _missing(self, environment: Environment, name: str, probed: Probed) -> Sample:
         """The sample of a benchmark that gave no value: why not, or after a timeout how long it ran."""

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 
+from . import device
 from .events import Events
 
 
@@ -14,6 +15,8 @@ def main() -> None:
         request = json.load(file)
     events = Events(request)
     importlib.import_module("." + request["action"], __package__).run(request, events)
+    if request["device"] != "cpu":
+        device.report(events)
     events.send(event="done")
     sys.stdout.flush()
     sys.stderr.flush()

@@ -80,6 +80,8 @@ class Report:
     warnings: tuple[str, ...] = ()
     advice: tuple[str, ...] = ()
     environments: tuple[Pinned, ...] = ()
+    devices: tuple[str, ...] = ()
+    """With `--device gpu`, each GPU and driver that took samples."""
     command: str = ""
     runs: int = 0
     seconds: float = 0.0

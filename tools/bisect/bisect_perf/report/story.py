@@ -74,6 +74,7 @@ def _skipped(report: Report) -> Iterator[Part]:
 
 def _environments(report: Report) -> Iterator[Part]:
     yield Heading("Environment")
+    yield from (Paragraph(f"On {device}.") for device in report.devices)
     shown: set[str] = set()
     for environment in report.environments:
         variables = [f"{name}={value}" for name, value in environment.variables.items()]
