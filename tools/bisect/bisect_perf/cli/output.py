@@ -10,6 +10,7 @@ from bisect_perf.cache import Cache, write_atomically
 from bisect_perf.errors import InputError
 from bisect_perf.model import digest
 from bisect_perf.report.document import Part
+from bisect_perf.report.html import html
 from bisect_perf.report.markdown import markdown
 from bisect_perf.report.terminal import show
 
@@ -34,7 +35,7 @@ class Output:
             self._json_file.parent.mkdir(parents=True, exist_ok=True)
             self._json_file.write_text(json, encoding="utf-8")
         folder = self._out or self._cache.folder("reports") / digest(command, str(Path.cwd()))[:10]
-        files = {"report.json": json, "report.md": markdown(parts), **(more or {})}
+        files = {"report.json": json, "report.md": markdown(parts), "report.html": html(parts), **(more or {})}
         for name, text in files.items():
             write_atomically(folder / name, text)
         click.echo(f"\n{', '.join(files)} are in {folder}", err=True)

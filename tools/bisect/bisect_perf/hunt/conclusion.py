@@ -1,16 +1,23 @@
 """From a search's answer to its report."""
 
+import re
+import shlex
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from bisect_perf.errors import UnreachableError
 from bisect_perf.hunt.advice import Advisor
+from bisect_perf.hunt.command import command_line
 from bisect_perf.hunt.culprits import Describer, release_pair
+from bisect_perf.hunt.explaining import explain_steps
 from bisect_perf.hunt.lines import Lines
 from bisect_perf.hunt.partners import partners
 from bisect_perf.hunt.session import Session
+from bisect_perf.hunt.timeline import timeline
 from bisect_perf.model import Point, pin_lines
+from bisect_perf.options import Options
 from bisect_perf.report.model import Culprit, End, Pinned, Report, Skipped, Unresolved, Verdict
 from bisect_perf.report.phrases import some, times
 from bisect_perf.report.story import title
@@ -63,6 +70,30 @@ def _advice(
     return advice
 
 
+def _explain_command(session: Session, answer: Answer, blank: Report) -> str:
+    """The same workload at BAD. PACKAGE is read back from the search's command, since it may be a path."""
+    options = session.options
+    kept = (
+        "tier",
+        "suite",
+        "script",
+        "arguments",
+        "stmt",
+        "setup",
+        "metric",
+        "repo",
+        "requirements",
+        "python",
+        "device",
+    )
+    one = re.escape(answer.ends[0].benchmark) if session.workload.kind in ("builtin", "suite") else None
+    words = shlex.split(blank.command)
+    package = next((before for before, word in pairwise(words[1:]) if word == blank.good), str(blank.package))
+    tier = options.tier or ("full" if session.workload.kind == "builtin" else None)
+    chosen = replace(Options(**{name: getattr(options, name) for name in kept}), bench=one, tier=tier)
+    return command_line([package, blank.bad], chosen, "explain")
+
+
 def conclude(session: Session, lines: Lines, answer: Answer, points: Sequence[Point], blank: Report) -> Report:
     """Fill in a report that so far holds the question, and what was skipped before the search."""
     options, describer = session.options, Describer(session, lines, blank.package)
@@ -98,6 +129,15 @@ def conclude(session: Session, lines: Lines, answer: Answer, points: Sequence[Po
     if verdict == "no-change" and any(end.verdict != "same" for end in answer.ends):
         how = "without" if options.fixes else "with"
         advice.append(f"Some benchmarks changed the other way. Run {how} --fixes to find out where.")
+    if verdict == "no-change" and blank.package and not options.fixes:
+        advice.append(
+            f"If it is slow at both ends, see where the time goes: {_explain_command(session, answer, blank)}"
+        )
+    # What the trials of flags measure is no part of the search, and a repeated search does not repeat them.
+    runs, samples = session.lab.runs, tuple(session.lab.samples)
+    if options.explain:
+        explained = zip(culprits, explain_steps(session, answer.steps), strict=True)
+        culprits = [replace(culprit, explanation=explanation) for culprit, explanation in explained]
     skipped = (
         *blank.skipped,
         *(Skipped(p.revision.commit or str(p) if p.revision else str(p), why) for p, why in answer.skipped.items()),
@@ -114,7 +154,8 @@ def conclude(session: Session, lines: Lines, answer: Answer, points: Sequence[Po
         advice=tuple(advice),
         environments=environments([*map(session.workshop.outfit, (points[0], points[-1]))] if points else []),
         devices=session.devices,
-        runs=session.lab.runs,
+        runs=runs,
         seconds=time.monotonic() - session.started,
-        samples=tuple(session.lab.samples),
+        samples=samples,
+        history=timeline(lines, samples, points, answer.steps),
     )

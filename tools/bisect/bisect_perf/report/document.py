@@ -1,6 +1,7 @@
 """A report's content apart from its format. Every string is plain text, which each format escapes."""
 
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -27,4 +28,66 @@ class Code:
     text: str
 
 
-Part = Heading | Paragraph | Table | Code
+@dataclass(frozen=True)
+class Bullets:
+    items: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Diff:
+    file: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Source:
+    """A line of code, with what it costs and the lines that lead to it."""
+
+    where: str
+    code: str
+    badge: str = ""
+    text: str = ""
+    callers: tuple["Source", ...] = ()
+
+
+@dataclass(frozen=True)
+class Tick:
+    label: str
+    is_release: bool = False
+    culprits: tuple[int, ...] = ()
+    """The numbers of those that begin here."""
+
+
+Kind = Literal["search", "confirm", "timeout"]
+
+
+class Dot(NamedTuple):
+    position: int
+    value: float
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Samples along a history. A dot's position counts ticks."""
+
+    title: str
+    unit: str
+    ticks: tuple[Tick, ...]
+    dots: tuple[Dot, ...]
+
+
+@dataclass(frozen=True)
+class Plots:
+    plots: tuple[Plot, ...]
+
+
+@dataclass(frozen=True)
+class Detail:
+    """What only the HTML report has room for."""
+
+    parts: tuple["Plain | Diff | Source | Plots", ...]
+
+
+Plain = Heading | Paragraph | Table | Code | Bullets
+Part = Plain | Detail

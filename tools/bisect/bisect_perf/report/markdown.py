@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from bisect_perf.report.document import Code, Heading, Paragraph, Part, Table
+from bisect_perf.report.document import Bullets, Code, Detail, Heading, Paragraph, Part, Plain, Table
 from bisect_perf.text import printable
 
 # An underscore inside a word is plain text already. `@` and `#` would notify people and link to issues.
@@ -19,7 +19,7 @@ def _row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(map(_text, cells))} |"
 
 
-def _part(part: Part) -> str:
+def _part(part: Plain) -> str:
     match part:
         case Heading(text, level):
             return f"{'#' * (level + 1)} {_text(text)}"
@@ -28,9 +28,11 @@ def _part(part: Part) -> str:
         case Code(text):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
             return f"{fence}\n{printable(text)}\n{fence}"
+        case Bullets(items):
+            return "\n".join(f"- {_text(item)}" for item in items)
         case Table(header, rows):
             return "\n".join([_row(header), "|---" + "|--:" * (len(header) - 1) + "|", *map(_row, rows)])
 
 
 def markdown(parts: Iterable[Part]) -> str:
-    return "\n\n".join(map(_part, parts)) + "\n"
+    return "\n\n".join(_part(part) for part in parts if not isinstance(part, Detail)) + "\n"

@@ -2,9 +2,11 @@
 
 import json
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal
+from typing import Literal
 
-from bisect_perf.model import Change, PinChange, Sample
+from bisect_perf.model import Change, PinChange, Point, Sample
+from bisect_perf.report.document import Tick
+from bisect_perf.report.explanation import Explanation, Figure
 
 SCHEMA = 1
 Verdict = Literal["found", "no-change", "inconclusive"]
@@ -20,7 +22,7 @@ class Culprit:
     candidates: tuple[str, ...] = ()
     pins: tuple[PinChange, ...] = ()
     changes: tuple[Change, ...] = ()
-    explanation: dict[str, Any] = field(default_factory=dict)
+    explanation: Explanation = field(default_factory=lambda: Explanation())
     subject: str | None = None
     url: str | None = None
     """The commit, or the range of commits, on the web."""
@@ -87,8 +89,43 @@ class Report:
     seconds: float = 0.0
     samples: tuple[Sample, ...] = field(default=(), repr=False)
     """Every sample taken. These are left out of the JSON."""
+    history: tuple[tuple[Point, Tick], ...] = field(default=(), repr=False)
+    """The points that were measured, in order. These are left out too."""
 
     def to_json(self) -> str:
-        data = asdict(replace(self, samples=()))
-        del data["samples"]
-        return json.dumps(data, indent=2, allow_nan=False) + "\n"
+        return _json(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """The answer of `explain`: where one reproducer's time goes, or why two differ."""
+
+    schema: int = SCHEMA
+    package: str
+    revision: str
+    reproducers: tuple[str, ...]
+    verdict: Literal["explained", "slower", "faster", "same", "unclear"]
+    """Of two reproducers, what the second is."""
+    min_change: float = 20.0
+    changes: tuple[Change, ...] = ()
+    """The second's cost over the first's."""
+    measured: tuple[Figure, ...] = ()
+    """One reproducer's costs, from a single timed process."""
+    explanation: Explanation
+    warnings: tuple[str, ...] = ()
+    environments: tuple[Pinned, ...] = ()
+    devices: tuple[str, ...] = ()
+    command: str = ""
+    runs: int = 0
+    seconds: float = 0.0
+    samples: tuple[Sample, ...] = field(default=(), repr=False)
+    history: tuple[tuple[Point, Tick], ...] = field(default=(), repr=False)
+
+    def to_json(self) -> str:
+        return _json(self)
+
+
+def _json(report: Report | Study) -> str:
+    data = asdict(replace(report, samples=(), history=()))
+    del data["samples"], data["history"]
+    return json.dumps(data, indent=2, allow_nan=False) + "\n"

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
-from bisect_perf.report.document import Code, Heading, Paragraph, Part, Table
-from bisect_perf.report.model import Culprit, Report
+from bisect_perf.report.details import details, plots
+from bisect_perf.report.document import Bullets, Code, Detail, Heading, Paragraph, Part, Table
+from bisect_perf.report.explanation import Explanation
+from bisect_perf.report.model import Culprit, Report, Study
 from bisect_perf.report.phrases import CHANGE_HEADER, change_cells, change_table, count, duration, some, times
+from bisect_perf.report.reasons import shown
 
 _MOST_SKIPS = 8
 
@@ -28,6 +31,12 @@ def title(culprit: Culprit) -> str:
     return f"{culprit.package}{releases if known else ''}{left}"
 
 
+def _why(explanation: Explanation) -> Iterator[Part]:
+    if lines := explanation.get("summary"):
+        yield Bullets(tuple(lines))
+    yield from map(Paragraph, explanation.get("notes", ()))
+
+
 def _culprit(culprit: Culprit) -> Iterator[Part]:
     if culprit.commit and culprit.first_bad_release:
         after = f", after {culprit.last_good_release}" if culprit.last_good_release else ""
@@ -45,6 +54,7 @@ def _culprit(culprit: Culprit) -> Iterator[Part]:
     if culprit.files:
         yield Paragraph(f"Files that differ between the wheels: {some(culprit.files, 20)}.")
     yield from map(Paragraph, culprit.notes)
+    yield from _why(culprit.explanation)
 
 
 def _ends(report: Report) -> Iterator[Part]:
@@ -72,7 +82,7 @@ def _skipped(report: Report) -> Iterator[Part]:
         yield Paragraph("The JSON report lists the rest.")
 
 
-def _environments(report: Report) -> Iterator[Part]:
+def _environments(report: Report | Study) -> Iterator[Part]:
     yield Heading("Environment")
     yield from (Paragraph(f"On {device}.") for device in report.devices)
     shown: set[str] = set()
@@ -88,17 +98,7 @@ def _environments(report: Report) -> Iterator[Part]:
         shown.update(new)
 
 
-def tell(report: Report) -> Iterator[Part]:
-    yield Heading(headline(report), level=1)
-    for number, culprit in enumerate(report.culprits, 1):
-        yield Heading(f"{number}. {title(culprit)}")
-        yield from _culprit(culprit)
-    if report.narrowed:
-        yield Heading(f"Narrowed, but not confirmed: {title(report.narrowed)}")
-        yield from _culprit(report.narrowed)
-    if report.ends:
-        yield from _ends(report)
-    yield from _skipped(report)
+def _closing(report: Report | Study) -> Iterator[Part]:
     if report.warnings:
         yield Heading("Notes")
         yield from map(Paragraph, report.warnings)
@@ -107,6 +107,52 @@ def tell(report: Report) -> Iterator[Part]:
     yield Heading("To repeat")
     yield Code(report.command)
     yield Paragraph(f"{count(report.runs, 'run')} in {duration(report.seconds)}.")
+
+
+def tell(report: Report) -> Iterator[Part]:
+    yield Heading(headline(report), level=1)
+    for number, culprit in enumerate(report.culprits, 1):
+        yield Heading(f"{number}. {title(culprit)}")
+        yield from _culprit(culprit)
+    if report.narrowed:
+        yield Heading(f"Narrowed, but not confirmed: {title(report.narrowed)}")
+        yield from _culprit(report.narrowed)
+    leading = [change.benchmark for culprit in report.culprits for change in culprit.changes]
+    if drawn := plots(report.samples, report.history, [*leading, *(end.benchmark for end in report.ends)]):
+        yield Detail((Heading("Every sample"), *drawn))
+    for number, culprit in enumerate(report.culprits, 1):
+        if "benchmark" in culprit.explanation:
+            name = culprit.commit[:9] if culprit.commit else title(culprit)
+            yield Detail((Heading(f"Why: {number}. {name}"), *details(culprit.explanation)))
+    if report.ends:
+        yield from _ends(report)
+    yield from _skipped(report)
+    yield from _closing(report)
     if report.advice:
         yield Heading("Advice")
         yield from map(Paragraph, report.advice)
+
+
+def tell_study(study: Study) -> Iterator[Part]:
+    ratio = study.changes[0].ratio if study.changes else 1.0
+    answers = {
+        "explained": f"where the cost of {study.reproducers[0]} lies",
+        "slower": f"B costs {times(ratio)} as much as A",
+        "faster": f"A costs {times(1 / ratio)} as much as B",
+        "same": f"A and B differ by less than {study.min_change:g}%",
+        "unclear": "no difference between A and B was confirmed or ruled out",
+    }
+    yield Heading(f"{study.package} {study.revision}: {answers[study.verdict]}", level=1)
+    if len(study.reproducers) > 1:
+        yield from (Paragraph(f"{label}: {name}") for label, name in zip("AB", study.reproducers, strict=True))
+    if study.changes:
+        yield Table(("benchmark", "A", "B", "B over A", CHANGE_HEADER[-1]), change_table(study.changes).rows)
+    if study.measured:
+        rows = ((figure["name"], shown(figure["after"], figure["unit"])) for figure in study.measured)
+        yield Table(("benchmark", "in one process"), tuple(rows))
+    yield from _why(study.explanation)
+    if drawn := plots(study.samples, study.history, [change.benchmark for change in study.changes]):
+        yield Detail((Heading("Every sample"), *drawn))
+    if "benchmark" in study.explanation:
+        yield Detail((Heading("In detail"), *details(study.explanation)))
+    yield from _closing(study)

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from bisect_perf.report.document import Code, Heading, Paragraph, Part, Table
+from bisect_perf.report.document import Bullets, Code, Detail, Heading, Paragraph, Part, Table
 from bisect_perf.text import printable
 
 _VERDICT_STYLES = {"slower": "red", "faster": "green", "unclear": "yellow"}
@@ -29,6 +29,10 @@ def _lines(part: Part) -> Iterable[Text]:
             return [Text("  " + printable(f"{text} {link}" if link else text).replace("\n", "\n    "))]
         case Code(text):
             return [Text("    " + printable(text).replace("\n", "\n    "), style="cyan")]
+        case Bullets(items):
+            return [Text("  - " + printable(item).replace("\n", " ")) for item in items]
+        case Detail():
+            return []
         case Table():
             return _table(part)
 

@@ -1,0 +1,111 @@
+"""Two observations side by side, and the functions at which a cost differs between them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from bisect_perf.explain.difference import Difference
+from bisect_perf.explain.observation import Cost, Observation, Stack, Window
+from bisect_perf.explain.sources import Frame, Sources
+from bisect_perf.report.explanation import Figure, Place, Site, WindowName
+
+Key = tuple[str, str]
+_SMALLEST_SHARE = 0.04
+_SMALLEST_RATIO = 1.25
+_MOST_SITES = 5
+_MOST_CALLERS = 3
+_CALLER_SHARE = 0.1
+
+
+def home(stack: Stack) -> int:
+    """The position of the frame that answers for a stack: the innermost that someone could change."""
+    for origins in (("package", "reproducer"), ("library",)):
+        for position, frame in enumerate(stack):
+            if frame.origin in origins:
+                return position
+    return 0
+
+
+def total(costs: Iterable[Cost]) -> float:
+    return sum(cost.amount for cost in costs)
+
+
+def by_function(costs: Iterable[Cost], sources: Sources) -> dict[Key, list[Cost]]:
+    """Each stack then starts at its function."""
+    groups = defaultdict(list)
+    for cost in costs:
+        if stack := cost.stack[home(cost.stack) :]:
+            groups[sources.key(stack[0])].append(cost._replace(stack=stack))
+    return groups
+
+
+@dataclass(frozen=True)
+class Growth:
+    key: Key
+    fast: Sequence[Cost]
+    slow: Sequence[Cost]
+
+    @property
+    def amount(self) -> float:
+        return total(self.slow) - total(self.fast)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """With one side `alone`, `fast` is empty. If `backwards`, the slow side is the earlier one."""
+
+    fast: Observation
+    slow: Observation
+    window: WindowName
+    alone: bool = False
+    backwards: bool = False
+
+    @property
+    def windows(self) -> tuple[Window, Window]:
+        return self.fast.window(self.window), self.slow.window(self.window)
+
+    @cached_property
+    def difference(self) -> Difference:
+        fast, slow = self.fast.sources, self.slow.sources
+        return Difference(slow, fast, slow) if self.backwards else Difference(fast, slow, slow)
+
+    def figure(self, name: str, fast: float, slow: float, unit: str = "") -> Figure:
+        before, after = (slow, fast) if self.backwards else (fast, slow)
+        return {"name": name, "unit": unit, "before": None if self.alone else before, "after": after}
+
+    def growths(self, fast: Iterable[Cost], slow: Iterable[Cost], floor: float = 0.0) -> list[Growth]:
+        """The functions that hold much of what grew, the largest first."""
+        old, new = by_function(fast, self.fast.sources), by_function(slow, self.slow.sources)
+        every = [Growth(key, old.get(key, ()), costs) for key, costs in new.items()]
+        floor = max(floor, _SMALLEST_SHARE * sum(max(0.0, each.amount) for each in every))
+        grown = (
+            each for each in every if each.amount > floor and total(each.slow) > _SMALLEST_RATIO * total(each.fast)
+        )
+        return sorted(grown, key=lambda each: -each.amount)[:_MOST_SITES]
+
+    def site(self, growth: Growth, figures: Sequence[Figure]) -> Site:
+        lines: dict[Frame, float] = defaultdict(float)
+        for cost in growth.slow:
+            lines[cost.stack[0]] += cost.amount
+        place = self.difference.place(max(lines, key=lines.__getitem__))
+        return {**place, "figures": list(figures), "callers": self.callers(growth)}
+
+    def callers(self, growth: Growth) -> list[Place]:
+        """Those that much of the growth passes through: the changed ones first, then the nearest."""
+        through: dict[Key, float] = defaultdict(float)
+        lines: dict[Key, dict[Frame, float]] = defaultdict(lambda: defaultdict(float))
+        depth: dict[Key, int] = {}
+        for sign, costs, sources in ((-1, growth.fast, self.fast.sources), (1, growth.slow, self.slow.sources)):
+            for cost in costs:
+                frames = [frame for frame in cost.stack if frame.origin in ("package", "reproducer")]
+                nearest = {sources.key(frame): (place, frame) for place, frame in reversed(list(enumerate(frames)))}
+                for key, (place, frame) in nearest.items():
+                    through[key] += sign * cost.amount
+                    if sign > 0 and key != growth.key:
+                        lines[key][frame] += cost.amount
+                        depth[key] = min(place, depth.get(key, place))
+        busy = [key for key in lines if through[key] >= _CALLER_SHARE * growth.amount]
+        ranked = sorted(busy, key=lambda key: (-round(5 * through[key] / growth.amount), depth[key]))
+        places = [self.difference.place(max(lines[key], key=lines[key].__getitem__)) for key in ranked]
+        return sorted(places, key=lambda place: ("line", "function", None).index(place["changed"]))[:_MOST_CALLERS]

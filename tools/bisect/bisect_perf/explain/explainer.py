@@ -1,0 +1,154 @@
+"""From two sides, or one, to an explanation."""
+
+import time
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+from bisect_perf.environments.workshop import Workshop
+from bisect_perf.errors import MeasureError
+from bisect_perf.explain import phases, programs, python
+from bisect_perf.explain.contrast import Contrast
+from bisect_perf.explain.difference import Difference
+from bisect_perf.explain.observation import Observation, Tally
+from bisect_perf.explain.observer import Observer, Side
+from bisect_perf.explain.outputs import compare_outputs, values_differ
+from bisect_perf.explain.traps import traps
+from bisect_perf.measure.runner import Limits
+from bisect_perf.model import Change, moved_pins
+from bisect_perf.profiles import companions
+from bisect_perf.report.explanation import FORMAT, Explanation, Place, Trap
+
+
+@dataclass(frozen=True)
+class Question:
+    """Why does one side cost what it does, or do two, which `change` was measured between, differ?"""
+
+    sides: Sequence[Side]
+    suspects: Collection[str]
+    """The top-level modules whose lines may be to blame."""
+    change: Change | None = None
+    memory: bool = False
+
+    @property
+    def backwards(self) -> bool:
+        return self.change is not None and self.change.ratio < 1
+
+    @property
+    def is_step(self) -> bool:
+        """Two points, as opposed to two reproducers."""
+        return self.sides[0].point != self.sides[-1].point
+
+    @property
+    def runtime(self) -> str | None:
+        """The companion that moves between the sides, if one does."""
+        moved = {pin.package for pin in moved_pins(self.sides[0].point, self.sides[-1].point)}
+        return next((companion.name for companion in companions().values() if companion.name in moved), None)
+
+
+def _places(found: Explanation) -> Iterator[Place]:
+    """Those that matter most come first."""
+    program = found.get("program")
+    emitting = [*program["heaviest"], *program["sites"]] if program else []
+    running = [*found.get("memory", ()), *found.get("python", ())]
+    yield from filter(None, (trap["place"] for trap in found["traps"]))
+    for site in running + emitting if found["phase"] in ("python", "import", None) else emitting + running:
+        yield site
+        yield from site["callers"]
+
+
+def _traps(question: Question, contrast: Contrast) -> list[Trap]:
+    """Of a step, only those that it brought."""
+    sources = contrast.fast.sources
+    fast = traps(contrast.fast, contrast.window, Difference(sources, sources, sources))
+    slow = traps(contrast.slow, contrast.window, contrast.difference)
+    if question.is_step or contrast.alone:
+        return [trap for trap in slow if all(trap["kind"] != other["kind"] for other in fast)]
+    labels = [side.label for side in question.sides][:: -1 if contrast.backwards else 1]
+    both = ((labels[1], slow), (labels[0], fast))
+    return [{**trap, "text": f"{label}: {trap['text']}"} for label, found in both for trap in found]
+
+
+class Explainer:
+    """`limits` hold for each process, and `deadline`, on the monotonic clock, for them all."""
+
+    def __init__(self, workshop: Workshop, question: Question, limits: Limits, deadline: float) -> None:
+        self._question, self._limits, self._deadline = question, limits, deadline
+        sides = question.sides[::-1] if question.backwards else question.sides
+        self._observers = [Observer(workshop, side, question.suspects) for side in sides]
+        self._window = sides[-1].window
+        self._notes: list[str] = []
+        self.hurried = False
+        """More time would have shown more."""
+
+    def _share(self, share: float) -> Limits:
+        return replace(self._limits, seconds=min(self._limits.seconds, share * (self._deadline - time.monotonic())))
+
+    def _watch(self) -> Contrast:
+        """One side at a time, since their phases' times are compared."""
+        question = self._question
+        seen = [
+            observer.watch(self._share(share), memory=question.memory, clocks=not question.is_step)
+            for observer, share in zip(
+                self._observers[::-1], (0.7 if len(question.sides) > 1 else 1.0, 1.0), strict=False
+            )
+        ]
+        if any(each.cut for each in seen):
+            self.hurried = True
+            self._notes.append("A process was stopped early for lack of time, so the figures cover only its start.")
+        if seen[0].unhooked:
+            self._notes.append("This version of JAX hides some of its phases, whose time counts as Python's.")
+        fast = seen[1] if len(seen) > 1 else Observation(seen[0].sources)
+        return Contrast(fast, seen[0], self._window, len(seen) == 1, question.backwards)
+
+    def _count(self) -> tuple[Tally | None, Tally | None]:
+        limits = self._share(1.0)
+        try:
+            with ThreadPoolExecutor(1) as pool:
+                fast = pool.submit(self._observers[0].count, limits) if len(self._observers) > 1 else None
+                slow = self._observers[-1].count(limits)
+                tallies = (fast.result() if fast else None, slow)
+        except MeasureError as error:
+            self.hurried = True
+            self._notes.append(f"Calls were not counted: {error}.")
+            return None, None
+        if any(tally and tally.cut for tally in tallies):
+            self.hurried = True
+            self._notes.append("Calls were not counted, for lack of time.")
+            return None, None
+        return tallies
+
+    def explain(self) -> Explanation:
+        question, contrast = self._question, self._watch()
+        phase = None if question.memory else phases.main_phase(contrast, question.change)
+        found: Explanation = {
+            "format": FORMAT,
+            "benchmark": question.sides[-1].benchmark,
+            "sides": [side.label for side in question.sides],
+            "slower": "before" if question.backwards else "after",
+            "window": contrast.window,
+            "phase": phase,
+            "phases": phases.phases(contrast),
+            "counts": phases.counts(contrast),
+            "traps": _traps(question, contrast),
+        }
+        if program := programs.program(contrast, phase, other_jax=bool(question.runtime)):
+            found["program"] = program
+            if program["same"] and question.runtime and programs.runs_slower(contrast, phase):
+                found["runtime"] = question.runtime
+
+        outputs = [contrast.fast.outputs, contrast.slow.outputs][:: -1 if question.backwards else 1]
+        in_python = not question.memory and phase in (*python.IN_PYTHON, None)
+        tallies = self._count() if in_python or values_differ(*outputs) else (None, None)
+        calls = python.calls_of(contrast, *tallies)
+        if question.memory:
+            found["memory"] = python.memory_sites(contrast)
+        elif "runtime" not in found:
+            found["python"], found["calls"] = python.time_sites(contrast, phase, calls), python.busier(contrast, calls)
+        again = [
+            (seen.outputs, t.outputs) for seen, t in zip((contrast.fast, contrast.slow), tallies, strict=True) if t
+        ]
+        repeatable = not any(values_differ(*pair) for pair in again) if again else None
+        if compared := compare_outputs(outputs[0], outputs[1], repeatable=repeatable):
+            found["outputs"] = compared
+        return {**found, "hunks": contrast.difference.hunks(_places(found)), "notes": self._notes}

@@ -1,0 +1,139 @@
+"""What one untimed process saw. Amounts are for one turn of their window."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from bisect_perf.explain.sources import Frame, Sources
+from bisect_perf.measure.probing import Event
+from bisect_perf.text import printable
+
+Stack = tuple[Frame, ...]
+"""Innermost first."""
+Leaves = list[dict[str, Any]]
+"""The types, shapes and some values of a result."""
+
+
+class Cost(NamedTuple):
+    stack: Stack
+    amount: float
+    kind: str = ""
+    """A phase, or a kind of operation."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lowering:
+    """A program. JAX may lower an equal one many times."""
+
+    name: str
+    stack: Stack
+    jitted: bool
+    """False for one step of an eager computation."""
+    text: str
+    outline: str
+    """Digests of its whole text, and of its operations and shapes, which other versions of JAX may share."""
+    operations: list[Cost]
+    work: list[Cost]
+    costs: dict[str, float]
+    alone: list[tuple[Stack, Event]]
+    """Its heaviest operations, each timed alone."""
+
+
+class Runs(NamedTuple):
+    calls: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Window:
+    turns: int = 1
+    seconds: dict[str, float] = field(default_factory=dict)
+    counts: dict[str, float] = field(default_factory=dict)
+    samples: list[Cost] = field(default_factory=list)
+    peaks: list[Cost] = field(default_factory=list)
+    lowered: list[Lowering] = field(default_factory=list)
+    runs: dict[Lowering, Runs] = field(default_factory=dict)
+
+    @property
+    def programs(self) -> list[Lowering]:
+        """The distinct ones that were made or run."""
+        return list({each.text or id(each): each for each in (*self.lowered, *self.runs)}.values())
+
+
+class Span(NamedTuple):
+    """A stretch that the script timed itself."""
+
+    stack: Stack
+    seconds: float
+    making: float
+    """The seconds of it that went into tracing, lowering and compiling."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    sources: Sources
+    windows: dict[str, Window] = field(default_factory=dict)
+    spans: list[Span] = field(default_factory=list)
+    outputs: Leaves | None = None
+    cut: bool = False
+    """It was stopped before its end."""
+    unhooked: Sequence[str] = ()
+
+    def window(self, name: str) -> Window:
+        return self.windows.get(name) or Window()
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What a process that counted calls saw."""
+
+    calls: dict[str, dict[Frame, float]]
+    outputs: Leaves | None
+    cut: bool
+
+
+def read_tally(seen: Event, frame: Callable[[str, int], Frame]) -> Tally:
+    calls = {name: {frame(file, line): count for file, line, count in rows} for name, rows in seen["calls"].items()}
+    return Tally(calls, seen["outputs"], seen["cut"])
+
+
+def read_observation(
+    seen: Event, alone: Sequence[Event], sources: Sources, frame: Callable[[str, int], Frame]
+) -> Observation:
+    frames = [frame(file, line) for file, line in seen["frames"]]
+
+    def stack(numbers: Sequence[int]) -> Stack:
+        return tuple(frames[number] for number in numbers)
+
+    programs = [
+        Lowering(
+            printable(each["name"]),
+            stack(each["stack"]),
+            each["jitted"],
+            each["text"],
+            each["outline"],
+            [Cost(stack(at), count, kind) for kind, at, count, _ in each["operations"]],
+            [Cost(stack(at), work, kind) for kind, at, _, work in each["operations"]],
+            each["costs"],
+            [(stack(event["stack"]), event) for event in alone if event["program"] == number],
+        )
+        for number, each in enumerate(seen["programs"])
+    ]
+
+    def window(data: Event) -> Window:
+        turns = data["turns"]
+        return Window(
+            turns,
+            {phase: seconds / turns for phase, seconds in data["seconds"].items()},
+            {phase: count / turns for phase, count in data["counts"].items()},
+            [Cost(stack(at), seconds / turns, phase) for phase, at, seconds in data["samples"]],
+            [Cost(stack(at), size) for at, size in data["peaks"]],
+            [programs[number] for number in data["lowered"]],
+            {programs[number]: Runs(calls / turns, seconds / turns) for number, calls, seconds in data["executions"]},
+        )
+
+    # A script reads its clock in pairs: to start, and to stop.
+    pairs = zip(seen["readings"][::2], seen["readings"][1::2], strict=False)
+    spans = [Span(stack(start[0]), stop[2] - start[2], stop[1] - start[1]) for start, stop in pairs]
+    windows = {name: window(data) for name, data in seen["windows"].items()}
+    return Observation(sources, windows, spans, seen["outputs"], seen["cut"], seen["unhooked"])

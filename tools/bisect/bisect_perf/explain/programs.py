@@ -1,0 +1,134 @@
+"""What changed in JAX's programs, and which lines emit it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from bisect_perf.explain.contrast import Contrast, Growth, by_function, home, total
+from bisect_perf.explain.observation import Cost, Lowering, Window
+from bisect_perf.report.explanation import Figure, Operation, Phase, Program, Site
+
+_COSTS = {"flops": ("XLA flops", ""), "bytes": ("bytes accessed", "bytes"), "temporary": ("temporary memory", "bytes")}
+_MOST_KINDS = 8
+_HEAVY_SHARE = 0.3
+
+
+def _main(window: Window) -> Lowering | None:
+    """The program that ran longest or, if none ran, the largest."""
+    if window.runs:
+        return max(window.runs, key=lambda program: window.runs[program].seconds)
+    return max(window.programs, key=lambda program: total(program.operations), default=None)
+
+
+def _twin(contrast: Contrast, *, loosely: bool) -> Lowering | None:
+    """The fast side's program that equals the slow side's main one. Versions of JAX print one program differently."""
+    fast, slow = contrast.windows
+    main = _main(slow)
+    if main is None or not main.text:
+        return None
+    twins = (each for each in fast.programs if each.text == main.text or (loosely and each.outline == main.outline))
+    return next(twins, None)
+
+
+def runs_slower(contrast: Contrast, phase: Phase | None) -> bool:
+    """Did each execution or compilation get slower, as opposed to there being more of them?"""
+    if phase not in ("execution", "compiling"):
+        return False
+    fast, slow = (window.counts.get(phase, 0) for window in contrast.windows)
+    seconds = [window.seconds.get(phase, 0) for window in contrast.windows]
+    return bool(fast and slow) and seconds[1] / slow > 1.1 * seconds[0] / fast
+
+
+def _by_kind(costs: Iterable[Cost]) -> dict[str, float]:
+    kinds: dict[str, float] = defaultdict(float)
+    for cost in costs:
+        kinds[cost.kind] += cost.amount
+    return kinds
+
+
+def _kinds(contrast: Contrast, fast: Iterable[Cost], slow: Iterable[Cost]) -> list[Figure]:
+    """Those whose number changed, by growth."""
+    old, new = _by_kind(fast), _by_kind(slow)
+    changed = sorted((kind for kind in old.keys() | new.keys() if old[kind] != new[kind]), key=str)
+    largest = sorted(changed, key=lambda kind: -abs(new[kind] - old[kind]))[:_MOST_KINDS]
+    return [contrast.figure(k, old[k], new[k]) for k in sorted(largest, key=lambda kind: old[kind] - new[kind])]
+
+
+def _totals(contrast: Contrast, sides: Sequence[Sequence[Lowering]]) -> list[Figure]:
+    fast, slow = (sum(total(program.operations) for program in side) for side in sides)
+    figures = [contrast.figure("operations", fast, slow)]
+    for key, (name, unit) in _COSTS.items():
+        values = [[program.costs[key] for program in side if key in program.costs] for side in sides]
+        fast, slow = (max(each, default=0) if key == "temporary" else sum(each) for each in values)
+        if (fast or slow) and all(each or not side for each, side in zip(values, sides, strict=True)):
+            figures.append(contrast.figure(name, fast, slow, unit))
+    return figures
+
+
+def _sites(contrast: Contrast, sides: Sequence[Sequence[Lowering]], phase: Phase | None) -> list[Site]:
+    """By the growth in operations and, where running them is what costs, in their sizes too."""
+    counted = [[cost for program in side for cost in program.operations] for side in sides]
+    weighed = [[cost for program in side for cost in program.work] for side in sides]
+    scales = [1 / max(1.0, total(counted[1])), 1 / max(1.0, total(weighed[1])) if phase == "execution" else 0.0]
+    fast, slow = (
+        [
+            count._replace(amount=count.amount * scales[0] + work.amount * scales[1])
+            for count, work in zip(counts, works, strict=True)
+        ]
+        for counts, works in zip(counted, weighed, strict=True)
+    )
+    sources = (contrast.fast.sources, contrast.slow.sources)
+    counts, works = ([*map(by_function, each, sources)] for each in (counted, weighed))
+    sites = []
+    for growth in contrast.growths(fast, slow):
+        old, new = (side.get(growth.key, []) for side in counts)
+        figures = [contrast.figure("operations", total(old), total(new))]
+        if total(new) <= total(old):  # They grew in size, not in number.
+            less, more = (total(side.get(growth.key, [])) for side in works)
+            figures.append(contrast.figure("elements computed", less, more))
+        else:
+            figures += _kinds(contrast, old, new)[:3]
+        sites.append(contrast.site(growth, figures))
+    return sites
+
+
+def _heaviest(contrast: Contrast) -> list[Operation]:
+    """Operations that take much of the slow side's time, and did not on the fast side."""
+    fast, slow = contrast.windows
+    before = {(e["kind"], e["signature"]): e["seconds"] for program in fast.runs for _, e in program.alone}
+    found: list[Operation] = []
+    for program, runs in slow.runs.items():
+        each_run = runs.seconds / runs.calls
+        for stack, event in sorted(program.alone, key=lambda pair: -pair[1]["seconds"]):
+            grown = event["seconds"] - 2 * before.get((event["kind"], event["signature"]), 0.0)
+            if stack and grown >= _HEAVY_SHARE * each_run:
+                stack = stack[home(stack) :]
+                growth = Growth(contrast.slow.sources.key(stack[0]), (), [Cost(stack, 1.0)])
+                found.append(
+                    {
+                        **contrast.difference.place(stack[0]),
+                        "kind": event["kind"],
+                        "signature": event["signature"],
+                        "transposed": event["transposed"],
+                        "dilation": event["dilation"],
+                        "seconds": event["seconds"],
+                        "program_seconds": each_run,
+                        "callers": contrast.callers(growth),
+                    }
+                )
+    return found
+
+
+def program(contrast: Contrast, phase: Phase | None, *, other_jax: bool) -> Program | None:
+    """Each distinct program counts once, however often it ran."""
+    sides = [window.programs for window in contrast.windows]
+    if not any(each.operations for each in sides[1]):
+        return None
+    same = _twin(contrast, loosely=other_jax) is not None
+    fast, slow = ([cost for each in side for cost in each.operations] for side in sides)
+    return {
+        "same": same,
+        "totals": _totals(contrast, sides),
+        "kinds": _kinds(contrast, fast, slow),
+        "sites": [] if same and phase == "execution" else _sites(contrast, sides, phase),
+        "heaviest": _heaviest(contrast) if phase == "execution" else [],
+    }

@@ -1,0 +1,62 @@
+"""Costs on the Python side: time by function, calls, and where the peak of memory is reached."""
+
+from collections import defaultdict
+
+from bisect_perf.explain.contrast import Contrast, Key, total
+from bisect_perf.explain.observation import Tally
+from bisect_perf.explain.sources import Sources
+from bisect_perf.report.explanation import Figure, Phase, Site
+from bisect_perf.text import printable
+
+IN_PYTHON = ("import", "tracing", "dispatch", "python")
+_FEWEST_SECONDS = 0.008
+"""A few samples of the stack."""
+_FEWEST_BYTES = 2**20
+_MOST_FUNCTIONS = 8
+Calls = tuple[dict[Key, float], dict[Key, float]]
+"""By function, on the fast and the slow side."""
+
+
+def _calls(tally: Tally | None, window: str, sources: Sources) -> dict[Key, float]:
+    calls: dict[Key, float] = defaultdict(float)
+    for frame, count in tally.calls.get(window, {}).items() if tally else ():
+        if frame.origin in ("package", "reproducer"):
+            calls[sources.key(frame)] += count
+    return calls
+
+
+def calls_of(contrast: Contrast, fast: Tally | None, slow: Tally | None) -> Calls:
+    return _calls(fast, contrast.window, contrast.fast.sources), _calls(slow, contrast.window, contrast.slow.sources)
+
+
+def busier(contrast: Contrast, calls: Calls) -> list[Figure]:
+    """The functions whose number of calls grew most."""
+    fast, slow = calls
+    growth = {key: count - fast.get(key, 0) for key, count in slow.items() if count >= 1.25 * fast.get(key, 0) + 2}
+    return [
+        contrast.figure(printable(f"{key[1]} in {key[0] or contrast.slow.sources.entry}"), fast.get(key, 0), slow[key])
+        for key in sorted(growth, key=lambda key: -growth[key])[:_MOST_FUNCTIONS]
+    ]
+
+
+def time_sites(contrast: Contrast, phase: Phase | None, calls: Calls) -> list[Site]:
+    """A function's time includes that of the other people's code that it calls."""
+    wanted = ("import",) if phase == "import" else IN_PYTHON[1:]
+    fast, slow = ([cost for cost in window.samples if cost.kind in wanted] for window in contrast.windows)
+    whole = sum(contrast.windows[1].seconds.get(each, 0) for each in wanted)
+    sites = []
+    for growth in contrast.growths(fast, slow, max(0.03 * whole, _FEWEST_SECONDS / contrast.windows[1].turns)):
+        figures = [contrast.figure("time", total(growth.fast), total(growth.slow), "seconds")]
+        if growth.key in calls[1]:
+            figures.append(contrast.figure("calls", calls[0].get(growth.key, 0), calls[1][growth.key]))
+        sites.append(contrast.site(growth, figures))
+    return sites
+
+
+def memory_sites(contrast: Contrast) -> list[Site]:
+    """Where the process's peak rose."""
+    fast, slow = (side.window("first").peaks for side in (contrast.fast, contrast.slow))
+    return [
+        contrast.site(growth, [contrast.figure("peak", total(growth.fast), total(growth.slow), "bytes")])
+        for growth in contrast.growths(fast, slow, _FEWEST_BYTES)
+    ]

@@ -1,0 +1,97 @@
+"""The source behind a stack: whose file it is, which function, and what it says."""
+
+import ast
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from bisect_perf.environments.workshop import Environment
+from bisect_perf.measure.workloads import Workload
+
+Origin = Literal["package", "reproducer", "library", "other"]
+"""`package` is under suspicion. `other` is the standard library, generated code, and JAX unless it is suspected."""
+_JAX = ("jax", "jaxlib")
+
+
+class Frame(NamedTuple):
+    file: str
+    line: int
+    origin: Origin
+
+
+class Function(NamedTuple):
+    name: str
+    first: int
+    last: int
+
+
+def _functions(node: ast.AST, prefix: str = "") -> Iterator[Function]:
+    """Outer ones first. A lambda or a comprehension belongs to the function around it."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            first = min(each.lineno for each in (child, *child.decorator_list))
+            yield Function(prefix + child.name, first, child.end_lineno or first)
+            yield from _functions(child, f"{prefix}{child.name}.")
+        elif not isinstance(child, ast.expr):
+            yield from _functions(child, prefix)
+
+
+class Sources:
+    """One side's files, by names that hold no local path. `suspects` are top-level modules."""
+
+    def __init__(self, environment: Environment, workload: Workload, suspects: Collection[str]) -> None:
+        self._layers = [layer for layer in (environment.revision, environment.dependencies) if layer]
+        self._workload, self._suspects = workload, suspects
+        self._names: dict[str, tuple[str, Origin]] = {}
+        self._paths: dict[str, Path] = {}
+        self._lines: dict[str, list[str]] = {"<setup>": workload.setup.split("\n")}
+        self._functions: dict[str, list[Function]] = {}
+        self.entry = workload.entry if workload.kind == "script" else "<stmt>"
+        if workload.kind == "stmt" or workload.source:
+            self._lines[self.entry] = (workload.source or workload.entry).split("\n")
+
+    def frame(self, path: str, line: int, staged: Path) -> Frame:
+        """`staged` is the folder that held the workload's own files."""
+        if path not in self._names:
+            self._names[path] = self._name(Path(path), staged)
+        name, origin = self._names[path]
+        return Frame(name, line, origin)
+
+    def _name(self, path: Path, staged: Path) -> tuple[str, Origin]:
+        for layer in filter(path.is_relative_to, self._layers):
+            inside = path.relative_to(layer)
+            module = inside.parts[0].removesuffix(".py")
+            return str(inside), "package" if module in self._suspects else "other" if module in _JAX else "library"
+        if path.is_relative_to(staged):
+            top, *rest = (inside := path.relative_to(staged)).parts
+            self._paths[str(inside)] = self._workload.files.get(top, staged / top).joinpath(*rest)
+            return str(inside), "reproducer"
+        self._paths[path.name] = path
+        return path.name, "reproducer" if path.name in ("<stmt>", "<setup>") else "other"
+
+    def lines(self, file: str) -> list[str]:
+        """None, where this side lacks the file."""
+        if file not in self._lines:
+            self._lines[file] = []
+            for path in [self._paths[file]] if file in self._paths else (layer / file for layer in self._layers):
+                with suppress(OSError):
+                    self._lines[file] = path.read_text("utf-8-sig", errors="replace").split("\n")
+                    break
+        return self._lines[file]
+
+    def code(self, frame: Frame) -> str:
+        return "".join(self.lines(frame.file)[frame.line - 1 : frame.line]).strip()
+
+    def function(self, frame: Frame) -> Function:
+        if frame.file not in self._functions:
+            self._functions[frame.file] = []
+            with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
+                self._functions[frame.file] = list(_functions(ast.parse("\n".join(self.lines(frame.file)))))
+        around = (each for each in reversed(self._functions[frame.file]) if each.first <= frame.line <= each.last)
+        return next(around, Function("<module>", frame.line, frame.line))
+
+    def key(self, frame: Frame) -> tuple[str, str]:
+        """Names the same function on both sides, even of two scripts."""
+        return "" if frame.file == self.entry else frame.file, self.function(frame).name

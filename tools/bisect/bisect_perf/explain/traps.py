@@ -1,0 +1,76 @@
+"""The known ways in which a JAX reproducer measures something other than what its author meant."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from bisect_perf.explain.contrast import home
+from bisect_perf.explain.difference import Difference
+from bisect_perf.explain.observation import Lowering, Observation, Stack, Window
+from bisect_perf.report.explanation import Place, Trap, WindowName
+from bisect_perf.report.phrases import quantity
+from bisect_perf.report.reasons import amount
+
+_REPEATS = 3
+_EAGER_STEPS = {"first": 30, "steady": 2}
+_COMPILE_TIMED = "Call once before starting the clock, unless compiling is what you mean to time."
+
+
+def _place(stack: Stack, difference: Difference) -> Place | None:
+    return difference.place(stack[home(stack)]) if stack else None
+
+
+def _never_jitted(window: Window, name: WindowName, difference: Difference) -> Iterator[Trap]:
+    eager = {program: runs for program, runs in window.runs.items() if not program.jitted}
+    steps = sum(runs.calls for runs in eager.values())
+    jitted = sum(runs.calls for program, runs in window.runs.items() if program.jitted)
+    if steps >= _EAGER_STEPS[name] and steps >= 20 * jitted:
+        busiest = max(eager, key=lambda program: eager[program].calls)
+        yield {
+            "kind": "never-jitted",
+            "text": f"{'Mostly not' if jitted else 'Never'} jitted: {amount(steps)} operations ran one by one"
+            f"{' in each call' if name == 'steady' else ''}. Wrap the function in jax.jit.",
+            "place": _place(busiest.stack, difference),
+        }
+
+
+def _retraced(window: Window, name: WindowName, difference: Difference) -> Iterator[Trap]:
+    groups: dict[tuple[str, Stack], list[Lowering]] = defaultdict(list)
+    for program in window.lowered:
+        if program.jitted:
+            groups[program.name, program.stack[home(program.stack) :][:1]].append(program)
+    programs = max(groups.values(), key=len, default=[])
+    if len(programs) >= (min(_REPEATS, window.turns) if name == "steady" else _REPEATS):
+        alike = len({program.outline for program in programs}) <= max(1, len(programs) // 2)
+        why = (
+            "A new function object, or a new static argument, misses jit's cache: jit it once, outside the loop."
+            if alike
+            else "Its shapes or static arguments keep changing."
+        )
+        often = f"in each of {window.turns} later calls" if name == "steady" and len(programs) >= window.turns else ""
+        yield {
+            "kind": "retraced",
+            "text": f"Traced anew: {programs[0].name} was traced {often or f'{len(programs)} times'}. {why}",
+            "place": _place(programs[0].stack, difference),
+        }
+
+
+def _compile_timed(seen: Observation, difference: Difference) -> Iterator[Trap]:
+    span = max(seen.spans, key=lambda span: span.making, default=None)
+    if span and span.making > span.seconds / 2:
+        making, timed = (quantity(seconds, "seconds") for seconds in (span.making, span.seconds))
+        yield {
+            "kind": "compile-timed",
+            "text": f"Compile time is counted as run time: {making} of the {timed} that the script times is tracing "
+            f"and compiling. {_COMPILE_TIMED}",
+            "place": _place(span.stack, difference),
+        }
+
+
+def traps(seen: Observation, name: WindowName, difference: Difference) -> list[Trap]:
+    """`difference` must be one whose frames are this observation's."""
+    window = seen.window(name)
+    return [
+        *_retraced(window, name, difference),
+        *_never_jitted(window, name, difference),
+        *_compile_timed(seen, difference),
+    ]

@@ -1,0 +1,54 @@
+"""What both kinds of recording share: the stretches that they cover, and their limit in time."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+from time import perf_counter
+from types import FrameType
+from typing import Any, ContextManager, Iterator
+
+
+class Cut(BaseException):
+    """Stops a workload that has used up its time."""
+
+
+class Recorder:
+    """A window is `first` (the first call, or a whole script) or `steady` (each later call)."""
+
+    interval = 0.1
+
+    def __init__(self, request: dict[str, Any]) -> None:
+        self._deadline = perf_counter() + request["seconds"]
+
+    def window(self, name: str) -> ContextManager[None]:
+        """Covers one turn of a window."""
+        raise NotImplementedError
+
+    def summary(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def tick(self, frame: FrameType | None) -> None:
+        pass
+
+    @contextlib.contextmanager
+    def recording(self) -> Iterator[None]:
+        live = True
+
+        def on_alarm(number: int, frame: FrameType | None) -> None:
+            if live:
+                self.tick(frame)
+                # Set anew each time, so that a slow tick is never interrupted by the next.
+                signal.setitimer(signal.ITIMER_REAL, self.interval)
+                if perf_counter() > self._deadline:
+                    self._deadline += 0.1
+                    raise Cut
+
+        signal.signal(signal.SIGALRM, on_alarm)
+        signal.siginterrupt(signal.SIGALRM, False)
+        signal.setitimer(signal.ITIMER_REAL, self.interval)
+        try:
+            yield
+        finally:
+            live = False
+            signal.setitimer(signal.ITIMER_REAL, 0)

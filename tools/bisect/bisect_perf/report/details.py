@@ -1,0 +1,115 @@
+"""What only the HTML report has room for: an explanation in full, and every sample."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from bisect_perf.model import Point, Sample
+from bisect_perf.report.document import Diff, Dot, Heading, Kind, Paragraph, Plain, Plot, Plots, Source, Table, Tick
+from bisect_perf.report.explanation import Explanation, Figure, Place, Program, Site
+from bisect_perf.report.phrases import quantity, times
+from bisect_perf.report.reasons import PHASE_NAMES, listed, operation_name, shown, where
+
+_Parts = Iterator[Plain | Diff | Source]
+_BADGES = {"line": "changed line", "function": "changed function", None: ""}
+_MOST_PLOTS = 6
+_LEGEND = (
+    "A dot is one process, and the line joins the medians. Filled dots confirmed a difference, and a triangle timed "
+    "out. Releases are in bold, and a numbered band is a culprit."
+)
+
+
+def _table(found: Explanation, title: str, figures: Sequence[Figure]) -> Table:
+    def row(figure: Figure) -> tuple[str, ...]:
+        before, after = figure["before"], figure["after"]
+        name = PHASE_NAMES.get(figure["name"], figure["name"])
+        if before is None:
+            return name, shown(after, figure["unit"])
+        ratio = times(after / before) if before and after else ""
+        return name, shown(before, figure["unit"]), shown(after, figure["unit"]), ratio
+
+    sides = (*found["sides"], "ratio") if len(found["sides"]) > 1 else ("",)
+    return Table((title, *sides), tuple(map(row, figures)))
+
+
+def _source(place: Place, text: str = "", callers: Sequence[Place] = ()) -> Source:
+    return Source(where(place), place["code"], _BADGES[place["changed"]], text, tuple(map(_source, callers)))
+
+
+def _sites(title: str, sites: Sequence[Site]) -> _Parts:
+    if sites:
+        yield Heading(title, 3)
+        yield from (_source(site, listed(site["figures"]), site["callers"]) for site in sites)
+
+
+def _phases(found: Explanation) -> _Parts:
+    yield Heading("Phases", 3)
+    several = len(found["phases"]) > 1
+    titles = {"first": "the first call" if several else "phase", "steady": "each later call"}
+    for window in sorted(found["phases"], key=lambda window: window != found["window"]):
+        figures = found["phases"][window]
+        yield _table(found, titles[window], figures + found["counts"] if window == found["window"] else figures)
+
+
+def _program(found: Explanation, program: Program) -> _Parts:
+    yield Heading("The program", 3)
+    if program["same"]:
+        yield Paragraph("The costliest program has the same operations, on the same shapes, on both sides.")
+    yield _table(found, "in all", program["totals"])
+    if program["kinds"]:
+        yield _table(found, "by kind", program["kinds"])
+    if program["heaviest"]:
+        yield Heading("Operations that take most of the time", 3)
+    for operation in program["heaviest"]:
+        alone, whole = (quantity(each, "seconds") for each in (operation["seconds"], operation["program_seconds"]))
+        text = f"{alone} alone, against {whole} for the program: {operation_name(operation)}; {operation['signature']}"
+        yield _source(operation, text, operation["callers"])
+    yield from _sites(f"Lines that emit {'the growth' if len(found['sides']) > 1 else 'it'}", program["sites"])
+
+
+def details(found: Explanation) -> _Parts:
+    each = " on each side" if len(found["sides"]) > 1 else ""
+    yield Paragraph(f"From one untimed process of {found['benchmark']}{each}, so these times are rough.")
+    if outputs := found.get("outputs"):
+        yield Paragraph(outputs["text"])
+    if found["traps"]:
+        yield Heading("Traps", 3)
+        yield from (_source(t["place"], t["text"]) if t["place"] else Paragraph(t["text"]) for t in found["traps"])
+    yield from _sites("Where the peak is allocated", found.get("memory", ()))
+    yield from _phases(found)
+    if program := found.get("program"):
+        yield from _program(found, program)
+    yield from _sites("Time in Python", found.get("python", ()))
+    if calls := found.get("calls"):
+        yield _table(found, "calls of", calls)
+    if found["hunks"]:
+        yield Heading("What the change did there", 3)
+        yield from (Diff(hunk["file"], hunk["text"]) for hunk in found["hunks"])
+
+
+def _relative(dots: Sequence[Dot]) -> Iterator[Dot]:
+    start = min(dot.position for dot in dots)
+    usual = statistics.median(dot.value for dot in dots if dot.position == start)
+    return (dot._replace(value=dot.value / (usual or 1.0)) for dot in dots)
+
+
+def plots(
+    samples: Sequence[Sample], history: Sequence[tuple[Point, Tick]], benchmarks: Sequence[str]
+) -> list[Plots | Paragraph]:
+    """A plot for each of the first benchmarks, and one for all the rest."""
+    positions = {point: position for position, (point, _) in enumerate(history)}
+    ticks = tuple(tick for _, tick in history)
+    dots: dict[str, list[Dot]] = defaultdict(list)
+    units: dict[str, str] = {}
+    for sample in samples:
+        if not sample.error and sample.role != "trace" and sample.point in positions:
+            kind: Kind = "timeout" if sample.lower_bound else sample.role
+            dots[sample.benchmark].append(Dot(positions[sample.point], sample.value, kind))
+            units.setdefault(sample.benchmark, sample.unit)
+    names = [name for name in dict.fromkeys(benchmarks) if name in dots]
+    own = names if len(names) <= _MOST_PLOTS else names[: _MOST_PLOTS - 1]
+    drawn = [Plot(name, units[name], ticks, tuple(dots[name])) for name in own]
+    if rest := names[len(own) :]:
+        together = tuple(dot for name in rest for dot in _relative(dots[name]))
+        drawn.append(Plot(f"The other {len(rest)} benchmarks, each over its first median", "", ticks, together))
+    return [Plots(tuple(drawn)), Paragraph(_LEGEND)] if drawn else []

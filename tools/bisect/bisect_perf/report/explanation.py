@@ -1,0 +1,108 @@
+"""An explanation, as the JSON report holds it.
+
+`before` and `after` are the two sides in the order given. With one side alone, every `before` is null. Lines are
+those of the slower side.
+"""
+
+from typing import Literal, TypedDict
+
+FORMAT = 1
+Phase = Literal["import", "tracing", "lowering", "compiling", "dispatch", "execution", "python"]
+WindowName = Literal["first", "steady"]
+"""The first call or a whole script; or one call after the first."""
+Touch = Literal["line", "function"] | None
+"""What the diff touches: the line itself, or only the function around it."""
+
+
+class Figure(TypedDict):
+    name: str
+    unit: str
+    before: float | None
+    after: float
+
+
+class Place(TypedDict):
+    file: str
+    line: int
+    function: str
+    code: str
+    changed: Touch
+
+
+class Site(Place):
+    """A function, at its costliest line."""
+
+    figures: list[Figure]
+    """What it costs, then whatever else was counted there."""
+    callers: list[Place]
+
+
+class Operation(Place):
+    """One operation that takes much of its program's time, when timed alone."""
+
+    kind: str
+    signature: str
+    transposed: bool
+    dilation: list[int]
+    seconds: float
+    program_seconds: float
+    callers: list[Place]
+
+
+class Program(TypedDict):
+    same: bool
+    """The costliest program has the same operations on the same shapes on both sides."""
+    totals: list[Figure]
+    kinds: list[Figure]
+    sites: list[Site]
+    heaviest: list[Operation]
+
+
+class Trap(TypedDict):
+    kind: Literal["never-jitted", "retraced", "compile-timed"]
+    text: str
+    place: Place | None
+
+
+class Flag(TypedDict):
+    variable: str
+    gain: float
+    """The cost without the flag over the cost with it, confirmed."""
+    interval: tuple[float, float | None]
+    without_it: float
+    with_it: float
+    unit: str
+
+
+class Hunk(TypedDict):
+    file: str
+    text: str
+
+
+class Outputs(TypedDict):
+    same: bool
+    text: str
+
+
+class Explanation(TypedDict, total=False):
+    format: int
+    summary: list[str]
+    benchmark: str
+    sides: list[str]
+    slower: Literal["before", "after"]
+    window: WindowName
+    """The one that the benchmark measures."""
+    phase: Phase | None
+    phases: dict[WindowName, list[Figure]]
+    counts: list[Figure]
+    program: Program
+    python: list[Site]
+    calls: list[Figure]
+    memory: list[Site]
+    traps: list[Trap]
+    outputs: Outputs
+    runtime: str
+    """The package that runs the same program more slowly."""
+    flag: Flag
+    hunks: list[Hunk]
+    notes: list[str]

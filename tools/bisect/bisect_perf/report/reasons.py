@@ -1,0 +1,113 @@
+"""An explanation in the few lines that matter most."""
+
+from collections.abc import Iterator, Sequence
+
+from bisect_perf.report.explanation import Explanation, Figure, Operation, Place, Program, Site
+from bisect_perf.report.phrases import quantity, times
+
+_MOST_LINES = 5
+_LONGEST_CODE = 70
+PHASE_NAMES = {"python": "Python code"}
+_MARKS = {"line": ", a changed line", "function": ", a changed function", None: ""}
+
+
+def amount(value: float) -> str:
+    if value >= 1e6:
+        return f"{value:.1e}".replace("e+0", "e").replace("e+", "e")
+    return f"{value:,.0f}" if value >= 9.5 else f"{value:.2g}"
+
+
+def shown(value: float, unit: str) -> str:
+    return quantity(value, unit) if unit and value else amount(value)
+
+
+def _moved(figure: Figure) -> str:
+    """`1 ms → 3 ms`, or one value where there is no change to show."""
+    values = (shown(value, figure["unit"]) for value in (figure["before"], figure["after"]) if value is not None)
+    return " → ".join(dict.fromkeys(values))
+
+
+def listed(figures: Sequence[Figure]) -> str:
+    return ", ".join(f"{figure['name']} {_moved(figure)}" for figure in figures)
+
+
+def where(place: Place) -> str:
+    function = "" if place["function"] == "<module>" else f" in {place['function']}"
+    return f"{place['file']}:{place['line']}{function}"
+
+
+def _quoted(place: Place) -> str:
+    code = place["code"] if len(place["code"]) <= _LONGEST_CODE else place["code"][: _LONGEST_CODE - 1] + "…"
+    return where(place) + _MARKS[place["changed"]] + (f": {code}" if code else "")
+
+
+def operation_name(operation: Operation) -> str:
+    name = f"the transpose of {operation['kind']}" if operation["transposed"] else operation["kind"]
+    dilation = "×".join(map(str, operation["dilation"]))
+    return name + (f", whose input is dilated {dilation} with zeros" if dilation else "")
+
+
+def _phase(found: Explanation) -> Iterator[str]:
+    figures = found["phases"].get(found["window"], [])
+    main = next((figure for figure in figures if figure["name"] == found["phase"]), None)
+    if main:
+        name, each = PHASE_NAMES.get(main["name"], main["name"]), " a call" if found["window"] == "steady" else ""
+        whole = f" of {quantity(sum(f['after'] for f in figures), 'seconds')}" if main["before"] is None else ""
+        start = "The time goes to" if main["before"] is None else "The change is in"
+        counts = [figure for figure in found["counts"] if figure["before"] or figure["after"]]
+        often = f" ({listed(counts)})" if counts else ""
+        yield f"{start} {name}: {_moved(main)}{whole}{each}{often}."
+
+
+def _site(site: Site, lead: str) -> Iterator[str]:
+    yield f"{lead} ({listed(site['figures'][:2])}) at {_quoted(site)}"
+    changed = [caller for caller in site["callers"] if caller["changed"]]
+    if changed:
+        yield f"Reached from {_quoted(changed[0])}"
+
+
+def _program(found: Explanation, program: Program) -> Iterator[str]:
+    alone = len(found["sides"]) == 1
+    if runtime := found.get("runtime"):
+        yield f"The program is the same ({listed(program['totals'][:1])}), so the cause is in {runtime}."
+    elif program["same"] and found["phase"] in ("execution", "compiling"):
+        yield "The costliest program is the same on both sides: look at its data, or at how often it runs."
+    elif not program["same"]:
+        yield f"The program{'' if alone else ' changed'}: {listed(program['totals'])}."
+    for operation in program["heaviest"][:1]:
+        alone_time, whole = (quantity(each, "seconds") for each in (operation["seconds"], operation["program_seconds"]))
+        yield (
+            f"One operation takes {alone_time} alone, against {whole} for its whole program: "
+            f"{operation_name(operation)}, from {_quoted(operation)}"
+        )
+    if not program["same"]:
+        for site in program["sites"][:1]:
+            yield from _site(site, "Most is emitted" if alone else "It grows most")
+
+
+def _findings(found: Explanation) -> Iterator[str]:
+    yield from _phase(found)
+    for trap in found["traps"]:
+        yield trap["text"] + (f" See {_quoted(trap['place'])}" if trap["place"] else "")
+    for site in found.get("memory", [])[:1]:
+        yield from _site(site, "The peak is allocated")
+    in_python = found["phase"] in ("python", "import", "dispatch", None)
+    python = [line for site in found.get("python", [])[:1] for line in _site(site, "Python spends it")]
+    yield from python if in_python else ()
+    if (program := found.get("program")) and not (in_python and python):
+        yield from _program(found, program)
+    yield from python if found["phase"] == "tracing" else ()
+    if in_python and (calls := found.get("calls")) and len(found["sides"]) > 1:
+        yield f"Calls that grew most: {listed(calls[:2])}."
+
+
+def summary(found: Explanation) -> list[str]:
+    """A confirmed flag, and a warning that the work differs, are never left out."""
+    last = []
+    if flag := found.get("flag"):
+        without, with_it = (quantity(value, flag["unit"]) for value in (flag["without_it"], flag["with_it"]))
+        last.append(f"{flag['variable']} makes it {times(flag['gain'])} faster, confirmed: {without} → {with_it}.")
+    if (outputs := found.get("outputs")) and not outputs["same"]:
+        last.append(f"Warning: it may not be the same work. {outputs['text']}")
+    lines = [*list(dict.fromkeys(_findings(found)))[: _MOST_LINES - len(last)], *last]
+    return lines or ["No phase, program or function stands out in a single untimed process."]
