@@ -7,20 +7,22 @@ if TYPE_CHECKING:
     from bisect_perf.errors import BisectPerfError
     from bisect_perf.hunt.deps import deps
     from bisect_perf.hunt.find import find
+    from bisect_perf.hunt.gate import compare
     from bisect_perf.options import Options
     from bisect_perf.report.model import Report
-    from bisect_perf.tracking.table import history
+    from bisect_perf.tracking.table import read_history
 
-__all__ = ["BisectPerfError", "Options", "Report", "deps", "find", "history"]
+__all__ = ["BisectPerfError", "Options", "Report", "compare", "deps", "find", "read_history"]
 
 # Imported on first use, so that the command line starts fast.
 _HOMES = {
     "BisectPerfError": "errors",
     "Options": "options",
     "Report": "report.model",
+    "compare": "hunt.gate",
     "deps": "hunt.deps",
     "find": "hunt.find",
-    "history": "tracking.table",
+    "read_history": "tracking.table",
 }
 
 

@@ -34,26 +34,41 @@ def sweep(
     """Measure the releases that results/ lacks.
 
     RANGE is A..B (both included), A.., or a list with commas. By default it runs from the lock table's first
-    release to the newest. With --rounds 0 nothing is measured.
+    release to the newest, and NEW runs from its last. With --rounds 0 nothing is measured.
     """
+    from bisect_perf.report.phrases import count
     from bisect_perf.report.progress import live
     from bisect_perf.text import printable
     from bisect_perf.tracking.sweep import Swept
     from bisect_perf.tracking.sweep import sweep as run
-    from bisect_perf.tracking.table import history, to_csv
+    from bisect_perf.tracking.table import read_history, to_csv
 
     swept = Swept()
     if rounds:
         with live() as progress:
             swept = run(package, releases, Options(**given), progress, root=root, rounds=rounds, machine=machine)
         lines = [
-            f"Measured {len(swept.measured)} releases.",
+            f"Measured {count(len(swept.measured), 'release')}.",
             *(f"{what}: {why}" for what, why in swept.problems.items()),
         ]
         click.echo(printable("\n".join(lines)), err=csv_file is not None)
     if csv_file:
-        csv_file.write(to_csv(history(package, root)))
+        text = to_csv(read_history(package, root))  # Before the file is opened, which empties it.
+        csv_file.write(text)
     return 3 if swept.problems and not swept.measured else 0
 
 
-COMMANDS = (sweep,)
+@click.command()
+@root
+@click.option("--out", type=options.FOLDER, help="The site's folder.  [default: site, beside results/]")
+def site(root: Path, out: Path | None) -> None:
+    """Build a static site from results/. It needs no network."""
+    from bisect_perf.report.progress import live
+    from bisect_perf.tracking.site.build import build_site
+
+    with live() as progress:
+        page = build_site(root, out or root / "site", progress)
+    click.echo(page)
+
+
+COMMANDS = (sweep, site)

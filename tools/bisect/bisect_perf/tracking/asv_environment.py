@@ -18,8 +18,10 @@ from bisect_perf.hostlock import host
 from bisect_perf.hunt.session import open_session
 from bisect_perf.model import Point
 from bisect_perf.options import Options
+from bisect_perf.profiles import profile
 from bisect_perf.report.phrases import some
 from bisect_perf.report.progress import Progress
+from bisect_perf.text import printable
 from bisect_perf.tracking.asv_repo import Releases
 from bisect_perf.tracking.placing import Placer
 from bisect_perf.tracking.results import ENVIRONMENT, PYTHON
@@ -34,11 +36,18 @@ def _workshop() -> Workshop:
     return Workshop(Cache())
 
 
+class _Logged(Progress):
+    def stage(self, text: str) -> None:
+        log.info(printable(text))
+
+
 def _build(conf: Any, repo: Any, commit_hash: str) -> Environment:
     workshop, name = _workshop(), canonicalize_name(conf.project)
     if not isinstance(repo, Releases):
         workshop.wheels.packages.setdefault(name, Package(name, workshop.cache, None, repo._path))
-    with open_session(Options(), workshop, name, Progress()) as session:
+    # A new lock is proven by the profile's core tier, or else by the config's own benchmarks.
+    options = Options() if profile(name).core else Options(suite=Path(conf.benchmark_dir))
+    with open_session(options, workshop, name, _Logged()) as session:
         placer = Placer(session, LockTable(Path.cwd(), name))
         if isinstance(repo, Releases):
             return workshop.environment(placer.release(repo.get_name_from_hash(commit_hash)))
@@ -77,8 +86,8 @@ class Locked(environment.Environment):  # type: ignore[misc]
             try:
                 built = _build(conf, repo, commit_hash)
             except BisectPerfError as error:
-                log.error(f"{error}\n{error.hint}".strip())
-                raise util.ProcessError(["bisect-perf"], 1, "", str(error)) from None
+                log.error(printable(f"{error}\n{error.hint}".strip()))
+                raise util.ProcessError(["bisect-perf"], 1, "", printable(str(error))) from None
             for previous in list(_built.values())[-1:]:
                 _warn_of_moves(previous.point, built.point)
             _built[commit_hash] = built

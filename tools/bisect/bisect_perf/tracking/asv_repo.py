@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from bisect_perf.cache import Cache
-from bisect_perf.errors import UnreachableError
+from bisect_perf.errors import InputError, UnreachableError
 from bisect_perf.history.index import Index
 from bisect_perf.history.settings import read_settings
 from bisect_perf.tracking.results import asv_date
@@ -27,7 +27,10 @@ class Releases(Repo):  # type: ignore[misc]
 
     def __init__(self, url: str, mirror_path: str) -> None:
         self.package = canonicalize_name(url.removeprefix(PREFIX))
-        table = LockTable(Path.cwd(), self.package)
+        try:
+            self.table = table = LockTable(Path.cwd(), self.package)
+        except InputError as error:
+            raise UserError(f"{error} {error.hint}") from None
         self._days = {version: table.entry(version).day for version in table.versions}
         self._first = Version(table.versions[0] if table.versions else "0")
         self._tagged = set(self._days)

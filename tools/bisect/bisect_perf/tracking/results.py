@@ -24,6 +24,7 @@ from bisect_perf.tracking.spans import release_hash
 ENVIRONMENT = "bisect-perf"
 PYTHON = "locked"
 """In place of a version, which would split a graph wherever a span brings a newer Python."""
+_HARDWARE = ("cpu", "num_cpu")
 
 
 def this_asv_machine(name: str | None = None, register: bool = False) -> dict[str, Any]:
@@ -37,6 +38,10 @@ def this_asv_machine(name: str | None = None, register: bool = False) -> dict[st
     return details
 
 
+def results_folder(root: Path, package: str) -> Path:
+    return root / "results" / package
+
+
 def asv_date(day: str | None) -> int:
     return int(datetime.fromisoformat(f"{day or '1970-01-01'}T00:00:00Z").timestamp()) * 1000
 
@@ -47,9 +52,26 @@ class Recorder:
     def __init__(self, root: Path, package: str, machine: str | None, catalogue: Sequence[Details]) -> None:
         if machine and not re.fullmatch(r"\w[\w.-]*", machine):
             raise InputError(f"--machine {machine} cannot name a folder.", "Use letters, digits, dots and dashes.")
-        self._folder, self._package = root / "results" / package, package
-        self._machine = this_asv_machine(machine)
+        self._folder, self._package = results_folder(root, package), package
+        self.warnings: list[str] = []
+        self._machine = self._as_recorded(this_asv_machine(machine))
         self._catalogue = {details["name"]: details for details in catalogue}
+
+    def _as_recorded(self, machine: dict[str, Any]) -> dict[str, Any]:
+        """A name keeps its first details, since a new kernel's version would split every graph."""
+        path = self._folder / machine["machine"] / "machine.json"
+        if not path.exists():
+            return machine
+        try:
+            recorded: dict[str, Any] = util.load_json(str(path), Machine.api_version)
+        except util.UserError as error:
+            raise InputError(str(error), "Restore that file from git, or remove it.") from None
+        if (old := [recorded.get(key) for key in _HARDWARE]) != (new := [machine.get(key) for key in _HARDWARE]):
+            self.warnings.append(
+                f"{machine['machine']} was recorded as {old[1]} × {old[0]}, and this is {new[1]} × {new[0]}. "
+                "Their samples cannot be compared, so give each its own --machine."
+            )
+        return recorded
 
     @contextmanager
     def _staging(self) -> Iterator[str]:

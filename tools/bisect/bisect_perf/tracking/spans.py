@@ -6,31 +6,36 @@ asv asks for one revision at a time, so there the lock must depend on the revisi
 import hashlib
 import json
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from packaging.version import Version
-from pydantic import TypeAdapter, ValidationError
+from pydantic import AfterValidator, StringConstraints, TypeAdapter, ValidationError
 
 from bisect_perf.cache import write_atomically
 from bisect_perf.errors import InputError
 from bisect_perf.model import PinChange, Point, Revision, moved_pins, pinned
 from bisect_perf.profiles import SHIPPED
 
+_Pin = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*==[\w.!+]+$")]
+_Version = Annotated[str, AfterValidator(lambda text: str(Version(text)))]
+_Day = Annotated[str, AfterValidator(lambda text: date.fromisoformat(text).isoformat())]
+
 
 @dataclass
 class Entry:
-    day: str | None
+    day: _Day | None
     built_from: str
-    added: list[str] = field(default_factory=list)
+    added: list[_Pin] = field(default_factory=list)
     """Pins beside the span's: the release's companion, and requirements that the span's first release lacks."""
 
 
 @dataclass
 class Span:
     python: str
-    pins: list[str]
-    releases: dict[str, Entry]
+    pins: list[_Pin]
+    releases: dict[_Version, Entry]
 
 
 @dataclass

@@ -33,14 +33,19 @@ class Swept:
 
 
 def select(index: Index, table: LockTable, text: str | None) -> list[str]:
-    """`A..B` includes both, and either may be left out. Commas join ranges and single versions."""
+    """`A..B` includes both, and either may be left out. Commas join ranges and single versions.
+
+    `NEW` runs from the lock table's last release, which a new release is to be compared with.
+    """
     known = [release.version for release in index.releases(table.package) if release.ordinary]
 
     def version(word: str) -> Version:
         return index.release(table.package, word.strip()).version
 
     chosen = set()
-    for part in (text or f"{table.versions[0] if table.versions else known[-1]}..").split(","):
+    if not text or text == "NEW":
+        text = f"{(table.versions or known)[-1 if text or not table.versions else 0]}.."
+    for part in filter(None, text.split(",")):
         low, dots, high = part.partition("..")
         first = version(low) if low else known[0]
         last = version(high) if high else known[-1] if dots else first
@@ -105,6 +110,8 @@ def sweep(
         locked(workshop.cache.folder("locks") / f"sweep-{digest(str(root.resolve()), name)}"),
         open_session(options, workshop, name, progress) as session,
     ):
+        for warning in recorder.warnings:
+            progress.stage(f"warning: {warning}")
         table, points = LockTable(root, name), {}
         # A lock is proven by the core tier, so that the table does not depend on what is swept.
         placer = Placer(replace(session, benchmarks=profile(name).core), table)

@@ -1,0 +1,90 @@
+# Measures new releases, commits their results, and publishes the site to Pages.
+name: sweep
+
+on:
+  schedule:
+    - cron: "17 3 * * 1"
+  workflow_dispatch:
+
+permissions: {}
+
+concurrency:
+  group: sweep
+
+jobs:
+  # This job runs the code of new releases, so it gets no right to write.
+  measure:
+    # Hosted runners differ from run to run. The variable SWEEP_RUNNER names a machine of your own.
+    runs-on: ${{ vars.SWEEP_RUNNER || 'ubuntu-latest' }}
+    timeout-minutes: 300
+    permissions:
+      contents: read
+    strategy:
+      fail-fast: false
+      matrix:
+        package: [e3nn-jax, jax, flax, dm-haiku]
+    env:
+      PACKAGE: ${{ matrix.package }}
+      MACHINE: ${{ vars.SWEEP_RUNNER || 'github-hosted' }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: python -m pip install .
+      - run: bisect-perf sweep "$PACKAGE" NEW --machine "$MACHINE"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: results-${{ matrix.package }}
+          path: |
+            results/${{ matrix.package }}
+            envs/${{ matrix.package }}/locks.json
+
+  publish:
+    needs: measure
+    # One package's failure does not hold back the others.
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    permissions:
+      contents: write
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          ref: ${{ github.ref }}
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: python -m pip install .
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: results-*
+          merge-multiple: true
+          path: ${{ runner.temp }}/swept
+      - name: Take the results and the lock tables
+        run: |
+          mkdir -p "$RUNNER_TEMP/swept"
+          rsync --recursive --prune-empty-dirs --include='*/' --include='/results/**.json' \
+            --include='/envs/*/locks.json' --exclude='*' "$RUNNER_TEMP/swept/" .
+      - run: bisect-perf site --out site
+      - name: Commit them
+        run: |
+          git add results envs
+          if ! git diff --cached --quiet; then
+            git config user.name "github-actions[bot]"
+            git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
+            git commit --message "Record new releases"
+            git push
+          fi
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: site
+      - id: deploy
+        uses: actions/deploy-pages@v4

@@ -1,0 +1,1 @@
+"""The site: asv's pages for each package, under one front page."""

@@ -1,0 +1,87 @@
+"""What `asv publish` does in addition once the plugin is loaded."""
+
+import re
+import shutil
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+from asv.plugins.regressions import Regressions, _GraphDataFilter
+from asv.publishing import OutputPublisher
+
+from bisect_perf.tracking.asv_repo import Releases
+from bisect_perf.tracking.records import read_records
+from bisect_perf.tracking.spans import release_hash
+from bisect_perf.tracking.steps import by_series, clear_steps
+
+_HERE = Path(__file__).parent
+_REMOTE = re.compile(r'(src|href)="https://[^"]*/([\w.-]+)" integrity="[^"]*" crossorigin="[^"]*"')
+
+
+def _plain_name(name: str) -> str:
+    """`jquery.js` for `jquery-3.3.1.min.js`."""
+    return re.sub(r"(-[\d.]+\d)?(\.min)?(?=\.\w+$)", "", name, count=1)
+
+
+class Offline(OutputPublisher):  # type: ignore[misc]
+    """Serves the scripts that asv would fetch from CDNs."""
+
+    name = "offline"
+
+    @classmethod
+    def publish(cls, conf: Any, repo: Any, benchmarks: Any, graphs: Any, revisions: Any) -> None:
+        folder = Path(conf.html_dir)
+        for path in _HERE.glob("vendor/*/*"):
+            (copy := folder / path.relative_to(_HERE)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+        for licence in (file for file in distribution("asv").files or () if file.name.startswith("LICENSE")):
+            (folder / licence.name).write_bytes(licence.read_binary())
+        local = {_plain_name(path.name): path.relative_to(folder) for path in folder.glob("vendor/*/*")}
+
+        def localised(match: re.Match[str]) -> str:
+            path = local.get(_plain_name(match[2]))
+            return f'{match[1]}="{path}"' if path else match[0]
+
+        page = _REMOTE.sub(localised, (folder / "index.html").read_text("utf-8"))
+        if isinstance(repo, Releases):
+            shutil.copyfile(_HERE / "releases.js", folder / "releases.js")
+            page = page.replace("</head>", '  <script src="releases.js"></script>\n  </head>')
+        (folder / "index.html").write_text(page, "utf-8")
+
+
+class ReleaseSteps(OutputPublisher):  # type: ignore[misc]
+    """Rewrites the regressions list of a package's releases with the steps that stand clear of noise.
+
+    asv's own list drops a regression once it is repaired, but people still run the releases that have it.
+    """
+
+    name = "release-steps"
+
+    @classmethod
+    def publish(cls, conf: Any, repo: Any, benchmarks: Any, graphs: Any, revisions: Any) -> None:
+        if not isinstance(repo, Releases) or not revisions:
+            return
+        series = by_series(read_records(Path(conf.results_dir), repo.table))
+        revision = {version: revisions.get(release_hash(repo.package, version)) for version in repo.table.versions}
+        hashes = {number: hash for hash, number in revisions.items()}
+        configured, regressions = _GraphDataFilter(conf, repo, revisions), []
+        varying = [key for key, values in graphs.get_params().items() if len(values) > 1]
+        for _, graph in graphs:
+            if "summary" in graph.params:
+                continue
+            details = benchmarks[graph.benchmark_name]
+            for position, name, _, threshold in configured.get_graph_data(graph, details):
+                start = configured._get_start_revision(graph, details, name)
+                records = series.get((graph.params["machine"], name), [])
+                records = [r for r in records if (at := revision[r.version]) in graph.data_points and at >= start]
+                jumps = []
+                for step in (step for step in clear_steps(records) if step.ratio > 1 + threshold):
+                    old, new = revision[step.before.version], revision[step.after.version]
+                    alone = len(repo.get_hashes_from_range(repo.get_range_spec(hashes[old], hashes[new]))) == 1
+                    jumps.append((None if alone else old, new, step.before.value, step.after.value))
+                if jumps:
+                    shown = {key: graph.params[key] for key in varying if key in graph.params}
+                    last, best = records[-1].value, min(record.value for record in records)
+                    regressions.append([name, f"{graph.path}.json", shown, position, last, best, jumps])
+        Regressions._save(conf, {"regressions": regressions})
+        Regressions._save_feed(conf, benchmarks, regressions, revisions, hashes)
