@@ -37,6 +37,7 @@ class Options:
     """In seconds."""
     max_memory: float | None = None
     """In GiB. The default is three quarters of the machine's memory."""
+    cluster: str | None = None
     advice: bool = True
     explain: bool = True
     cache_dir: Path | None = None

@@ -7,7 +7,7 @@ from dataclasses import fields
 from bisect_perf.options import COMMANDS, Options
 from bisect_perf.text import redact
 
-_NOT_REPEATED = ("arguments", "budget", "cache_dir", "fresh")
+_NOT_REPEATED = ("arguments", "budget", "cache_dir", "cluster", "fresh")
 
 
 def command_line(operands: Sequence[str], options: Options, command: str = "find") -> str:

@@ -1,5 +1,6 @@
 """What one command works with, set up from its options."""
 
+import importlib.util
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -7,7 +8,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-import psutil
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
@@ -18,7 +18,7 @@ from bisect_perf.environments.pythons import OLDEST
 from bisect_perf.environments.workshop import Workshop
 from bisect_perf.errors import InputError
 from bisect_perf.measure import catalogue, workloads
-from bisect_perf.measure.executor import LocalExecutor
+from bisect_perf.measure.executor import Executor, LocalExecutor, default_memory
 from bisect_perf.measure.lab import Lab
 from bisect_perf.measure.runner import Limits, Runner
 from bisect_perf.measure.store import Store
@@ -49,6 +49,8 @@ def check(options: Options) -> None:
             f"--python {options.python} is not a supported version.",
             f"Write it like 3.11, from 3.{OLDEST} on.",
         )
+    if options.cluster is not None and not importlib.util.find_spec("distributed"):
+        raise InputError("--cluster needs Dask.", "Install the extra: pip install '.[dask]' in bisect-perf's clone.")
     try:
         re.compile(options.bench or "")
     except re.error as error:
@@ -109,7 +111,10 @@ class Session:
 
     @property
     def settings(self) -> Settings:
-        return Settings(self.options.min_change / 100, self.options.fixes, self.lab.executor.width)
+        options, width = self.options, self.lab.executor.width
+        # Only the built-in suites can do their untimed work first, and that needs a second core.
+        pairs = self.workload.kind == "builtin" and options.device == "cpu" and width == 1 and (os.cpu_count() or 1) > 1
+        return Settings(options.min_change / 100, options.fixes, width, together=2 if pairs else 1)
 
     @property
     def devices(self) -> tuple[str, ...]:
@@ -124,12 +129,19 @@ class Session:
 def open_session(options: Options, workshop: Workshop, package: str | None, progress: Progress) -> Iterator[Session]:
     cache, started = workshop.cache, progress.started
     workload, benchmarks = workload_of(options, package, cache)
-    memory = int(options.max_memory * 2**30) if options.max_memory else psutil.virtual_memory().total * 3 // 4
+    memory = int(options.max_memory * 2**30) if options.max_memory else None
     kits.supply(workshop)
     with ExitStack() as stack:
         runner = Runner(workshop, workload, stack.enter_context(cache.scratch()))
+        executor: Executor
+        if options.cluster is None:
+            executor, memory = LocalExecutor(runner, options.device), memory or default_memory()
+        else:
+            from bisect_perf.measure.cluster import connect
+
+            executor = stack.enter_context(connect(options.cluster, workshop, workload, options.device, progress.stage))
         lab = Lab(
-            LocalExecutor(runner, options.device),
+            executor,
             Store(cache),
             workload.identity,
             Limits(options.timeout, memory),

@@ -29,11 +29,15 @@ def this_machine(device: str = "cpu") -> str:
     return digest(list(platform.uname()[:5]), psutil.cpu_count(), psutil.virtual_memory().total // 2**30, *gpu)
 
 
+def default_memory() -> int:
+    return psutil.virtual_memory().total * 3 // 4
+
+
 def run_block(runner: Runner, block: Block, limits: Limits, worker: str) -> list[Sample]:
     return [
         replace(sample, run=position, worker=worker, role=block.role)
-        for position, point in enumerate(block.points)
-        for sample in runner.run(point, block.benchmarks, limits)
+        for position, samples in enumerate(runner.run(block, limits))
+        for sample in samples
     ]
 
 

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 
 from bisect_perf.model import Block, Change, Point, Role, Sample
 from bisect_perf.search import noise
+from bisect_perf.search.paces import Paces
+from bisect_perf.search.programs import Programs
 from bisect_perf.search.ratios import shift
 from bisect_perf.search.requests import Asking, Measure, Settings
 
@@ -22,29 +24,46 @@ class Evidence:
         self.settings = settings
         self.coin = random.Random(f"{settings.seed} {ends[0]} {ends[1]}")
         self.skipped: dict[Point, str] = {}
+        self.processes = 0
         self._ends = ends
         self._samples: dict[tuple[Point, str], list[Sample]] = defaultdict(list)
         self._failures: dict[tuple[Point, str], int] = defaultdict(int)
         self._ends_time_out: set[str] = set()
         self._finished: dict[str, list[Sample]] = defaultdict(list)
-        self._pace: dict[tuple[str, str], float] = {}
+        self._paces = Paces()
+        self.programs = Programs(settings.riders)
+        for sample in settings.hints if settings.width == 1 else ():
+            self._admit(sample)
 
     def measure(
         self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str, role: Role = "search"
     ) -> Asking[list[Sample]]:
-        """Run each point in a block of its own, and return the samples that hold a value."""
-        # Workers differ in speed, so with several of them each block starts with a yardstick.
-        yardstick = (self._ends[0],) if self.settings.width > 1 else ()
-        blocks = tuple(Block((*yardstick, point), tuple(benchmarks), role) for point in points)
+        """Run each point, and return the samples that hold a value."""
+        # Workers differ in speed, so until theirs are known each block starts with a yardstick: the faster end.
+        pacing = self.settings.width > 1 and not self._paces.known(benchmarks)
+        yardstick = (self._ends[self.settings.fixes],) if pacing else ()
+        blocks = tuple(Block((*yardstick, *group), tuple(benchmarks), role) for group in self._grouped(points))
         replies: Sequence[Sample] = yield Measure(blocks, purpose)
+        self.processes += len(points)
         kept = []
         for sample in replies:
             if sample.run >= len(yardstick):
                 kept += [sample] if self._admit(sample) else []
-            elif not sample.error and not sample.lower_bound:
-                key = (sample.worker, sample.benchmark)
-                self._pace[key] = min(self._pace.get(key, math.inf), math.log(self._cost(sample)))
+            else:
+                self._paces.add(sample, None if sample.error or sample.lower_bound else math.log(self._cost(sample)))
+        self._paces.review(replies)
         return kept
+
+    def _grouped(self, points: Sequence[Point]) -> list[tuple[Point, ...]]:
+        size = self.settings.together
+        return [tuple(points[start : start + size]) for start in range(0, len(points), size)]
+
+    def trace(self, points: Iterable[Point], benchmark: str, purpose: str) -> Asking[None]:
+        """Learn the programs of those points that have not been asked for theirs."""
+        if new := [point for point in dict.fromkeys(points) if self.programs.of(point, benchmark) is None]:
+            blocks = tuple(Block(group, (benchmark,), "trace") for group in self._grouped(new))
+            for sample in (yield Measure(blocks, purpose)):
+                self.programs.add(sample)
 
     def with_riders(self, benchmark: str) -> list[str]:
         return [*self.settings.riders.get(benchmark, ()), benchmark]
@@ -63,6 +82,7 @@ class Evidence:
                 self.skipped.setdefault(sample.point, error)
             return False
         self._samples[key].append(sample)
+        self.programs.add(sample)
         if not sample.lower_bound:
             self._finished[sample.benchmark].append(sample)
         return True
@@ -84,15 +104,23 @@ class Evidence:
         return 1 / value if sample.higher_is_better else value
 
     def log(self, sample: Sample) -> float:
-        value = math.log(self._cost(sample))
-        return value - self._pace.get((sample.worker, sample.benchmark), 0.0) if self._pace else value
+        return math.log(self._cost(sample)) - self._paces.of(sample)
 
     def logs(self, point: Point, benchmark: str) -> list[float]:
         return [self.log(sample) for sample in self._samples.get((point, benchmark), ())]
 
+    def likely(self, point: Point, benchmark: str) -> list[float]:
+        """The values of all the points that have this one's program. They are only for steering."""
+        return [value for twin in self.programs.twins(point, benchmark) for value in self.logs(twin, benchmark)]
+
+    def hints(self, pair: tuple[Point, Point], benchmark: str) -> tuple[list[float], list[float]]:
+        """The values to steer by at two points. Where their programs are the same, the cost may still differ."""
+        values = self.likely if self.programs.differ(*pair, benchmark) else self.logs
+        return values(pair[0], benchmark), values(pair[1], benchmark)
+
     def rise(self, before: Point, after: Point, benchmark: str) -> float | None:
         """The best guess at the log of the ratio, if both points have samples."""
-        first, second = self.logs(before, benchmark), self.logs(after, benchmark)
+        first, second = self.hints((before, after), benchmark)
         if not first or not second:
             return None
         return noise.contrast([second], [first], self.settings.smallest).quantile(0.5)
