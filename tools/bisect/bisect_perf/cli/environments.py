@@ -12,12 +12,15 @@ from bisect_perf.options import Options
 
 
 @click.command()
-@click.argument("package")
+@options.package
 @click.argument("revision")
 @click.argument("command", nargs=-1, metavar="[-- COMMAND]")
 @options.environment
 def env(package: str, revision: str, command: tuple[str, ...], **given: Any) -> None:
-    """Build a revision's environment, and print its Python or run a command in it."""
+    """Build a revision's environment, and print its Python or run a command in it.
+
+    REVISION is a version, a git ref, or WORKTREE for the checkout with its uncommitted changes.
+    """
     from bisect_perf.hunt.visit import environment_of
     from bisect_perf.report.progress import live
 

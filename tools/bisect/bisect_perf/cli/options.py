@@ -29,6 +29,13 @@ def positive(text: str | float) -> float:
     return number
 
 
+def packages(start: str) -> list[str]:
+    """The packages with built-in benchmarks, for a shell to complete."""
+    from bisect_perf.profiles import profiles
+
+    return [name for name in profiles() if name.startswith(start)]
+
+
 def stacked(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for decorator in reversed(decorators):
@@ -92,6 +99,7 @@ limits = stacked(
         metavar="GIB",
         help="The limit for one process.  [default: 3/4 of the machine's]",
     ),
+    option("--cluster", metavar="ADDRESS", help="Measure on the workers of this dask.distributed scheduler."),
 )
 statistics = stacked(
     option(
@@ -105,9 +113,12 @@ statistics = stacked(
     option("--budget", type=duration, metavar="DURATION", help="The limit for the whole search, such as 20m."),
     option("--fresh", is_flag=True, help="Measure anew, in place of resuming."),
 )
-descent = stacked(
+aim = stacked(
     option("--fixes", is_flag=True, help="Look for speed-ups in place of slowdowns."),
     option("--releases-only", is_flag=True, help="Do not descend to commits."),
+)
+descent = stacked(
+    aim,
     option("--build-compiled", is_flag=True, help="Build and search the commits of a compiled package."),
     option("--advice/--no-advice", default=True, help="Measure later releases, to say which one recovers."),
     option("--explain/--no-explain", default=True, help="Say why each culprit costs what it does."),
@@ -122,4 +133,6 @@ output = stacked(
     option("--out", type=FOLDER, help="Where the report's files go.  [default: in the cache]"),
 )
 arguments = click.argument("arguments", nargs=-1, metavar="[-- SCRIPT_ARGUMENTS]")
+package = click.argument("package", shell_complete=lambda context, parameter, start: packages(start))
+comparing = stacked(arguments, selection, reproducer, metric, aim, environment, statistics, limits, output)
 searching = stacked(arguments, selection, reproducer, metric, descent, environment, statistics, limits, output)

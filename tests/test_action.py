@@ -1,0 +1,130 @@
+"""The composite action: its shell steps run here as a runner would run them, and actionlint reads the rest."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).parents[1]
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
+OWN_VARIABLES = dict(os.environ)
+
+
+class Job:
+    def __init__(self, folder):
+        self.folder, self.summary = folder, folder / "summary.md"
+        self.context = {"steps.python.outputs.python-path": sys.executable}
+        folder.mkdir()
+
+    def step(self, name, variables=os.environ):
+        step, outputs = STEPS[name], self.folder / f"{name}.outputs"
+        outputs.write_text("")
+        given = {key: self.context[re.fullmatch(r"\${{ (\S+) }}", text)[1]] for key, text in step["env"].items()}
+        runner = {
+            "RUNNER_TEMP": str(self.folder),
+            "GITHUB_ACTION_PATH": str(ROOT),
+            "GITHUB_OUTPUT": str(outputs),
+            "GITHUB_STEP_SUMMARY": str(self.summary),
+        }
+        command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
+        done = subprocess.run(command, env={**variables, **runner, **given}, capture_output=True, text=True)
+        for line in outputs.read_text().splitlines():
+            key, _, value = line.partition("=")
+            self.context[f"steps.{name}.outputs.{key}"] = value
+        return done
+
+    def run(self, **inputs):
+        """The last step's result."""
+        for name, details in ACTION["inputs"].items():
+            self.context[f"inputs.{name}"] = str(inputs.get(name.replace("-", "_"), details["default"]))
+        compared = self.step("compare")
+        assert compared.returncode == 0, compared.stderr
+        return self.step("judge")
+
+    def output(self, name):
+        return self.context[f"steps.compare.outputs.{name}"]
+
+
+@pytest.fixture
+def job(tmp_path):
+    """A job in which this installation stands for the one that the first step makes."""
+    job = Job(tmp_path / "runner")
+    (tool := job.folder / "bisect-perf/tool/bin").mkdir(parents=True)
+    (tool / "bisect-perf").symlink_to(Path(sys.executable).with_name("bisect-perf"))
+    return job
+
+
+def test_a_regression_fails_the_job_and_fills_the_summary(project, job):
+    project.commit(factor=2)
+    done = job.run(package=project.folder, script="cost.py")
+    assert (done.returncode, job.output("verdict")) == (1, "found")
+    assert done.stdout.startswith("::error::A regression")
+    assert job.summary.read_text() == Path(job.output("report"), "report.md").read_text()
+    assert "2.00×" in job.summary.read_text()
+    saved = STEPS["save"]["with"]["path"].replace("${{ runner.temp }}", str(job.folder))
+    assert list(Path(saved).glob("*/environments/*/bin/python"))
+
+
+def test_inputs_are_data(project, job):
+    project.commit()
+    awkward = ["$(touch made) `touch made`", "'; touch made; \"", "--json=made", "*"]
+    script = Path("a $(touch made) b.py")
+    script.write_text(f"import sys\nassert sys.argv[1:] == {awkward!r}\n{Path('cost.py').read_text()}")
+    done = job.run(
+        package=project.folder,
+        script=script,
+        arguments="\n".join(awkward),
+        bench="printed|$(touch made)",
+        min_change=50,
+        options="--timeout=77\n\n--metric=printed\n",
+    )
+    assert (done.returncode, job.output("verdict")) == (0, "no-change")
+    assert "50% or more" in job.summary.read_text()
+    assert "--timeout 77" in job.summary.read_text()
+    assert not Path("made").exists()
+    assert not any("${{" in step.get("run", "") for step in STEPS.values())
+
+
+@pytest.mark.slow
+def test_inconclusive_warns_and_wrong_input_fails(project, job):
+    project.commit()
+    done = job.run(package=project.folder, script="cost.py", budget="0s")
+    assert (done.returncode, done.stdout[:11]) == (0, "::warning::")
+    done = job.run(package=project.folder, script="cost.py", base="--version")
+    assert (done.returncode, job.output("verdict")) == (2, "")
+    assert "could not compare" in job.summary.read_text()
+
+
+@pytest.mark.slow
+def test_the_first_step_installs_a_working_tool(tmp_path, project):
+    job = Job(tmp_path / "runner")
+    installed = job.step("install", OWN_VARIABLES)
+    assert installed.returncode == 0, installed.stderr
+    project.commit(factor=2)
+    assert job.run(package=project.folder, script="cost.py").returncode == 1
+    assert job.output("verdict") == "found"
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+def test_actionlint_accepts_the_documented_workflow_and_the_steps():
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    (workflows := Path(".github/workflows")).mkdir(parents=True)
+    documented = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/gate.md").read_text(), re.DOTALL)[1]
+    (workflows / "documented.yml").write_text(documented)
+    (home := Path(re.search(r"uses: (\./\S+)", documented)[1])).mkdir(parents=True)
+    shutil.copy(ROOT / "action.yml", home)
+    # It does not look inside a composite action's steps, so they are also laid out as a job.
+    inputs = {name: {**details, "type": "string"} for name, details in ACTION["inputs"].items()}
+    outputs = {name: details["value"] for name, details in ACTION["outputs"].items()}
+    job = {"runs-on": "ubuntu-latest", "outputs": outputs, "steps": list(STEPS.values())}
+    (workflows / "steps.yml").write_text(
+        yaml.safe_dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"j": job}})
+    )
+    done = subprocess.run(["actionlint"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
