@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import click
+from click.shell_completion import CompletionItem
 
-from bisect_perf.cli import environments, searches, tracking
+from bisect_perf.cli import environments, explain, gate, options, searches, tracking
 from bisect_perf.cli.settings import project_defaults
 from bisect_perf.errors import BisectPerfError
 from bisect_perf.text import printable
@@ -18,7 +19,11 @@ class _FindByDefault(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and args[0] not in (*self.commands, "-h", "--help", "--version"):
             args = ["find", *args]
+        ctx.obj = list(args)
         return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        return [*super().shell_complete(ctx, incomplete), *map(CompletionItem, options.packages(incomplete))]
 
 
 @click.group(cls=_FindByDefault, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -33,10 +38,10 @@ def program(ctx: click.Context) -> None:
 
     `bisect-perf find --help` lists the options of this, the main command.
     """
-    ctx.default_map = project_defaults(program)
+    ctx.default_map = project_defaults(program, ctx.obj)
 
 
-for command in (*searches.COMMANDS, *tracking.COMMANDS, *environments.COMMANDS):
+for command in (*searches.COMMANDS, *gate.COMMANDS, *explain.COMMANDS, *tracking.COMMANDS, *environments.COMMANDS):
     program.add_command(command)
 
 

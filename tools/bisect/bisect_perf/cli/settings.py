@@ -1,7 +1,8 @@
-"""Defaults from `[tool.bisect-perf]` in the nearest `pyproject.toml`."""
+"""Defaults from `[tool.bisect-perf]`, in the nearest `pyproject.toml` that has that table."""
 
 import difflib
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,32 +10,64 @@ import click
 
 from bisect_perf.errors import InputError
 
+_SOURCES = {"suite", "script", "stmt"}
+_MEASURING = {*_SOURCES, "setup", "metric", "bench", "tier"}
+"""These describe one workload, so a workload on the command line replaces them all."""
 
-def project_defaults(program: click.Group) -> dict[str, dict[str, Any]]:
-    """Each key is an option's name. It applies to every command that has that option."""
-    files = (folder / "pyproject.toml" for folder in (Path.cwd(), *Path.cwd().parents))
-    file = next(filter(Path.is_file, files), None)
-    if file is None:
-        return {}
+
+def _nearest() -> tuple[Path, dict[str, Any]] | None:
+    for file in (folder / "pyproject.toml" for folder in (Path.cwd(), *Path.cwd().parents)):
+        if file.is_file() and b"bisect-perf" in file.read_bytes():
+            try:
+                table = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("tool", {}).get("bisect-perf")
+            except (ValueError, AttributeError) as error:
+                raise InputError(f"Cannot read {file}: {error}", "Correct that file.") from None
+            if isinstance(table, dict):
+                return file, table
+            if table is not None:
+                raise InputError(f"In {file}, tool.bisect-perf is not a table.", "Start it with [tool.bisect-perf].")
+    return None
+
+
+def _key(option: click.Option) -> str:
+    return option.opts[-1].removeprefix("--")
+
+
+def _text(file: Path, option: click.Option, value: object) -> str:
+    """A value as it would be written on the command line, where paths do not start from the file's folder."""
+    key, text = _key(option), str(value)
+    if isinstance(value, list | dict) or isinstance(value, bool) != option.is_flag:
+        wanted = "true or false" if option.is_flag else "one string or number"
+        raise InputError(f"In {file}, {key} is not {wanted}.", "Correct that setting.")
+    if key == "python" and not isinstance(value, str):  # As a number, 3.10 is 3.1.
+        raise InputError(f"In {file}, python is a number.", 'Put it in quotes: python = "3.11".')
+    is_path = isinstance(option.type, click.Path | click.File) or (key == "repo" and ":" not in text)
+    if is_path and text != "-":
+        return str(file.parent / Path(text).expanduser())
     try:
-        table = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("tool", {}).get("bisect-perf", {})
-    except ValueError as error:
-        raise InputError(f"Cannot read {file}: {error}", "Correct that file.") from None
-    defaults: dict[str, dict[str, Any]] = {name: {} for name in program.commands}
-    known = set()
-    for name, command in program.commands.items():
-        for option in (parameter for parameter in command.params if isinstance(parameter, click.Option)):
-            known.add(key := option.opts[-1].removeprefix("--"))
-            if (value := table.get(key)) is not None:
-                values = value if isinstance(value, list) and option.multiple else [value]
-                # As text, a value of the wrong type gets the message that it would on the command line.
-                values = [
-                    file.parent / str(v) if isinstance(option.type, click.Path) and v != "-" else str(v) for v in values
-                ]
-                defaults[name][str(option.name)] = values if option.multiple else values[0]
-    for key in table.keys() - known:
+        option.type.convert(text, None, None)
+    except click.BadParameter as error:
+        raise InputError(f"In {file}, {key} is wrong: {error.message}", "Correct that setting.") from None
+    return text
+
+
+def project_defaults(program: click.Group, arguments: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Each key is an option's name. It applies to every command that has that option."""
+    if (found := _nearest()) is None:
+        return {}
+    file, table = found
+    options = [(name, p) for name, c in program.commands.items() for p in c.params if isinstance(p, click.Option)]
+    known = {_key(option) for _, option in options}
+    for key in sorted(table.keys() - known):
         near = difflib.get_close_matches(key, known, 1)
-        raise InputError(
-            f"{file} has an unknown setting, {key}.", f"Did you mean {near[0]}?" if near else "See --help."
-        )
+        hint = f"Did you mean {near[0]}?" if near else "The settings are the options that --help lists."
+        raise InputError(f"{file} has an unknown setting, {key}.", hint)
+    ours = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    replaced = _MEASURING if any(word.partition("=")[0] == f"--{key}" for word in ours for key in _SOURCES) else ()
+    defaults: dict[str, dict[str, Any]] = {name: {} for name in program.commands}
+    for name, option in options:
+        if (key := _key(option)) in table and key not in replaced:
+            values = table[key] if isinstance(table[key], list) and option.multiple else [table[key]]
+            texts = [_text(file, option, value) for value in values]
+            defaults[name][str(option.name)] = texts if option.multiple else texts[0]
     return defaults
