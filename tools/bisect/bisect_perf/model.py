@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
-Role = Literal["search", "confirm"]
+Role = Literal["search", "confirm", "trace"]
+"""A trace is untimed: its sample holds only `program`."""
 Pins = tuple[tuple[str, str], ...]
 """Exact versions, as (canonical name, version) in order of name."""
 DEVICE = "BISECT_PERF_DEVICE"
@@ -110,6 +111,8 @@ class Sample:
     """Something about the process that the user should know."""
     device: str = ""
     """The GPU and its driver, where one was asked for."""
+    program: str = ""
+    """A fingerprint of the lowered program, where the benchmark has one."""
     run: int = 0
     """The position of `point` in the block."""
     block: str = ""

@@ -10,15 +10,17 @@ import re
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 
+from bisect_perf import process
 from bisect_perf.cache import Cache
 from bisect_perf.environments.pythons import Pythons
 from bisect_perf.environments.uv import Uv
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.history.index import Index
 from bisect_perf.history.settings import read_settings
+from bisect_perf.hostlock import host
 from bisect_perf.model import Point, digest, pin_lines
 
 PROBE = "bisect_perf_probe"
@@ -55,6 +57,17 @@ class Environment:
         }
 
 
+@lru_cache
+def _tool_sources() -> tuple[dict[str, Path], str]:
+    """The folders by the names under which they are imported, and a digest of their code."""
+    runner = importlib.util.find_spec("asv_runner")
+    assert runner and runner.origin
+    sources = {PROBE: Path(__file__).parent.parent / "probe", "asv_runner": Path(runner.origin).parent}
+    return sources, digest(
+        [path.read_text("utf-8") for each in sources.values() for path in sorted(each.rglob("*.py"))]
+    )
+
+
 class Workshop:
     def __init__(self, cache: Cache) -> None:
         settings = read_settings()
@@ -74,12 +87,9 @@ class Workshop:
         key = digest(point.python, point.pins, self.index.identity)
         return self.cache.entry("dependencies", key, lambda to: self._install(point.python, pin_lines(point.pins), to))
 
-    @cached_property
-    def tools(self) -> Path:
+    def _tools(self, interpreter: Path) -> Path:
         """The probe and asv_runner, which lie outside every lock, and a pip that installs nothing."""
-        runner = importlib.util.find_spec("asv_runner")
-        assert runner and runner.origin
-        sources = {PROBE: Path(__file__).parent.parent / "probe", "asv_runner": Path(runner.origin).parent}
+        sources, edition = _tool_sources()
 
         def fill(folder: Path) -> None:
             for name, source in sources.items():
@@ -87,9 +97,10 @@ class Workshop:
             (folder / "pip").mkdir()
             (folder / "pip" / "__init__.py").write_text(f"def main(*args):\n    print({INSTALL_REFUSED!r})\n")
             (folder / "pip" / "__main__.py").write_text("import pip\n\npip.main()\n")
+            with host(alone=False):
+                process.run([interpreter, "-I", "-S", "-m", "compileall", "-q", folder], timeout=600, env=os.environ)
 
-        texts = [path.read_text("utf-8") for source in sources.values() for path in sorted(source.rglob("*.py"))]
-        return self.cache.entry("tools", digest(texts), fill)
+        return self.cache.entry("tools", digest(edition, str(interpreter)), fill)
 
     def environment(self, point: Point) -> Environment:
         revision = None
@@ -101,8 +112,8 @@ class Workshop:
             revision = self.cache.entry("revisions", key, lambda to: self._install(point.python, [str(wheel.path)], to))
             modules = tuple(wheel.modules)
         dependencies = self.dependencies(self.outfit(point))
-        layers = [str(layer) for layer in (revision, dependencies, self.tools) if layer]
         interpreter = self.pythons.executable(point.python)
+        layers = [str(layer) for layer in (revision, dependencies, self._tools(interpreter)) if layer]
 
         def fill(folder: Path) -> None:
             self.uv("venv", "--no-project", "--allow-existing", "--python", interpreter, folder, indexed=False)

@@ -55,7 +55,7 @@ class Advisor:
                 )
                 if (rise := self._evidence.rise(*pair, benchmark)) is not None:
                     self._ratios[version] = math.exp(rise)
-                    return slow
+                    return slow and rise >= margin
         return None
 
     def _cost(self, version: Version) -> str:

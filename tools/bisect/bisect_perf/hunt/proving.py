@@ -22,7 +22,9 @@ class Prover:
 
     def failures(self, lock: Lock, revisions: Sequence[Revision]) -> list[Sample]:
         """What fails at the first of the revisions where anything does."""
-        return next(filter(None, (self.trials.failures(self.smith.point(lock, r)) for r in revisions)), [])
+        points = [self.smith.point(lock, revision) for revision in revisions]
+        self.trials.run(points)
+        return next(filter(None, map(self.trials.failures, points)), [])
 
     def _proposals(self, revisions: Sequence[Revision], python: str | None) -> Iterator[Lock]:
         """As of the last revision's day, then the first's, then with a failing dependency moved."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 from bisect_perf.errors import BisectPerfError, InputError, MeasureError
 from bisect_perf.hunt.session import Session
 from bisect_perf.measure.catalogue import matching, stages_before
-from bisect_perf.measure.runner import LISTING
+from bisect_perf.measure.outcomes import LISTING
 from bisect_perf.model import Point, Sample
 from bisect_perf.report.phrases import some
 from bisect_perf.search.requests import Settings
@@ -34,17 +34,22 @@ class Trials:
         """Benchmarks that fail at an end under every lock, while others work."""
 
     def at(self, point: Point) -> list[Sample]:
-        if point not in self._results:
-            self._results[point] = self._run(point)
+        self.run([point])
         return [sample for sample in self._results[point] if sample.benchmark not in self.given_up]
 
-    def _run(self, point: Point) -> list[Sample]:
-        session, purpose = self._session, f"trying {point} on Python {point.python}"
-        samples = session.lab.once(point, session.benchmarks or [LISTING], purpose)
-        if session.workload.kind == "suite" and all(sample.skipped for sample in samples):
-            names = matching((sample.benchmark for sample in samples), session.options.bench)
-            return session.lab.once(point, names, purpose)
-        return samples
+    def run(self, points: Sequence[Point]) -> None:
+        """Try, in one block, those of the points that have not been tried."""
+        session, new = self._session, [point for point in dict.fromkeys(points) if point not in self._results]
+        if not new:
+            return
+        purpose = f"trying {' and '.join(map(str, new))} on Python {new[0].python}"
+        taken = session.lab.once(new, session.benchmarks or [LISTING], purpose)
+        for position, point in enumerate(new):
+            samples = [sample for sample in taken if sample.run == position]
+            if session.workload.kind == "suite" and all(sample.skipped for sample in samples):
+                names = matching((sample.benchmark for sample in samples), session.options.bench)
+                samples = session.lab.once([point], names, purpose)
+            self._results[point] = samples
 
     def failures(self, point: Point) -> list[Sample]:
         return [sample for sample in self.at(point) if sample.error and not sample.skipped]
@@ -83,13 +88,14 @@ class Trials:
         return tuple(names)
 
     def settings(self, benchmarks: Sequence[str]) -> Settings:
-        """The search's settings, with the benchmarks that come free with each other."""
+        """The search's settings, with the benchmarks that come free with each other and the trials' samples."""
         session = self._session
         if session.workload.kind == "script":
             free = {name: [other for other in benchmarks if other != name] for name in benchmarks}
         else:
             free = stages_before(benchmarks) if session.workload.kind == "builtin" else {}
-        return replace(session.settings, riders=free)
+        hints = tuple(s for samples in self._results.values() for s in samples if not s.error and not s.lower_bound)
+        return replace(session.settings, riders=free, hints=hints)
 
     def _by_metric(self, names: list[str]) -> list[str]:
         session = self._session

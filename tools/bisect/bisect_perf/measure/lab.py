@@ -1,8 +1,8 @@
 """Answering a search's requests for samples: from the store if this search has been here before."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from time import monotonic
 
 from bisect_perf.measure.executor import Executor
 from bisect_perf.measure.runner import Limits
@@ -54,7 +54,7 @@ class Lab:
         wanted = [position for position, result in enumerate(results) if result is None]
         if wanted:
             limit = self._limit(patient)
-            left = self._deadline - time.monotonic() if self._deadline else limit
+            left = self._deadline - monotonic() if self._deadline else limit
             if left <= 0:
                 raise OutOfTime
             self._listener(request.purpose, ())
@@ -73,5 +73,5 @@ class Lab:
         self.runs += sum(len(block.points) for block in blocks)
         return samples
 
-    def once(self, point: Point, benchmarks: Sequence[str], purpose: str) -> list[Sample]:
-        return self.measure(Measure((Block((point,), tuple(benchmarks)),), purpose), patient=True)
+    def once(self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str) -> list[Sample]:
+        return self.measure(Measure((Block(tuple(points), tuple(benchmarks)),), purpose), patient=True)

@@ -1,41 +1,27 @@
-"""Taking one point's samples of a workload."""
+"""Running a workload at the points of a block."""
 
-import re
 import shutil
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from importlib.metadata import distributions
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from packaging.utils import canonicalize_name
-
-from bisect_perf.environments.workshop import INSTALL_REFUSED, Environment, Workshop
-from bisect_perf.errors import BuildError
+from bisect_perf.environments.workshop import Environment, Workshop
+from bisect_perf.errors import BisectPerfError, BuildError
 from bisect_perf.measure import catalogue
-from bisect_perf.measure.printed import MAX_OUTPUT, read_times, runs_forever
-from bisect_perf.measure.probing import Event, Probed, probe
+from bisect_perf.measure.outcomes import LISTING, Outcome
+from bisect_perf.measure.printed import MAX_OUTPUT, runs_forever
+from bisect_perf.measure.probing import Errand, probe_together
 from bisect_perf.measure.workloads import Workload
-from bisect_perf.model import Point, Sample
-from bisect_perf.text import printable, tail
-
-LISTING = "*"
-"""Asked for as a benchmark, it gives all that a script or statement yields, or the names in a suite."""
+from bisect_perf.model import Block, Point, Sample
 
 
 @dataclass(frozen=True)
 class Limits:
     seconds: float
     memory: int | None = None
-
-
-def _dependencies_in(files: Sequence[str], folder: Path) -> tuple[str, ...]:
-    """The distributions that a traceback passes through, outermost first."""
-    inside = [Path(file).relative_to(folder).parts[0] for file in files if Path(file).is_relative_to(folder)]
-    installed = distributions(path=[str(folder)]) if inside else ()
-    owners = {file.parts[0]: canonicalize_name(each.name) for each in installed for file in each.files or ()}
-    return tuple(dict.fromkeys(owners[top] for top in inside if top in owners))
 
 
 class Runner:
@@ -64,114 +50,82 @@ class Runner:
                 (lasting := self._home / environment.folder.name).mkdir(exist_ok=True)
                 yield {"action": "suite", "entry": str(root)}, lasting
 
-    def run(self, point: Point, benchmarks: Sequence[str], limits: Limits) -> list[Sample]:
-        """A sample for each benchmark, which holds an error where it has no value."""
-        try:
-            environment = self._workshop.environment(point)
-        except BuildError as error:
-            return [Sample(point, name, error=str(error)) for name in benchmarks]
-        if self._workload.kind in ("script", "stmt"):
-            return self._reproducer(environment, benchmarks, limits)
-        if LISTING in benchmarks:
-            probed = self._probe(environment, [], limits, action="discover")
-            names = [name for event in probed.of("benchmark") for name in event["names"]]
-            if probed.of("failure") or not probed.finished.ok:
-                return [self._missing(environment, LISTING, probed)]
-            return [Sample(point, name, error="only listed", skipped=True) for name in names]
+    def run(self, block: Block, limits: Limits) -> list[list[Sample]]:
+        """For each point, a sample of each benchmark, which holds an error where it has no value."""
+        built = self._build(block.points)
+        environments = [each for each in built if isinstance(each, Environment)]
         if self._workload.kind == "builtin":
-            groups = catalogue.into_processes(benchmarks, catalogue.describe(self._workshop.cache))
+            measured = iter(self._builtin(environments, block, limits) if environments else ())
         else:
-            groups = [[name] for name in benchmarks]
-        return [sample for group in groups for sample in self._suite(environment, group, limits)]
+            measured = (self._brought(environment, block.benchmarks, limits) for environment in environments)
+        return [
+            [Sample(point, name, error=each) for name in block.benchmarks] if isinstance(each, str) else next(measured)
+            for point, each in zip(block.points, built, strict=True)
+        ]
 
-    def _probe(self, environment: Environment, names: Sequence[str], limits: Limits, **more: str) -> Probed:
-        endless = self._workload.kind == "script"
-        with self.staged(environment) as (request, folder):
-            return probe(
-                environment,
+    def _build(self, points: Sequence[Point]) -> list[Environment | str]:
+        """Each point's environment, or why there is none. They are built side by side."""
+
+        def build(point: Point) -> Environment | str:
+            try:
+                return self._workshop.environment(point)
+            except BuildError as error:
+                return str(error)
+
+        def ahead(point: Point) -> None:
+            with suppress(BisectPerfError, OSError):  # It is met again below.
+                build(point)
+
+        for point in set(points) - {points[0]}:
+            threading.Thread(target=ahead, args=(point,), daemon=True).start()
+        return [*map(build, points)]  # Each waits for the cache entries that a thread is filling.
+
+    def _probe(
+        self, environments: Sequence[Environment], names: Sequence[str], limits: Limits, **more: object
+    ) -> list[Outcome]:
+        with ExitStack() as stack:
+            errands = []
+            for environment in environments:
+                request, folder = stack.enter_context(self.staged(environment))
+                action = "builtin" if self._workload.kind == "builtin" else request["action"]
+                errands.append(Errand(environment, {**request, "action": action, "names": names, **more}, folder))
+            results = probe_together(
+                errands,
                 self._workshop.cache,
-                {**request, "names": names, **more},
-                cwd=folder,
                 timeout=limits.seconds,
+                timed="trace" not in more,
                 memory_cap=limits.memory,
-                stop_when=(lambda output: runs_forever(output[-MAX_OUTPUT:])) if endless else None,
+                stop_when=(lambda said: runs_forever(said[-MAX_OUTPUT:])) if self._workload.kind == "script" else None,
             )
+        return [Outcome(self._workload, *pair) for pair in zip(environments, results, strict=True)]
 
-    def _suite(self, environment: Environment, names: list[str], limits: Limits) -> Iterator[Sample]:
-        while names:
-            probed = self._probe(environment, names, limits)
-            values = {event["name"]: event for event in probed.of("value")}
-            reported = {event["name"] for event in (*probed.of("failure"), *probed.of("skip"))}
-            while names:
-                name, names = names[0], names[1:]
-                yield (
-                    self._sample(environment, name, values[name])
-                    if name in values
-                    else self._missing(environment, name, probed)
-                )
-                if name not in values and name not in reported:
-                    break  # The process died in this one, so the rest get another.
-
-    def _reproducer(self, environment: Environment, benchmarks: Sequence[str], limits: Limits) -> list[Sample]:
-        workload, prefix = self._workload, self._workload.benchmark("")
-        measures = [name.removeprefix(prefix) for name in benchmarks if name != LISTING]
-        probed = self._probe(environment, measures, limits)
-        named = {workload.benchmark(event["name"]): event for event in probed.of("value")}
-        found = {name: self._sample(environment, name, event) for name, event in named.items()}
-        if workload.kind == "script" and (found or probed.finished.ending == "stopped"):
-            for label, reading in read_times(probed.finished.output[-MAX_OUTPUT:]).items():
-                name = workload.benchmark(printable(f"printed {label}"))
-                found[name] = Sample(
-                    environment.point,
-                    name,
-                    reading.value,
-                    reading.unit,
-                    reading.higher_is_better,
-                    seconds=probed.finished.seconds,
-                )
-        if INSTALL_REFUSED in probed.finished.output:
-            note = "The reproducer tries to install packages, which was ignored. Add what it needs with --with."
-            found = {name: replace(sample, note=note) for name, sample in found.items()}
+    def _brought(self, environment: Environment, benchmarks: Sequence[str], limits: Limits) -> list[Sample]:
+        """A user's reproducer or suite. Each of a suite's benchmarks gets a process."""
+        if self._workload.kind != "suite":
+            measures = [name.removeprefix(self._workload.benchmark("")) for name in benchmarks if name != LISTING]
+            return self._probe([environment], measures, limits)[0].of_reproducer(benchmarks)
         if LISTING in benchmarks:
-            return list(found.values()) or [self._missing(environment, LISTING, probed)]
-        return [found.get(name) or self._missing(environment, name, probed) for name in benchmarks]
+            return self._probe([environment], [], limits, action="discover")[0].listed()
+        return [sample for name in benchmarks for sample in self._rest(environment, [name], [], limits)]
 
-    def _sample(self, environment: Environment, name: str, event: Event) -> Sample:
-        revision, note = environment.point.revision, ""
-        if revision and not event["imported"] and self._workload.kind in ("script", "stmt"):
-            note = f"The reproducer does not import {revision.package} itself."
-        sample = Sample(environment.point, name, event["value"], event["unit"], seconds=event["seconds"], note=note)
-        return replace(sample, device=event.get("device", ""))
+    def _rest(self, environment: Environment, names: list[str], taken: list[Sample], limits: Limits) -> list[Sample]:
+        """Complete the samples `taken`, with another process whenever one dies."""
+        while lacking := [name for name in names if name not in {sample.benchmark for sample in taken}]:
+            taken = taken + self._probe([environment], lacking, limits)[0].of_suite(lacking)
+        return taken
 
-    def _missing(self, environment: Environment, name: str, probed: Probed) -> Sample:
-        """The sample of a benchmark that gave no value: why not, or after a timeout how long it ran."""
-        point, finished = environment.point, probed.finished
-        for event in probed.of("skip"):
-            if event["name"] == name:
-                return Sample(point, name, error=printable(f"skipped: {event['text']}"), skipped=True)
-        for event in probed.of("failure"):
-            if event["name"] in (name, None):
-                # Paths inside the cache say nothing to the reader.
-                text = re.sub(rf"{re.escape(str(self._workshop.cache.root))}/[^/]+/[^/]+/", "", event["text"])
-                suspects = _dependencies_in(event["files"], environment.dependencies)
-                return Sample(point, name, error=tail(text, 16), suspects=suspects)
-        if finished.ending == "timed out":
-            running = probed.of("start")[-1:]
-            is_script = self._workload.kind == "script"
-            ours = running and (
-                is_script or name in (LISTING, running[0]["name"], self._workload.benchmark(running[0]["name"]))
-            )
-            if ours and running[0]["unit"] == "seconds" and name != self._workload.benchmark("memory"):
-                elapsed = probed.ended - running[0]["moment"]
-                return Sample(point, name, elapsed, lower_bound=True, seconds=elapsed)
-            return Sample(point, name, error=f"timed out after {finished.seconds:.0f} s")
-        if finished.ending == "out of memory":
-            return Sample(point, name, error="it used more memory than --max-memory allows")
-        if probed.of("done") or finished.ending == "stopped":
-            return Sample(point, name, error="the script did not print this time")
-        how = (
-            f"was killed by signal {-finished.status}"
-            if finished.status < 0
-            else f"exited with status {finished.status}"
-        )
-        return Sample(point, name, error=f"{tail(finished.output, 8)}\nthe process {how}".lstrip())
+    def _builtin(self, environments: Sequence[Environment], block: Block, limits: Limits) -> list[list[Sample]]:
+        if block.role == "trace":
+            outcomes = self._probe(environments, block.benchmarks, limits, trace=True)
+            return [[outcome.traced(block.benchmarks[-1])] for outcome in outcomes]
+        # Two processes cannot share a GPU, since each reserves most of its memory.
+        together = len(environments) > 1 and block.points[0].device == "cpu"
+        samples: list[list[Sample]] = [[] for _ in environments]
+        for names in catalogue.into_processes(block.benchmarks, catalogue.describe(self._workshop.cache)):
+            outcomes = self._probe(environments, names, limits) if together else []
+            for position, environment in enumerate(environments):
+                # One that outgrew its share of the memory gets all of it.
+                fitted = outcomes and outcomes[position].probed.finished.ending != "out of memory"
+                taken = outcomes[position].of_suite(names) if fitted else []
+                samples[position] += self._rest(environment, names, taken, limits)
+        return samples

@@ -6,7 +6,6 @@ import json
 import os
 import sys
 import time
-import traceback
 from typing import Any
 
 _OURS = (os.path.dirname(__file__), "<frozen ", os.path.join(os.path.dirname(os.__file__), "runpy.py"))
@@ -33,6 +32,8 @@ class Events:
 
     def failure(self, name: str | None, error: BaseException) -> None:
         """With no name, everything that the process still owes has failed."""
+        import traceback
+
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_OURS)]
         text = "".join(traceback.format_list(frames[-4:]) + traceback.format_exception_only(type(error), error))
         self.send(event="failure", name=name, text=text, files=[frame.filename for frame in frames])

@@ -11,7 +11,7 @@ import statistics
 import subprocess
 import sys
 import time
-from typing import Any
+from typing import Any, Iterator
 
 from .events import Events
 from .gauges import peak_memory
@@ -64,18 +64,28 @@ def _measure(benchmark: Any, name: str, events: Events) -> float:
     return float(value)
 
 
-def run(request: dict[str, Any], events: Events) -> None:
-    workload, started = None, 0.0
-    for name in request["names"]:
+def workload_of(name: str) -> tuple[str, str]:
+    method, _, parameters = name.partition("(")
+    return method.rpartition(".")[0], parameters
+
+
+def measured(root: str, names: list[str], events: Events, prepared: float = 0.0) -> Iterator[str]:
+    """Take each benchmark, and yield those that gave a value. `prepared` seconds have gone into the first."""
+    for _, group in itertools.groupby(names, workload_of):
         # Measures of one workload build on each other, so each is charged for those before it.
-        method, _, parameters = name.partition("(")
-        if workload != (method.rpartition(".")[0], parameters):
-            workload, started = (method.rpartition(".")[0], parameters), time.perf_counter()
-        try:
-            benchmark = load(request["entry"], name)
-            value = _measure(benchmark, name, events)
-            events.value(name, value, benchmark.unit, time.perf_counter() - started)
-        except NotImplementedError as skip:
-            events.send(event="skip", name=name, text=str(skip))
-        except BaseException as error:
-            events.failure(name, error)
+        started, prepared = time.perf_counter() - prepared, 0.0
+        for name in group:
+            try:
+                benchmark = load(root, name)
+                value = _measure(benchmark, name, events)
+                events.value(name, value, benchmark.unit, time.perf_counter() - started)
+            except NotImplementedError as skip:
+                events.send(event="skip", name=name, text=str(skip))
+            except BaseException as error:
+                events.failure(name, error)
+            else:
+                yield name
+
+
+def run(request: dict[str, Any], events: Events) -> None:
+    list(measured(request["entry"], request["names"], events))

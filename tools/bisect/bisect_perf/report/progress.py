@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 
 from rich.console import Console
 from rich.status import Status
@@ -34,8 +35,8 @@ class Progress:
 
     def measured(self, purpose: str, samples: Sequence[Sample]) -> None:
         self.stage(purpose)
-        shown = [sample for sample in samples if not sample.skipped and sample.run == samples[-1].run]
-        if shown:
+        for _, group in groupby((sample for sample in samples if not sample.skipped), lambda sample: sample.run):
+            shown = list(group)
             values = (last_line(s.error) or "≥ " * s.lower_bound + quantity(s.value, s.unit) for s in shown[:6])
             line = f"{shown[0].point}: {', '.join(dict.fromkeys(values))}"
             if self._status:

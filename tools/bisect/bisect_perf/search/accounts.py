@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from bisect_perf.model import Point
 from bisect_perf.search.evidence import Evidence
@@ -9,32 +10,44 @@ from bisect_perf.search.noise import Contrast, contrast
 from bisect_perf.search.requests import Asking
 
 Pair = tuple[Point, Point]
-_MOST_TO_BALANCE = 8
 
 
-def _terms(ends: Pair, steps: Sequence[Pair]) -> list[Point]:
-    """The points whose levels add up to the remainder, then as many that are taken off."""
-    pairs = [ends, *(step[::-1] for step in steps)]
-    added, taken = Counter(after for _, after in pairs), Counter(before for before, _ in pairs)
-    return [*(added - taken).elements(), *(taken - added).elements()]
+@dataclass(frozen=True)
+class Account:
+    """One benchmark's ends and steps, turned so that what is sought is a rise."""
 
+    evidence: Evidence
+    benchmark: str
+    ends: Pair
+    steps: Sequence[Pair]
+    pooled: bool = False
+    """Take points with one program for one point. That may only steer."""
 
-def remainder(evidence: Evidence, ends: Pair, steps: Sequence[Pair], benchmark: str) -> Contrast | None:
-    """The log of the ratio from the first end to the second that the steps do not explain, if they leave room."""
-    terms = _terms(ends, steps)
-    if not terms:
-        return None
-    groups = [evidence.logs(point, benchmark) for point in terms]
-    return contrast(groups[: len(groups) // 2], groups[len(groups) // 2 :], evidence.settings.smallest)
+    def _terms(self) -> list[Point]:
+        """The points whose levels add up to the remainder, then as many that are taken off."""
+        pairs = [self.ends, *(step[::-1] for step in self.steps)]
+        taken, added = (
+            Counter(self.evidence.programs.twins(p, self.benchmark)[0] if self.pooled else p for p in side)
+            for side in zip(*pairs, strict=True)
+        )
+        return [*(added - taken).elements(), *(taken - added).elements()]
 
+    def remainder(self) -> Contrast | None:
+        """The log of the ratio of the ends that the steps do not explain, if they leave room for any."""
+        values = self.evidence.likely if self.pooled else self.evidence.logs
+        groups = [values(point, self.benchmark) for point in self._terms()]
+        half = len(groups) // 2
+        return contrast(groups[:half], groups[half:], self.evidence.settings.smallest) if groups else None
 
-def balance(evidence: Evidence, ends: Pair, steps: Sequence[Pair], benchmark: str) -> Asking[Contrast | None]:
-    """The remainder, after more samples if it could be either nothing or a large step."""
-    smallest = evidence.settings.smallest
-    for _ in range(_MOST_TO_BALANCE):
-        left = remainder(evidence, ends, steps, benchmark)
-        if left is None or left.quantile(0.03) > smallest / 4 or left.quantile(0.99) < 2 * smallest:
-            return left
-        vaguest = _terms(ends, steps)[left.vaguest]
-        yield from evidence.measure([vaguest], evidence.with_riders(benchmark), "looking for more steps")
-    return remainder(evidence, ends, steps, benchmark)
+    def balance(self, until: int) -> Asking[Contrast | None]:
+        """The remainder, after more samples if it could be either nothing or a large step.
+
+        It stops when the search has used `until` processes.
+        """
+        evidence, smallest = self.evidence, self.evidence.settings.smallest
+        while (left := self.remainder()) and evidence.processes < until:
+            if left.quantile(0.03) > smallest / 4 or left.quantile(0.99) < 2 * smallest:
+                break
+            vaguest = [self._terms()[left.vaguest]] * evidence.settings.together
+            yield from evidence.measure(vaguest, evidence.with_riders(self.benchmark), "looking for more steps")
+        return left

@@ -19,8 +19,8 @@ def _payout(belief_in_second: float, side: int) -> float:
     return 2 * (_HELD_BACK + (1 - 2 * _HELD_BACK) * belief)
 
 
-def _share(first: Array, second: Array, at: int) -> float:
-    return float(second[at] / (first[at] + second[at]))
+def _share(first: Array, second: Array) -> float:
+    return float(second / (first + second))
 
 
 def _falling_share(first: Array, second: Array, at: int) -> float:
@@ -47,8 +47,9 @@ class Wagers:
         """Bet on `value`, then learn that it came from `side` (0 or 1)."""
         levels = Levels([*self._known[0], *self._known[1], value], self._smallest)
         first, second = map(levels.fit, self._known)
-        self.slower *= _payout(_share(*levels.forecast(first, second, "step"), levels.nearest(value)), side)
-        self.faster *= _payout(_share(*levels.forecast(second, first, "step"), levels.nearest(value)), 1 - side)
+        at = levels.nearest(value)
+        self.slower *= _payout(_share(*levels.forecast(first, second, "step", at=at)), side)
+        self.faster *= _payout(_share(*levels.forecast(second, first, "step", at=at)), 1 - side)
 
         # Were the second point exactly a step slower, `shifted` would say nothing of the side. Were it
         # slower still, a bet that favours the second point for lower values could only lose.

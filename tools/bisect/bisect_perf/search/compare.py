@@ -17,7 +17,8 @@ DIFFERENT = 200.0
 """The e-value at which one point is called slower or faster than another."""
 RULED_OUT = 300.0
 """The e-value at which a step is ruled out."""
-_PROMISING = 5.0
+ALSO_SLOWER = 20.0
+"""The e-value at which a confirmed step is said to show in a further benchmark, which differs between the ends."""
 _FEWEST_A_SIDE = 3
 _MOST_PROCESSES = 240
 _SCREEN_ODDS = (math.log(1 / 60), math.log(20))
@@ -43,8 +44,7 @@ class _Trial:
 
     def __init__(self, evidence: Evidence, pair: tuple[Point, Point], benchmark: str, proof: float) -> None:
         self._evidence, self._pair, self._benchmark, self._proof = evidence, pair, benchmark, proof
-        hints = (evidence.logs(pair[0], benchmark), evidence.logs(pair[1], benchmark))
-        self.wagers = Wagers(evidence.settings.smallest, hints)
+        self.wagers = Wagers(evidence.settings.smallest, evidence.hints(pair, benchmark))
         self.verdict: Verdict = "unclear"
         self._sides: tuple[list[Sample], list[Sample]] = ([], [])
         self._best = {"slower": 1.0, "faster": 1.0, "no_step": 1.0}
@@ -73,8 +73,13 @@ class _Trial:
     def open(self) -> bool:
         if not all(self._evidence.usable(point, self._benchmark) for point in self._pair):
             return False
-        nearly_faster = self.verdict == "same" and 4 * _PROMISING <= self.wagers.faster < DIFFERENT
+        nearly_faster = self.verdict == "same" and ALSO_SLOWER <= self.wagers.faster < DIFFERENT
         return self.verdict == "unclear" or nearly_faster
+
+    @property
+    def looks_slower(self) -> bool:
+        change = self.result().change
+        return change is not None and change.ratio >= 1 + self._evidence.settings.min_change
 
     def result(self) -> Comparison:
         change = self._evidence.change(*self._sides) if all(self._sides) else None
@@ -96,13 +101,13 @@ def compare(
     the others go on only while they look slower too.
     """
     role: Role = "confirm" if lead else "search"
-    trials = {name: _Trial(evidence, pair, name, proof if lead in (None, name) else DIFFERENT) for name in benchmarks}
-    width = evidence.settings.width
+    trials = {name: _Trial(evidence, pair, name, proof if lead in (None, name) else ALSO_SLOWER) for name in benchmarks}
+    width = evidence.settings.batch
     for _ in range(-(-_MOST_PROCESSES // width)):
         names = [name for name, trial in trials.items() if trial.open]
         if lead and lead not in names:
             confirmed = trials[lead].verdict == "slower"
-            names = [name for name in names if confirmed and trials[name].wagers.slower >= _PROMISING]
+            names = [name for name in names if confirmed and trials[name].looks_slower]
         if not names:
             break
         flips = [evidence.coin.choice(pair) for _ in range(width)]
@@ -112,19 +117,29 @@ def compare(
 
 
 def screen(
-    evidence: Evidence, pair: tuple[Point, Point], benchmark: str, purpose: str, smallest: float | None = None
+    evidence: Evidence,
+    pair: tuple[Point, Point],
+    benchmark: str,
+    purpose: str,
+    smallest: float | None = None,
+    until: int | None = None,
 ) -> Asking[bool]:
-    """Does the second point look a step slower? It uses old samples too, so it proves nothing."""
-    width = evidence.settings.width
+    """Does the second point look a step slower? It uses old samples too, so it proves nothing.
+
+    If it is undecided when the search has used `until` processes, the answer is no.
+    """
+    width = evidence.settings.batch
     odds = -math.inf
     for _ in range(-(-_MOST_SCREENING // width) + 1):
         if not all(evidence.usable(point, benchmark) for point in pair):
             return False
-        fast, slow = (evidence.logs(point, benchmark) for point in pair)
+        fast, slow = evidence.hints(pair, benchmark)
         if fast and slow:
             odds = step_odds(fast, slow, smallest or evidence.settings.smallest)
             if not _SCREEN_ODDS[0] < odds < _SCREEN_ODDS[1]:
                 break
+        if until is not None and evidence.processes >= until:
+            return False
         scarcer = int(len(slow) < len(fast))
         points = [pair[(scarcer + i) % 2] for i in range(width)]
         yield from evidence.measure(points, evidence.with_riders(benchmark), purpose)

@@ -11,6 +11,7 @@ from bisect_perf.search.noise import Array, split_support
 from bisect_perf.search.requests import Asking
 
 _SURE = 0.99
+_SAME_PROGRAM = 1e-4
 _MOST_FAILURES = 24
 
 
@@ -22,10 +23,37 @@ def _posterior(evidence: Evidence, logs: dict[int, list[float]], weights: Array)
     return posterior / float(posterior.sum())
 
 
+def suspects(evidence: Evidence, points: Sequence[Point], weights: Sequence[float], benchmark: str) -> Asking[Array]:
+    """The weights, with less on each stretch from an end that keeps that end's program.
+
+    A trace costs no compile and has no noise. Tracing stops at a third program, which must be timed.
+    """
+    programs, count, prior = evidence.programs, evidence.settings.batch, np.array(weights)
+    low, high, below = 0, len(points) - 1, np.concatenate([[0.0], np.cumsum(weights)])
+    tracing = programs.differ(points[low], points[high], benchmark)
+    while tracing and high - low > 1:
+        targets = np.linspace(below[low], below[high], count + 2)[1:-1]
+        probes = sorted({low + 1 + int(np.abs(below[low + 1 : high] - target).argmin()) for target in targets})
+        if len(probes) < count and high - low > 2:  # One change holds most of the weight, so enclose it.
+            heaviest = low + int(prior[low:high].argmax())
+            probes = sorted({*probes, heaviest, heaviest + 1} - {low, high})
+        yield from evidence.trace((points[i] for i in probes), benchmark, f"tracing among {high - low} changes")
+        low = max([low, *(i for i in probes if programs.same(points[i], points[low], benchmark))])
+        high = min([high, *(i for i in probes if i > low and programs.same(points[i], points[high], benchmark))])
+        tracing = not any(low < i < high for i in probes)
+    prior[:low] *= _SAME_PROGRAM
+    prior[high:] *= _SAME_PROGRAM
+    return prior
+
+
+def _traced_apart(evidence: Evidence, pair: tuple[Point, Point], benchmark: str) -> bool:
+    return evidence.programs.differ(*pair, benchmark) and all(evidence.hints(pair, benchmark))
+
+
 def locate(
     evidence: Evidence,
     points: Sequence[Point],
-    weights: Sequence[float],
+    prior: Array,
     benchmark: str,
     narrowed: Callable[[int, int], None],
 ) -> Asking[tuple[int, int]]:
@@ -34,17 +62,16 @@ def locate(
     They are neighbours unless the points between them cannot be measured. `narrowed` hears of the smallest
     range with measured ends that very likely holds the step.
     """
-    last, width = len(points) - 1, evidence.settings.width
-    prior = np.array(weights)
+    last, width = len(points) - 1, evidence.settings.batch
     usable = np.array([i in (0, last) or evidence.usable(point, benchmark) for i, point in enumerate(points)])
-    measured = {index for index, point in enumerate(points) if evidence.logs(point, benchmark)}
+    logs = {index: values for index, point in enumerate(points) if (values := evidence.logs(point, benchmark))}
     rounds = -(-(60 + 12 * math.ceil(math.log2(len(points)))) // width) + 8
     failures = 0
     while True:
-        logs = {index: evidence.logs(points[index], benchmark) for index in measured}
+        logs[0], logs[last] = evidence.hints((points[0], points[-1]), benchmark)
         # below[i] is the probability that the step comes before point i.
         below = np.concatenate([[0.0], np.cumsum(_posterior(evidence, logs, prior))])
-        seen = np.array(sorted(measured))
+        seen = np.array(sorted(logs))
         narrowed(int(seen[below[seen] <= 0.005].max()), int(seen[below[seen] >= 0.995].min()))
 
         rounds -= 1
@@ -53,8 +80,9 @@ def locate(
         best = int(np.diff(below[stops]).argmax())
         low, high = int(stops[best]), int(stops[best + 1])
         if giving_up or below[high] - below[low] >= _SURE:
-            probes = [index for index in (low, high) if index not in measured]
-            if not probes:
+            probes = [index for index in (low, high) if index not in logs]
+            # Their twins' values show that the two can run, and which is which.
+            if not probes or _traced_apart(evidence, (points[low], points[high]), benchmark):
                 return low, high
         else:
             inner = stops[1:-1]
@@ -65,9 +93,10 @@ def locate(
 
         purpose = f"narrowing {last} changes"
         yield from evidence.measure([points[index] for index in probes], evidence.with_riders(benchmark), purpose)
-        for index in set(probes):
-            if evidence.logs(points[index], benchmark):
-                measured.add(index)
-            if not evidence.usable(points[index], benchmark):
+        # What is learnt of several workers' paces changes the older values too.
+        for index in {*probes, *(logs if evidence.settings.width > 1 else ())}:
+            if values := evidence.logs(points[index], benchmark):
+                logs[index] = values
+            if index in probes and not evidence.usable(points[index], benchmark):
                 failures += 1
                 usable[index] = False

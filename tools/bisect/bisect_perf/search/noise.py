@@ -38,6 +38,7 @@ _RESOLUTION = 0.002
 _REACH = 5000
 _MOST_LEVELS = 192
 _TINY = 1e-290
+_EVERYWHERE = slice(None)
 
 
 def _log_density_table() -> Array:
@@ -78,7 +79,7 @@ def _emission(size: int, spacing: float, offset: float) -> Array:
     """The density of each value of a grid, plus `offset`, under each shape and level."""
     grid = spacing * np.arange(size)
     table: Array = np.exp(_LOG_DENSITY.take(_cells(grid + offset - grid[:, None]), axis=1, mode="clip"))
-    return table.reshape(-1, size)
+    return table.reshape(-1, size).T.copy()
 
 
 def _scaled(log_weights: Array) -> tuple[Array, Array]:
@@ -138,14 +139,16 @@ class Levels:
         total: Array = np.logaddexp.reduce(by_shape, axis=-1)
         return total
 
-    def forecast(self, first: Array, second: Array, gap: Gap, offset: float = 0.0) -> tuple[Array, Array]:
-        """The density over the grid of the first's next value, and of the second's less `offset`."""
+    def forecast(
+        self, first: Array, second: Array, gap: Gap, offset: float = 0.0, at: int | slice = _EVERYWHERE
+    ) -> tuple[Array, Array]:
+        """The density, on the grid or `at` a place on it, of the first's next value and the second's less `offset`."""
         (one, one_peak), (two, two_peak) = _scaled(first), _scaled(second)
         shapes = _scaled((one_peak + two_peak).T)[0]
         prior, (size, spacing, _) = _prior(gap, *self._key), self._key
         return (
-            (shapes.T * one * (two @ prior.T)).ravel() @ _emission(size, spacing, 0.0) + _TINY,
-            (shapes.T * two * (one @ prior)).ravel() @ _emission(size, spacing, offset) + _TINY,
+            _emission(size, spacing, 0.0)[at] @ (shapes.T * one * (two @ prior.T)).ravel() + _TINY,
+            _emission(size, spacing, offset)[at] @ (shapes.T * two * (one @ prior)).ravel() + _TINY,
         )
 
 

@@ -22,9 +22,18 @@ class Settings:
     fixes: bool = False
     width: int = 1
     """How many blocks can run at once."""
+    together: int = 1
+    """How many points a block should hold, because their untimed work overlaps."""
     seed: int = 0
     riders: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For a benchmark, the others that its process yields at no extra cost."""
+    hints: Sequence[Sample] = ()
+    """Samples that are at hand already. They steer, and count towards no verdict."""
+
+    @property
+    def batch(self) -> int:
+        """How many points to ask for at a time."""
+        return self.width * self.together
 
     @property
     def smallest(self) -> float:

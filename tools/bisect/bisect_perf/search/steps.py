@@ -5,14 +5,15 @@ confirm it on new samples. Go on with what is left until the confirmed steps acc
 """
 
 import math
-from collections import Counter
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from bisect_perf.model import Change, Line, Point
-from bisect_perf.search.accounts import Pair, balance, remainder
+from bisect_perf.search.accounts import Account, Pair
 from bisect_perf.search.compare import Comparison, compare, screen
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.locate import locate
+from bisect_perf.search.locate import locate, suspects
 from bisect_perf.search.requests import Asking, OutOfTime, Settings, Zoom
 
 CONFIRMED = 1000.0
@@ -20,7 +21,7 @@ CONFIRMED = 1000.0
 _ATTEMPTS = 3
 _PLAIN_TO_SEE = math.log(1.8)
 _ENDS_TRIED = 4
-_DEAD_ENDS = 2
+_FOR_HUNCHES = 16
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,16 @@ class _Span:
         return _Span(self.points[low : high + 1], self.weights[low:high], self.trail, place)
 
 
+@dataclass(frozen=True)
+class _Lead:
+    """The benchmark to search with next, the sign of the step to seek, and about how large it is."""
+
+    benchmark: str
+    sign: int
+    size: float
+    hunch: bool = False
+
+
 def _fast_first(pair: Pair, sign: int) -> Pair:
     return pair if sign > 0 else (pair[1], pair[0])
 
@@ -92,7 +103,8 @@ class _Search:
         self.changed: list[str] = []
         self.steps: dict[Pair, tuple[tuple[int, ...], Step]] = {}
         self.failed_confirmations = 0
-        self.dead_ends: Counter[str] = Counter()
+        self.patience = 0
+        """The count of processes at which hunches are given up."""
         self.focus: _Span | None = None
 
     def run(self, benchmarks: tuple[str, ...]) -> Asking[None]:
@@ -103,63 +115,65 @@ class _Search:
         self.changed = sorted(
             slower, key=lambda n: self.evidence.price(n) / min(math.log(slower[n].ratio), _PLAIN_TO_SEE) ** 2
         )
-        while lead := (yield from self._next_lead()):
-            yield from self._follow(*lead)
+        while lead := self._plain_lead() or (yield from self._hunch()):
+            yield from self._follow(lead)
 
-    def _accounts(self, benchmark: str) -> tuple[Pair, list[Pair], str]:
-        """The ends and the benchmark's steps, turned so that what is sought is a rise."""
+    def _account(self, benchmark: str) -> Account:
         steps = (step for _, step in self.steps.values() if any(c.benchmark == benchmark for c in step.changes))
-        return _fast_first(self.whole.pair, self.sign), [_fast_first(s.pair, self.sign) for s in steps], benchmark
+        ends, *pairs = (_fast_first(each.pair, self.sign) for each in (self.whole, *steps))
+        return Account(self.evidence, benchmark, ends, pairs)
 
     def _open(self, benchmark: str, sign: int) -> list[_Span]:
         return [span for span in self.spans if (benchmark, sign) not in span.cleared]
 
-    def _next_lead(self) -> Asking[tuple[str, int, float] | None]:
-        """The benchmark to search with next, the sign of the step to seek, and about how large it is."""
-        smallest = self.evidence.settings.smallest
-        # What is plainly left in one benchmark comes before what more samples might show in another.
-        for thorough in (False, True):
-            for name in self.changed:
-                accounts = self._accounts(name)
-                if not accounts[1]:
-                    if self._open(name, self.sign):
-                        return name, self.sign, smallest
-                    continue
-                thorough_here = thorough and self.dead_ends[name] < _DEAD_ENDS and self._open(name, self.sign)
-                left = (yield from balance(self.evidence, *accounts)) if thorough_here else None
-                left = left or remainder(self.evidence, *accounts)
-                if left is None:
-                    continue
-                size = left.quantile(0.5)
-                plain = left.quantile(0.03) > smallest / 2
-                if (plain or (thorough_here and size > 0.7 * smallest)) and self._open(name, self.sign):
-                    return name, self.sign, size
-                if thorough and left.quantile(0.99) < -2 * smallest and self._open(name, -self.sign):
-                    return name, -self.sign, -size
+    def _plain_lead(self) -> _Lead | None:
+        """A benchmark in which a step is plainly left, in the direction sought or else in the other."""
+        smallest, leads = self.evidence.settings.smallest, []
+        for account in map(self._account, self.changed):
+            name, left = account.benchmark, account.remainder()
+            if not account.steps:
+                leads.append(_Lead(name, self.sign, smallest))
+            elif left and left.quantile(0.03) > smallest / 2:
+                leads.append(_Lead(name, self.sign, left.quantile(0.5)))
+            elif left and left.quantile(0.99) < -2 * smallest:
+                leads.append(_Lead(name, -self.sign, -left.quantile(0.5)))
+        leads.sort(key=lambda lead: lead.sign != self.sign)
+        return next((lead for lead in leads if self._open(lead.benchmark, lead.sign)), None)
+
+    def _hunch(self) -> Asking[_Lead | None]:
+        """A benchmark in which more samples suggest a further step. Hunches share a limited number of processes."""
+        evidence = self.evidence
+        for name in (name for name in self.changed if self._open(name, self.sign)):
+            account = replace(self._account(name), pooled=evidence.programs.differ(*self.whole.pair, name))
+            left = yield from account.balance(self.patience - _FOR_HUNCHES // 2 * evidence.settings.width)
+            if left and left.quantile(0.5) > 0.7 * evidence.settings.smallest and evidence.processes < self.patience:
+                return _Lead(name, self.sign, left.quantile(0.5), hunch=True)
         return None
 
-    def _follow(self, benchmark: str, sign: int, size: float) -> Asking[None]:
+    def _follow(self, lead: _Lead) -> Asking[None]:
         """Search the span that looks most like holding the step."""
-        candidates = self._open(benchmark, sign)
-        span = max(candidates, key=lambda span: self._promise(span, benchmark, sign, size))
+        benchmark, sign = lead.benchmark, lead.sign
+        span = max(self._open(benchmark, sign), key=lambda span: self._promise(span, benchmark, sign, lead.size))
         span.cleared.add((benchmark, sign))
         first_look = span is self.whole and sign == self.sign
-        shows = first_look or (yield from self._shows(span.pair, benchmark, sign, min(size, _PLAIN_TO_SEE) * 0.7))
+        size, until = min(lead.size, _PLAIN_TO_SEE) * 0.7, self.patience if lead.hunch else None
+        shows = first_look or (yield from self._shows(span.pair, benchmark, sign, size, until))
         if shows and (yield from self._pin(span, benchmark, sign)):
             self.spans = [other for other in self.spans if other is not span]
-        else:
-            self.dead_ends[benchmark] += 1
+            self.patience = self.evidence.processes + _FOR_HUNCHES * self.evidence.settings.width
         self.focus = None
 
     def _promise(self, span: _Span, benchmark: str, sign: int, size: float) -> float:
+        if self.evidence.programs.same(*span.pair, benchmark):
+            return 0.0
         rise = self.evidence.rise(*span.pair, benchmark)
         # With nothing measured yet, releases are likelier than the commits beside a culprit.
         return size / (2 + len(span.trail)) if rise is None else sign * rise
 
-    def _shows(self, pair: Pair, benchmark: str, sign: int, size: float = 0.0) -> Asking[bool]:
+    def _shows(self, pair: Pair, benchmark: str, sign: int, size: float = 0, until: int | None = None) -> Asking[bool]:
         purpose = f"checking {pair[0]}..{pair[1]}"
         size = max(size, self.evidence.settings.smallest)
-        return (yield from screen(self.evidence, _fast_first(pair, sign), benchmark, purpose, size))
+        return (yield from screen(self.evidence, _fast_first(pair, sign), benchmark, purpose, size, until))
 
     def _pin(self, span: _Span, benchmark: str, sign: int) -> Asking[bool]:
         """Confirm one step inside a span that shows one, and queue the rest of the span."""
@@ -171,8 +185,10 @@ class _Search:
         def narrowed(low: int, high: int) -> None:
             self.focus = span.part(*in_history_order(low, high))
 
-        for _ in range(_ATTEMPTS):
-            found = yield from locate(self.evidence, span.points[::sign], span.weights[::sign], benchmark, narrowed)
+        points, weights = span.points[::sign], span.weights[::sign]
+        for attempt in range(_ATTEMPTS):
+            prior = np.array(weights) if attempt else (yield from suspects(self.evidence, points, weights, benchmark))
+            found = yield from locate(self.evidence, points, prior, benchmark, narrowed)
             low, high = in_history_order(*found)
             if (yield from self._descend(span.part(low, high), benchmark, sign)):
                 self.spans += [span.part(a, b) for a, b in ((0, low), (high, last)) if a < b]
@@ -189,6 +205,8 @@ class _Search:
         if line is None:
             return (yield from self._confirm(span, benchmark, sign))
         finer = replace(_Span.of(line), trail=(*span.trail, span.pair), place=(*span.place, 0))
+        if self.evidence.programs.differ(*span.pair, benchmark):
+            yield from self.evidence.trace(finer.pair, benchmark, f"tracing {finer.points[0]} and {finer.points[-1]}")
         inner = yield from self._measurable(finer, benchmark)
         shows = inner is not None and (yield from self._shows(inner.pair, benchmark, sign))
         if inner and shows and (yield from self._pin(inner, benchmark, sign)):
@@ -206,7 +224,7 @@ class _Search:
                 if ends[0] >= ends[1] or attempt == _ENDS_TRIED:
                     return None
                 point = span.points[ends[side]]
-                if not self.evidence.logs(point, benchmark) and self.evidence.usable(point, benchmark):
+                if not self.evidence.likely(point, benchmark) and self.evidence.usable(point, benchmark):
                     yield from self.evidence.measure([point], self.evidence.with_riders(benchmark), f"checking {point}")
                 if self.evidence.usable(point, benchmark):
                     break
@@ -240,9 +258,9 @@ class _Search:
         sought = [step for step in steps if (step.changes[0].ratio > 1) == (self.sign > 0)]
         unresolved = {}
         for name in self.changed:
-            accounts = self._accounts(name)
-            left = remainder(self.evidence, *accounts)
-            if left and (not accounts[1] or left.quantile(0.1) >= self.evidence.settings.smallest):
+            account = self._account(name)
+            left = account.remainder()
+            if left and (not account.steps or left.quantile(0.1) >= self.evidence.settings.smallest):
                 unresolved[name] = math.exp(self.sign * left.quantile(0.5))
         return Answer(
             ends=tuple(end if self.sign > 0 else end.inverted() for end in self.ends.values()),

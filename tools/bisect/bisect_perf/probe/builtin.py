@@ -1,0 +1,72 @@
+"""Running the built-in suites, whose harness lets the untimed work be done first."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import re
+import signal
+import time
+from typing import Any
+
+from . import suite
+from .events import Events
+
+_STAGE = re.compile(r"\.track_(\w+)_(lower|compile|run)\(")
+
+
+def _harness(root: str, name: str) -> tuple[Any, Any]:
+    """The suite behind a benchmark, and the size."""
+    benchmark = suite.load(root, name)
+    if benchmark.do_setup():
+        raise NotImplementedError
+    return benchmark.func.__self__, benchmark._current_params[0]
+
+
+def _stages(root: str, name: str) -> Any:
+    """A jitted measure's program on its way through `jit`, or None."""
+    (harness, size), match = _harness(root, name), _STAGE.search(name)
+    return harness.stages(match[1], size) if match and hasattr(harness, "stages") else None
+
+
+def _prepare(root: str, names: list[str], events: Events) -> None:
+    """Build the first workload, and take its programs through the stages that nobody has asked to time."""
+    for name in (name for name in names if suite.workload_of(name) == suite.workload_of(names[0])):
+        events.start(name)
+        harness, size = _harness(root, name)
+        if hasattr(harness, "built"):
+            harness.built(size)
+        stages, match = _stages(root, name), _STAGE.search(name)
+        if stages and match and name.replace(f"_{match[2]}(", "_lower(") not in names:
+            stages.lowered  # noqa: B018
+            if match[2] == "run" and name.replace("_run(", "_compile(") not in names:
+                stages.compiled  # noqa: B018
+
+
+class _Fingerprints:
+    def __init__(self, root: str, events: Events) -> None:
+        self._root, self._events = root, events
+        self._known: dict[Any, str] = {}
+
+    def send(self, name: str) -> None:
+        with contextlib.suppress(Exception):  # A fingerprint only steers, so doing without one costs only time.
+            if stages := _stages(self._root, name):
+                if stages not in self._known:
+                    self._known = {stages: hashlib.sha256(stages.lowered[0].as_text().encode()).hexdigest()[:16]}
+                self._events.send(event="program", name=name, program=self._known[stages])
+
+
+def run(request: dict[str, Any], events: Events) -> None:
+    root, names = request["entry"], request["names"]
+    fingerprints = _Fingerprints(root, events)
+    if request.get("trace"):
+        return fingerprints.send(names[-1])
+    started = time.perf_counter()
+    with contextlib.suppress(Exception):  # The measure itself will meet the same error, and report it.
+        _prepare(root, names, events)
+    prepared = time.perf_counter() - started
+    if request["pause"]:
+        os.kill(os.getpid(), signal.SIGSTOP)
+    for name in suite.measured(root, names, events, prepared):
+        fingerprints.send(name)
