@@ -79,12 +79,13 @@ class FolderIndex:
     """A package index in a folder, with upload dates when it is served by `serving.serve`."""
 
     def __init__(self, folder):
-        self.folder, self.files = folder, {}
+        self.folder, self.files, self.day = folder, {}, "2024-01-01"
         folder.mkdir(parents=True)
 
-    def publish(self, name, version, sources, requires=(), day="2024-01-01", yanked=False):
+    def publish(self, name, version, sources, requires=(), day=None, yanked=False):
         """`sources` is the text of a single module, or maps paths to texts."""
         sources = {f"{name}.py": sources} if isinstance(sources, str) else sources
+        day = day or self.day
         (folder := self.folder / name).mkdir(exist_ok=True)
         wheel = runpy.run_path(str(BACKEND))["write_wheel"](folder, name, version, sources, requires)
         self.files.setdefault(name, []).append(
