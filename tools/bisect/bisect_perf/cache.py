@@ -44,6 +44,18 @@ def _inventory(folder: Path) -> str:
     return digest(sorted((f.path[start:], f.stat(follow_symlinks=False).st_size) for f in _files(str(folder))))
 
 
+def link_entry(entry: Path, folder: Path) -> None:
+    """Give a folder the files of an entry, as hard links where the file system has them."""
+    for file in _files(str(entry)):
+        target = os.path.join(folder, os.path.relpath(file.path, entry))
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        if not os.path.lexists(target):
+            try:
+                os.link(file.path, target)
+            except OSError:
+                shutil.copy2(file.path, target)
+
+
 class Cache:
     def __init__(self, folder: Path | None = None) -> None:
         chosen = folder or os.environ.get("BISECT_PERF_CACHE") or platformdirs.user_cache_dir("bisect-perf")

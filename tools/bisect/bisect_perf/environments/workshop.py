@@ -14,7 +14,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from bisect_perf import process
-from bisect_perf.cache import Cache
+from bisect_perf.cache import Cache, link_entry
 from bisect_perf.environments.pythons import Pythons
 from bisect_perf.environments.uv import Uv
 from bisect_perf.environments.wheels import Wheels
@@ -22,6 +22,7 @@ from bisect_perf.history.index import Index
 from bisect_perf.history.settings import read_settings
 from bisect_perf.hostlock import host
 from bisect_perf.model import Point, digest, pin_lines
+from bisect_perf.parallel import side_by_side
 
 PROBE = "bisect_perf_probe"
 """The name under which a measured environment imports our `probe` folder."""
@@ -77,15 +78,22 @@ class Workshop:
         self.outfit: Callable[[Point], Point] = lambda point: point
         """Adds the pins that a point's device needs."""
 
-    def _install(self, python: str, requirements: list[str], target: Path) -> None:
-        if requirements:
-            interpreter = self.pythons.executable(python)
-            options = ("--no-deps", "--compile-bytecode", "--python", interpreter, "--target", target)
-            self.uv("pip", "install", *options, *requirements)
+    def _install(self, python: str, requirement: str | Path, target: Path) -> None:
+        options = ("--no-deps", "--compile-bytecode", "--python", self.pythons.executable(python), "--target", target)
+        self.uv("pip", "install", *options, requirement)
 
     def dependencies(self, point: Point) -> Path:
-        key = digest(point.python, point.pins, self.index.identity)
-        return self.cache.entry("dependencies", key, lambda to: self._install(point.python, pin_lines(point.pins), to))
+        """Locks share their distributions by hard links, so a lock costs only the pins that are new."""
+
+        def distribution(pin: str) -> Path:
+            key = digest(point.python, pin, self.index.identity)
+            return self.cache.entry("distributions", key, lambda to: self._install(point.python, pin, to))
+
+        def fill(folder: Path) -> None:
+            for source in side_by_side(distribution, pin_lines(point.pins)):
+                link_entry(source, folder)
+
+        return self.cache.entry("dependencies", digest(point.python, point.pins, self.index.identity), fill)
 
     def _tools(self, interpreter: Path) -> Path:
         """The probe and asv_runner, which lie outside every lock, and a pip that installs nothing."""
@@ -109,7 +117,7 @@ class Workshop:
             wheel = self.wheels.of(point.revision, point.python)
             # Revisions that install the same files share them.
             key = digest(point.python, wheel.path.name, wheel.files)
-            revision = self.cache.entry("revisions", key, lambda to: self._install(point.python, [str(wheel.path)], to))
+            revision = self.cache.entry("revisions", key, lambda to: self._install(point.python, wheel.path, to))
             modules = tuple(wheel.modules)
         dependencies = self.dependencies(self.outfit(point))
         interpreter = self.pythons.executable(point.python)

@@ -1,21 +1,21 @@
 """Running a workload at the points of a block."""
 
 import shutil
-import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from bisect_perf.environments.workshop import Environment, Workshop
-from bisect_perf.errors import BisectPerfError, BuildError
+from bisect_perf.errors import BuildError
 from bisect_perf.measure import catalogue
 from bisect_perf.measure.outcomes import LISTING, Outcome
 from bisect_perf.measure.printed import MAX_OUTPUT, runs_forever
 from bisect_perf.measure.probing import Errand, probe_together
 from bisect_perf.measure.workloads import Workload
 from bisect_perf.model import Block, Point, Sample
+from bisect_perf.parallel import side_by_side
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Runner:
 
     def run(self, block: Block, limits: Limits) -> list[list[Sample]]:
         """For each point, a sample of each benchmark, which holds an error where it has no value."""
-        built = self._build(block.points)
+        built = side_by_side(self._build, block.points)
         environments = [each for each in built if isinstance(each, Environment)]
         if self._workload.kind == "builtin":
             measured = iter(self._builtin(environments, block, limits) if environments else ())
@@ -63,22 +63,12 @@ class Runner:
             for point, each in zip(block.points, built, strict=True)
         ]
 
-    def _build(self, points: Sequence[Point]) -> list[Environment | str]:
-        """Each point's environment, or why there is none. They are built side by side."""
-
-        def build(point: Point) -> Environment | str:
-            try:
-                return self._workshop.environment(point)
-            except BuildError as error:
-                return str(error)
-
-        def ahead(point: Point) -> None:
-            with suppress(BisectPerfError, OSError):  # It is met again below.
-                build(point)
-
-        for point in set(points) - {points[0]}:
-            threading.Thread(target=ahead, args=(point,), daemon=True).start()
-        return [*map(build, points)]  # Each waits for the cache entries that a thread is filling.
+    def _build(self, point: Point) -> Environment | str:
+        """The point's environment, or why there is none."""
+        try:
+            return self._workshop.environment(point)
+        except BuildError as error:
+            return str(error)
 
     def _probe(
         self, environments: Sequence[Environment], names: Sequence[str], limits: Limits, **more: object

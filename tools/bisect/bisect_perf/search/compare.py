@@ -20,7 +20,7 @@ RULED_OUT = 300.0
 ALSO_SLOWER = 20.0
 """The e-value at which a confirmed step is said to show in a further benchmark, which differs between the ends."""
 _FEWEST_A_SIDE = 3
-_MOST_PROCESSES = 240
+MOST_PROCESSES = 240
 _SCREEN_ODDS = (math.log(1 / 60), math.log(20))
 _MOST_SCREENING = 60
 
@@ -94,6 +94,7 @@ def compare(
     *,
     proof: float = DIFFERENT,
     lead: str | None = None,
+    most: int = MOST_PROCESSES,
 ) -> Asking[dict[str, Comparison]]:
     """Is the second point slower? Only samples taken here count, and each benchmark stops once decided.
 
@@ -103,7 +104,7 @@ def compare(
     role: Role = "confirm" if lead else "search"
     trials = {name: _Trial(evidence, pair, name, proof if lead in (None, name) else ALSO_SLOWER) for name in benchmarks}
     width = evidence.settings.batch
-    for _ in range(-(-_MOST_PROCESSES // width)):
+    for _ in range(-(-most // width)):
         names = [name for name, trial in trials.items() if trial.open]
         if lead and lead not in names:
             confirmed = trials[lead].verdict == "slower"

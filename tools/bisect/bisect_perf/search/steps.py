@@ -11,7 +11,7 @@ import numpy as np
 
 from bisect_perf.model import Change, Line, Point
 from bisect_perf.search.accounts import Account, Pair
-from bisect_perf.search.compare import Comparison, compare, screen
+from bisect_perf.search.compare import MOST_PROCESSES, Comparison, compare, screen
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.locate import locate, suspects
 from bisect_perf.search.requests import Asking, OutOfTime, Settings, Zoom
@@ -22,6 +22,7 @@ _ATTEMPTS = 3
 _PLAIN_TO_SEE = math.log(1.8)
 _ENDS_TRIED = 4
 _FOR_HUNCHES = 16
+_FOR_SMALL_STEPS = 60
 
 
 @dataclass(frozen=True)
@@ -235,6 +236,8 @@ class _Search:
         failed = self.failed_confirmations
         _, known = self.steps.get(span.pair, (None, Step(span.points, span.trail, (), doubted)))
         listed = {change.benchmark for change in known.changes}
+        # Beside a step that is known, one on the edge of --min-change is not worth a long wait.
+        minor = sign * (self.evidence.rise(*span.pair, benchmark) or 0) < 2 * self.evidence.settings.smallest
         results = yield from compare(
             self.evidence,
             _fast_first(span.pair, sign),
@@ -242,6 +245,7 @@ class _Search:
             f"confirming {span.points[0]}..{span.points[-1]}",
             proof=CONFIRMED * (failed + 1) * (failed + 2) / 2,
             lead=benchmark,
+            most=_FOR_SMALL_STEPS if self.steps and minor else MOST_PROCESSES,
         )
         if results[benchmark].verdict != "slower":
             self.failed_confirmations += 1
