@@ -17,6 +17,7 @@ from bisect_perf.explain.outputs import compare_outputs
 from bisect_perf.hunt import explaining
 from bisect_perf.hunt.session import open_session
 from bisect_perf.hunt.subjects import open_package, read_revision
+from bisect_perf.measure.printed import read_times
 from bisect_perf.model import Change, Point, Sample
 from bisect_perf.options import Options
 from bisect_perf.probe.inspection.outputs import describe
@@ -54,7 +55,7 @@ def between(package, old, new, benchmark, ratio=9.0, unit="seconds", **given):
     with open_session(options, workshop, subject.name, Progress()) as session:
         revisions = [read_revision(workshop, subject, each) for each in (old, new)]
         smith = Locksmith(workshop, subject, session.wishes)
-        lock = smith.propose(revisions, None)
+        lock = smith.propose(revisions, subject.day(revisions[1]) if subject.index else None)
         points = tuple(smith.point(lock, revision) for revision in revisions)
         yield session, Step(points, (), (Change(benchmark, ratio, (ratio, ratio), unit=unit),))
 
@@ -309,7 +310,7 @@ def test_a_retrace_at_each_call(with_jax):
 def test_an_unrolled_loop(with_jax):
     project, options = with_jax
     before = "import jax\ndef waves(x):\n    return jax.lax.map(lambda i: jax.lax.sin(x * i), jax.numpy.arange(40.0))\n"
-    after = "import jax\ndef waves(x):\n    return jax.numpy.stack([jax.lax.sin(x * i) for i in range(40)])\n"
+    after = "import jax\n@jax.jit\ndef waves(x):\n    return jax.numpy.stack([jax.lax.sin(x * i) for i in range(40)])\n"
     setup = "import jax, numpy\nfrom demo import work\nx = numpy.ones(3, 'float32')"
     commits = planted(project, before, after)
     found = explained(project.folder, *commits, "stmt: first", stmt="jax.jit(work.waves)(x)", setup=setup, **options)
@@ -318,7 +319,8 @@ def test_an_unrolled_loop(with_jax):
     assert figures(program["kinds"])["sin"] == (1, 40)
     assert {"operations", "XLA flops", "bytes accessed"} <= figures(program["totals"]).keys()
     site = program["sites"][0]
-    assert (site["file"], site["line"], site["function"], site["changed"]) == ("demo/work.py", 3, "waves", "line")
+    assert (site["file"], site["line"], site["function"], site["changed"]) == ("demo/work.py", 4, "waves", "line")
+    assert site["callers"][0]["file"] == "<stmt>"
     assert found["outputs"] == {"same": True, "text": "The outputs agree in shape, type and value."}
 
 
@@ -340,3 +342,28 @@ def test_explain_names_the_traps(with_jax, run):
     outcome = run("explain", project.folder, "HEAD", "--script", "use.py", "--cache-dir", options["cache_dir"], *wishes)
     traps = {trap["kind"]: trap["place"]["line"] for trap in outcome.report["explanation"]["traps"]}
     assert traps == {"never-jitted": 5, "compile-timed": 6}
+
+
+@pytest.mark.slow
+def test_the_transpose_of_a_strided_convolution(run, real_cache):
+    setup = dedent("""\
+        import jax, numpy
+        x, w = numpy.ones((1, 3, 224, 224), "float32"), numpy.ones((64, 3, 16, 16), "float32")
+        def loss(w, x):
+            return (jax.lax.conv(x, w, (16, 16), "VALID") ** 2).mean()
+        by_w, by_x = (jax.jit(jax.grad(loss, argument)) for argument in (0, 1))
+    """)
+    both = ("--setup", setup, "--stmt", "by_w(w, x)", "--stmt", "by_x(w, x)")
+    report = run("explain", "jax", "0.6.2", *both, "--cache-dir", real_cache).report
+    heaviest = report["explanation"]["program"]["heaviest"][0]
+    assert (report["verdict"], heaviest["kind"], heaviest["function"]) == ("slower", "conv_general_dilated", "loss")
+    assert (heaviest["transposed"], heaviest["dilation"]) == (True, [16, 16])
+
+
+@pytest.mark.slow
+def test_the_same_program_points_at_jaxlib_and_a_flag(real_cache):
+    script = Path(__file__).parent.parent / "examples" / "jax_small_scan.py"
+    [label] = read_times("jax 0.4.31, 2000 steps: median 100.0 us")
+    found = explained("jax", "0.4.31", "0.4.33", f"{script.name}: printed {label}", script=script, cache_dir=real_cache)
+    assert (found["runtime"], found["flag"]["variable"]) == ("jaxlib", "XLA_FLAGS=--xla_cpu_use_thunk_runtime=false")
+    assert found["flag"]["gain"] > 2

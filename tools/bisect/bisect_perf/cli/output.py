@@ -35,7 +35,8 @@ class Output:
             self._json_file.parent.mkdir(parents=True, exist_ok=True)
             self._json_file.write_text(json, encoding="utf-8")
         folder = self._out or self._cache.folder("reports") / digest(command, str(Path.cwd()))[:10]
-        files = {"report.json": json, "report.md": markdown(parts), "report.html": html(parts), **(more or {})}
+        files = {"report.json": json, "report.md": markdown(parts), **(more or {})}
         for name, text in files.items():
             write_atomically(folder / name, text)
-        click.echo(f"\n{', '.join(files)} are in {folder}", err=True)
+        write_atomically(folder / "report.html", html(parts))  # Last, since drawing takes a moment.
+        click.echo(f"\n{', '.join([*files, 'report.html'])} are in {folder}", err=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bisect_perf.explain.difference import Difference
-from bisect_perf.explain.observation import Cost, Observation, Stack, Window
+from bisect_perf.explain.observation import Cost, Observation, Window
 from bisect_perf.explain.sources import Frame, Sources
 from bisect_perf.report.explanation import Figure, Place, Site, WindowName
 
@@ -18,15 +18,6 @@ _MOST_CALLERS = 3
 _CALLER_SHARE = 0.1
 
 
-def home(stack: Stack) -> int:
-    """The position of the frame that answers for a stack: the innermost that someone could change."""
-    for origins in (("package", "reproducer"), ("library",)):
-        for position, frame in enumerate(stack):
-            if frame.origin in origins:
-                return position
-    return 0
-
-
 def total(costs: Iterable[Cost]) -> float:
     return sum(cost.amount for cost in costs)
 
@@ -35,7 +26,7 @@ def by_function(costs: Iterable[Cost], sources: Sources) -> dict[Key, list[Cost]
     """Each stack then starts at its function."""
     groups = defaultdict(list)
     for cost in costs:
-        if stack := cost.stack[home(cost.stack) :]:
+        if stack := sources.home(cost.stack):
             groups[sources.key(stack[0])].append(cost._replace(stack=stack))
     return groups
 

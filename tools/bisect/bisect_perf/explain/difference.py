@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-from bisect_perf.explain.sources import Frame, Sources
+from bisect_perf.explain.sources import Frame, Sources, Stack
 from bisect_perf.report.explanation import Hunk, Place, Touch
 from bisect_perf.text import printable
 
@@ -67,6 +67,9 @@ class Difference:
             "code": printable(self._slow.code(frame))[:_LONGEST_LINE],
             "changed": self.touch(frame),
         }
+
+    def place_of(self, stack: Stack) -> Place | None:
+        return self.place(self._slow.home(stack)[0]) if stack else None
 
     def hunks(self, places: Iterable[Place]) -> list[Hunk]:
         """The edits at those of the places that changed."""

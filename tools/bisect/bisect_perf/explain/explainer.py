@@ -13,11 +13,12 @@ from bisect_perf.explain.difference import Difference
 from bisect_perf.explain.observation import Observation, Tally
 from bisect_perf.explain.observer import Observer, Side
 from bisect_perf.explain.outputs import compare_outputs, values_differ
+from bisect_perf.explain.sources import Suspects
 from bisect_perf.explain.traps import traps
 from bisect_perf.measure.runner import Limits
 from bisect_perf.model import Change, moved_pins
 from bisect_perf.profiles import companions
-from bisect_perf.report.explanation import FORMAT, Explanation, Place, Trap
+from bisect_perf.report.explanation import FORMAT, OUTSIDE_JAX, Explanation, Place, Trap
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def _places(found: Explanation) -> Iterator[Place]:
     emitting = [*program["heaviest"], *program["sites"]] if program else []
     running = [*found.get("memory", ()), *found.get("python", ())]
     yield from filter(None, (trap["place"] for trap in found["traps"]))
-    for site in running + emitting if found["phase"] in ("python", "import", None) else emitting + running:
+    for site in running + emitting if found["phase"] in OUTSIDE_JAX else emitting + running:
         yield site
         yield from site["callers"]
 
@@ -75,7 +76,8 @@ class Explainer:
     def __init__(self, workshop: Workshop, question: Question, limits: Limits, deadline: float) -> None:
         self._question, self._limits, self._deadline = question, limits, deadline
         sides = question.sides[::-1] if question.backwards else question.sides
-        self._observers = [Observer(workshop, side, question.suspects) for side in sides]
+        suspects = Suspects(question.suspects, reproducer=not question.is_step)
+        self._observers = [Observer(workshop, side, suspects) for side in sides]
         self._window = sides[-1].window
         self._notes: list[str] = []
         self.hurried = False

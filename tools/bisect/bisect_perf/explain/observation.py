@@ -4,14 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from bisect_perf.explain.sources import Frame, Sources
+from bisect_perf.explain.sources import Frame, Sources, Stack
 from bisect_perf.measure.probing import Event
 from bisect_perf.text import printable
 
-Stack = tuple[Frame, ...]
-"""Innermost first."""
 Leaves = list[dict[str, Any]]
 """The types, shapes and some values of a result."""
+_TINY_WORK = 1000
 
 
 class Cost(NamedTuple):
@@ -38,10 +37,18 @@ class Lowering:
     alone: list[tuple[Stack, Event]]
     """Its heaviest operations, each timed alone."""
 
+    @property
+    def is_tiny(self) -> bool:
+        """Running it is all dispatch."""
+        unbounded = any(cost.kind == "while" or "call" in cost.kind for cost in self.work)
+        return bool(self.work) and not unbounded and sum(cost.amount for cost in self.work) < _TINY_WORK
+
 
 class Runs(NamedTuple):
     calls: float
     seconds: float
+    fastest: float
+    """The seconds of its quickest call."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +104,15 @@ def read_tally(seen: Event, frame: Callable[[str, int], Frame]) -> Tally:
     return Tally(calls, seen["outputs"], seen["cut"])
 
 
+def _with_dispatch(seconds: dict[str, float], runs: dict[Lowering, Runs]) -> dict[str, float]:
+    """The phases, with the executions of tiny programs counted as dispatch."""
+    tiny = sum(each.seconds for program, each in runs.items() if program.is_tiny)
+    if not tiny or "execution" not in seconds:
+        return seconds
+    moved = seconds["execution"] * (tiny / sum(each.seconds for each in runs.values()))
+    return {**seconds, "execution": seconds["execution"] - moved, "dispatch": seconds.get("dispatch", 0.0) + moved}
+
+
 def read_observation(
     seen: Event, alone: Sequence[Event], sources: Sources, frame: Callable[[str, int], Frame]
 ) -> Observation:
@@ -122,14 +138,15 @@ def read_observation(
 
     def window(data: Event) -> Window:
         turns = data["turns"]
+        runs = {programs[at]: Runs(calls / turns, spent / turns, best) for at, calls, spent, best in data["executions"]}
         return Window(
             turns,
-            {phase: seconds / turns for phase, seconds in data["seconds"].items()},
+            _with_dispatch(data["seconds"], runs),
             {phase: count / turns for phase, count in data["counts"].items()},
             [Cost(stack(at), seconds / turns, phase) for phase, at, seconds in data["samples"]],
             [Cost(stack(at), size) for at, size in data["peaks"]],
             [programs[number] for number in data["lowered"]],
-            {programs[number]: Runs(calls / turns, seconds / turns) for number, calls, seconds in data["executions"]},
+            runs,
         )
 
     # A script reads its clock in pairs: to start, and to stop.

@@ -1,7 +1,7 @@
 """Running one side's benchmark in untimed processes."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from bisect_perf.environments.workshop import Workshop
 from bisect_perf.errors import MeasureError
 from bisect_perf.explain.observation import Observation, Tally, read_observation, read_tally
-from bisect_perf.explain.sources import Frame, Sources
+from bisect_perf.explain.sources import Frame, Sources, Suspects
 from bisect_perf.measure.probing import Probed, probe
 from bisect_perf.measure.runner import Limits, Runner
 from bisect_perf.measure.workloads import Workload
@@ -49,9 +49,7 @@ class Side:
 
 
 class Observer:
-    """`suspects` are the top-level modules whose lines may be to blame."""
-
-    def __init__(self, workshop: Workshop, side: Side, suspects: Collection[str]) -> None:
+    def __init__(self, workshop: Workshop, side: Side, suspects: Suspects) -> None:
         self._cache, self._side = workshop.cache, side
         self._environment = workshop.environment(side.point)
         self.sources = Sources(self._environment, side.workload, suspects)
@@ -65,9 +63,8 @@ class Observer:
                 **staged,
                 **wishes,
                 "action": "inspection",
-                "kind": staged["action"],
+                "kind": side.workload.kind,
                 "name": side.benchmark,
-                "built_in": side.workload.kind == "builtin",
                 "steady": side.window == "steady",
                 "seconds": _WORKING_SHARE * limits.seconds,
             }
@@ -86,7 +83,7 @@ class Observer:
             said = "".join(event["text"] for event in probed.of("failure")) or probed.finished.output
             why = last_line(said.replace(str(self._cache.root), "…")) or f"exit status {probed.finished.status}"
             raise MeasureError(f"{side.label} fails under inspection ({why})")
-        home = Path(staged["entry"]).parent if staged["action"] == "suite" else folder
+        home = Path(staged["entry"]).parent if side.workload.kind in ("builtin", "suite") else folder
         return probed, partial(self.sources.frame, staged=home)
 
     def watch(self, limits: Limits, *, memory: bool, clocks: bool) -> Observation:

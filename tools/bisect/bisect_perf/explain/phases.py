@@ -9,6 +9,7 @@ from bisect_perf.report.explanation import Figure, Phase, WindowName
 
 _COUNTED = {"tracing": "traces", "compiling": "compilations", "execution": "executions"}
 _SMALLEST_SHARE = 0.2
+_FILLING = 0.8
 
 
 def phases(contrast: Contrast) -> dict[WindowName, list[Figure]]:
@@ -42,4 +43,7 @@ def main_phase(contrast: Contrast, change: Change | None) -> Phase | None:
             grown = abs(change.after - change.before) if change.unit == "seconds" else 0.0
             if new > 1.1 * old and new - old >= _SMALLEST_SHARE * min(grown, sum(slow.values())):
                 scores[phase] = (new - old) * likeness**2
+    if not scores and change and contrast.window == "steady":
+        # Noise hid the change. But that window is all that was measured, so a phase that fills it must hold it.
+        scores = {phase: 1.0 for phase in get_args(Phase) if slow.get(phase, 0.0) > _FILLING * sum(slow.values())}
     return max((phase for phase in scores if scores[phase]), key=scores.__getitem__, default=None)

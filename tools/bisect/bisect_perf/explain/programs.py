@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from bisect_perf.explain.contrast import Contrast, Growth, by_function, home, total
+from bisect_perf.explain.contrast import Contrast, Growth, by_function, total
 from bisect_perf.explain.observation import Cost, Lowering, Window
 from bisect_perf.report.explanation import Figure, Operation, Phase, Program, Site
 
@@ -97,11 +97,10 @@ def _heaviest(contrast: Contrast) -> list[Operation]:
     before = {(e["kind"], e["signature"]): e["seconds"] for program in fast.runs for _, e in program.alone}
     found: list[Operation] = []
     for program, runs in slow.runs.items():
-        each_run = runs.seconds / runs.calls
         for stack, event in sorted(program.alone, key=lambda pair: -pair[1]["seconds"]):
             grown = event["seconds"] - 2 * before.get((event["kind"], event["signature"]), 0.0)
-            if stack and grown >= _HEAVY_SHARE * each_run:
-                stack = stack[home(stack) :]
+            if stack and grown >= _HEAVY_SHARE * runs.fastest:
+                stack = contrast.slow.sources.home(stack)
                 growth = Growth(contrast.slow.sources.key(stack[0]), (), [Cost(stack, 1.0)])
                 found.append(
                     {
@@ -111,7 +110,7 @@ def _heaviest(contrast: Contrast) -> list[Operation]:
                         "transposed": event["transposed"],
                         "dilation": event["dilation"],
                         "seconds": event["seconds"],
-                        "program_seconds": each_run,
+                        "program_seconds": runs.fastest,
                         "callers": contrast.callers(growth),
                     }
                 )

@@ -27,6 +27,19 @@ class Function(NamedTuple):
     last: int
 
 
+Stack = tuple[Frame, ...]
+"""Innermost first."""
+
+
+class Suspects(NamedTuple):
+    """Whose lines may be to blame."""
+
+    modules: Collection[str]
+    """Top-level ones."""
+    reproducer: bool
+    """Across a step the reproducer stays the same, so what its callbacks cost is charged to their callers."""
+
+
 def _functions(node: ast.AST, prefix: str = "") -> Iterator[Function]:
     """Outer ones first. A lambda or a comprehension belongs to the function around it."""
     for child in ast.iter_child_nodes(node):
@@ -39,9 +52,9 @@ def _functions(node: ast.AST, prefix: str = "") -> Iterator[Function]:
 
 
 class Sources:
-    """One side's files, by names that hold no local path. `suspects` are top-level modules."""
+    """One side's files, by names that hold no local path."""
 
-    def __init__(self, environment: Environment, workload: Workload, suspects: Collection[str]) -> None:
+    def __init__(self, environment: Environment, workload: Workload, suspects: Suspects) -> None:
         self._layers = [layer for layer in (environment.revision, environment.dependencies) if layer]
         self._workload, self._suspects = workload, suspects
         self._names: dict[str, tuple[str, Origin]] = {}
@@ -63,7 +76,9 @@ class Sources:
         for layer in filter(path.is_relative_to, self._layers):
             inside = path.relative_to(layer)
             module = inside.parts[0].removesuffix(".py")
-            return str(inside), "package" if module in self._suspects else "other" if module in _JAX else "library"
+            return str(
+                inside
+            ), "package" if module in self._suspects.modules else "other" if module in _JAX else "library"
         if path.is_relative_to(staged):
             top, *rest = (inside := path.relative_to(staged)).parts
             self._paths[str(inside)] = self._workload.files.get(top, staged / top).joinpath(*rest)
@@ -71,8 +86,17 @@ class Sources:
         self._paths[path.name] = path
         return path.name, "reproducer" if path.name in ("<stmt>", "<setup>") else "other"
 
+    def home(self, stack: Stack) -> Stack:
+        """A stack from the frame that answers for it: the innermost that someone could change."""
+        suspected = ("package", "reproducer") if self._suspects.reproducer else ("package",)
+        for origins in (suspected, ("reproducer",), ("library",)):
+            for position, frame in enumerate(stack):
+                if frame.origin in origins:
+                    return stack[position:]
+        return stack
+
     def lines(self, file: str) -> list[str]:
-        """None, where this side lacks the file."""
+        """Empty, where this side lacks the file."""
         if file not in self._lines:
             self._lines[file] = []
             for path in [self._paths[file]] if file in self._paths else (layer / file for layer in self._layers):

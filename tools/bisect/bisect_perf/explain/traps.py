@@ -3,20 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from bisect_perf.explain.contrast import home
 from bisect_perf.explain.difference import Difference
-from bisect_perf.explain.observation import Lowering, Observation, Stack, Window
-from bisect_perf.report.explanation import Place, Trap, WindowName
+from bisect_perf.explain.observation import Lowering, Observation, Window
+from bisect_perf.explain.sources import Stack
+from bisect_perf.report.explanation import Trap, WindowName
 from bisect_perf.report.phrases import quantity
 from bisect_perf.report.reasons import amount
 
 _REPEATS = 3
 _EAGER_STEPS = {"first": 30, "steady": 2}
 _COMPILE_TIMED = "Call once before starting the clock, unless compiling is what you mean to time."
-
-
-def _place(stack: Stack, difference: Difference) -> Place | None:
-    return difference.place(stack[home(stack)]) if stack else None
 
 
 def _never_jitted(window: Window, name: WindowName, difference: Difference) -> Iterator[Trap]:
@@ -29,15 +25,16 @@ def _never_jitted(window: Window, name: WindowName, difference: Difference) -> I
             "kind": "never-jitted",
             "text": f"{'Mostly not' if jitted else 'Never'} jitted: {amount(steps)} operations ran one by one"
             f"{' in each call' if name == 'steady' else ''}. Wrap the function in jax.jit.",
-            "place": _place(busiest.stack, difference),
+            "place": difference.place_of(busiest.stack),
         }
 
 
-def _retraced(window: Window, name: WindowName, difference: Difference) -> Iterator[Trap]:
+def _retraced(seen: Observation, name: WindowName, difference: Difference) -> Iterator[Trap]:
+    window = seen.window(name)
     groups: dict[tuple[str, Stack], list[Lowering]] = defaultdict(list)
     for program in window.lowered:
         if program.jitted:
-            groups[program.name, program.stack[home(program.stack) :][:1]].append(program)
+            groups[program.name, seen.sources.home(program.stack)[:1]].append(program)
     programs = max(groups.values(), key=len, default=[])
     if len(programs) >= (min(_REPEATS, window.turns) if name == "steady" else _REPEATS):
         alike = len({program.outline for program in programs}) <= max(1, len(programs) // 2)
@@ -50,7 +47,7 @@ def _retraced(window: Window, name: WindowName, difference: Difference) -> Itera
         yield {
             "kind": "retraced",
             "text": f"Traced anew: {programs[0].name} was traced {often or f'{len(programs)} times'}. {why}",
-            "place": _place(programs[0].stack, difference),
+            "place": difference.place_of(programs[0].stack),
         }
 
 
@@ -62,15 +59,14 @@ def _compile_timed(seen: Observation, difference: Difference) -> Iterator[Trap]:
             "kind": "compile-timed",
             "text": f"Compile time is counted as run time: {making} of the {timed} that the script times is tracing "
             f"and compiling. {_COMPILE_TIMED}",
-            "place": _place(span.stack, difference),
+            "place": difference.place_of(span.stack),
         }
 
 
 def traps(seen: Observation, name: WindowName, difference: Difference) -> list[Trap]:
     """`difference` must be one whose frames are this observation's."""
-    window = seen.window(name)
     return [
-        *_retraced(window, name, difference),
-        *_never_jitted(window, name, difference),
+        *_retraced(seen, name, difference),
+        *_never_jitted(seen.window(name), name, difference),
         *_compile_timed(seen, difference),
     ]

@@ -4,10 +4,13 @@ import re
 import shlex
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
-from bisect_perf.errors import UnreachableError
+from packaging.version import InvalidVersion
+
+from bisect_perf.errors import BisectPerfError, UnreachableError
 from bisect_perf.hunt.advice import Advisor
 from bisect_perf.hunt.command import command_line
 from bisect_perf.hunt.culprits import Describer, release_pair
@@ -18,7 +21,7 @@ from bisect_perf.hunt.session import Session
 from bisect_perf.hunt.timeline import timeline
 from bisect_perf.model import Point, pin_lines
 from bisect_perf.options import Options
-from bisect_perf.report.model import Culprit, End, Pinned, Report, Skipped, Unresolved, Verdict
+from bisect_perf.report.model import Culprit, End, Pinned, Report, Skipped, Stop, Unresolved, Verdict
 from bisect_perf.report.phrases import some, times
 from bisect_perf.report.story import title
 from bisect_perf.search.requests import OutOfTime
@@ -87,8 +90,8 @@ def _explain_command(session: Session, answer: Answer, blank: Report) -> str:
         "device",
     )
     one = re.escape(answer.ends[0].benchmark) if session.workload.kind in ("builtin", "suite") else None
-    words = shlex.split(blank.command)
-    package = next((before for before, word in pairwise(words[1:]) if word == blank.good), str(blank.package))
+    words = shlex.split(blank.command)[1:]
+    package = next((before for before, word in pairwise(words) if word == blank.good), str(blank.package))
     tier = options.tier or ("full" if session.workload.kind == "builtin" else None)
     chosen = replace(Options(**{name: getattr(options, name) for name in kept}), bench=one, tier=tier)
     return command_line([package, blank.bad], chosen, "explain")
@@ -135,6 +138,9 @@ def conclude(session: Session, lines: Lines, answer: Answer, points: Sequence[Po
         )
     # What the trials of flags measure is no part of the search, and a repeated search does not repeat them.
     runs, samples = session.lab.runs, tuple(session.lab.samples)
+    history: tuple[Stop, ...] = ()
+    with suppress(BisectPerfError, InvalidVersion):  # A plot is not worth an answer.
+        history = timeline(lines, samples, points, answer.steps)
     if options.explain:
         explained = zip(culprits, explain_steps(session, answer.steps), strict=True)
         culprits = [replace(culprit, explanation=explanation) for culprit, explanation in explained]
@@ -157,5 +163,5 @@ def conclude(session: Session, lines: Lines, answer: Answer, points: Sequence[Po
         runs=runs,
         seconds=time.monotonic() - session.started,
         samples=samples,
-        history=timeline(lines, samples, points, answer.steps),
+        history=history,
     )

@@ -7,11 +7,11 @@ from bisect_perf.errors import InputError
 from bisect_perf.hunt.session import Session
 from bisect_perf.model import Point, Sample, digest
 from bisect_perf.report.document import Tick
-from bisect_perf.report.model import Study
+from bisect_perf.report.model import Stop, Study
 from bisect_perf.report.phrases import some
 from bisect_perf.search.compare import Comparison, compare
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.requests import Asking, Measure, drive
+from bisect_perf.search.requests import Asking, Measure, Settings, drive
 from bisect_perf.search.steps import CONFIRMED
 
 _SIDE = "BISECT_PERF_SIDE"
@@ -32,7 +32,7 @@ def _matched(sessions: Sequence[Session], yields: Sequence[Sequence[str]]) -> tu
     """A name for the cost to compare, and the benchmark that gives it on each side."""
     if sessions[0].workload.kind != "script":
         names = [single_benchmark(session, each) for session, each in zip(sessions, yields, strict=True)]
-        return " against ".join(dict.fromkeys(reversed(names))), names
+        return names[0] if names[0] == names[1] else "cost", names
     first, second = ([name.partition(": ")[2] for name in each] for each in yields)
     printed = all(side[0] not in ("wall", "memory") for side in (first, second))
     if common := [measure for measure in first if measure in second]:
@@ -43,7 +43,7 @@ def _matched(sessions: Sequence[Session], yields: Sequence[Sequence[str]]) -> tu
         hint = "Print the same label in both, choose with --bench twice, or use --metric wall."
         raise InputError(f"The scripts report different costs: {some(first, 3)} against {some(second, 3)}.", hint)
     names = [session.workload.benchmark(measure) for session, measure in zip(sessions, measures, strict=True)]
-    return " against ".join(dict.fromkeys(reversed(measures))), names
+    return measures[0] if common else "cost", names
 
 
 class Rivals:
@@ -69,7 +69,8 @@ class Rivals:
 
     def _comparison(self) -> Asking[Comparison]:
         """Each direction is confirmed or ruled out in turn, the likelier first."""
-        evidence, name, purpose = Evidence(self._sessions[0].settings, self._pair), self._name, "comparing A and B"
+        settings = Settings(self._sessions[0].options.min_change / 100)  # One point to a block.
+        evidence, name, purpose = Evidence(settings, self._pair), self._name, "comparing A and B"
         yield from evidence.measure(self._pair, [name], purpose)
         likelier = -1 if (evidence.rise(*self._pair, name) or 0.0) < 0 else 1
         for sign in (likelier, -likelier):
@@ -88,5 +89,5 @@ class Rivals:
             verdict=found.verdict,
             changes=(found.change,) if found.change else (),
             samples=tuple(self._samples),
-            history=tuple(zip(self._pair, map(Tick, "AB"), strict=True)),
+            history=tuple(Stop((point,), Tick(label)) for point, label in zip(self._pair, "AB", strict=True)),
         )

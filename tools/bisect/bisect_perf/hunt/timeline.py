@@ -8,14 +8,18 @@ from packaging.version import Version
 
 from bisect_perf.history.package import Package
 from bisect_perf.hunt.culprits import release_pair
-from bisect_perf.hunt.lines import Lines, leaders
-from bisect_perf.model import Point, Revision, Sample, moved_pins
+from bisect_perf.hunt.lines import Lines
+from bisect_perf.model import Point, Revision, Sample
+from bisect_perf.profiles import companions
 from bisect_perf.report.document import Tick
+from bisect_perf.report.model import Stop
 from bisect_perf.search.steps import Step
 
 
-def _revisions(point: Point) -> list[Revision]:
-    return [*(Revision(name, version=version) for name, version in point.pins), *filter(None, [point.revision])]
+def _revisions(point: Point) -> frozenset[Revision]:
+    """A pin and a revision under test are the same place in history."""
+    pins = (Revision(name, version=version) for name, version in point.pins)
+    return frozenset([*pins, *filter(None, [point.revision])])
 
 
 def _oldest_first(package: Package, commits: Sequence[str]) -> list[str]:
@@ -60,37 +64,43 @@ def _tags(package: Package) -> dict[str, str]:
     return {row.split()[-2]: row.split()[-1] for row in rows.splitlines()}
 
 
-def timeline(
-    lines: Lines, samples: Sequence[Sample], ends: Sequence[Point], steps: Sequence[Step]
-) -> tuple[tuple[Point, Tick], ...]:
-    """`ends` is the search's line, of which only the first and the last point matter."""
-    points = list(dict.fromkeys(sample.point for sample in samples if not sample.error and sample.role != "trace"))
-    if not points or not ends:
+def _label(moved: Sequence[Revision], subject: str | None, tags: dict[str, str]) -> tuple[str, bool]:
+    """What is new at a stop, and whether that is a release of the subject."""
+    if own := next((each for each in moved if each.package == subject), None):
+        tag = tags.get(own.commit or "")
+        return tag or str(own), bool(tag or own.version)
+    following = {companion.name for companion in companions().values()}
+    lead = min(moved, key=lambda each: (each.package in following, each.package), default=None)
+    return (f"{lead.package} {lead}" if lead.version else str(lead)) if lead else "start", False
+
+
+def timeline(lines: Lines, samples: Sequence[Sample], ends: Sequence[Point], steps: Sequence[Step]) -> tuple[Stop, ...]:
+    """`ends` is the search's line, of which only the first point matters."""
+    stops: dict[frozenset[Revision], list[Point]] = defaultdict(list)
+    for point in dict.fromkeys(sample.point for sample in samples if not sample.error and sample.role != "trace"):
+        stops[_revisions(point)].append(point)
+    if not stops or not ends:
         return ()
+    start, subject = _revisions(ends[0]), ends[0].revision.package if ends[0].revision else None
     by_package: dict[str, set[Revision]] = defaultdict(set)
-    for found in {each for point in (*points, ends[0], ends[-1]) for each in _revisions(point)}:
-        by_package[found.package].add(found)
+    for revision in start.union(*stops):
+        by_package[revision.package].add(revision)
     ranks = {r: rank for each in by_package.values() for rank, r in enumerate(_ordered(lines, each, steps))}
-    first, last = ({r.package: ranks[r] for r in _revisions(end)} for end in (ends[0], ends[-1]))
-    subject = ends[0].revision and ends[0].revision.package
+    first = {revision.package: ranks[revision] for revision in start}
+    befores, afters = ([_revisions(step.pair[side]) for step in steps] for side in (0, 1))
 
-    def progress(point: Point) -> tuple[int, int]:
+    def progress(stop: frozenset[Revision]) -> tuple[int, int, int]:
         """Along the subject's history, then along the moves of the pins, which may be downgrades."""
-        own = {revision.package: ranks[revision] for revision in _revisions(point)}
+        own = {revision.package: ranks[revision] for revision in stop}
         moved = sum(abs(own[name] - first[name]) if name in own and name in first else 1 for name in own | first)
-        return own.get(subject or "", last.get(subject or "", 0)), moved
+        return own.get(subject or "", 0), moved, (stop in befores) - (stop in afters)
 
-    points.sort(key=progress)
-    tags: dict[str, str] = {}
-    if ends[0].revision and ends[0].revision.commit:
-        tags = _tags(lines.package(ends[0].revision.package))
-    ticks = []
-    for previous, point in zip([None, *points], points, strict=False):
-        revision, tag = point.revision, tags.get((point.revision and point.revision.commit) or "")
-        label, is_release = tag or str(revision or "start"), bool(tag or (revision and revision.version))
-        if previous and (revision is None or revision == previous.revision):
-            moves = leaders(moved_pins(previous, point))
-            label, is_release = f"{moves[0].package} {moves[0].after or 'gone'}" if moves else str(point), False
-        culprits = tuple(number for number, step in enumerate(steps, 1) if step.pair[1] == point)
-        ticks.append((point, Tick(label, is_release, culprits)))
-    return tuple(ticks)
+    ordered = sorted(stops, key=progress)
+    by_commit = any(revision.commit for revision in start)
+    tags = _tags(lines.package(subject)) if subject and by_commit else {}
+    found = []
+    for previous, stop in zip([None, *ordered], ordered, strict=False):
+        moved = stop - previous - start if previous else {each for each in stop if each.package == subject}
+        culprits = tuple(number for number, after in enumerate(afters, 1) if after == stop)
+        found.append(Stop(tuple(stops[stop]), Tick(*_label(list(moved), subject, tags), culprits)))
+    return tuple(found)

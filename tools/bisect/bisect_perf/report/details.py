@@ -3,10 +3,12 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from bisect_perf.model import Point, Sample
-from bisect_perf.report.document import Diff, Dot, Heading, Kind, Paragraph, Plain, Plot, Plots, Source, Table, Tick
-from bisect_perf.report.explanation import Explanation, Figure, Place, Program, Site
+from bisect_perf.model import Sample
+from bisect_perf.report.document import Diff, Dot, Heading, Kind, Paragraph, Plain, Plot, Plots, Source, Table
+from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Figure, Place, Program, Site
+from bisect_perf.report.model import Stop
 from bisect_perf.report.phrases import quantity, times
 from bisect_perf.report.reasons import PHASE_NAMES, listed, operation_name, shown, where
 
@@ -28,8 +30,9 @@ def _table(found: Explanation, title: str, figures: Sequence[Figure]) -> Table:
         ratio = times(after / before) if before and after else ""
         return name, shown(before, figure["unit"]), shown(after, figure["unit"]), ratio
 
-    sides = (*found["sides"], "ratio") if len(found["sides"]) > 1 else ("",)
-    return Table((title, *sides), tuple(map(row, figures)))
+    sides = found["sides"] if found["sides"][0] == "A" else ("before", "after")
+    header = (title, *sides, "ratio") if len(found["sides"]) > 1 else (title, "")
+    return Table(header, tuple(map(row, figures)))
 
 
 def _source(place: Place, text: str = "", callers: Sequence[Place] = ()) -> Source:
@@ -58,33 +61,42 @@ def _program(found: Explanation, program: Program) -> _Parts:
     yield _table(found, "in all", program["totals"])
     if program["kinds"]:
         yield _table(found, "by kind", program["kinds"])
+
+
+def _emitters(found: Explanation) -> _Parts:
+    if not (program := found.get("program")):
+        return
     if program["heaviest"]:
-        yield Heading("Operations that take most of the time", 3)
+        yield Heading("Operations that take much of the time", 3)
     for operation in program["heaviest"]:
         alone, whole = (quantity(each, "seconds") for each in (operation["seconds"], operation["program_seconds"]))
         text = f"{alone} alone, against {whole} for the program: {operation_name(operation)}; {operation['signature']}"
         yield _source(operation, text, operation["callers"])
-    yield from _sites(f"Lines that emit {'the growth' if len(found['sides']) > 1 else 'it'}", program["sites"])
+    yield from _sites(f"Lines that emit the {'growth' if len(found['sides']) > 1 else 'program'}", program["sites"])
 
 
 def details(found: Explanation) -> _Parts:
+    """The lines first, and then the figures."""
     each = " on each side" if len(found["sides"]) > 1 else ""
-    yield Paragraph(f"From one untimed process of {found['benchmark']}{each}, so these times are rough.")
-    if outputs := found.get("outputs"):
-        yield Paragraph(outputs["text"])
+    outputs = f" {found['outputs']['text']}" if "outputs" in found else ""
+    yield Paragraph(f"From one untimed process of {found['benchmark']}{each}, so the times are rough.{outputs}")
     if found["traps"]:
         yield Heading("Traps", 3)
         yield from (_source(t["place"], t["text"]) if t["place"] else Paragraph(t["text"]) for t in found["traps"])
     yield from _sites("Where the peak is allocated", found.get("memory", ()))
-    yield from _phases(found)
-    if program := found.get("program"):
-        yield from _program(found, program)
-    yield from _sites("Time in Python", found.get("python", ()))
-    if calls := found.get("calls"):
-        yield _table(found, "calls of", calls)
+    in_python = _sites("Time in Python", found.get("python", ()))
+    yield from (
+        chain(in_python, _emitters(found)) if found["phase"] in OUTSIDE_JAX else chain(_emitters(found), in_python)
+    )
     if found["hunks"]:
         yield Heading("What the change did there", 3)
         yield from (Diff(hunk["file"], hunk["text"]) for hunk in found["hunks"])
+    yield from _phases(found)
+    if program := found.get("program"):
+        yield from _program(found, program)
+    if calls := found.get("calls"):
+        yield Heading("Calls", 3)
+        yield _table(found, "function", calls)
 
 
 def _relative(dots: Sequence[Dot]) -> Iterator[Dot]:
@@ -93,12 +105,10 @@ def _relative(dots: Sequence[Dot]) -> Iterator[Dot]:
     return (dot._replace(value=dot.value / (usual or 1.0)) for dot in dots)
 
 
-def plots(
-    samples: Sequence[Sample], history: Sequence[tuple[Point, Tick]], benchmarks: Sequence[str]
-) -> list[Plots | Paragraph]:
+def plots(samples: Sequence[Sample], history: Sequence[Stop], benchmarks: Sequence[str]) -> list[Plots | Paragraph]:
     """A plot for each of the first benchmarks, and one for all the rest."""
-    positions = {point: position for position, (point, _) in enumerate(history)}
-    ticks = tuple(tick for _, tick in history)
+    positions = {point: position for position, stop in enumerate(history) for point in stop.points}
+    ticks = tuple(stop.tick for stop in history)
     dots: dict[str, list[Dot]] = defaultdict(list)
     units: dict[str, str] = {}
     for sample in samples:

@@ -8,6 +8,8 @@ from typing import Literal, TypedDict
 
 FORMAT = 1
 Phase = Literal["import", "tracing", "lowering", "compiling", "dispatch", "execution", "python"]
+OUTSIDE_JAX = ("python", "import", "dispatch", None)
+"""The phases for which a profile says more than the programs do."""
 WindowName = Literal["first", "steady"]
 """The first call or a whole script; or one call after the first."""
 Touch = Literal["line", "function"] | None

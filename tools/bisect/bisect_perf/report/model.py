@@ -64,6 +64,14 @@ class Pinned:
     variables: dict[str, str]
 
 
+@dataclass(frozen=True)
+class Stop:
+    """The points that lie at one place in history."""
+
+    points: tuple[Point, ...]
+    tick: Tick
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     schema: int = SCHEMA
@@ -89,8 +97,8 @@ class Report:
     seconds: float = 0.0
     samples: tuple[Sample, ...] = field(default=(), repr=False)
     """Every sample taken. These are left out of the JSON."""
-    history: tuple[tuple[Point, Tick], ...] = field(default=(), repr=False)
-    """The points that were measured, in order. These are left out too."""
+    history: tuple[Stop, ...] = field(default=(), repr=False)
+    """Where they were taken, in order. This is left out too."""
 
     def to_json(self) -> str:
         return _json(self)
@@ -119,7 +127,7 @@ class Study:
     runs: int = 0
     seconds: float = 0.0
     samples: tuple[Sample, ...] = field(default=(), repr=False)
-    history: tuple[tuple[Point, Tick], ...] = field(default=(), repr=False)
+    history: tuple[Stop, ...] = field(default=(), repr=False)
 
     def to_json(self) -> str:
         return _json(self)

@@ -74,7 +74,7 @@ def _samples(axes: Axes, plot: Plot) -> None:
         axes.yaxis.set_minor_locator(NullLocator())
     elif low >= 0:
         axes.set_ylim(0, 1.08 * high or 1)
-    axes.yaxis.set_major_formatter(lambda value, _: quantity(value, plot.unit) if value else "0")
+    axes.yaxis.set_major_formatter(lambda value, _: quantity(value, plot.unit).replace(".0 ", " ") if value else "0")
 
 
 def svg(plot: Plot) -> bytes:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bisect_perf.report.explanation import Explanation, Figure, Operation, Place, Program, Site
+from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Figure, Operation, Place, Program, Site
 from bisect_perf.report.phrases import quantity, times
 
 _MOST_LINES = 5
@@ -55,8 +55,11 @@ def _phase(found: Explanation) -> Iterator[str]:
         whole = f" of {quantity(sum(f['after'] for f in figures), 'seconds')}" if main["before"] is None else ""
         start = "The time goes to" if main["before"] is None else "The change is in"
         counts = [figure for figure in found["counts"] if figure["before"] or figure["after"]]
-        often = f" ({listed(counts)})" if counts else ""
-        yield f"{start} {name}: {_moved(main)}{whole}{each}{often}."
+        plain = all(figure["name"] == "executions" and figure["before"] == figure["after"] for figure in counts)
+        often = "" if plain else f" ({listed(counts)})"
+        fast, slow = sorted((main["before"] or 0.0, main["after"]))
+        visible = slow > 1.1 * fast and (slow == main["after"]) == (found["slower"] == "after")
+        yield f"{start} {name}{f': about {_moved(main)}{whole}{each}' if visible else ''}{often}."
 
 
 def _site(site: Site, lead: str) -> Iterator[str]:
@@ -73,7 +76,7 @@ def _program(found: Explanation, program: Program) -> Iterator[str]:
     elif program["same"] and found["phase"] in ("execution", "compiling"):
         yield "The costliest program is the same on both sides: look at its data, or at how often it runs."
     elif not program["same"]:
-        yield f"The program{'' if alone else ' changed'}: {listed(program['totals'])}."
+        yield f"The program{'' if alone else 's differ'}: {listed(program['totals'])}."
     for operation in program["heaviest"][:1]:
         alone_time, whole = (quantity(each, "seconds") for each in (operation["seconds"], operation["program_seconds"]))
         yield (
@@ -91,13 +94,15 @@ def _findings(found: Explanation) -> Iterator[str]:
         yield trap["text"] + (f" See {_quoted(trap['place'])}" if trap["place"] else "")
     for site in found.get("memory", [])[:1]:
         yield from _site(site, "The peak is allocated")
-    in_python = found["phase"] in ("python", "import", "dispatch", None)
+    in_python = found["phase"] in OUTSIDE_JAX
     python = [line for site in found.get("python", [])[:1] for line in _site(site, "Python spends it")]
     yield from python if in_python else ()
     if (program := found.get("program")) and not (in_python and python):
         yield from _program(found, program)
     yield from python if found["phase"] == "tracing" else ()
-    if in_python and (calls := found.get("calls")) and len(found["sides"]) > 1:
+    told = tuple(f"{site['function']} in " for site in found.get("python", [])[:1])
+    calls = [figure for figure in found.get("calls", []) if not figure["name"].startswith(told)]
+    if in_python and calls and len(found["sides"]) > 1:
         yield f"Calls that grew most: {listed(calls[:2])}."
 
 

@@ -25,7 +25,7 @@ class Program:
     def __init__(self, number: int, name: str, jaxpr: Any, module: Any, stack: tuple[int, ...]) -> None:
         self.number, self.name, self.jaxpr, self.module, self.stack = number, name, jaxpr, module, stack
         self.executable: Any = None
-        self.calls, self.seconds = 0, 0.0
+        self.seconds = 0.0
 
 
 class JaxHooks:
@@ -98,10 +98,8 @@ class JaxHooks:
         window = self._ledger.window
         window.counts["execution"] += 1
         if program := self._by_identity.get(id(runner.xla_executable)):
-            window.executions[program.number][0] += 1
-            window.executions[program.number][1] += seconds
+            window.executions[program.number].append(seconds)
             if self._ledger.is_open:
-                program.calls += 1
                 program.seconds += seconds
         return results
 

@@ -17,7 +17,8 @@ _JAX = re.compile(r"/jax/(?!.*/(?:site|dist)-packages/)(_src|experimental|interp
 _JAX_LIBRARY = re.compile(r"/jax/_src/(numpy/|lax/|nn/|scipy/|ops/|image/|random)")
 _READS_A_PART = ("gather", "slice", "dynamic_slice")
 _HEAVIEST = 3
-_WORTH_TIMING = 1e-4
+_WORTH_TIMING = 1e5
+"""Of work. Less than this takes about as long as calling it does."""
 
 
 class Operation(NamedTuple):
@@ -117,19 +118,19 @@ class Reader:
                 found.append((code, self._lines[id(code), offset]))
             elif inside is None and code.co_name.startswith("trace_to_") and "nounits" not in code.co_name:
                 inside = len(found)
-        return found[: inside or 0], found[inside or 0 :]
+        if inside is None:  # Newer versions end a traceback where the trace began, short of the process's first frame.
+            inside = 0 if found and found[-1][0].co_name == "_run_module_as_main" else len(found)
+        return found[:inside], found[inside:]
 
-    def _walk(self, jaxpr: Any, outer: Operation | None) -> Iterator[Operation]:
+    def _walk(self, jaxpr: Any, outer: Operation, top: bool = False) -> Iterator[Operation]:
         for equation in getattr(jaxpr, "jaxpr", jaxpr).eqns:
             inside, around = self._emitters(equation)
             # An inner function is traced once and then cached, so only its own frames hold for this call.
-            stack = self._frames.stack(inside) + (outer.stack if outer else self._frames.stack(around))
+            stack = self._frames.stack(inside) + (self._frames.stack(around) if top and around else outer.stack)
             names = equation.source_info.name_stack.stack
             transposed = any(type(name).__name__ == "Transform" and name.name == "transpose" for name in names)
             length = equation.params["length"] if equation.primitive.name == "scan" else 1
-            here = Operation(
-                equation, stack, transposed or bool(outer and outer.transposed), length * (outer.trips if outer else 1)
-            )
+            here = Operation(equation, stack, transposed or outer.transposed, length * outer.trips)
             inner = _inner(equation)
             if not inner or equation.primitive.name in ("scan", "while", "cond"):
                 yield here._replace(trips=0) if inner else here
@@ -146,9 +147,9 @@ class Reader:
 
     def describe(self, program: Program) -> dict[str, Any]:
         operations: list[Operation] = []
-        text, jitted = "", True
+        text, jitted, call = "", True, Operation(None, program.stack, False, 1)
         with contextlib.suppress(Exception):  # The rest is still worth having from a JAX that has moved on.
-            operations, jitted = list(self._walk(program.jaxpr, None)), self._is_users(program.jaxpr)
+            operations, jitted = list(self._walk(program.jaxpr, call, top=True)), self._is_users(program.jaxpr)
             text = _hash(program.module.operation.get_asm(enable_debug_info=False, large_elements_limit=64))
         self._operations[program.number] = operations
         if program.executable and (not text or text not in self._costs):
@@ -171,9 +172,8 @@ class Reader:
 
     def heaviest(self, program: Program) -> Iterator[dict[str, Any]]:
         """The operations that look costliest, each compiled and timed alone. One in a loop cannot be."""
-        if program.seconds < _WORTH_TIMING * max(1, program.calls):
-            return
-        candidates = (operation for operation in self._operations[program.number] if operation.trips == 1)
+        operations = self._operations[program.number] if program.seconds else []
+        candidates = (each for each in operations if each.trips == 1 and each.work >= _WORTH_TIMING)
         for operation in sorted(candidates, key=lambda each: -each.work)[:_HEAVIEST]:
             with contextlib.suppress(Exception):
                 dilation = operation.equation.params.get("lhs_dilation") or ()

@@ -11,28 +11,31 @@ from typing import Any, Iterator
 
 class Window:
     def __init__(self) -> None:
-        self.turns = 0
+        self.turns: list[dict[str, float]] = []
         self.seconds: dict[str, float] = collections.defaultdict(float)
+        """By phase, in the current turn."""
         self.counts: collections.Counter[str] = collections.Counter()
         self.samples: list[tuple[str, tuple[int, ...], float]] = []
         self.peaks: dict[tuple[int, ...], float] = collections.defaultdict(float)
         """By how many bytes the process's peak rose at each stack."""
         self.lowered: list[int] = []
-        self.executions: dict[int, list[float]] = collections.defaultdict(lambda: [0, 0.0])
-        """The calls and seconds of each program."""
+        self.executions: dict[int, list[float]] = collections.defaultdict(list)
+        """The seconds of each call, by program."""
 
     def summary(self) -> dict[str, Any]:
         samples: dict[tuple[str, tuple[int, ...]], float] = collections.defaultdict(float)
         for phase, stack, seconds in self.samples:
             samples[phase, stack] += seconds
+        # A quick turn stands for them all, since other work on the machine only ever adds time.
+        usual = sorted(self.turns, key=lambda seconds: sum(seconds.values()))[len(self.turns) // 4]
         return {
-            "turns": self.turns,
-            "seconds": self.seconds,
+            "turns": len(self.turns),
+            "seconds": usual,
             "counts": self.counts,
             "samples": [(*key, seconds) for key, seconds in samples.items()],
             "peaks": list(self.peaks.items()),
             "lowered": self.lowered,
-            "executions": [(number, *cost) for number, cost in self.executions.items()],
+            "executions": [(number, len(each), sum(each), min(each)) for number, each in self.executions.items()],
         }
 
 
@@ -58,7 +61,8 @@ class Ledger:
     def turn(self, name: str) -> Iterator[None]:
         self.settle()
         self.window = self.windows[name]
-        self.window.turns += 1
+        self.window.seconds = collections.defaultdict(float)
+        self.window.turns.append(self.window.seconds)
         try:
             yield
         finally:

@@ -72,7 +72,7 @@ def _benchmark(request: dict[str, Any], recorder: Recorder) -> Any:
     benchmark.do_setup()
     measure, parameters = benchmark.name.rpartition(".")[2], benchmark._build_params()
     try:
-        if request["built_in"] and (call := _built_in(benchmark.func.__self__, measure, *parameters)):
+        if request["kind"] == "builtin" and (call := _built_in(benchmark.func.__self__, measure, *parameters)):
             return _repeat(request, recorder, call)
         call = functools.partial(benchmark.func, *parameters)
         if measure.lower().startswith("timeraw"):
