@@ -111,6 +111,7 @@ def test_the_same_answer_as_here_though_one_worker_is_twice_as_slow(tmp_path, cl
     assert answer(there) == answer(search()) == (0, [(guilty, [1.6])])
 
 
+@pytest.mark.slow
 def test_a_killed_worker_costs_only_its_unfinished_block(cluster, guilty, search):
     outcome = search("--cluster", cluster.start({}, {"FUSE": 8}))
     assert (cluster.workers[1].poll(), cluster.runs(1)) == (-9, 8)

@@ -114,6 +114,7 @@ def test_it_refuses_when_jax_is_not_on_the_gpu(on_gpu, platform, message):
     assert message in outcome.err
 
 
+@pytest.mark.slow
 def test_it_refuses_when_only_a_later_process_falls_back(on_gpu, tmp_path):
     count = f"import os\nlog = open({str(tmp_path / 'runs')!r}, 'a')\nlog.write('.')\n"
     Path("cost.py").write_text(
@@ -139,6 +140,7 @@ def test_a_package_that_does_not_use_jax(on_gpu, project):
     assert "Add --with jax" in outcome.err
 
 
+@pytest.mark.slow
 def test_env_needs_no_gpu_and_the_cpu_gets_no_cuda(run, stand_ins, index, tmp_path, monkeypatch):
     put_driver(tmp_path, monkeypatch, "exit 1")
     index.publish("autograd", "1", "")

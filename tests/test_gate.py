@@ -107,6 +107,7 @@ def test_a_regression_exits_1_with_a_table_markdown_and_json(project, run, suite
     assert [(c["benchmark"], c["ratio"]) for c in culprit["changes"]] == [("costs.track_changed", pytest.approx(2))]
 
 
+@pytest.mark.slow
 def test_several_commits_are_a_range(project, compare):
     commits = [project.commit(factor=2), project.commit()]
     outcome = compare(project.first, "HEAD", "--json", "-")
@@ -114,6 +115,7 @@ def test_several_commits_are_a_range(project, compare):
     assert (outcome.status, culprit["kind"], culprit["commit"], culprit["candidates"]) == (1, "range", None, commits)
 
 
+@pytest.mark.slow
 def test_a_speed_up_passes(project, compare):
     project.commit(factor=0.5)
     outcome = compare("HEAD~1", "HEAD")
@@ -123,6 +125,7 @@ def test_a_speed_up_passes(project, compare):
     assert outcome.report["culprits"][0]["changes"][0]["ratio"] == pytest.approx(0.5)
 
 
+@pytest.mark.slow
 def test_two_releases_in_either_order(project, index, run):
     project.release("1.0", index)
     project.commit(factor=0.25)
