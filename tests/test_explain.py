@@ -106,10 +106,11 @@ def test_a_search_explains_a_quadratic_helper_once(run, project, quadratic, unhu
     assert run(*command, "--no-explain").report["culprits"][0]["explanation"] == {}
 
 
-def test_a_fault_in_explaining_leaves_the_answer(run, project, quadratic, monkeypatch):
+def test_a_fault_in_explaining_leaves_the_answer(run, project, monkeypatch):
     monkeypatch.setattr(Explainer, "explain", lambda self: 1 / 0)
-    outcome = run(project.folder, quadratic[0], "HEAD", "--script", "use.py")
-    assert (outcome.status, outcome.commits) == (0, quadratic[1:])
+    culprit = project.commit(factor=9)
+    outcome = run(project.folder, project.first, "HEAD", "--script", "cost.py")
+    assert (outcome.status, outcome.commits) == (0, [culprit])
     assert "No explanation: ZeroDivisionError" in outcome.out
 
 

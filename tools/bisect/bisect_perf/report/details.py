@@ -9,8 +9,8 @@ from bisect_perf.model import Sample
 from bisect_perf.report.document import Diff, Dot, Heading, Kind, Paragraph, Plain, Plot, Plots, Source, Table
 from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Figure, Place, Program, Site
 from bisect_perf.report.model import Stop
-from bisect_perf.report.phrases import quantity, times
-from bisect_perf.report.reasons import PHASE_NAMES, listed, operation_name, shown, where
+from bisect_perf.report.phrases import times
+from bisect_perf.report.reasons import PHASE_NAMES, listed, operation_name, share, shown, where
 
 _Parts = Iterator[Plain | Diff | Source]
 _BADGES = {"line": "changed line", "function": "changed function", None: ""}
@@ -69,8 +69,7 @@ def _emitters(found: Explanation) -> _Parts:
     if program["heaviest"]:
         yield Heading("Operations that take much of the time", 3)
     for operation in program["heaviest"]:
-        alone, whole = (quantity(each, "seconds") for each in (operation["seconds"], operation["program_seconds"]))
-        text = f"{alone} alone, against {whole} for the program: {operation_name(operation)}; {operation['signature']}"
+        text = f"{share(operation)}: {operation_name(operation)}; {operation['signature']}"
         yield _source(operation, text, operation["callers"])
     yield from _sites(f"Lines that emit the {'growth' if len(found['sides']) > 1 else 'program'}", program["sites"])
 

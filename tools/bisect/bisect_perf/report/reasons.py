@@ -47,6 +47,12 @@ def operation_name(operation: Operation) -> str:
     return name + (f", whose input is dilated {dilation} with zeros" if dilation else "")
 
 
+def share(operation: Operation) -> str:
+    alone, whole = operation["seconds"], operation["program_seconds"]
+    how_much = f"about {alone / whole:.0%} of" if alone < 0.9 * whole else "about as long as"
+    return f"{quantity(alone, 'seconds')} alone, {how_much} its whole program"
+
+
 def _phase(found: Explanation) -> Iterator[str]:
     figures = found["phases"].get(found["window"], [])
     main = next((figure for figure in figures if figure["name"] == found["phase"]), None)
@@ -78,11 +84,7 @@ def _program(found: Explanation, program: Program) -> Iterator[str]:
     elif not program["same"]:
         yield f"The program{'' if alone else 's differ'}: {listed(program['totals'])}."
     for operation in program["heaviest"][:1]:
-        alone_time, whole = (quantity(each, "seconds") for each in (operation["seconds"], operation["program_seconds"]))
-        yield (
-            f"One operation takes {alone_time} alone, against {whole} for its whole program: "
-            f"{operation_name(operation)}, from {_quoted(operation)}"
-        )
+        yield f"One operation takes {share(operation)}: {operation_name(operation)}, from {_quoted(operation)}"
     if not program["same"]:
         for site in program["sites"][:1]:
             yield from _site(site, "Most is emitted" if alone else "It grows most")
