@@ -153,3 +153,11 @@ def test_a_package_in_a_subfolder(tmp_path, project, run):
     culprit = nested.commit(factor=3)
     nested.commits(1)
     assert run(nested.folder, nested.first, "HEAD", "--script", "cost.py", "--no-explain").commits == [culprit]
+
+
+def test_a_shallow_clone_whose_branch_is_behind(tmp_path, project, run):
+    project.commits(2)
+    culprit = project.commit(factor=3)
+    project.git("clone", "--quiet", "--depth=2", project.folder.as_uri(), clone := tmp_path / "shallow")
+    project.git("-C", clone, "reset", "--quiet", "--hard", "HEAD~")
+    assert run(clone, "HEAD", "origin/main", "--script", "cost.py", "--no-explain").commits == [culprit]

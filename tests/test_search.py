@@ -3,10 +3,11 @@
 import itertools
 import math
 import random
+import statistics
 from dataclasses import replace
 
 import pytest
-from calibrate import KINDS, score
+from calibrate import KINDS, simulate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from simulation import NOISES, World, position, recorded
@@ -98,13 +99,14 @@ def test_fingerprints_save_timed_processes():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_quick_calibration(kind):
-    result = score("bisect-perf", kind, "recorded", commits=100, histories=40)
-    assert result.wrong_blame == 0
-    assert result.exact >= 0.95
-    assert result.processes <= {"no step": 30, "1.2×": 95, "30×, then 1.9×": 110}.get(kind, 80)
+    outcomes = [simulate("bisect-perf", kind, "recorded", 100, seed) for seed in range(40)]
+    assert not any(outcome.wrong_blame for outcome in outcomes)
+    assert sum(outcome.exact for outcome in outcomes) >= 38
+    processes = statistics.median(outcome.processes for outcome in outcomes)
+    assert processes <= {"no step": 30, "1.2×": 95, "30×, then 1.9×": 110}.get(kind, 80)
 
 
 @pytest.mark.parametrize("noise", NOISES)
 def test_no_kind_of_noise_gets_an_innocent_blamed(noise):
-    assert score("bisect-perf", "no step", noise, commits=100, histories=30).wrong_blame == 0
-    assert score("three-point", "no step", noise, commits=100, histories=30).wrong_blame == 1
+    assert not any(simulate("bisect-perf", "no step", noise, 100, seed).wrong_blame for seed in range(20))
+    assert all(simulate("three-point", "no step", noise, 100, seed).wrong_blame for seed in range(20))

@@ -8,7 +8,7 @@ import random
 import statistics
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 from itertools import product
 
@@ -65,65 +65,53 @@ METHODS: dict[str, Callable[[World, int], Blame]] = {
 
 
 @dataclass(frozen=True)
-class Score:
-    """Shares of the histories, and the median number of processes."""
-
-    wrong_blame: float
-    exact: float
-    honest_range: float
-    no_change: float
-    processes: float
+class Outcome:
+    wrong_blame: bool
+    exact: bool
+    honest_range: bool
+    no_change: bool
+    processes: int
 
 
-def score(method: str, kind: str, noise: str, commits: int, histories: int) -> Score:
-    wrong = exact = ranges = unchanged = 0
-    processes = []
-    for seed in range(histories):
-        rng = random.Random(f"{kind} {noise} {commits} {seed}")
-        culprits = sorted(rng.sample(range(1, commits + 1), len(KINDS[kind])))
-        factors = NOISES[noise](rng) if noise in NOISES else recorded(rng, noise)
-        world = World(commits, dict(zip(culprits, KINDS[kind], strict=True)), factors)
-        blame = METHODS[method](world, seed)
-        processes.append(world.processes)
-        if blame is None:
-            continue
-        innocent = any(not any(culprit in suspects for culprit in culprits) for suspects in blame)
-        wrong += innocent
-        exact += blame == [range(culprit, culprit + 1) for culprit in culprits]
-        ranges += not innocent and any(len(suspects) > 1 for suspects in blame)
-        unchanged += not blame
-    shares = (count / histories for count in (wrong, exact, ranges, unchanged))
-    return Score(*shares, processes=statistics.median(processes))  # type: ignore[misc]
+def simulate(method: str, kind: str, noise: str, commits: int, seed: int) -> Outcome:
+    """Under the recorded noise, the histories take the recording's columns in turn."""
+    rng, columns = random.Random(f"{kind} {noise} {commits} {seed}"), list(recorded_columns())
+    culprits = sorted(rng.sample(range(1, commits + 1), len(KINDS[kind])))
+    factors = recorded(rng, columns[seed % len(columns)]) if noise == "recorded" else NOISES[noise](rng)
+    world = World(commits, dict(zip(culprits, KINDS[kind], strict=True)), factors)
+    blame = METHODS[method](world, seed)
+    innocent = any(not any(culprit in suspects for culprit in culprits) for suspects in blame or ())
+    exact = blame == [range(culprit, culprit + 1) for culprit in culprits]
+    ranged = not innocent and any(len(suspects) > 1 for suspects in blame or ())
+    return Outcome(innocent, exact, ranged, blame == [], world.processes)
 
 
-def _row(histories: int, cell: tuple[str, int, str, str]) -> str:
-    method, commits, noise, kind = cell
-    result = score(method, kind, noise, commits, histories)
-    shares = (result.wrong_blame, result.exact, result.honest_range, result.no_change)
-    cells = [
-        method,
-        str(commits),
-        noise,
-        kind,
-        *(f"{share:.2%}" for share in shares),
-        f"{result.processes:.0f}",
-    ]
-    return f"| {' | '.join(cells)} |"
+def _row(labels: Sequence[object], outcomes: Sequence[Outcome]) -> str:
+    *flags, processes = zip(*map(astuple, outcomes), strict=True)
+    figures = (*(f"{statistics.fmean(each):.2%}" for each in flags), f"{statistics.median(processes):.0f}")
+    return f"| {' | '.join(map(str, (*labels, len(outcomes), *figures)))} |"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--histories", type=int, default=2000, help="of each kind, size and noise")
     parser.add_argument("--commits", type=int, nargs="+", default=[100, 1000])
-    parser.add_argument("--noise", nargs="+", choices=[*NOISES, *recorded_columns()], default=list(NOISES))
+    parser.add_argument("--noise", nargs="+", choices=list(NOISES), default=list(NOISES))
     parser.add_argument("--method", nargs="+", choices=list(METHODS), default=list(METHODS))
-    options = parser.parse_args(arguments)
-    print("| method | commits | noise | history | wrong blame | exact | honest range | no-change | processes |")
-    print("|---|--:|---|---|--:|--:|--:|--:|--:|")
-    cells = product(options.method, options.commits, options.noise, KINDS)
-    with ProcessPoolExecutor() as pool:
-        for row in pool.map(partial(_row, options.histories), cells):
-            print(row, flush=True)
+    parser.add_argument("--jobs", type=int, help="processes to simulate in; by default one a core")
+    options, columns = parser.parse_args(arguments), list(recorded_columns())
+    print("| method | commits | noise | history | count | wrong blame | exact | honest range | no-change | processes |")
+    print("|---|--:|---|---|--:|--:|--:|--:|--:|--:|")
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for method, commits, noise in product(options.method, options.commits, options.noise):
+            by_kind = []
+            for kind in KINDS:
+                one = partial(simulate, method, kind, noise, commits)
+                by_kind.append(list(pool.map(one, range(options.histories), chunksize=20)))
+                print(_row((method, commits, noise, kind), by_kind[-1]), flush=True)
+            for first, column in enumerate(columns[: options.histories] if noise == "recorded" else ()):
+                pooled = [outcome for outcomes in by_kind for outcome in outcomes[first :: len(columns)]]
+                print(_row((method, commits, f"recorded: {column}", "all"), pooled), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,15 @@
-"""Generated git histories whose costs are real work."""
+"""Generated git histories to search."""
 
 import random
+import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
-from projects import Project
+from projects import Project, printing
+
+__all__ = ["SCRIPT", "SUITE", "history", "long_history", "printing"]
 
 WORK = "import demo\n\ndef work():\n    return sum(i * i for i in range(int(400_000 * demo.COST)))\n"
 SCRIPT = (
@@ -21,3 +24,17 @@ def history(folder: Path, commits: int, steps: Mapping[int, float], seed: int = 
     project, rng = Project(folder), random.Random(seed)
     start = project.commit(f"Add the work ({rng.random()})", files={"demo/work.py": WORK})
     return [start, *(project.commit(factor=steps.get(i, 1)) for i in range(1, commits + 1))]
+
+
+def long_history(folder: Path, commits: int, culprit: int) -> tuple[str, str]:
+    """The first commit, and the one that triples the declared cost. Every commit changes code."""
+    project, stream = Project(folder), []
+    for i in range(1, commits + 1):
+        code = f"FACTOR = {3 if i >= culprit else 1}  # {i}\n"
+        stream.append(
+            f"commit refs/heads/main\ncommitter Test <test@example.org> {1_700_000_000 + i} +0000\ndata 1\nx\n"
+        )
+        stream.append(f"from {project.first}\n" if i == 1 else "")
+        stream.append(f"M 100644 inline demo/changing.py\ndata {len(code)}\n{code}\n")
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=folder, input="".join(stream), text=True, check=True)
+    return project.first, project.git("rev-parse", f"HEAD~{commits - culprit}")

@@ -30,7 +30,7 @@ def _search(
 
 
 @click.command()
-@click.argument("package")
+@options.package
 @click.argument("good")
 @click.argument("bad")
 @options.searching

@@ -149,11 +149,20 @@ class Repository:
     def read(self, commit: str, file: str) -> str:
         return self.git("cat-file", "blob", f"{commit}:{file}")
 
-    def check_out(self, commit: str, folder: Path) -> None:
-        """Make a real checkout, with tags, since versions often come from git. Missing files are left out."""
+    def lend(self, folder: Path) -> None:
+        """Make a clone with no files, which reads our objects in place."""
         done = _work("clone", "--quiet", "--shared", "--no-checkout", "--", self._git_dir, folder)
         if not done.ok:
             raise UnreachableError(f"Cannot copy {self.location}:\n{tail(done.output)}", "Check the disk's space.")
+        # git copies a shallow repository, and then only as far as its branches reach.
+        common = Path(self.git("rev-parse", "--path-format=absolute", "--git-common-dir").removesuffix("\n"))
+        if (common / "shallow").is_file():
+            (folder / ".git/objects/info/alternates").write_bytes(bytes(common / "objects") + b"\n")
+            shutil.copy(common / "shallow", folder / ".git")
+
+    def check_out(self, commit: str, folder: Path) -> None:
+        """Make a real checkout, with tags, since versions often come from git. Missing files are left out."""
+        self.lend(folder)
         _work("-C", folder, "update-ref", "--no-deref", "HEAD", commit)
         _work("-C", folder, "read-tree", "HEAD")
         done = _work("-C", folder, "checkout-index", "--all", "--force", "--index")

@@ -1,6 +1,7 @@
 """What to install: measuring whether, and from which release on, the trouble is over."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,18 +11,21 @@ from packaging.version import Version
 from bisect_perf.environments.locks import Lock, Locksmith
 from bisect_perf.environments.upgrades import installed_needs
 from bisect_perf.errors import BuildError
+from bisect_perf.hunt.culprits import release_pair
 from bisect_perf.hunt.session import Session
 from bisect_perf.model import Change, Point, Revision
+from bisect_perf.report.model import Culprit
 from bisect_perf.report.phrases import times
 from bisect_perf.search.compare import screen
 from bisect_perf.search.evidence import Evidence
+from bisect_perf.search.steps import Answer
 
 _RECOVERED_SHARE = 0.2
 """A release has recovered when less than about this share of the slowdown, in logs, is left."""
 _MOST_FAILURES = 3
 
 
-class Advisor:
+class _Advisor:
     """`fast` is the last release before the trouble, `slow` the first that has it."""
 
     def __init__(self, session: Session, fast: Point, slow: Point, change: Change, is_subject: bool) -> None:
@@ -88,3 +92,33 @@ class Advisor:
         found = [f"{first} is the first release measured to have recovered: {self._cost(first)}."]
         also = [f"The newest, {newest}, has too: {times(self._ratios[newest])}."] if first != newest else []
         return [" ".join(found + also), f"{pin} or '{name}>={first}'."]
+
+
+def advise(
+    session: Session, answer: Answer, culprits: Sequence[Culprit], ends: Sequence[Point], subject: str | None
+) -> list[str]:
+    """For each guilty package, what to pin. `ends` is the line that was searched."""
+    if session.options.fixes:
+        last = culprits[-1]
+        return (
+            [f"To have these speed-ups, pin '{last.package}>={last.first_bad_release}'."]
+            if last.first_bad_release
+            else []
+        )
+    by_package = {
+        pair[0].revision.package: (pair, step)
+        for step in reversed(answer.steps)
+        if (pair := release_pair(step)) and pair[0].revision
+    }
+    advice = []
+    for name, (pair, step) in by_package.items():
+        bad = ends[-1].revision.version if ends[-1].revision and name == subject else dict(ends[-1].pins).get(name)
+        advisor = _Advisor(session, *pair, max(step.changes, key=lambda change: change.ratio), name == subject)
+        advice += advisor.advise(bad or str(pair[1]))
+    for culprit, step in zip(culprits, answer.steps, strict=True):
+        if culprit.kind == "dependency" and not release_pair(step):
+            held = " ".join(
+                f"'{pin.package}=={pin.before}'" for pin in culprit.pins if pin.before and pin.package != "python"
+            )
+            advice += [f"To avoid the trouble, pin {held}, which was measured to be fast."] if held else []
+    return advice

@@ -11,9 +11,9 @@ from itertools import pairwise
 from packaging.version import InvalidVersion
 
 from bisect_perf.errors import BisectPerfError, UnreachableError
-from bisect_perf.hunt.advice import Advisor
+from bisect_perf.hunt.advice import advise
 from bisect_perf.hunt.command import command_line
-from bisect_perf.hunt.culprits import Describer, release_pair
+from bisect_perf.hunt.culprits import Describer
 from bisect_perf.hunt.explaining import explain_steps
 from bisect_perf.hunt.lines import Lines
 from bisect_perf.hunt.partners import partners
@@ -21,7 +21,7 @@ from bisect_perf.hunt.session import Session
 from bisect_perf.hunt.timeline import timeline
 from bisect_perf.model import Point, pin_lines
 from bisect_perf.options import Options
-from bisect_perf.report.model import Culprit, End, Pinned, Report, Skipped, Stop, Unresolved, Verdict
+from bisect_perf.report.model import End, Pinned, Report, Skipped, Stop, Unresolved, Verdict
 from bisect_perf.report.phrases import some, times
 from bisect_perf.report.story import title
 from bisect_perf.search.requests import OutOfTime
@@ -44,51 +44,10 @@ def environments(points: Sequence[Point]) -> tuple[Pinned, ...]:
     return tuple(Pinned(str(p), p.python, tuple(pin_lines(p.pins)), dict(p.variables)) for p in first_at.values())
 
 
-def _advice(
-    session: Session, answer: Answer, culprits: Sequence[Culprit], ends: Sequence[Point], subject: str | None
-) -> list[str]:
-    if session.options.fixes:
-        last = culprits[-1]
-        return (
-            [f"To have these speed-ups, pin '{last.package}>={last.first_bad_release}'."]
-            if last.first_bad_release
-            else []
-        )
-    by_package = {
-        pair[0].revision.package: (pair, step)
-        for step in reversed(answer.steps)
-        if (pair := release_pair(step)) and pair[0].revision
-    }
-    advice = []
-    for name, (pair, step) in by_package.items():
-        bad = ends[-1].revision.version if ends[-1].revision and name == subject else dict(ends[-1].pins).get(name)
-        advisor = Advisor(session, *pair, max(step.changes, key=lambda change: change.ratio), name == subject)
-        advice += advisor.advise(bad or str(pair[1]))
-    for culprit, step in zip(culprits, answer.steps, strict=True):
-        if culprit.kind == "dependency" and not release_pair(step):
-            held = " ".join(
-                f"'{pin.package}=={pin.before}'" for pin in culprit.pins if pin.before and pin.package != "python"
-            )
-            advice += [f"To avoid the trouble, pin {held}, which was measured to be fast."] if held else []
-    return advice
-
-
 def _explain_command(session: Session, answer: Answer, blank: Report) -> str:
     """The same workload at BAD. PACKAGE is read back from the search's command, since it may be a path."""
     options = session.options
-    kept = (
-        "tier",
-        "suite",
-        "script",
-        "arguments",
-        "stmt",
-        "setup",
-        "metric",
-        "repo",
-        "requirements",
-        "python",
-        "device",
-    )
+    kept = ("suite", "script", "arguments", "stmt", "setup", "metric", "repo", "requirements", "python", "device")
     one = re.escape(answer.ends[0].benchmark) if session.workload.kind in ("builtin", "suite") else None
     words = shlex.split(blank.command)[1:]
     package = next((before for before, word in pairwise(words) if word == blank.good), str(blank.package))
@@ -110,7 +69,7 @@ def conclude(session: Session, lines: Lines, answer: Answer, points: Sequence[Po
                 found = culprits[position]
                 culprits[position] = replace(found, pins=(*found.pins, *needed), notes=(*found.notes, note))
         if culprits and options.advice:
-            advice = _advice(session, answer, culprits, points, blank.package)
+            advice = advise(session, answer, culprits, points, blank.package)
     except OutOfTime:
         out_of_time = True
     except UnreachableError as error:

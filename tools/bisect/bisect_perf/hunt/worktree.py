@@ -1,7 +1,6 @@
 """The working tree as a commit, made in a scratch clone so that nothing of the user's is written to."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -43,17 +42,13 @@ def _snapshot(repository: Repository, clone: Path, cache: Path) -> str:
     """A child of HEAD, with HEAD's date: the same files always give the same commit, and so the same wheel."""
     top = Path(os.fsdecode(_git(repository.folder, "rev-parse", "--show-toplevel")))
     head, moment = repository.git("log", "-1", "--no-show-signature", "--format=%H %ct").split()
-    _git(top, "clone", "--quiet", "--shared", "--no-checkout", "--", top, clone)
     # Git touches an object that it is asked to write again, so the user's stay out of sight meanwhile.
     (fresh := clone / ".git" / "fresh").mkdir()
     apart = {"GIT_DIR": str(clone / ".git"), "GIT_WORK_TREE": str(top), "GIT_OBJECT_DIRECTORY": str(fresh)}
     _git(top, "update-index", "--add", "-z", "--stdin", stdin=b"\0".join(_files(top, cache)), **apart)
     tree = _git(top, "write-tree", stdin=b"", **apart).decode()
-    # A shallow repository is copied, not shared, and then only as far as its branches reach.
-    common = Path(os.fsdecode(_git(top, "rev-parse", "--path-format=absolute", "--git-common-dir")))
-    (clone / ".git/objects/info/alternates").write_bytes(b"../fresh\n" + bytes(common / "objects") + b"\n")
-    if (common / "shallow").exists():
-        shutil.copy(common / "shallow", clone / ".git")
+    with (clone / ".git/objects/info/alternates").open("a") as alternates:
+        alternates.write("../fresh\n")
     details = {"NAME": "bisect-perf", "EMAIL": "", "DATE": f"@{moment} +0000"}
     identity = {f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER") for what, value in details.items()}
     arguments = ("commit-tree", "--no-gpg-sign", "-p", head, "-m", "Uncommitted changes", tree)
@@ -75,10 +70,9 @@ def revisions_of(workshop: Workshop, package: Package, texts: Sequence[str]) -> 
     if not repository.resolve("HEAD"):
         raise InputError(f"{repository.location} has no commit yet.", "Make a first commit.")
     with workshop.cache.scratch() as clone:
+        repository.lend(clone)
         with host(alone=False):
             known[WORKTREE] = Revision(package.name, commit=_snapshot(repository, clone, workshop.cache.root))
-        for commit in (revision.commit for revision in known.values() if revision.commit):
-            _git(clone, "update-ref", f"refs/heads/bisect-perf-{commit}", commit)
         (clone / repository.subfolder).mkdir(parents=True, exist_ok=True)
         package.repository = copy = Repository(str(clone / repository.subfolder), workshop.cache)
         copy.location, copy.origin = repository.location, repository.origin

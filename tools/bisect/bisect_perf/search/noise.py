@@ -129,7 +129,9 @@ class Levels:
         chances = shapes @ np.array([reduce(np.convolve, by_term) for by_term in terms.swapaxes(0, 1)])
         values = (np.arange(len(chances)) - len(taken) * (len(self._grid) - 1)) * self._key[1]
         mixed = shapes @ levels
-        return Contrast(values, chances, int((mixed @ self._grid**2 - (mixed @ self._grid) ** 2).argmax()))
+        return Contrast(
+            values.astype(np.float64), chances, int((mixed @ self._grid**2 - (mixed @ self._grid) ** 2).argmax())
+        )
 
     def support(self, first: Array, second: Array, gap: Gap) -> Array:
         """The log likelihood of two fits whose levels differ by `gap`, for each leading index."""

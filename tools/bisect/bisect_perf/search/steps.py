@@ -15,6 +15,7 @@ from bisect_perf.search.compare import MOST_PROCESSES, Comparison, compare, scre
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.locate import locate, suspects
 from bisect_perf.search.requests import Asking, OutOfTime, Settings, Zoom
+from bisect_perf.search.spans import Span
 
 CONFIRMED = 1000.0
 """The e-value that confirms a step, raised after each failed attempt so that all share one error budget."""
@@ -54,30 +55,6 @@ class Answer:
     out_of_time: bool = False
 
 
-@dataclass
-class _Span:
-    """A stretch of a line, in history order."""
-
-    points: tuple[Point, ...]
-    weights: tuple[float, ...]
-    trail: tuple[Pair, ...] = ()
-    place: tuple[int, ...] = (0,)
-    """Sorts spans of different lines into history order."""
-    cleared: set[tuple[str, int]] = field(default_factory=set)
-
-    @classmethod
-    def of(cls, line: Line) -> "_Span":
-        return cls(line.points, line.weights or (1.0,) * (len(line.points) - 1))
-
-    @property
-    def pair(self) -> Pair:
-        return self.points[0], self.points[-1]
-
-    def part(self, low: int, high: int) -> "_Span":
-        place = (*self.place[:-1], self.place[-1] + low)
-        return _Span(self.points[low : high + 1], self.weights[low:high], self.trail, place)
-
-
 @dataclass(frozen=True)
 class _Lead:
     """The benchmark to search with next, the sign of the step to seek, and about how large it is."""
@@ -96,7 +73,7 @@ class _Search:
     """A `sign` is 1 for a step that raises the cost as history goes on, and -1 for one that lowers it."""
 
     def __init__(self, line: Line, settings: Settings) -> None:
-        self.whole = _Span.of(line)
+        self.whole = Span.of(line)
         self.sign = -1 if settings.fixes else 1
         self.evidence = Evidence(settings, self.whole.pair)
         self.spans = [self.whole]
@@ -106,7 +83,7 @@ class _Search:
         self.failed_confirmations = 0
         self.patience = 0
         """The count of processes at which hunches are given up."""
-        self.focus: _Span | None = None
+        self.focus: Span | None = None
 
     def run(self, benchmarks: tuple[str, ...]) -> Asking[None]:
         pair = _fast_first(self.whole.pair, self.sign)
@@ -121,10 +98,10 @@ class _Search:
 
     def _account(self, benchmark: str) -> Account:
         steps = (step for _, step in self.steps.values() if any(c.benchmark == benchmark for c in step.changes))
-        ends, *pairs = (_fast_first(each.pair, self.sign) for each in (self.whole, *steps))
+        ends, *pairs = (_fast_first(pair, self.sign) for pair in (self.whole.pair, *(step.pair for step in steps)))
         return Account(self.evidence, benchmark, ends, pairs)
 
-    def _open(self, benchmark: str, sign: int) -> list[_Span]:
+    def _open(self, benchmark: str, sign: int) -> list[Span]:
         return [span for span in self.spans if (benchmark, sign) not in span.cleared]
 
     def _plain_lead(self) -> _Lead | None:
@@ -164,7 +141,7 @@ class _Search:
             self.patience = self.evidence.processes + _FOR_HUNCHES * self.evidence.settings.width
         self.focus = None
 
-    def _promise(self, span: _Span, benchmark: str, sign: int, size: float) -> float:
+    def _promise(self, span: Span, benchmark: str, sign: int, size: float) -> float:
         if self.evidence.programs.same(*span.pair, benchmark):
             return 0.0
         rise = self.evidence.rise(*span.pair, benchmark)
@@ -176,7 +153,7 @@ class _Search:
         size = max(size, self.evidence.settings.smallest)
         return (yield from screen(self.evidence, _fast_first(pair, sign), benchmark, purpose, size, until))
 
-    def _pin(self, span: _Span, benchmark: str, sign: int) -> Asking[bool]:
+    def _pin(self, span: Span, benchmark: str, sign: int) -> Asking[bool]:
         """Confirm one step inside a span that shows one, and queue the rest of the span."""
         last = len(span.points) - 1
 
@@ -201,11 +178,11 @@ class _Search:
             self.evidence.forget((point for point in span.points[1:-1] if point not in kept), benchmark)
         return (yield from self._confirm(span.part(0, last), benchmark, sign))
 
-    def _descend(self, span: _Span, benchmark: str, sign: int) -> Asking[bool]:
+    def _descend(self, span: Span, benchmark: str, sign: int) -> Asking[bool]:
         line: Line | None = yield Zoom(*span.pair)
         if line is None:
             return (yield from self._confirm(span, benchmark, sign))
-        finer = replace(_Span.of(line), trail=(*span.trail, span.pair), place=(*span.place, 0))
+        finer = replace(Span.of(line), trail=(*span.trail, span.pair), place=(*span.place, 0))
         if self.evidence.programs.differ(*span.pair, benchmark):
             yield from self.evidence.trace(finer.pair, benchmark, f"tracing {finer.points[0]} and {finer.points[-1]}")
         inner = yield from self._measurable(finer, benchmark)
@@ -217,7 +194,7 @@ class _Search:
         )
         return (yield from self._confirm(span, benchmark, sign, doubted))
 
-    def _measurable(self, span: _Span, benchmark: str) -> Asking[_Span | None]:
+    def _measurable(self, span: Span, benchmark: str) -> Asking[Span | None]:
         """The span without the points at its ends that cannot be measured."""
         ends = [0, len(span.points) - 1]
         for side, inward in ((0, 1), (1, -1)):
@@ -232,7 +209,7 @@ class _Search:
                 ends[side] += inward * 2**attempt
         return span.part(*ends)
 
-    def _confirm(self, span: _Span, benchmark: str, sign: int, doubted: bool = False) -> Asking[bool]:
+    def _confirm(self, span: Span, benchmark: str, sign: int, doubted: bool = False) -> Asking[bool]:
         failed = self.failed_confirmations
         _, known = self.steps.get(span.pair, (None, Step(span.points, span.trail, (), doubted)))
         listed = {change.benchmark for change in known.changes}
