@@ -58,6 +58,9 @@ def test_the_recorded_step_is_found_in_a_browser_under_a_sub_path(tmp_path, inde
         card.get_by_role("link").click()
         page.locator("#main-graph canvas").first.wait_for()
         assert "track_grad_x_run" in page.locator("#title").inner_text()
+        tags = page.evaluate("$.asv.main_json.tags")
+        marked = page.evaluate("$('#main-graph').data('plot').getOptions().grid.markings.at(-1).xaxis")
+        assert marked == {"from": tags["0.18.0"], "to": tags["0.19.0"]}
 
         page.get_by_role("link", name="Regressions").click()
         row = page.locator("#regressions-body tr", has_text=BACKWARD).filter(has=page.get_by_text("0.19.0", exact=True))
@@ -66,6 +69,8 @@ def test_the_recorded_step_is_found_in_a_browser_under_a_sub_path(tmp_path, inde
         for package in ("jax", "flax", "dm-haiku"):
             page.goto(f"{url}under/here/{package}/index.html#/summarylist")
             page.locator("#summarylist-body tbody tr").first.wait_for()
+            page.get_by_role("link", name="Benchmark grid").click()
+            page.locator("#summarygrid-display canvas").first.wait_for()
         assert (visit.errors, visit.outside) == ([], [])
 
 

@@ -13,10 +13,10 @@ from bisect_perf.options import Tier
 from bisect_perf.tracking.asv_environment import Locked
 from bisect_perf.tracking.asv_repo import Releases
 from bisect_perf.tracking.results import this_asv_machine
-from bisect_perf.tracking.site.publishers import Offline, ReleaseSteps
+from bisect_perf.tracking.site.publishers import Offline, ReleasePages, ReleaseSteps
 
 # asv finds the classes among the subclasses of its own.
-__all__ = ["Locked", "Offline", "ReleaseSteps", "Releases", "setup"]
+__all__ = ["Locked", "Offline", "ReleasePages", "ReleaseSteps", "Releases", "setup"]
 
 _discover_all = Benchmarks.discover
 

@@ -12,6 +12,7 @@ from packaging.version import Version
 
 from bisect_perf.hunt.command import command_line
 from bisect_perf.options import Options
+from bisect_perf.profiles import companions, profiles
 from bisect_perf.report.phrases import count, quantity, some, times
 from bisect_perf.tracking.records import Record
 from bisect_perf.tracking.site.charts import Chart, read_chart
@@ -40,6 +41,12 @@ class Card:
         pattern = rf"{after.benchmark}\({size}\)" if size else f"{after.benchmark}$"
         options = Options(bench=pattern, tier=None if after.quick else "full", fixes=not self.step.slower)
         return command_line([after.package, before.version, after.version], options)
+
+    @property
+    def moves(self) -> list[str]:
+        """The interpreter and the tracked packages come first, as the likeliest causes."""
+        known = {"python", *profiles(), *(companion.name for companion in companions().values())}
+        return [str(move) for move in sorted(self.step.after.lock_moved, key=lambda move: move.package not in known)]
 
     @property
     def link(self) -> str:

@@ -24,7 +24,7 @@ def _log_axis(axes: Axes, records: Sequence[Record]) -> None:
     axes.set_yscale("log")
     axes.set_ylim(low / 1.8, high * 1.4)
     axes.yaxis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: quantity(value, records[0].unit)))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: quantity(value, records[0].unit).replace(".0 ", " ")))
     axes.yaxis.set_minor_formatter(NullFormatter())
     axes.grid(axis="y", color="#e2e8f0")
     axes.set_axisbelow(True)

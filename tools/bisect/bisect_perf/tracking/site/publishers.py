@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Callable
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,13 @@ from bisect_perf.tracking.spans import release_hash
 from bisect_perf.tracking.steps import by_series, clear_steps
 
 _HERE = Path(__file__).parent
+# How a graph reads the range to highlight from its address.
+_HASH_RANGE, _VERSION_RANGE = "([a-z0-9]+)-([a-z0-9]+)", "([^-]+)-([^-]+)"
 _REMOTE = re.compile(r'(src|href)="https://[^"]*/([\w.-]+)" integrity="[^"]*" crossorigin="[^"]*"')
+
+
+def _edit(path: Path, change: Callable[[str], str]) -> None:
+    path.write_text(change(path.read_text("utf-8")), "utf-8")
 
 
 def _plain_name(name: str) -> str:
@@ -42,11 +49,24 @@ class Offline(OutputPublisher):  # type: ignore[misc]
             path = local.get(_plain_name(match[2]))
             return f'{match[1]}="{path}"' if path else match[0]
 
-        page = _REMOTE.sub(localised, (folder / "index.html").read_text("utf-8"))
-        if isinstance(repo, Releases):
-            shutil.copyfile(_HERE / "releases.js", folder / "releases.js")
-            page = page.replace("</head>", '  <script src="releases.js"></script>\n  </head>')
-        (folder / "index.html").write_text(page, "utf-8")
+        _edit(folder / "index.html", lambda page: _REMOTE.sub(localised, page))
+
+
+class ReleasePages(OutputPublisher):  # type: ignore[misc]
+    """Shows versions in place of hashes, and leaves out the benchmarks that have no value to plot."""
+
+    name, order = "release-pages", -1
+
+    @classmethod
+    def publish(cls, conf: Any, repo: Any, benchmarks: Any, graphs: Any, revisions: Any) -> None:
+        if not isinstance(repo, Releases):
+            return
+        for name in benchmarks.keys() - {graph.benchmark_name for _, graph in graphs if graph.get_data()}:
+            del benchmarks[name]
+        folder = Path(conf.html_dir)
+        shutil.copyfile(_HERE / "releases.js", folder / "releases.js")
+        _edit(folder / "index.html", lambda page: page.replace("</head>", '<script src="releases.js"></script></head>'))
+        _edit(folder / "graphdisplay.js", lambda code: code.replace(_HASH_RANGE, _VERSION_RANGE))
 
 
 class ReleaseSteps(OutputPublisher):  # type: ignore[misc]
@@ -67,7 +87,7 @@ class ReleaseSteps(OutputPublisher):  # type: ignore[misc]
         configured, regressions = _GraphDataFilter(conf, repo, revisions), []
         varying = [key for key, values in graphs.get_params().items() if len(values) > 1]
         for _, graph in graphs:
-            if "summary" in graph.params:
+            if "summary" in graph.params or graph.benchmark_name not in benchmarks:
                 continue
             details = benchmarks[graph.benchmark_name]
             for position, name, _, threshold in configured.get_graph_data(graph, details):
