@@ -54,7 +54,9 @@ def test_a_span_lasts_until_its_lock_fails_and_the_move_is_marked(demo):
     assert series(demo, "value") == {"0.1": 1, "0.2": 4, "0.3": 4}
     assert series(demo, "lock_moved") == {"0.1": "", "0.2": "", "0.3": "dep 1.0 → 2.0"}
     exported = pd.read_csv(demo.root / "table.csv", dtype={"version": str, "size": str}, keep_default_na=False)
-    assert exported.astype(str).equals(bisect_perf.read_history("demo", demo.root).astype({"python": float}).astype(str))
+    assert exported.astype(str).equals(
+        bisect_perf.read_history("demo", demo.root).astype({"python": float}).astype(str)
+    )
     stored = "".join(path.read_text() for path in demo.root.glob("[er]*/demo/**/*.json"))
     assert "://" not in stored and str(demo.root) not in stored
 

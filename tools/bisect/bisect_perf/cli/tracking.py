@@ -14,7 +14,7 @@ root = click.option(
 
 
 @click.command()
-@click.argument("package")
+@options.package
 @click.argument("releases", metavar="[RANGE]", required=False)
 @click.option(
     "--rounds", type=click.IntRange(min=0), default=8, show_default=True, help="The samples wanted of each benchmark."

@@ -94,7 +94,8 @@ class Recorder:
 
     def counts(self, version: str) -> dict[str, int]:
         """How many samples a release has of each benchmark, as the suites are now."""
-        results, counts = self._load(version), {}
+        results = self._load(version)
+        counts: dict[str, int] = {}
         for key in results.get_result_keys(self._catalogue):
             details = self._catalogue[key]
             samples = results.get_result_samples(key, details["params"])

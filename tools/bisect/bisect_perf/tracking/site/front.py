@@ -99,7 +99,7 @@ def write_front_page(root: Path, recorded: Mapping[str, list[Record]], folder: P
     cards.sort(key=lambda card: -card.step.factor)
     for number, card in enumerate(cards):
         plot_step(card.step, card.series, plots / f"step-{number}.svg")
-    charts = []
+    charts: list[tuple[Chart, list[Record]]] = []
     for package, records in recorded.items():
         if (chart := read_chart(root, package)) and (shown := _charted(chart, records)):
             plot_bars(chart, shown, plots / f"bars-{len(charts)}.svg")

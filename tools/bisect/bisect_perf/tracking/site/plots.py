@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -15,7 +16,7 @@ from bisect_perf.tracking.site.charts import Chart
 from bisect_perf.tracking.steps import Step
 
 _INK, _SLOWER, _FASTER = "#33415c", "#c2410c", "#15803d"
-_STYLE = {"font.size": 9, "text.parse_math": False, "svg.hashsalt": "bisect-perf", "axes.edgecolor": "#94a3b8"}
+_STYLE: Any = {"font.size": 9, "text.parse_math": False, "svg.hashsalt": "bisect-perf", "axes.edgecolor": "#94a3b8"}
 
 
 def _log_axis(axes: Axes, records: Sequence[Record]) -> None:
