@@ -40,3 +40,10 @@ def check_gradient():
         assert (loss(step) - loss(-step)) / (2 * step) == pytest.approx(norm, rel=rel)
 
     return check
+
+
+@pytest.fixture(autouse=True)
+def exact_products():
+    """By default a GPU rounds the factors of a float32 product to 10 bits, which the tolerances here do not allow."""
+    with jax.default_matmul_precision("highest"):
+        yield
