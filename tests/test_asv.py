@@ -31,16 +31,17 @@ def demo(tmp_path):
 
 def worse(output):
     """The rows of asv's table that are marked as worse."""
-    return re.findall(r"^\| \+ .*?\| +([\d.]+) \| (\S+)", output, re.MULTILINE)
+    return [(float(ratio), name) for ratio, name in re.findall(r"^\| \+ .*?\| +([\d.]+) +\| (\S+)", output, re.M)]
 
 
 def test_continuous_runs_the_core_tier_and_the_other_commands_read_its_results(demo):
     output = demo.asv("continuous", "0.1", "0.2", status=1)
 
-    assert worse(output) == [("4", f"{RUN}(1)")] and "different locks" not in output
+    assert worse(output) == [(4, f"{RUN}(1)")] and "different locks" not in output
     assert {size for _, size in demo.calls()} == {"1"}
     assert list(bisect_perf.read_history("demo", demo.root)["samples"]) == [8, 8]
-    assert worse(demo.asv("compare", "0.1", "0.2")) == [("4", f"{RUN}(1)")]
+    assert worse(demo.asv("compare", "0.1", "0.2")) == [(4, f"{RUN}(1)")]
+    assert "Did not find results for commit 9" in demo.asv("compare", "9", "0.2", status=1)
     assert "<0.2>" in demo.asv("show", "0.2")
     demo.asv("publish")
     html = demo.root / ".asv/html/demo"
@@ -69,7 +70,7 @@ def test_a_git_repository_runs_on_the_same_lock(demo):
     demo.project.commit(factor=3, files={"demo/user.py": "import dep"})
     demo.configure(repo=str(demo.project.folder), branches=["main"], results_dir=".asv/results")
 
-    assert worse(demo.asv("continuous", "main", "HEAD", *ONCE, status=1)) == [("3", f"{RUN}(1)")]
+    assert worse(demo.asv("continuous", "main", "HEAD", *ONCE, status=1)) == [(3, f"{RUN}(1)")]
     assert LockTable(demo.root, "demo").versions == ["0.2"]
 
 
@@ -85,7 +86,7 @@ def test_a_package_with_no_profile_uses_its_own_benchmarks(demo):
     shutil.rmtree(demo.root / "envs/demo")
     (demo.root / "benchmarks/demo_cost.py").unlink()
     (demo.root / "benchmarks/own.py").write_text("import demo\n\ndef track_cost():\n    return demo.COST\n")
-    assert worse(demo.asv("continuous", "0.1", "0.2", status=1)) == [("4", "own.track_cost")]
+    assert worse(demo.asv("continuous", "0.1", "0.2", status=1)) == [(4, "own.track_cost")]
 
 
 def test_an_existing_environment_needs_no_index(demo):

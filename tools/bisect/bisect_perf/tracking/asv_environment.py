@@ -50,7 +50,7 @@ def _build(conf: Any, repo: Any, commit_hash: str) -> Environment:
     with open_session(options, workshop, name, _Logged()) as session:
         placer = Placer(session, LockTable(Path.cwd(), name))
         if isinstance(repo, Releases):
-            return workshop.environment(placer.release(repo.get_name_from_hash(commit_hash)))
+            return workshop.environment(placer.release(repo.version(commit_hash)))
         return workshop.environment(placer.commit(commit_hash))
 
 

@@ -67,12 +67,17 @@ class Releases(Repo):  # type: ignore[misc]
             return list(self._hashes())[position - 1]
         raise NoSuchNameError(f"{name}^")
 
-    def get_name_from_hash(self, commit: str) -> str:
-        hash = self.get_hash_from_name(commit)
+    def version(self, name: str) -> str:
+        hash = self.get_hash_from_name(name)
         return self._hashes()[hash]
 
+    def get_name_from_hash(self, commit: str) -> str | None:
+        with suppress(NoSuchNameError):
+            return self.version(commit)
+        return None
+
     def get_date(self, hash: str) -> int:
-        version = self.get_name_from_hash(hash)
+        version = self.version(hash)
         return asv_date(self._days[version])
 
     get_date_from_name = get_date
