@@ -35,6 +35,23 @@ def test_without_noise_every_step_is_found(data, commits, fixes):
     assert not answer.unresolved
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_step_amid_a_creep_is_named_and_the_rest_are_ranges(seed):
+    rng = random.Random(seed)
+    creep = dict.fromkeys(rng.sample(range(1, 150), 20), 1.06)
+    answer = World(200, {**creep, 170: 1.4}, (rng.lognormvariate(0, 0.02) for _ in itertools.count())).search(
+        Settings()
+    )
+    assert [pair for pair, step in zip(blamed(answer), answer.steps, strict=True) if not step.gradual] == [(169, 170)]
+    assert answer.steps[0].changes[0].ratio > 2
+
+
+def test_a_step_below_the_smallest_of_interest_is_no_culprit_beside_a_larger_one():
+    answer = World(3, {1: 1.16, 3: 4.0}, itertools.repeat(1.0)).search(Settings())
+    assert blamed(answer) == [(2, 3)]
+    assert [position(step.points[-1]) for step in answer.minor] == [1]
+
+
 @quick
 @given(st.lists(st.floats(-3, 3), max_size=12), st.floats(-3, 3))
 def test_a_bet_is_fair_whatever_came_before(history, value):

@@ -10,6 +10,7 @@ from bisect_perf.report.explanation import Figure, Phase, WindowName
 _COUNTED = {"tracing": "traces", "compiling": "compilations", "execution": "executions"}
 _SMALLEST_SHARE = 0.2
 _FILLING = 0.8
+_MOST_INFLATION = 4
 
 
 def phases(contrast: Contrast) -> dict[WindowName, list[Figure]]:
@@ -41,6 +42,8 @@ def main_phase(contrast: Contrast, change: Change | None) -> Phase | None:
             # One process a side is noisy: a long phase that grew a little must not hide a short one that grew a lot.
             likeness = min(1.0, math.log(new / max(old, 1e-9)) / max(abs(math.log(change.ratio)), 0.1))
             grown = abs(change.after - change.before) if change.unit == "seconds" else 0.0
+            if phase == "import" and 0 < _MOST_INFLATION * grown < new - old:
+                continue  # An import happens once, so what was measured cannot have held this one.
             if new > 1.1 * old and new - old >= _SMALLEST_SHARE * min(grown, sum(slow.values())):
                 scores[phase] = (new - old) * likeness**2
     if not scores and change and contrast.window == "steady":

@@ -75,11 +75,14 @@ def conclude(session: Session, lines: Lines, answer: Answer, points: Sequence[Po
     except UnreachableError as error:
         session.warnings.append(f"Later releases were not tried. {error}")
 
-    for step in answer.undone:
-        change = step.changes[0]
-        where = title(describer.describe(step))
-        how_much = f"{times(change.ratio)} in {change.benchmark}"
-        session.warnings.append(f"Some of this is undone before {blank.bad}, by {where}: {how_much}.")
+    asides = {
+        "A step below --min-change comes with": answer.minor,
+        f"Some of this is undone before {blank.bad}, by": answer.undone,
+    }
+    for opening, steps in asides.items():
+        for step in steps:
+            where, change = title(describer.describe(step)), step.changes[0]
+            session.warnings.append(f"{opening} {where}: {times(change.ratio)} in {change.benchmark}.")
     if out_of_time:
         session.warnings.append(OUT_OF_TIME)
     elif unclear := [end.benchmark for end in answer.ends if end.verdict == "unclear"]:

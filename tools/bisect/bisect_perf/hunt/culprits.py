@@ -60,6 +60,9 @@ class Describer:
         if culprit.pins:
             note = "No revision runs with both sets of pins, so the cause may lie in either."
             culprit = replace(culprit, notes=(*culprit.notes, note, *self._upstream(step)))
+        if step.gradual:
+            note = "Several changes share this: the cost rises gradually, and none was confirmed as a step of its own."
+            culprit = replace(culprit, notes=(*culprit.notes, note))
         if package.name != self._subject:
             moved = PinChange(package.name, culprit.last_good_release, culprit.first_bad_release)
             culprit = replace(culprit, kind="dependency", pins=(moved, *culprit.pins))

@@ -87,7 +87,7 @@ def _program(found: Explanation, program: Program) -> Iterator[str]:
         yield f"One operation takes {share(operation)}: {operation_name(operation)}, from {_quoted(operation)}"
     if not program["same"]:
         for site in program["sites"][:1]:
-            yield from _site(site, "Most is emitted" if alone else "It grows most")
+            yield from _site(site, "Most is emitted" if alone else "It differs most")
 
 
 def _findings(found: Explanation) -> Iterator[str]:
@@ -105,7 +105,7 @@ def _findings(found: Explanation) -> Iterator[str]:
     told = tuple(f"{site['function']} in " for site in found.get("python", [])[:1])
     calls = [figure for figure in found.get("calls", []) if not figure["name"].startswith(told)]
     if in_python and calls and len(found["sides"]) > 1:
-        yield f"Calls that grew most: {listed(calls[:2])}."
+        yield f"Calls that differ most: {listed(calls[:2])}."
 
 
 def summary(found: Explanation) -> list[str]:

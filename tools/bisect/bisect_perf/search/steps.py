@@ -12,6 +12,7 @@ import numpy as np
 from bisect_perf.model import Change, Line, Point
 from bisect_perf.search.accounts import Account, Pair
 from bisect_perf.search.compare import MOST_PROCESSES, Comparison, compare, screen
+from bisect_perf.search.creep import lies_midway, steepest
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.locate import locate, suspects
 from bisect_perf.search.requests import Asking, OutOfTime, Settings, Zoom
@@ -24,6 +25,7 @@ _PLAIN_TO_SEE = math.log(1.8)
 _ENDS_TRIED = 4
 _FOR_HUNCHES = 16
 _FOR_SMALL_STEPS = 60
+_ROUNDING = 0.004
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Step:
     changes: tuple[Change, ...] = ()
     doubted_merge: bool = False
     """It is a merge, and its other parent was not shown to be innocent."""
+    gradual: bool = False
+    """The cost rises over many of its changes."""
 
     @property
     def pair(self) -> Pair:
@@ -45,6 +49,8 @@ class Step:
 class Answer:
     ends: tuple[Comparison, ...] = ()
     steps: tuple[Step, ...] = ()
+    minor: tuple[Step, ...] = ()
+    """Steps that measure less than the smallest of interest, beside others that do not."""
     undone: tuple[Step, ...] = ()
     """Steps the other way, which take back some of `steps` before the last point."""
     unresolved: dict[str, float] = field(default_factory=dict)
@@ -81,6 +87,8 @@ class _Search:
         self.changed: list[str] = []
         self.steps: dict[Pair, tuple[tuple[int, ...], Step]] = {}
         self.failed_confirmations = 0
+        self.creeping: set[str] = set()
+        """The benchmarks whose cost was seen to rise over many changes."""
         self.patience = 0
         """The count of processes at which hunches are given up."""
         self.focus: Span | None = None
@@ -164,19 +172,32 @@ class _Search:
             self.focus = span.part(*in_history_order(low, high))
 
         points, weights = span.points[::sign], span.weights[::sign]
-        for attempt in range(_ATTEMPTS):
-            prior = np.array(weights) if attempt else (yield from suspects(self.evidence, points, weights, benchmark))
-            found = yield from locate(self.evidence, points, prior, benchmark, narrowed)
+        prior, attempts = (yield from suspects(self.evidence, points, weights, benchmark)), _ATTEMPTS
+        while attempts:
+            if benchmark in self.creeping:
+                narrowed(0, last)
+                found = yield from steepest(self.evidence, points, benchmark)
+            else:
+                found = yield from locate(self.evidence, points, prior, benchmark, narrowed)
+            if not found:
+                break
             low, high = in_history_order(*found)
             if (yield from self._descend(span.part(low, high), benchmark, sign)):
                 self.spans += [span.part(a, b) for a, b in ((0, low), (high, last)) if a < b]
                 return True
             if (low, high) == (0, last):
                 return False
-            # A burst of noise may have misled the search, and would again.
-            kept = {point for pair in self.steps for point in pair}
-            self.evidence.forget((point for point in span.points[1:-1] if point not in kept), benchmark)
-        return (yield from self._confirm(span.part(0, last), benchmark, sign))
+            prior, attempts = np.array(weights), attempts - 1
+            if benchmark in self.creeping:
+                continue
+            if lies_midway(self.evidence, (points[found[0]], points[found[1]]), (points[0], points[-1]), benchmark):
+                self.creeping.add(benchmark)
+                attempts = _ATTEMPTS
+            else:  # A burst of noise may have misled the search, and would again.
+                kept = {point for pair in self.steps for point in pair}
+                self.evidence.forget((point for point in span.points[1:-1] if point not in kept), benchmark)
+        gradual = benchmark in self.creeping and last > 1
+        return (yield from self._confirm(span.part(0, last), benchmark, sign, gradual=gradual))
 
     def _descend(self, span: Span, benchmark: str, sign: int) -> Asking[bool]:
         line: Line | None = yield Zoom(*span.pair)
@@ -192,7 +213,7 @@ class _Search:
         doubted = line.merged is not None and (
             shows or not (yield from self._shows((line.merged, span.points[-1]), benchmark, sign))
         )
-        return (yield from self._confirm(span, benchmark, sign, doubted))
+        return (yield from self._confirm(span, benchmark, sign, doubted_merge=doubted))
 
     def _measurable(self, span: Span, benchmark: str) -> Asking[Span | None]:
         """The span without the points at its ends that cannot be measured."""
@@ -209,9 +230,9 @@ class _Search:
                 ends[side] += inward * 2**attempt
         return span.part(*ends)
 
-    def _confirm(self, span: Span, benchmark: str, sign: int, doubted: bool = False) -> Asking[bool]:
+    def _confirm(self, span: Span, benchmark: str, sign: int, **traits: bool) -> Asking[bool]:
         failed = self.failed_confirmations
-        _, known = self.steps.get(span.pair, (None, Step(span.points, span.trail, (), doubted)))
+        _, known = self.steps.get(span.pair, (None, Step(span.points, span.trail, (), **traits)))
         listed = {change.benchmark for change in known.changes}
         # Beside a step that is known, one on the edge of --min-change is not worth a long wait.
         minor = sign * (self.evidence.rise(*span.pair, benchmark) or 0) < 2 * self.evidence.settings.smallest
@@ -237,6 +258,11 @@ class _Search:
     def answer(self, out_of_time: bool) -> Answer:
         steps = [step for _, step in sorted(self.steps.values(), key=lambda entry: entry[0])]
         sought = [step for step in steps if (step.changes[0].ratio > 1) == (self.sign > 0)]
+        least = self.evidence.settings.smallest - _ROUNDING
+        major = [step for step in sought if any(abs(math.log(change.ratio)) >= least for change in step.changes)]
+        # A benchmark that differs between the ends keeps its steps if it has no larger one.
+        explained = {change.benchmark for step in major for change in step.changes}
+        minor = [step for step in sought if step not in major and {c.benchmark for c in step.changes} <= explained]
         unresolved = {}
         for name in self.changed:
             account = self._account(name)
@@ -245,7 +271,8 @@ class _Search:
                 unresolved[name] = math.exp(self.sign * left.quantile(0.5))
         return Answer(
             ends=tuple(end if self.sign > 0 else end.inverted() for end in self.ends.values()),
-            steps=tuple(sought),
+            steps=tuple(step for step in sought if step not in minor),
+            minor=tuple(minor),
             undone=tuple(step for step in steps if step not in sought),
             unresolved=unresolved,
             skipped=self.evidence.skipped,
