@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from bisect_perf.environments.pythons import Pythons
 from projects import Project, printing
 
 
@@ -35,6 +36,30 @@ def test_an_innocent_package_leads_to_its_dependency(index, run):
     outcome = run("demo", "1.0", "2.0", "--script", "cost.py", "--no-explain")
     assert outcome.releases == [("engine", "3.0")]
     assert outcome.report["culprits"][0]["kind"] == "dependency"
+
+
+def test_dependencies_whose_day_needs_another_python_are_still_searched(index, run, monkeypatch):
+    if not {"3.11", "3.12"} <= Pythons(None)._found.keys():
+        pytest.skip("needs Python 3.11 and 3.12")
+    monkeypatch.setattr(Pythons, "ranked", lambda self, day: ["3.12", "3.11"] if day > "2024-03" else ["3.11"])
+    index.publish("engine", "1.0", "import sys\nif sys.version_info < (3, 12): COST = 1\n", day="2024-01-01")
+    index.publish("engine", "2.0", "COST = 4\n", day="2024-04-01")
+    for version, day in (("1.0", "2024-01-15"), ("2.0", "2024-04-15")):
+        index.publish("demo", version, "import engine\nCOST = engine.COST", ["engine"], day)
+    Path("cost.py").write_text(printing("demo"))
+    (culprit,) = run("demo", "1.0", "2.0", "--script", "cost.py", "--no-explain", "--no-advice").report["culprits"]
+    assert moved(culprit) == {"engine": ("1.0", "2.0")}
+
+
+def test_dependencies_that_cannot_be_had_as_they_were_get_a_note(index, run):
+    index.publish("engine", "1.0", "VALUE = 1", day="2024-01-01")
+    index.publish("engine", "2.0", "COST = 1", day="2024-04-01")
+    for version, day in (("1.0", "2024-01-15"), ("2.0", "2024-04-15")):
+        index.publish("demo", version, "import engine\nCOST = engine.COST", ["engine"], day)
+    Path("cost.py").write_text(printing("demo"))
+    outcome = run("demo", "1.0", "2.0", "--script", "cost.py")
+    assert outcome.report["verdict"] == "no-change"
+    assert "do not run on the dependencies of 1.0's own day" in " ".join(outcome.report["warnings"])
 
 
 def test_two_locks_lead_to_the_package_its_release_and_its_commit(tmp_path, index, deps):

@@ -46,8 +46,13 @@ def test_a_step_amid_a_creep_is_named_and_the_rest_are_ranges(seed):
     assert answer.steps[0].changes[0].ratio > 2
 
 
+def test_a_precise_step_well_below_the_smallest_of_interest_is_no_change():
+    answer = World(3, {2: 1.12}, itertools.repeat(1.0)).search(Settings())
+    assert ([end.verdict for end in answer.ends], answer.steps) == (["same"], ())
+
+
 def test_a_step_below_the_smallest_of_interest_is_no_culprit_beside_a_larger_one():
-    answer = World(3, {1: 1.16, 3: 4.0}, itertools.repeat(1.0)).search(Settings())
+    answer = World(3, {1: 1.18, 3: 4.0}, itertools.repeat(1.0)).search(Settings())
     assert blamed(answer) == [(2, 3)]
     assert [position(step.points[-1]) for step in answer.minor] == [1]
 

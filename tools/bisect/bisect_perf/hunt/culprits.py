@@ -58,7 +58,7 @@ class Describer:
             self._commits(culprit, step, package) if after.revision.commit else self._releases(culprit, step, package)
         )
         if culprit.pins:
-            note = "No revision runs with both sets of pins, so the cause may lie in either."
+            note = "No revision was measured with both sets of pins, so the cause may lie in either."
             culprit = replace(culprit, notes=(*culprit.notes, note, *self._upstream(step)))
         if step.gradual:
             note = "Several changes share this: the cost rises gradually, and none was confirmed as a step of its own."

@@ -41,7 +41,7 @@ def find(package: str, good: str, bad: str, options: Options | None = None, prog
             # If that is innocent, give each end the dependencies of its own day, and search those.
             if ruled_out(answer, options.fixes):
                 held = [points[0], points[-1]]
-                dated = list(dict.fromkeys([prover.dated(held[0]), *held, prover.dated(held[1])]))
+                dated = list(dict.fromkeys([*reversed(prover.to_own_day(held[0])), *prover.to_own_day(held[1])]))
                 if dated != held:
                     points = dated
                     answer = session.ask(find_steps(Line(tuple(dated)), benchmarks, settings), lines.zoom)

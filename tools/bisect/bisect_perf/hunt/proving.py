@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from bisect_perf.environments.locks import Lock, Locksmith
 from bisect_perf.errors import BuildError
@@ -94,10 +95,19 @@ class Prover:
             self.skipped[inner.pop(middle)] = "no lock of its time runs the benchmarks"
         return [point for lock, end in zip(own, ends, strict=True) for point in self._placed(lock, [end])]
 
-    def dated(self, point: Point) -> Point:
-        """The point's revision with the dependencies of its own day, if the benchmarks run on those."""
+    def to_own_day(self, point: Point) -> list[Point]:
+        """The points from this one to its revision with the dependencies of its own day.
+
+        If those need another Python, that moves first and alone, so that the pins can be searched on one Python.
+        """
         assert point.revision
         with suppress(BuildError):
-            if lock := self.shared([point.revision], point.python):
-                return self.smith.point(lock, point.revision)
-        return point
+            if lock := self.shared([point.revision], point.python) or self.shared([point.revision]):
+                bridge = replace(point, python=lock.base.python)
+                between = [] if self.trials.failures(bridge) else [bridge]
+                return [point, *between, self.smith.point(lock, point.revision)]
+        self._session.warnings.append(
+            f"The benchmarks do not run on the dependencies of {point}'s own day, so a change in those was not "
+            "ruled out. `bisect-perf deps` compares two locks of your own."
+        )
+        return [point]

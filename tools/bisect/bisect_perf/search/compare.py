@@ -20,6 +20,8 @@ RULED_OUT = 300.0
 ALSO_SLOWER = 20.0
 """The e-value at which a confirmed step is said to show in a further benchmark, which differs between the ends."""
 _FEWEST_A_SIDE = 3
+_NEARLY = 0.8
+"""A step's interval must reach this share of the smallest of interest. Closer to it, ruling one out takes too long."""
 MOST_PROCESSES = 240
 _SCREEN_ODDS = (math.log(1 / 60), math.log(20))
 _MOST_SCREENING = 60
@@ -60,9 +62,12 @@ class _Trial:
 
     def _judge(self) -> Verdict:
         # With enough samples any difference is significant, so it must be large enough too.
-        noticeable = 1 + self._evidence.settings.min_change / 2
-        if self._best["slower"] >= self._proof and self._evidence.change(*self._sides).ratio >= noticeable:
-            return "slower"
+        min_change = self._evidence.settings.min_change
+        noticeable = 1 + min_change / 2
+        if self._best["slower"] >= self._proof:
+            change = self._evidence.change(*self._sides)
+            if change.ratio >= noticeable and (change.interval[1] or math.inf) >= 1 + _NEARLY * min_change:
+                return "slower"
         if self._best["no_step"] < RULED_OUT:
             return "unclear"
         if self._best["faster"] >= DIFFERENT and self._evidence.change(*self._sides).ratio <= 1 / noticeable:
