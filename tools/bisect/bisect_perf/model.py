@@ -80,6 +80,15 @@ def moved_pins(before: Point, after: Point) -> tuple[PinChange, ...]:
     return tuple(PinChange(name, old.get(name), new.get(name)) for name in names)
 
 
+def stretch(before: Point, after: Point) -> str:
+    """A name for the way from one point to another."""
+    if before.revision != after.revision:
+        return f"{before}..{after}"
+    pins = moved_pins(before, after)
+    moved = f"{len(pins)} pins" if len(pins) > 2 else ", ".join(map(str, pins)) or f"Python {after.python}"
+    return f"the move of {moved}"
+
+
 @dataclass(frozen=True)
 class Block:
     """A request to measure some points, in this order, on one worker: a fresh process for each."""

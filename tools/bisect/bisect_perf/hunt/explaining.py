@@ -14,7 +14,7 @@ from bisect_perf.explain.explainer import Explainer, Question
 from bisect_perf.explain.flags import helpful_flag
 from bisect_perf.explain.observer import Side, TooSlow
 from bisect_perf.hunt.session import Session
-from bisect_perf.model import Point, Sample, digest, moved_pins
+from bisect_perf.model import Point, Sample, digest, moved_pins, stretch
 from bisect_perf.profiles import profiles
 from bisect_perf.report.explanation import FORMAT, Explanation
 from bisect_perf.report.reasons import summary
@@ -91,7 +91,7 @@ def _gather(session: Session, step: Step, deadline: float) -> tuple[Explanation,
     """The explanation, and whether more time would have improved it."""
     try:
         question = _question(session, step)
-        session.progress.stage(f"explaining the step from {step.pair[0]} to {step.pair[1]}")
+        session.progress.stage(f"explaining {stretch(*step.pair)}")
         explainer = Explainer(session.workshop, question, session.lab.limits, deadline)
         found, hurried = explainer.explain(), explainer.hurried
         if question.runtime and found["phase"] in ("execution", "compiling") and not question.backwards:

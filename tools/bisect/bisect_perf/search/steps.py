@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bisect_perf.model import Change, Line, Point
+from bisect_perf.model import Change, Line, Point, stretch
 from bisect_perf.search.accounts import Account, Pair
 from bisect_perf.search.compare import MOST_PROCESSES, Comparison, compare, screen
 from bisect_perf.search.creep import lies_midway, steepest
@@ -157,7 +157,7 @@ class _Search:
         return size / (2 + len(span.trail)) if rise is None else sign * rise
 
     def _shows(self, pair: Pair, benchmark: str, sign: int, size: float = 0, until: int | None = None) -> Asking[bool]:
-        purpose = f"checking {pair[0]}..{pair[1]}"
+        purpose = f"checking {stretch(*pair)}"
         size = max(size, self.evidence.settings.smallest)
         return (yield from screen(self.evidence, _fast_first(pair, sign), benchmark, purpose, size, until))
 
@@ -240,7 +240,7 @@ class _Search:
             self.evidence,
             _fast_first(span.pair, sign),
             [name for name in self.changed if name == benchmark or name not in listed],
-            f"confirming {span.points[0]}..{span.points[-1]}",
+            f"confirming {stretch(*span.pair)}",
             proof=CONFIRMED * (failed + 1) * (failed + 2) / 2,
             lead=benchmark,
             most=_FOR_SMALL_STEPS if self.steps and minor else MOST_PROCESSES,
