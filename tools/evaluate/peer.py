@@ -21,6 +21,8 @@ from typing import Any
 from generated import SUITE, history
 from uv import find_uv_bin
 
+from bisect_perf.cache import Cache
+from bisect_perf.environments.workshop import Workshop
 from bisect_perf.history.settings import read_settings
 from bisect_perf.measure.catalogue import FOLDER
 
@@ -70,8 +72,9 @@ def configure_asv(case: argparse.Namespace, folder: Path, environment: dict[str,
     (folder / "asv.conf.json").write_text(json.dumps(config))
 
 
-def asv_find(case: argparse.Namespace, folder: Path) -> tuple[float, str]:
+def asv_find(case: argparse.Namespace, folder: Path, python: Path) -> tuple[float, str]:
     variables = {**os.environ, "HOME": str(folder), "UV_CACHE_DIR": str(folder / "uv")}
+    variables["PATH"] = f"{python.parent}{os.pathsep}{variables['PATH']}"
     variables["UV_DEFAULT_INDEX"] = read_settings().default or ""
     timed("asv", "machine", "--yes", cwd=folder, env=variables)
     pattern = f"^{re.escape(case.bench)}$"
@@ -80,8 +83,8 @@ def asv_find(case: argparse.Namespace, folder: Path) -> tuple[float, str]:
     )
     blamed = re.search(r"Greatest regression found: (\w+)", output)
     if not blamed:
-        print(output, file=sys.stderr)
-    return seconds, blamed[1] if blamed else "nothing"
+        sys.exit(f"asv find gave no answer:\n{output}")
+    return seconds, blamed[1]
 
 
 def generate(case: argparse.Namespace, folder: Path) -> None:
@@ -115,7 +118,8 @@ def main() -> None:
             seconds, report = ours(case, folder)
             if start == "cold":
                 configure_asv(case, folder / "asv", {**report["environments"][0], "package": report["package"]})
-            peer_seconds, peer_blames = asv_find(case, folder / "asv")
+            python = Workshop(Cache(folder / "cache")).pythons.executable(report["environments"][0]["python"])
+            peer_seconds, peer_blames = asv_find(case, folder / "asv", python)
             blames = " ".join((culprit["commit"] or "a range")[:8] for culprit in report["culprits"]) or "nothing"
             cells = (start, f"{seconds:.0f} s", blames, f"{peer_seconds:.0f} s", peer_blames)
             print(f"| {' | '.join(cells)} | {seconds / peer_seconds:.2f} |", flush=True)
