@@ -57,7 +57,7 @@ class Card:
 
 def _repeats(wide: Step, narrow: Step) -> bool:
     """Does `narrow` place the same kind of change within fewer releases?"""
-    kinds = {(step.after.machine, step.slower, step.after.benchmark.rpartition(".")[2]) for step in (wide, narrow)}
+    kinds = {(step.slower, step.after.benchmark.rpartition(".")[2]) for step in (wide, narrow)}
     ends = [Version(record.version) for record in (wide.before, narrow.before, narrow.after, wide.after)]
     return len(kinds) == 1 and ends == sorted(ends) and len(set(ends)) > 2
 
