@@ -62,7 +62,7 @@ def survivors(tmp_path):
 @pytest.mark.parametrize("times", [6, pytest.param(50, marks=pytest.mark.slow)])
 def test_a_killed_search_goes_on_and_loses_nothing(project, tmp_path, times):
     project.commits(10)
-    culprits = [project.commit(factor=3) for _ in range(times // 3)]
+    culprits = [project.commit(factor=1.5) for _ in range(times // 3)]
     rng, kept = random.Random(0), set()
     for _ in range(times):
         search = start(project)
