@@ -13,9 +13,10 @@ from pathlib import Path
 import pytest
 
 import bisect_perf
-from bisect_perf.cache import Cache
-from bisect_perf.measure import catalogue, executor
+from bisect_perf.measure import executor
+from bisect_perf.system.cache import Cache
 from bisect_perf.tracking.site.charts import read_chart
+from bisect_perf.workloads import catalogue
 
 STORED = Path(__file__).with_name("data") / "a822bd6"
 REPORT = json.loads((STORED / "report.json").read_text())

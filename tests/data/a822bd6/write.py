@@ -9,9 +9,10 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+from bisect_perf.cache import Cache
+
 import bisect_perf
 from bisect_perf import cli
-from bisect_perf.cache import Cache
 from bisect_perf.measure import catalogue, executor
 
 SCRIPT = """import random

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from bisect_perf.commands.compare import compare
+    from bisect_perf.commands.deps import deps
+    from bisect_perf.commands.find import find
     from bisect_perf.errors import BisectPerfError
-    from bisect_perf.hunt.deps import deps
-    from bisect_perf.hunt.find import find
-    from bisect_perf.hunt.gate import compare
     from bisect_perf.options import Options
     from bisect_perf.report.model import Report
     from bisect_perf.tracking.table import read_history
@@ -19,9 +19,9 @@ _HOMES = {
     "BisectPerfError": "errors",
     "Options": "options",
     "Report": "report.model",
-    "compare": "hunt.gate",
-    "deps": "hunt.deps",
-    "find": "hunt.find",
+    "compare": "commands.compare",
+    "deps": "commands.deps",
+    "find": "commands.find",
     "read_history": "tracking.table",
 }
 

@@ -12,7 +12,7 @@ from click.shell_completion import CompletionItem
 from bisect_perf.cli import environments, explain, gate, options, searches, tracking
 from bisect_perf.cli.settings import project_defaults
 from bisect_perf.errors import BisectPerfError
-from bisect_perf.text import printable
+from bisect_perf.system.text import printable
 
 
 class _FindByDefault(click.Group):

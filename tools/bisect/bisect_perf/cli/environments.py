@@ -21,7 +21,7 @@ def env(package: str, revision: str, command: tuple[str, ...], **given: Any) -> 
 
     REVISION is a version, a git ref, or WORKTREE for the checkout with its uncommitted changes.
     """
-    from bisect_perf.hunt.visit import environment_of
+    from bisect_perf.commands.env import environment_of
     from bisect_perf.report.progress import live
 
     with live() as progress:
@@ -44,10 +44,10 @@ def env(package: str, revision: str, command: tuple[str, ...], **given: Any) -> 
 @options.cache_dir
 def cache(prune: float | None, cache_dir: Path | None) -> None:
     """Show what is on disk, or prune it."""
-    from bisect_perf.cache import Cache
     from bisect_perf.report.document import Heading, Table
     from bisect_perf.report.phrases import quantity
     from bisect_perf.report.terminal import show
+    from bisect_perf.system.cache import Cache
 
     store = Cache(cache_dir)
     if prune is not None:

@@ -43,16 +43,16 @@ def explain(package: str, revision: str, json_file: Path | None, out: Path | Non
     Give --script, --stmt or --bench twice to compare two ways of writing one thing.
     """
     from bisect_perf.cli.output import Output
-    from bisect_perf.hunt.study import VARIED, study
+    from bisect_perf.commands.explain import VARIED, study
+    from bisect_perf.report.content import explain_content
     from bisect_perf.report.progress import live
-    from bisect_perf.report.story import tell_study
 
     varied = {name: given.pop(name) for name in VARIED}
     variants = _variants(given, varied)
     output = Output(json_file, out, variants[0].cache_dir)
     with live() as progress:
         found = study(package, revision, variants, progress)
-    output.deliver(found.command, found.to_json(), tell_study(found))
+    output.deliver(found.command, found.to_json(), explain_content(found))
     return 3 if found.verdict == "unclear" else 0
 
 

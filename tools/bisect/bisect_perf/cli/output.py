@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from bisect_perf.cache import Cache, write_atomically
 from bisect_perf.errors import InputError
 from bisect_perf.model import digest
 from bisect_perf.report.document import Part
 from bisect_perf.report.html import html
 from bisect_perf.report.markdown import markdown
 from bisect_perf.report.terminal import show
+from bisect_perf.system.cache import Cache, write_atomically
 
 
 class Output:

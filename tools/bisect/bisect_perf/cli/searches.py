@@ -18,14 +18,14 @@ def _search(
     search: Callable[..., "Report"], *operands: str, json_file: Path | None, out: Path | None, **given: Any
 ) -> int:
     from bisect_perf.cli.output import Output
+    from bisect_perf.report.content import search_content
     from bisect_perf.report.progress import live
-    from bisect_perf.report.story import tell
 
     chosen = Options(**given)
     output = Output(json_file, out, chosen.cache_dir)
     with live() as progress:
         report = search(*operands, chosen, progress)
-    output.deliver(report.command, report.to_json(), tell(report))
+    output.deliver(report.command, report.to_json(), search_content(report))
     return 3 if report.verdict == "inconclusive" else 0
 
 

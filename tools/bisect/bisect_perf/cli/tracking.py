@@ -36,11 +36,11 @@ def sweep(
     RANGE is A..B (both included), A.., or a list with commas. By default it runs from the lock table's first
     release to the newest, and NEW runs from its last. With --rounds 0 nothing is measured.
     """
+    from bisect_perf.commands.sweep import Swept
+    from bisect_perf.commands.sweep import sweep as run
     from bisect_perf.report.phrases import count
     from bisect_perf.report.progress import live
-    from bisect_perf.text import printable
-    from bisect_perf.tracking.sweep import Swept
-    from bisect_perf.tracking.sweep import sweep as run
+    from bisect_perf.system.text import printable
     from bisect_perf.tracking.table import read_history, to_csv
 
     swept = Swept()

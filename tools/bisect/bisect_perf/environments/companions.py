@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 from packaging.version import Version
 
+from bisect_perf.environments.builder import EnvironmentBuilder
 from bisect_perf.environments.pythons import installable
-from bisect_perf.environments.workshop import Workshop
 from bisect_perf.errors import BuildError
 from bisect_perf.history.index import Release
 from bisect_perf.model import Point, Revision
 from bisect_perf.profiles import Companion
 
 
-class Matchmaker:
-    def __init__(self, workshop: Workshop, companion: Companion, python: str) -> None:
+class CompanionResolver:
+    def __init__(self, workshop: EnvironmentBuilder, companion: Companion, python: str) -> None:
         self._workshop, self._companion, self._python = workshop, companion, python
         self._releases = [r for r in workshop.index.releases(companion.name) if installable(r, python)]
 

@@ -7,9 +7,9 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from bisect_perf.environments import pythons
-from bisect_perf.environments.companions import Matchmaker
+from bisect_perf.environments.builder import EnvironmentBuilder
+from bisect_perf.environments.companions import CompanionResolver
 from bisect_perf.environments.resolver import Resolver, exact_version
-from bisect_perf.environments.workshop import Workshop
 from bisect_perf.errors import BuildError
 from bisect_perf.history.package import Package
 from bisect_perf.history.wheel import needs
@@ -20,7 +20,7 @@ _NUDGES = 3
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Constraints:
     """What the user and the benchmarks add to the package's own requirements."""
 
     requirements: tuple[Requirement, ...] = ()
@@ -31,23 +31,23 @@ class Wishes:
 
 @dataclass(frozen=True)
 class Lock:
-    """A point with no revision yet. If the package has a companion, that is left to `Locksmith.point`."""
+    """A point with no revision yet. If the package has a companion, that is left to `LockProposer.point`."""
 
     base: Point
     day: str | None = field(default=None, compare=False)
     notes: tuple[str, ...] = field(default=(), compare=False)
 
 
-class Locksmith:
-    def __init__(self, workshop: Workshop, package: Package, wishes: Wishes) -> None:
+class LockProposer:
+    def __init__(self, workshop: EnvironmentBuilder, package: Package, wishes: Constraints) -> None:
         self._workshop, self._package, self.wishes = workshop, package, wishes
         companion = companions().get(package.name)
         held = {r.name for r in wishes.requirements if exact_version(r)}
         self.companion = companion if companion and companion.name not in held else None
 
-    def matchmaker(self, python: str) -> Matchmaker:
+    def matchmaker(self, python: str) -> CompanionResolver:
         assert self.companion
-        return Matchmaker(self._workshop, self.companion, python)
+        return CompanionResolver(self._workshop, self.companion, python)
 
     def point(self, lock: Lock, revision: Revision) -> Point:
         point = lock.base.at(revision)

@@ -10,9 +10,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from bisect_perf.environments.companions import Matchmaker
+from bisect_perf.environments.builder import EnvironmentBuilder
+from bisect_perf.environments.companions import CompanionResolver
 from bisect_perf.environments.pythons import installable
-from bisect_perf.environments.workshop import Workshop
 from bisect_perf.errors import BuildError
 from bisect_perf.model import Revision, digest
 from bisect_perf.profiles import companions
@@ -35,7 +35,7 @@ def exact_version(requirement: Requirement) -> str | None:
 class Resolver:
     """`subject` is the package under test, which no lock holds."""
 
-    def __init__(self, workshop: Workshop, python: str, day: str | None, subject: str | None) -> None:
+    def __init__(self, workshop: EnvironmentBuilder, python: str, day: str | None, subject: str | None) -> None:
         self._workshop, self._python, self._day, self._subject = workshop, python, day, subject
 
     def _compile(
@@ -96,7 +96,7 @@ class Resolver:
     def _with_companion(self, leader: str, version: str, wanted: Sequence[Requirement]) -> list[Requirement]:
         """Pins for a leader, at this version or the nearest later one that has a companion, and for that."""
         companion = companions()[leader]
-        matchmaker = Matchmaker(self._workshop, companion, self._python)
+        matchmaker = CompanionResolver(self._workshop, companion, self._python)
         asked = [r for r in wanted if r.name in (leader, companion.name)]
 
         def allowed(name: str, version: Version) -> bool:

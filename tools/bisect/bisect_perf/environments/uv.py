@@ -7,13 +7,13 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from bisect_perf import process
-from bisect_perf.cache import Cache
 from bisect_perf.errors import BuildError, UnreachableError
 from bisect_perf.history.repository import git_environment
 from bisect_perf.history.settings import IndexSettings
-from bisect_perf.hostlock import host
-from bisect_perf.text import tail
+from bisect_perf.system import processes
+from bisect_perf.system.cache import Cache
+from bisect_perf.system.locks import host
+from bisect_perf.system.text import tail
 
 _LIMIT_SECONDS = 3600
 _NETWORK_TROUBLE = re.compile(r"Failed to fetch|error sending request|Request failed after|network timeout")
@@ -47,7 +47,7 @@ class Uv:
         no_index = ["--no-index"] if indexed and not self._settings.urls else []
         command = [find_uv_bin(), "--no-config", "--no-progress", "--color=never", *arguments, *no_index]
         with host(alone=False):
-            done = process.run(
+            done = processes.run(
                 command, timeout=_LIMIT_SECONDS, cwd=self._cache.folder("scratch"), env=self._environment()
             )
         if done.ok:

@@ -4,7 +4,6 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from bisect_perf.cache import Cache
 from bisect_perf.environments.pythons import Pythons, best_wheel, installable
 from bisect_perf.environments.uv import Uv
 from bisect_perf.errors import BuildError
@@ -12,7 +11,8 @@ from bisect_perf.history.index import Index, Release
 from bisect_perf.history.package import Package
 from bisect_perf.history.wheel import Wheel
 from bisect_perf.model import Revision, digest
-from bisect_perf.text import tail
+from bisect_perf.system.cache import Cache
+from bisect_perf.system.text import tail
 
 
 class Wheels:

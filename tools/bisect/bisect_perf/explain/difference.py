@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from bisect_perf.explain.sources import Frame, Sources, Stack
 from bisect_perf.report.explanation import Hunk, Place, Touch
-from bisect_perf.text import printable
+from bisect_perf.system.text import printable
 
 _CONTEXT = 3
 _MOST_HUNKS = 4

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
-from bisect_perf.environments.workshop import Workshop
+from bisect_perf.environments.builder import EnvironmentBuilder
 from bisect_perf.errors import MeasureError
 from bisect_perf.explain import phases, programs, python
 from bisect_perf.explain.contrast import Contrast
@@ -73,7 +73,7 @@ def _traps(question: Question, contrast: Contrast) -> list[Trap]:
 class Explainer:
     """`limits` hold for each process, and `deadline`, on the monotonic clock, for them all."""
 
-    def __init__(self, workshop: Workshop, question: Question, limits: Limits, deadline: float) -> None:
+    def __init__(self, workshop: EnvironmentBuilder, question: Question, limits: Limits, deadline: float) -> None:
         self._question, self._limits, self._deadline = question, limits, deadline
         sides = question.sides[::-1] if question.backwards else question.sides
         suspects = Suspects(question.suspects, reproducer=not question.is_step)

@@ -7,7 +7,7 @@ from bisect_perf.model import Point
 from bisect_perf.report.explanation import Flag
 from bisect_perf.search.compare import compare, screen
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.requests import Asking, Settings
+from bisect_perf.search.requests import Search, Settings
 from bisect_perf.search.steps import CONFIRMED
 
 VARIABLE = "XLA_FLAGS"
@@ -20,7 +20,7 @@ def flagged(point: Point, flag: str) -> Point:
     return replace(point, variables=tuple(sorted(variables.items())))
 
 
-def helpful_flag(point: Point, benchmark: str, flags: Sequence[str], settings: Settings) -> Asking[Flag | None]:
+def helpful_flag(point: Point, benchmark: str, flags: Sequence[str], settings: Settings) -> Search[Flag | None]:
     """The first flag that is confirmed to help. A version that does not know one fails, and so screens it out."""
     attempts = 0
     for flag in flags:

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bisect_perf.environments.workshop import Workshop
+from bisect_perf.environments.builder import EnvironmentBuilder
 from bisect_perf.errors import MeasureError
 from bisect_perf.explain.observation import Observation, Tally, read_observation, read_tally
 from bisect_perf.explain.sources import Frame, Sources, Suspects
 from bisect_perf.measure.probing import Probed, probe
 from bisect_perf.measure.runner import Limits, Runner
-from bisect_perf.measure.workloads import Workload
 from bisect_perf.model import Point
 from bisect_perf.report.explanation import WindowName
-from bisect_perf.text import last_line
+from bisect_perf.system.text import last_line
+from bisect_perf.workloads import Workload
 
 _WORKING_SHARE = 0.75
 """Of a process's time. The rest is for reading what it has seen."""
@@ -49,7 +49,7 @@ class Side:
 
 
 class Observer:
-    def __init__(self, workshop: Workshop, side: Side, suspects: Suspects) -> None:
+    def __init__(self, workshop: EnvironmentBuilder, side: Side, suspects: Suspects) -> None:
         self._cache, self._side = workshop.cache, side
         self._environment = workshop.environment(side.point)
         self.sources = Sources(self._environment, side.workload, suspects)

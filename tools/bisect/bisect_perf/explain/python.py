@@ -6,7 +6,7 @@ from bisect_perf.explain.contrast import Contrast, Key, total
 from bisect_perf.explain.observation import Tally
 from bisect_perf.explain.sources import Sources
 from bisect_perf.report.explanation import Figure, Phase, Site
-from bisect_perf.text import printable
+from bisect_perf.system.text import printable
 
 IN_PYTHON = ("import", "tracing", "dispatch", "python")
 _FEWEST_SECONDS = 0.008

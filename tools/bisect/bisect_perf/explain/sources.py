@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from bisect_perf.environments.workshop import Environment
-from bisect_perf.measure.workloads import Workload
+from bisect_perf.environments.builder import Environment
+from bisect_perf.workloads import Workload
 
 Origin = Literal["package", "reproducer", "library", "other"]
 """`package` is under suspicion. `other` is the standard library, generated code, and JAX unless it is suspected."""

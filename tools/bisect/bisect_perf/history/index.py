@@ -12,12 +12,12 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 from pypi_simple import UnparsableFilenameError, parse_filename
 
-from bisect_perf.cache import Cache
 from bisect_perf.errors import InputError, UnreachableError
 from bisect_perf.history.settings import IndexSettings
 from bisect_perf.history.transport import Transport, local_path
 from bisect_perf.model import digest
-from bisect_perf.text import redact
+from bisect_perf.system.cache import Cache
+from bisect_perf.system.text import redact
 
 _FRESH_SECONDS = 600
 

@@ -13,7 +13,6 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from bisect_perf.cache import Cache
 from bisect_perf.errors import BuildError, InputError, UnreachableError
 from bisect_perf.history.index import Index
 from bisect_perf.history.repository import Repository
@@ -21,7 +20,8 @@ from bisect_perf.history.tags import commit_by_content, tagged_versions
 from bisect_perf.history.wheel import Wheel
 from bisect_perf.model import Revision
 from bisect_perf.profiles import profile, profiles
-from bisect_perf.text import redact
+from bisect_perf.system.cache import Cache
+from bisect_perf.system.text import redact
 
 _FORGE = re.compile(r"(?:^|[/@.])(github\.com|gitlab\.com|codeberg\.org|bitbucket\.org)[/:]([\w.-]+)/([\w.-]+)")
 BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py")

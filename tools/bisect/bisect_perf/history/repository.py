@@ -11,13 +11,13 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
-from bisect_perf import process
-from bisect_perf.cache import Cache
 from bisect_perf.errors import BuildError, InputError, UnreachableError
 from bisect_perf.history.transport import local_path
-from bisect_perf.hostlock import host, locked
 from bisect_perf.model import digest
-from bisect_perf.text import last_line, printable, redact, tail
+from bisect_perf.system import processes
+from bisect_perf.system.cache import Cache
+from bisect_perf.system.locks import host, locked
+from bisect_perf.system.text import last_line, printable, redact, tail
 
 _ANSWER_SECONDS = 20
 _CLONE_SECONDS = 1800
@@ -38,10 +38,10 @@ def _query(folder: Path, *arguments: str, stdin: str = "") -> subprocess.Complet
     return subprocess.run(command, input=stdin.encode(), capture_output=True, env=git_environment(), check=False)
 
 
-def _work(*arguments: str | Path, timeout: float = _CLONE_SECONDS) -> process.Finished:
+def _work(*arguments: str | Path, timeout: float = _CLONE_SECONDS) -> processes.Finished:
     with host(alone=False):
         command = ["git", "-c", f"core.hooksPath={os.devnull}", *arguments]
-        return process.run(command, timeout=timeout, env=git_environment())
+        return processes.run(command, timeout=timeout, env=git_environment())
 
 
 def _mirror(url: str, cache: Cache) -> Path:

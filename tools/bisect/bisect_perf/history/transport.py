@@ -12,8 +12,8 @@ import requests
 from pypi_simple import ACCEPT_JSON_PREFERRED, DistributionPackage, ProjectPage, UnsupportedRepoVersionError
 
 from bisect_perf.errors import UnreachableError
-from bisect_perf.hostlock import host
-from bisect_perf.text import redact
+from bisect_perf.system.locks import host
+from bisect_perf.system.text import redact
 
 T = TypeVar("T")
 PAUSES = (0.5, 2.0)

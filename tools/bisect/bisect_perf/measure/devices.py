@@ -7,7 +7,7 @@ from typing import Any
 
 from bisect_perf.errors import UnreachableError
 from bisect_perf.model import Point
-from bisect_perf.text import last_line, printable, tail
+from bisect_perf.system.text import last_line, printable, tail
 
 _QUERY = ("nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader")
 _COMPLAINT = re.compile(r"cuda|gpu|nvidia|falling back", re.IGNORECASE)

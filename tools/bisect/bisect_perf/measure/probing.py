@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bisect_perf import process
-from bisect_perf.cache import Cache
-from bisect_perf.environments.workshop import PROBE, Environment
-from bisect_perf.hostlock import host
+from bisect_perf.environments.builder import PROBE, Environment
 from bisect_perf.measure.devices import witnessed
+from bisect_perf.system import processes
+from bisect_perf.system.cache import Cache
+from bisect_perf.system.locks import host
 
 Event = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Probed:
-    finished: process.Finished
+    finished: processes.Finished
     events: list[Event]
     ended: float
 
@@ -27,7 +27,7 @@ class Probed:
 
 
 @dataclass(frozen=True)
-class Errand:
+class ProbeRequest:
     """`request["action"]` names the probe's module."""
 
     environment: Environment
@@ -36,7 +36,7 @@ class Errand:
 
 
 @contextmanager
-def _started(errand: Errand, cache: Cache, pauses: bool) -> Iterator[tuple[process.Running, Path]]:
+def _started(errand: ProbeRequest, cache: Cache, pauses: bool) -> Iterator[tuple[processes.Running, Path]]:
     """The process, and the file of its events."""
     environment = errand.environment
     with cache.scratch() as scratch:
@@ -50,11 +50,11 @@ def _started(errand: Errand, cache: Cache, pauses: bool) -> Iterator[tuple[proce
         }
         (scratch / "request").write_text(json.dumps({**errand.request, **context}))
         command: list[str | Path] = [environment.python, "-m", PROBE, scratch / "request"]
-        with process.start(command, cwd=errand.cwd, env=environment.variables(), pauses=pauses) as running:
+        with processes.start(command, cwd=errand.cwd, env=environment.variables(), pauses=pauses) as running:
             yield running, scratch / "events"
 
 
-def _read(errand: Errand, running: process.Running, events_file: Path) -> Probed:
+def _read(errand: ProbeRequest, running: processes.Running, events_file: Path) -> Probed:
     finished, events = running.finish(), []
     for line in events_file.read_bytes().splitlines():
         with suppress(ValueError):  # A killed process may leave half a line.
@@ -63,7 +63,7 @@ def _read(errand: Errand, running: process.Running, events_file: Path) -> Probed
 
 
 def probe_together(
-    errands: Sequence[Errand],
+    errands: Sequence[ProbeRequest],
     cache: Cache,
     *,
     timeout: float,
@@ -78,15 +78,15 @@ def probe_together(
     pauses, share = timed and len(errands) > 1, memory_cap and memory_cap // len(errands)
     with host(alone=timed), ExitStack() as stack:
         started = [stack.enter_context(_started(errand, cache, pauses)) for errand in errands]
-        process.watch([running for running, _ in started], timeout, share, stop_when)
+        processes.watch([running for running, _ in started], timeout, share, stop_when)
         results = []
         for errand, (running, events_file) in zip(errands, started, strict=True):
             running.resume()
-            process.watch([running], timeout, share, stop_when)
+            processes.watch([running], timeout, share, stop_when)
             results.append(_read(errand, running, events_file))
         return results
 
 
 def probe(environment: Environment, cache: Cache, request: Mapping[str, Any], *, cwd: Path, **limits: Any) -> Probed:
     """One process. `limits` are those of `probe_together`."""
-    return probe_together([Errand(environment, request, cwd)], cache, **limits)[0]
+    return probe_together([ProbeRequest(environment, request, cwd)], cache, **limits)[0]

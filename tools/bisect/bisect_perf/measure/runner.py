@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bisect_perf.environments.workshop import Environment, Workshop
+from bisect_perf.environments.builder import Environment, EnvironmentBuilder
 from bisect_perf.errors import BuildError
-from bisect_perf.measure import catalogue
-from bisect_perf.measure.outcomes import LISTING, Outcome
-from bisect_perf.measure.printed import MAX_OUTPUT, runs_forever
-from bisect_perf.measure.probing import Errand, probe_together
-from bisect_perf.measure.workloads import Workload
+from bisect_perf.measure.probing import ProbeRequest, probe_together
 from bisect_perf.model import Block, Point, Sample
-from bisect_perf.parallel import side_by_side
+from bisect_perf.system.parallel import map_in_threads
+from bisect_perf.workloads import Workload, catalogue
+from bisect_perf.workloads.outcome import LISTING, Outcome
+from bisect_perf.workloads.printed import MAX_OUTPUT, runs_forever
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Limits:
 class Runner:
     """`home` is a folder of its own, where a suite's `setup_cache` lasts from one process to the next."""
 
-    def __init__(self, workshop: Workshop, workload: Workload, home: Path) -> None:
+    def __init__(self, workshop: EnvironmentBuilder, workload: Workload, home: Path) -> None:
         self._workshop, self._workload, self._home = workshop, workload, home
 
     @contextmanager
@@ -52,7 +51,7 @@ class Runner:
 
     def run(self, block: Block, limits: Limits) -> list[list[Sample]]:
         """For each point, a sample of each benchmark, which holds an error where it has no value."""
-        built = side_by_side(self._build, block.points)
+        built = map_in_threads(self._build, block.points)
         environments = [each for each in built if isinstance(each, Environment)]
         if self._workload.kind == "builtin":
             measured = iter(self._builtin(environments, block, limits) if environments else ())
@@ -78,7 +77,7 @@ class Runner:
             for environment in environments:
                 request, folder = stack.enter_context(self.staged(environment))
                 action = "builtin" if self._workload.kind == "builtin" else request["action"]
-                errands.append(Errand(environment, {**request, "action": action, "names": names, **more}, folder))
+                errands.append(ProbeRequest(environment, {**request, "action": action, "names": names, **more}, folder))
             results = probe_together(
                 errands,
                 self._workshop.cache,

@@ -7,8 +7,8 @@ from contextlib import closing
 from dataclasses import asdict
 from typing import Any
 
-from bisect_perf.cache import Cache
 from bisect_perf.model import Block, Sample
+from bisect_perf.system.cache import Cache
 
 FORMAT = 1
 

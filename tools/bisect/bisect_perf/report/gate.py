@@ -24,7 +24,7 @@ def _rank(end: End) -> tuple[int, float]:
     return _ORDER.index(end.verdict), -end.change.ratio if end.change and end.verdict == "slower" else 0.0
 
 
-def tell(report: Report) -> Iterator[Part]:
+def gate_content(report: Report) -> Iterator[Part]:
     yield Heading(_headline(report), level=1)
     if report.ends:
         rows = ((end.benchmark, *change_cells(end.change), end.verdict) for end in sorted(report.ends, key=_rank))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bisect_perf.report.document import Detail, Heading, Part, Plot
-from bisect_perf.text import printable
+from bisect_perf.system.text import printable
 
 if TYPE_CHECKING:
     from markupsafe import Markup

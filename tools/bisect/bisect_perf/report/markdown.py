@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 from bisect_perf.report.document import Bullets, Code, Detail, Heading, Paragraph, Part, Plain, Table
-from bisect_perf.text import printable
+from bisect_perf.system.text import printable
 
 # An underscore inside a word is plain text already. `@` and `#` would notify people and link to issues.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")

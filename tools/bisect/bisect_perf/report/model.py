@@ -105,7 +105,7 @@ class Report:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Study:
+class ExplainReport:
     """The answer of `explain`: where one reproducer's time goes, or why two differ."""
 
     schema: int = SCHEMA
@@ -133,7 +133,7 @@ class Study:
         return _json(self)
 
 
-def _json(report: Report | Study) -> str:
+def _json(report: Report | ExplainReport) -> str:
     data = asdict(replace(report, samples=(), history=()))
     del data["samples"], data["history"]
     return json.dumps(data, indent=2, allow_nan=False) + "\n"

@@ -12,7 +12,7 @@ from matplotlib.ticker import LogLocator, NullLocator
 
 from bisect_perf.report.document import Plot, Tick
 from bisect_perf.report.phrases import quantity
-from bisect_perf.text import printable
+from bisect_perf.system.text import printable
 
 _INK, _FAINT, _DOT, _CULPRIT = "#1f2328", "#d1d9e0", "#0b62c4", "#c9252d"
 _STYLE = {

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from bisect_perf.model import Sample
 from bisect_perf.report.phrases import quantity
-from bisect_perf.text import last_line, printable
+from bisect_perf.system.text import last_line, printable
 
 
 class Progress:

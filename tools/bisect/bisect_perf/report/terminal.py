@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from bisect_perf.report.document import Bullets, Code, Detail, Heading, Paragraph, Part, Table
-from bisect_perf.text import printable
+from bisect_perf.system.text import printable
 
 _VERDICT_STYLES = {"slower": "red", "faster": "green", "unclear": "yellow"}
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bisect_perf.model import Change, Point, Role, Sample
-from bisect_perf.search.betting import Wagers
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.noise import step_odds
-from bisect_perf.search.requests import Asking
+from bisect_perf.search.requests import Search
+from bisect_perf.stats.e_values import EValues
+from bisect_perf.stats.noise import step_odds
 
 Verdict = Literal["slower", "faster", "same", "unclear"]
 
@@ -46,7 +46,7 @@ class _Trial:
 
     def __init__(self, evidence: Evidence, pair: tuple[Point, Point], benchmark: str, proof: float) -> None:
         self._evidence, self._pair, self._benchmark, self._proof = evidence, pair, benchmark, proof
-        self.wagers = Wagers(evidence.settings.smallest, evidence.hints(pair, benchmark))
+        self.wagers = EValues(evidence.settings.smallest, evidence.hints(pair, benchmark))
         self.verdict: Verdict = "unclear"
         self._sides: tuple[list[Sample], list[Sample]] = ([], [])
         self._best = {"slower": 1.0, "faster": 1.0, "no_step": 1.0}
@@ -100,7 +100,7 @@ def compare(
     proof: float = DIFFERENT,
     lead: str | None = None,
     most: int = MOST_PROCESSES,
-) -> Asking[dict[str, Comparison]]:
+) -> Search[dict[str, Comparison]]:
     """Is the second point slower? Only samples taken here count, and each benchmark stops once decided.
 
     With a `lead` this is a confirmation: the lead alone needs the e-value `proof`, and once it is decided
@@ -129,7 +129,7 @@ def screen(
     purpose: str,
     smallest: float | None = None,
     until: int | None = None,
-) -> Asking[bool]:
+) -> Search[bool]:
     """Does the second point look a step slower? It uses old samples too, so it proves nothing.
 
     If it is undecided when the search has used `until` processes, the answer is no.
@@ -148,5 +148,5 @@ def screen(
             return False
         scarcer = int(len(slow) < len(fast))
         points = [pair[(scarcer + i) % 2] for i in range(width)]
-        yield from evidence.measure(points, evidence.with_riders(benchmark), purpose)
+        yield from evidence.measure(points, evidence.with_co_measured(benchmark), purpose)
     return odds > 0

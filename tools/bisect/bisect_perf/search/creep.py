@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from bisect_perf.model import Point
-from bisect_perf.search.accounts import Pair
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.noise import contrast
-from bisect_perf.search.requests import Asking
+from bisect_perf.search.requests import Search
+from bisect_perf.search.residual import Pair
+from bisect_perf.stats.noise import contrast
 
 _ENOUGH_SAMPLES = 3
 _MOST_ROUNDS = 60
@@ -25,7 +25,7 @@ def lies_midway(evidence: Evidence, inner: Pair, outer: Pair, benchmark: str) ->
     return all(_rise(evidence, *side, benchmark) > evidence.settings.smallest for side in sides)
 
 
-def steepest(evidence: Evidence, points: Sequence[Point], benchmark: str) -> Asking[tuple[int, int] | None]:
+def steepest(evidence: Evidence, points: Sequence[Point], benchmark: str) -> Search[tuple[int, int] | None]:
     """Halve the stretch that rises most, until it is one change. None once no stretch rises enough to hold a step."""
     last = len(points) - 1
     for _ in range(_MOST_ROUNDS):
@@ -39,5 +39,5 @@ def steepest(evidence: Evidence, points: Sequence[Point], benchmark: str) -> Ask
         if not vague and not inner:
             return low, high
         probes = [points[vague[0] if vague else inner[len(inner) // 2]]] * evidence.settings.batch
-        yield from evidence.measure(probes, evidence.with_riders(benchmark), f"narrowing {last} changes")
+        yield from evidence.measure(probes, evidence.with_co_measured(benchmark), f"narrowing {last} changes")
     return None

@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from bisect_perf.model import Block, Change, Point, Role, Sample
-from bisect_perf.search import noise
-from bisect_perf.search.paces import Paces
 from bisect_perf.search.programs import Programs
-from bisect_perf.search.ratios import shift
-from bisect_perf.search.requests import Asking, Measure, Settings
+from bisect_perf.search.requests import Measure, Search, Settings
+from bisect_perf.search.worker_speeds import WorkerSpeeds
+from bisect_perf.stats import noise
+from bisect_perf.stats.ratios import shift
 
 _FLAKES_FORGIVEN = 2
 _SMALLEST_COST = 1e-12
@@ -30,14 +30,14 @@ class Evidence:
         self._failures: dict[tuple[Point, str], int] = defaultdict(int)
         self._ends_time_out: set[str] = set()
         self._finished: dict[str, list[Sample]] = defaultdict(list)
-        self._paces = Paces()
-        self.programs = Programs(settings.riders)
+        self._paces = WorkerSpeeds()
+        self.programs = Programs(settings.co_measured)
         for sample in settings.hints if settings.width == 1 else ():
             self._admit(sample)
 
     def measure(
         self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str, role: Role = "search"
-    ) -> Asking[list[Sample]]:
+    ) -> Search[list[Sample]]:
         """Run each point, and return the samples that hold a value."""
         # Workers differ in speed, so until theirs are known each block starts with a yardstick: the faster end.
         pacing = self.settings.width > 1 and not self._paces.known(benchmarks)
@@ -58,15 +58,15 @@ class Evidence:
         size = self.settings.together
         return [tuple(points[start : start + size]) for start in range(0, len(points), size)]
 
-    def trace(self, points: Iterable[Point], benchmark: str, purpose: str) -> Asking[None]:
+    def trace(self, points: Iterable[Point], benchmark: str, purpose: str) -> Search[None]:
         """Learn the programs of those points that have not been asked for theirs."""
         if new := [point for point in dict.fromkeys(points) if self.programs.of(point, benchmark) is None]:
             blocks = tuple(Block(group, (benchmark,), "trace") for group in self._grouped(new))
             for sample in (yield Measure(blocks, purpose)):
                 self.programs.add(sample)
 
-    def with_riders(self, benchmark: str) -> list[str]:
-        return [*self.settings.riders.get(benchmark, ()), benchmark]
+    def with_co_measured(self, benchmark: str) -> list[str]:
+        return [*self.settings.co_measured.get(benchmark, ()), benchmark]
 
     def _admit(self, sample: Sample) -> bool:
         key, error = (sample.point, sample.benchmark), sample.error
@@ -111,7 +111,7 @@ class Evidence:
 
     def likely(self, point: Point, benchmark: str) -> list[float]:
         """The values of all the points that have this one's program. They are only for steering."""
-        return [value for twin in self.programs.twins(point, benchmark) for value in self.logs(twin, benchmark)]
+        return [value for twin in self.programs.same_program(point, benchmark) for value in self.logs(twin, benchmark)]
 
     def hints(self, pair: tuple[Point, Point], benchmark: str) -> tuple[list[float], list[float]]:
         """The values to steer by at two points. Where their programs are the same, the cost may still differ."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bisect_perf.model import Point, Role, Sample
 from bisect_perf.search.compare import DIFFERENT, Comparison, compare
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.requests import Asking, OutOfTime, Settings
+from bisect_perf.search.requests import OutOfTime, Search, Settings
 
 FALSE_ALARMS = 0.01
 """The most that the chance can be of calling any unchanged benchmark slower, however many there are."""
@@ -18,7 +18,7 @@ def proof_needed(benchmarks: int) -> float:
 
 
 @dataclass(frozen=True)
-class Ruling:
+class GateResult:
     ends: tuple[Comparison, ...] = ()
     out_of_time: bool = False
 
@@ -30,7 +30,7 @@ class _Thrifty(Evidence):
 
     def measure(
         self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str, role: Role = "search"
-    ) -> Asking[list[Sample]]:
+    ) -> Search[list[Sample]]:
         try:
             return [] if self.spent else (yield from super().measure(points, benchmarks, purpose, "confirm"))
         except OutOfTime:
@@ -38,9 +38,9 @@ class _Thrifty(Evidence):
             return []
 
 
-def gate(base: Point, head: Point, benchmarks: Sequence[str], settings: Settings) -> Asking[Ruling]:
+def gate(base: Point, head: Point, benchmarks: Sequence[str], settings: Settings) -> Search[GateResult]:
     evidence, pair = _Thrifty(settings, (base, head)), (head, base) if settings.fixes else (base, head)
     results = yield from compare(
         evidence, pair, benchmarks, f"comparing {base} with {head}", proof=proof_needed(len(benchmarks))
     )
-    return Ruling(tuple(end.inverted() if settings.fixes else end for end in results.values()), evidence.spent)
+    return GateResult(tuple(end.inverted() if settings.fixes else end for end in results.values()), evidence.spent)

@@ -7,8 +7,8 @@ import numpy as np
 
 from bisect_perf.model import Point
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.noise import Array, split_support
-from bisect_perf.search.requests import Asking
+from bisect_perf.search.requests import Search
+from bisect_perf.stats.noise import Array, split_support
 
 _SURE = 0.99
 _SAME_PROGRAM = 1e-4
@@ -23,7 +23,7 @@ def _posterior(evidence: Evidence, logs: dict[int, list[float]], weights: Array)
     return posterior / float(posterior.sum())
 
 
-def suspects(evidence: Evidence, points: Sequence[Point], weights: Sequence[float], benchmark: str) -> Asking[Array]:
+def suspects(evidence: Evidence, points: Sequence[Point], weights: Sequence[float], benchmark: str) -> Search[Array]:
     """The weights, with less on each stretch from an end that keeps that end's program.
 
     A trace costs no compile and has no noise. Tracing stops at a third program, which must be timed.
@@ -56,7 +56,7 @@ def locate(
     prior: Array,
     benchmark: str,
     narrowed: Callable[[int, int], None],
-) -> Asking[tuple[int, int]]:
+) -> Search[tuple[int, int]]:
     """The positions of the two measured points most likely to enclose a rise from the first to the last.
 
     They are neighbours unless the points between them cannot be measured. `narrowed` hears of the smallest
@@ -81,7 +81,7 @@ def locate(
         low, high = int(stops[best]), int(stops[best + 1])
         if giving_up or below[high] - below[low] >= _SURE:
             probes = [index for index in (low, high) if index not in logs]
-            # Their twins' values show that the two can run, and which is which.
+            # Their same_program' values show that the two can run, and which is which.
             if not probes or _traced_apart(evidence, (points[low], points[high]), benchmark):
                 return low, high
         else:
@@ -92,7 +92,7 @@ def locate(
             probes = [int(inner[np.abs(below[inner] - target).argmin()]) for target in targets]
 
         purpose = f"narrowing {last} changes"
-        yield from evidence.measure([points[index] for index in probes], evidence.with_riders(benchmark), purpose)
+        yield from evidence.measure([points[index] for index in probes], evidence.with_co_measured(benchmark), purpose)
         # What is learnt of several workers' paces changes the older values too.
         for index in {*probes, *(logs if evidence.settings.width > 1 else ())}:
             if values := evidence.logs(points[index], benchmark):

@@ -7,17 +7,17 @@ from bisect_perf.model import Point, Sample
 
 
 class Programs:
-    """A benchmark's riders are earlier stages of its program."""
+    """A benchmark's co_measured are earlier stages of its program."""
 
-    def __init__(self, riders: Mapping[str, Sequence[str]]) -> None:
-        self._riders = riders
+    def __init__(self, co_measured: Mapping[str, Sequence[str]]) -> None:
+        self._co_measured = co_measured
         self._known: dict[str, dict[Point, str]] = defaultdict(dict)
 
     def _of_all(self, benchmark: str) -> dict[Point, str]:
-        return self._known[min([benchmark, *self._riders.get(benchmark, ())], key=self._stage)]
+        return self._known[min([benchmark, *self._co_measured.get(benchmark, ())], key=self._stage)]
 
     def _stage(self, benchmark: str) -> tuple[int, str]:
-        return len(self._riders.get(benchmark, ())), benchmark
+        return len(self._co_measured.get(benchmark, ())), benchmark
 
     def add(self, sample: Sample) -> None:
         known = self._of_all(sample.benchmark)
@@ -36,7 +36,7 @@ class Programs:
         first, second = self.of(one, benchmark), self.of(other, benchmark)
         return bool(first and second) and first != second
 
-    def twins(self, point: Point, benchmark: str) -> list[Point]:
+    def same_program(self, point: Point, benchmark: str) -> list[Point]:
         """The point itself, and those with its program."""
         known = self._of_all(benchmark) if self.of(point, benchmark) else ()
         return [other for other in known if self.same(point, other, benchmark)] or [point]

@@ -25,7 +25,7 @@ class Settings:
     together: int = 1
     """How many points a block should hold, because their untimed work overlaps."""
     seed: int = 0
-    riders: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    co_measured: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For a benchmark, the others that its process yields at no extra cost."""
     hints: Sequence[Sample] = ()
     """Samples that are at hand already. They steer, and count towards no verdict."""
@@ -49,7 +49,7 @@ class Measure:
 
 
 @dataclass(frozen=True)
-class Zoom:
+class Refine:
     """Asks for the finer line of changes between two points, or None."""
 
     before: Point
@@ -60,11 +60,11 @@ class OutOfTime(Exception):
     """Raised in place of a reply when the budget is spent."""
 
 
-Asking = Generator[Measure | Zoom, Any, T]
+Search = Generator[Measure | Refine, Any, T]
 
 
 def drive(
-    search: Asking[T],
+    search: Search[T],
     measure: Callable[[Measure], Sequence[Sample]],
     zoom: Callable[[Point, Point], Line | None] = lambda before, after: None,
 ) -> T:

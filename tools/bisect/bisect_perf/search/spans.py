@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from bisect_perf.model import Line, Point
-from bisect_perf.search.accounts import Pair
+from bisect_perf.search.residual import Pair
 
 
 @dataclass

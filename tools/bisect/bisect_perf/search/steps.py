@@ -10,12 +10,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from bisect_perf.model import Change, Line, Point, stretch
-from bisect_perf.search.accounts import Account, Pair
 from bisect_perf.search.compare import MOST_PROCESSES, Comparison, compare, screen
 from bisect_perf.search.creep import lies_midway, steepest
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.locate import locate, suspects
-from bisect_perf.search.requests import Asking, OutOfTime, Settings, Zoom
+from bisect_perf.search.requests import OutOfTime, Refine, Search, Settings
+from bisect_perf.search.residual import Pair, Residual
 from bisect_perf.search.spans import Span
 
 CONFIRMED = 1000.0
@@ -93,7 +93,7 @@ class _Search:
         """The count of processes at which hunches are given up."""
         self.focus: Span | None = None
 
-    def run(self, benchmarks: tuple[str, ...]) -> Asking[None]:
+    def run(self, benchmarks: tuple[str, ...]) -> Search[None]:
         pair = _fast_first(self.whole.pair, self.sign)
         self.ends = yield from compare(self.evidence, pair, benchmarks, "comparing the ends")
         slower = {name: end.change for name, end in self.ends.items() if end.verdict == "slower" and end.change}
@@ -104,10 +104,10 @@ class _Search:
         while lead := self._plain_lead() or (yield from self._hunch()):
             yield from self._follow(lead)
 
-    def _account(self, benchmark: str) -> Account:
+    def _account(self, benchmark: str) -> Residual:
         steps = (step for _, step in self.steps.values() if any(c.benchmark == benchmark for c in step.changes))
         ends, *pairs = (_fast_first(pair, self.sign) for pair in (self.whole.pair, *(step.pair for step in steps)))
-        return Account(self.evidence, benchmark, ends, pairs)
+        return Residual(self.evidence, benchmark, ends, pairs)
 
     def _open(self, benchmark: str, sign: int) -> list[Span]:
         return [span for span in self.spans if (benchmark, sign) not in span.cleared]
@@ -126,7 +126,7 @@ class _Search:
         leads.sort(key=lambda lead: lead.sign != self.sign)
         return next((lead for lead in leads if self._open(lead.benchmark, lead.sign)), None)
 
-    def _hunch(self) -> Asking[_Lead | None]:
+    def _hunch(self) -> Search[_Lead | None]:
         """A benchmark in which more samples suggest a further step. Hunches share a limited number of processes."""
         evidence = self.evidence
         for name in (name for name in self.changed if self._open(name, self.sign)):
@@ -136,7 +136,7 @@ class _Search:
                 return _Lead(name, self.sign, left.quantile(0.5), hunch=True)
         return None
 
-    def _follow(self, lead: _Lead) -> Asking[None]:
+    def _follow(self, lead: _Lead) -> Search[None]:
         """Search the span that looks most like holding the step."""
         benchmark, sign = lead.benchmark, lead.sign
         span = max(self._open(benchmark, sign), key=lambda span: self._promise(span, benchmark, sign, lead.size))
@@ -156,12 +156,12 @@ class _Search:
         # With nothing measured yet, releases are likelier than the commits beside a culprit.
         return size / (2 + len(span.trail)) if rise is None else sign * rise
 
-    def _shows(self, pair: Pair, benchmark: str, sign: int, size: float = 0, until: int | None = None) -> Asking[bool]:
+    def _shows(self, pair: Pair, benchmark: str, sign: int, size: float = 0, until: int | None = None) -> Search[bool]:
         purpose = f"checking {stretch(*pair)}"
         size = max(size, self.evidence.settings.smallest)
         return (yield from screen(self.evidence, _fast_first(pair, sign), benchmark, purpose, size, until))
 
-    def _pin(self, span: Span, benchmark: str, sign: int) -> Asking[bool]:
+    def _pin(self, span: Span, benchmark: str, sign: int) -> Search[bool]:
         """Confirm one step inside a span that shows one, and queue the rest of the span."""
         last = len(span.points) - 1
 
@@ -199,8 +199,8 @@ class _Search:
         gradual = benchmark in self.creeping and last > 1
         return (yield from self._confirm(span.part(0, last), benchmark, sign, gradual=gradual))
 
-    def _descend(self, span: Span, benchmark: str, sign: int) -> Asking[bool]:
-        line: Line | None = yield Zoom(*span.pair)
+    def _descend(self, span: Span, benchmark: str, sign: int) -> Search[bool]:
+        line: Line | None = yield Refine(*span.pair)
         if line is None:
             return (yield from self._confirm(span, benchmark, sign))
         finer = replace(Span.of(line), trail=(*span.trail, span.pair), place=(*span.place, 0))
@@ -215,7 +215,7 @@ class _Search:
         )
         return (yield from self._confirm(span, benchmark, sign, doubted_merge=doubted))
 
-    def _measurable(self, span: Span, benchmark: str) -> Asking[Span | None]:
+    def _measurable(self, span: Span, benchmark: str) -> Search[Span | None]:
         """The span without the points at its ends that cannot be measured."""
         ends = [0, len(span.points) - 1]
         for side, inward in ((0, 1), (1, -1)):
@@ -224,13 +224,15 @@ class _Search:
                     return None
                 point = span.points[ends[side]]
                 if not self.evidence.likely(point, benchmark) and self.evidence.usable(point, benchmark):
-                    yield from self.evidence.measure([point], self.evidence.with_riders(benchmark), f"checking {point}")
+                    yield from self.evidence.measure(
+                        [point], self.evidence.with_co_measured(benchmark), f"checking {point}"
+                    )
                 if self.evidence.usable(point, benchmark):
                     break
                 ends[side] += inward * 2**attempt
         return span.part(*ends)
 
-    def _confirm(self, span: Span, benchmark: str, sign: int, **traits: bool) -> Asking[bool]:
+    def _confirm(self, span: Span, benchmark: str, sign: int, **traits: bool) -> Search[bool]:
         failed = self.failed_confirmations
         _, known = self.steps.get(span.pair, (None, Step(span.points, span.trail, (), **traits)))
         listed = {change.benchmark for change in known.changes}
@@ -281,7 +283,7 @@ class _Search:
         )
 
 
-def find_steps(line: Line, benchmarks: tuple[str, ...], settings: Settings) -> Asking[Answer]:
+def find_steps(line: Line, benchmarks: tuple[str, ...], settings: Settings) -> Search[Answer]:
     search = _Search(line, settings)
     try:
         yield from search.run(benchmarks)

@@ -9,10 +9,10 @@ from asv.util import UserError
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from bisect_perf.cache import Cache
 from bisect_perf.errors import InputError, UnreachableError
 from bisect_perf.history.index import Index
 from bisect_perf.history.settings import read_settings
+from bisect_perf.system.cache import Cache
 from bisect_perf.tracking.results import asv_date
 from bisect_perf.tracking.spans import LockTable, release_hash
 

@@ -17,9 +17,9 @@ from asv.results import Results
 from asv.runner import BenchmarkResult
 
 from bisect_perf.errors import InputError
-from bisect_perf.measure.catalogue import Details, full_names
 from bisect_perf.model import Sample
 from bisect_perf.tracking.spans import release_hash
+from bisect_perf.workloads.catalogue import Details, full_names
 
 ENVIRONMENT = "bisect-perf"
 PYTHON = "locked"

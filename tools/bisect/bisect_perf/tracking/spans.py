@@ -13,10 +13,10 @@ from typing import Annotated, Literal
 from packaging.version import Version
 from pydantic import AfterValidator, StringConstraints, TypeAdapter, ValidationError
 
-from bisect_perf.cache import write_atomically
 from bisect_perf.errors import InputError
 from bisect_perf.model import PinChange, Point, Revision, moved_pins, pinned
 from bisect_perf.profiles import SHIPPED
+from bisect_perf.system.cache import write_atomically
 
 _Pin = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*==[\w.!+]+$")]
 _Version = Annotated[str, AfterValidator(lambda text: str(Version(text)))]

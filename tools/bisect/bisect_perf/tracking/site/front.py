@@ -10,7 +10,7 @@ from urllib.parse import quote
 import jinja2
 from packaging.version import Version
 
-from bisect_perf.hunt.command import command_line
+from bisect_perf.commands.command import command_line
 from bisect_perf.options import Options
 from bisect_perf.profiles import companions, profiles
 from bisect_perf.report.phrases import count, quantity, some, times

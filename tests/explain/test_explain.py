@@ -1,0 +1,370 @@
+"""Explanations of planted causes. What they assert is counted or slept, so the machine's speed does not matter."""
+
+import json
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+from bisect_perf.commands.setup import open_session
+from bisect_perf.environments.builder import EnvironmentBuilder
+from bisect_perf.environments.locks import LockProposer
+from bisect_perf.explain.explainer import Explainer
+from bisect_perf.explain.flags import helpful_flag
+from bisect_perf.explain.outputs import compare_outputs
+from bisect_perf.model import Change, Point, Sample
+from bisect_perf.options import Options
+from bisect_perf.pipeline import explaining
+from bisect_perf.pipeline.operands import open_package, read_revision
+from bisect_perf.probe.inspection.outputs import describe
+from bisect_perf.report.progress import Progress
+from bisect_perf.search.requests import Settings, drive
+from bisect_perf.search.steps import Step
+from bisect_perf.system.cache import Cache
+from bisect_perf.workloads.printed import read_times
+from projects import Project
+
+PLENTY = 600.0
+LINEAR = """
+    import time
+
+    COST = {cost}
+
+
+    def size(items):
+        time.sleep(0.002)
+        return len(items)
+
+
+    def shares(items):
+        {body}
+"""
+ONCE = dedent(LINEAR).format(cost=1, body="whole = size(items)\n    return [item / whole for item in items]")
+EACH_TIME = dedent(LINEAR).format(cost=9, body="return [item / size(items) for item in items]")
+USE = "import demo.work\ndemo.work.shares(range(150))\nprint(f'took {demo.work.COST} s')\n"
+
+
+@contextmanager
+def between(package, old, new, benchmark, ratio=9.0, unit="seconds", **given):
+    """A session, and a step that is taken as confirmed."""
+    options = Options(**given)
+    workshop = EnvironmentBuilder(Cache(options.cache_dir))
+    subject = open_package(workshop, str(package), None, new)
+    with open_session(options, workshop, subject.name, Progress()) as session:
+        revisions = [read_revision(workshop, subject, each) for each in (old, new)]
+        smith = LockProposer(workshop, subject, session.wishes)
+        lock = smith.propose(revisions, subject.day(revisions[1]) if subject.index else None)
+        points = tuple(smith.point(lock, revision) for revision in revisions)
+        yield session, Step(points, (), (Change(benchmark, ratio, (ratio, ratio), unit=unit),))
+
+
+def explained(*arguments, **given):
+    with between(*arguments, **given) as (session, step):
+        return explaining.explain_step(session, step, PLENTY)
+
+
+def planted(project, before, after):
+    return [project.commit(files={"demo/work.py": dedent(text)}) for text in (before, after)]
+
+
+def figures(rows):
+    return {row["name"]: (row["before"], row["after"]) for row in rows}
+
+
+@pytest.fixture
+def quadratic(project):
+    Path("use.py").write_text(USE)
+    return planted(project, ONCE, EACH_TIME)
+
+
+@pytest.fixture
+def unhurried(monkeypatch):
+    monkeypatch.setattr(explaining, "allowance", lambda session: PLENTY)
+
+
+def test_a_search_explains_a_quadratic_helper_once(run, project, quadratic, unhurried, monkeypatch):
+    command = (project.folder, quadratic[0], "HEAD", "--script", "use.py", "--out", "out")
+    outcome = run(*command)
+    found = outcome.report["culprits"][0]["explanation"]
+    site = found["python"][0]
+    assert (found["phase"], site["file"], site["function"], site["changed"]) == ("python", "demo/work.py", "size", None)
+    assert figures(site["figures"])["calls"] == (1, 150)
+    caller = site["callers"][0]
+    assert (caller["function"], caller["changed"]) == ("shares", "line")
+    assert "+    return [item / size(items) for item in items]" in found["hunks"][0]["text"]
+    assert "-    whole = size(items)" in found["hunks"][0]["text"]
+    assert 3 <= len(found["summary"]) <= 5
+    assert all(line in outcome.out for line in found["summary"])
+    assert "demo/work.py:13 in shares" in Path("out/report.md").read_text()
+    assert "What the change did there" in Path("out/report.html").read_text()
+    assert str(Path.cwd().parent) not in json.dumps(found)
+
+    monkeypatch.setattr(explaining, "Explainer", None)
+    assert run(*command).report["culprits"][0]["explanation"] == found
+    assert run(*command, "--no-explain").report["culprits"][0]["explanation"] == {}
+
+
+def test_a_fault_in_explaining_leaves_the_answer(run, project, monkeypatch):
+    monkeypatch.setattr(Explainer, "explain", lambda self: 1 / 0)
+    culprit = project.commit(factor=9)
+    outcome = run(project.folder, project.first, "HEAD", "--script", "cost.py")
+    assert (outcome.status, outcome.commits) == (0, [culprit])
+    assert "No explanation: ZeroDivisionError" in outcome.out
+
+
+def test_releases_alone_point_into_the_wheels(index):
+    Path("use.py").write_text(USE)
+    for version, text in (("1.0", ONCE), ("1.1", EACH_TIME)):
+        index.publish("demo", version, {"demo/__init__.py": "", "demo/work.py": text})
+    found = explained("demo", "1.0", "1.1", "use.py: wall", script=Path("use.py"))
+    assert found["sides"] == ["1.0", "1.1"]
+    assert "demo/work.py:13 in shares, a changed line" in found["summary"][2]
+
+
+def test_a_fix_is_explained_by_the_lines_that_it_removed(project):
+    Path("use.py").write_text(USE)
+    found = explained(project.folder, *planted(project, EACH_TIME, ONCE), "use.py: wall", 1 / 9, script=Path("use.py"))
+    site = found["python"][0]
+    assert (found["slower"], figures(site["figures"])["calls"]) == ("before", (150, 1))
+    assert site["callers"][0]["changed"] == "line"
+    assert "-    return [item / size(items) for item in items]" in found["hunks"][0]["text"]
+
+
+def test_an_import_is_a_phase(project):
+    commits = planted(project, "import time\n", "import time\ntime.sleep(0.4)\n")
+    found = explained(project.folder, *commits, "stmt: first", stmt="import demo")
+    assert (found["phase"], found["python"][0]["line"], found["python"][0]["changed"]) == ("import", 2, "line")
+
+
+def test_memory_is_traced_to_its_allocation(project):
+    text = "import time\ndef fill():\n    return b'x' * {}, time.sleep(0.02)\n"
+    commits = planted(project, text.format("2**10"), text.format("2**27"))
+    found = explained(
+        project.folder, *commits, "stmt: memory", unit="bytes", stmt="work.fill()", setup="from demo import work"
+    )
+    site = found["memory"][0]
+    assert (site["function"], site["changed"]) == ("fill", "line")
+    assert site["figures"][0]["after"] > 2**26
+
+
+@pytest.mark.parametrize(
+    ("after", "same", "said"),
+    [("[0.5, 2.0]", True, "agree"), ("[0.5, 2.5]", False, "values differ"), ("[0.5]", False, "list[2]")],
+)
+def test_results_are_compared(project, after, same, said):
+    commits = planted(project, "def f():\n    return [0.5, 2.0]\n", f"def f():\n    return {after}  # New.\n")
+    found = explained(project.folder, *commits, "stmt: first", stmt="work.f()", setup="from demo import work")
+    assert found["outputs"]["same"] is same
+    assert said in found["outputs"]["text"]
+    assert any("may not be the same work" in line for line in found["summary"]) is not same
+
+
+def test_random_results_are_no_warning(project):
+    commits = planted(project, "", "# New.\n")
+    stmt = "[random.random() for _ in range(9)]"
+    found = explained(project.folder, *commits, "stmt: first", stmt=stmt, setup="import random")
+    assert found["outputs"] == {
+        "same": True,
+        "text": "The outputs agree in shape and type. Their values vary from run to run.",
+    }
+
+
+def test_rounding_and_nan_are_the_same_work_and_text_stays_private():
+    def same(old, new):
+        return compare_outputs(describe(old), describe(new), repeatable=True)["same"]
+
+    assert same({"a": [1.0, float("nan")], "b": 1e-12}, {"b": -1e-12, "a": [1.00001, float("nan")]})
+    assert not same([1.0, 2.0], [1.0, float("nan")])
+    assert not same(100_000, 100_001)
+    assert not same("one", "other")
+    assert "hunter2" not in json.dumps(describe("hunter2"))
+
+
+def test_an_asv_benchmark_is_explained_by_its_later_calls(project):
+    Path("suite").mkdir()
+    Path("suite/bench.py").write_text(
+        "from demo import work\nclass Shares:\n    params = [40]\n"
+        "    def time_all(self, n):\n        work.shares(range(n))\n"
+    )
+    commits = planted(project, ONCE, EACH_TIME)
+    found = explained(project.folder, *commits, "bench.Shares.time_all(40)", suite=Path("suite"))
+    assert (found["window"], figures(found["calls"])) == ("steady", {"size in demo/work.py": (1, 40)})
+
+
+def test_a_hurried_explanation_is_redone_only_with_more_time(project, quadratic):
+    with between(project.folder, *quadratic, "use.py: wall", script=Path("use.py")) as (session, step):
+        for _ in range(2):
+            assert explaining.explain_step(session, step, 0.0)["notes"] == ["No explanation: no time was left."]
+        assert explaining.explain_step(session, step, PLENTY)["phase"] == "python"
+
+
+def test_a_script_that_never_ends_is_stopped_in_time(project, quadratic):
+    Path("use.py").write_text("import demo.work\nwhile True:\n    demo.work.shares(range(9))\n")
+    with between(project.folder, *quadratic, "use.py: wall", script=Path("use.py")) as (session, step):
+        [session.workshop.environment(point) for point in step.points]
+        assert "time" in explaining.explain_step(session, step, 2.0)["notes"][0]
+
+
+def test_the_allowance_is_a_quarter_and_within_the_budget(project, quadratic, monkeypatch):
+    with between(project.folder, *quadratic, "use.py: wall", script=Path("use.py"), budget=100) as (session, step):
+        monkeypatch.setattr(time, "monotonic", lambda: session.started + 40)
+        assert explaining.allowance(session) == pytest.approx(10)
+        # Samples from the store count, and those of one process count once.
+        session.lab.samples += [Sample(step.pair[0], name, seconds=60, block=at) for name in "ab" for at in "12"]
+        assert explaining.allowance(session) == pytest.approx(30)
+        monkeypatch.setattr(time, "monotonic", lambda: session.started + 95)
+        assert explaining.allowance(session) == pytest.approx(5)
+
+
+def flag_among(costs):
+    """`costs` gives the cost of each process under a flag, or None if the flag is unknown."""
+    taken = []
+
+    def measure(request):
+        [block] = request.blocks
+        flags = dict(block.points[0].variables)["XLA_FLAGS"].split()
+        assert flags[0] == "--own"
+        taken.append(block)
+        cost = costs.get(flags[-1], lambda role: 8.0)(block.role)
+        return [Sample(block.points[0], "b", (cost or 0) * (1 + len(taken) % 5 / 100), error="" if cost else "unknown")]
+
+    point = Point("3.11", variables=(("XLA_FLAGS", "--own"),))
+    return drive(helpful_flag(point, "b", list(costs), Settings()), measure)
+
+
+def test_only_a_confirmed_flag_is_reported():
+    useless = {
+        "--unknown": lambda role: None,
+        "--idle": lambda role: 8.0,
+        "--lucky": lambda role: 1.0 if role == "search" else 8.0,
+    }
+    assert flag_among(useless) is None
+    flag = flag_among({**useless, "--good": lambda role: 2.0})
+    assert (flag["variable"], flag["gain"]) == ("XLA_FLAGS=--good", pytest.approx(4, rel=0.05))
+
+
+def test_no_change_suggests_a_command_that_works(run, project):
+    Path("my use.py").write_text(USE)
+    commits = planted(project, EACH_TIME, EACH_TIME + "# New.\n")
+    Path("cheap.py").write_text("import demo\nprint('took 1 s')\n")
+    [advice] = run(project.folder, *commits, "--script", "cheap.py", "--min-change", "50").report["advice"]
+    assert advice.endswith(f"bisect-perf explain {project.folder} {commits[1]} --script cheap.py")
+    outcome = run("explain", project.folder, commits[1], "--script", "my use.py")
+    assert (outcome.status, outcome.report["verdict"]) == (0, "explained")
+    assert "demo/work.py:8 in size" in outcome.out
+    assert figures(outcome.report["explanation"]["python"][0]["figures"])["calls"] == (None, 150)
+
+
+@pytest.mark.parametrize(("first", "second", "verdict", "ratio"), [(1, 4, "slower", 4), (4, 1, "faster", 0.25)])
+def test_two_scripts_get_a_confirmed_ratio(run, project, first, second, verdict, ratio):
+    project.commit(files={"demo/work.py": EACH_TIME})
+    for name, cost in (("a.py", first), ("b.py", second)):
+        Path(name).write_text(f"import demo.work\ndemo.work.shares(range({cost**3}))\nprint('took {cost} s')\n")
+    outcome = run("explain", project.folder, "HEAD", "--script", "a.py", "--script", "b.py")
+    assert (outcome.report["verdict"], outcome.report["changes"][0]["ratio"]) == (verdict, pytest.approx(ratio))
+    assert outcome.report["command"].endswith("HEAD --script a.py --script b.py")
+    assert figures(outcome.report["explanation"]["calls"])["size in demo/work.py"] == (first**3, second**3)
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        (["--stmt", "1", "--stmt", "2", "--stmt", "3"], "one reproducer or two"),
+        (["--stmt", "1", "--stmt", "1"], "are the same"),
+        (["--stmt", "1", "--script", "cost.py"], "Give one of them"),
+        (["--script", "cost.py", "--script", "absent.py"], "no file absent.py"),
+        ([], "no built-in benchmarks"),
+    ],
+)
+def test_wrong_input_to_explain(run, project, options, said):
+    outcome = run("explain", project.folder, "HEAD", *options)
+    assert (outcome.status, said in outcome.err) == (2, True)
+
+
+JAXES = ["jax==0.4.13 jaxlib==0.4.13 numpy<2 scipy<1.12", pytest.param("jax", marks=pytest.mark.slow)]
+
+
+@pytest.fixture(params=JAXES, ids=["oldest", "newest"])
+def with_jax(request, real_cache, tmp_path):
+    """A project, and the options that give it JAX from the real index."""
+    return Project(tmp_path / "demo"), {"requirements": tuple(request.param.split()), "cache_dir": real_cache}
+
+
+def test_a_retrace_at_each_call(with_jax):
+    project, options = with_jax
+    before = "import jax\n_step = jax.jit(lambda x: x * 2 + 1)\ndef step(x):\n    return _step(x)\n"
+    after = "import jax\ndef step(x):\n    return jax.jit(lambda x: x * 2 + 1)(x)\n"
+    Path("use.py").write_text(
+        "import numpy\nfrom demo import work\nfor _ in range(12):\n    work.step(numpy.ones(3))\n"
+    )
+    found = explained(
+        project.folder, *planted(project, before, after), "use.py: wall", script=Path("use.py"), **options
+    )
+    assert figures(found["counts"]) == {"traces": (1, 12), "compilations": (1, 12), "executions": (12, 12)}
+    [trap] = found["traps"]
+    assert (trap["kind"], trap["place"]["function"], trap["place"]["changed"]) == ("retraced", "step", "line")
+    assert found["program"]["same"] and "runtime" not in found
+
+
+def test_an_unrolled_loop(with_jax):
+    project, options = with_jax
+    before = "import jax\ndef waves(x):\n    return jax.lax.map(lambda i: jax.lax.sin(x * i), jax.numpy.arange(40.0))\n"
+    after = "import jax\n@jax.jit\ndef waves(x):\n    return jax.numpy.stack([jax.lax.sin(x * i) for i in range(40)])\n"
+    setup = "import jax, numpy\nfrom demo import work\nx = numpy.ones(3, 'float32')"
+    commits = planted(project, before, after)
+    found = explained(project.folder, *commits, "stmt: first", stmt="jax.jit(work.waves)(x)", setup=setup, **options)
+    program = found["program"]
+    assert not program["same"]
+    assert figures(program["kinds"])["sin"] == (1, 40)
+    assert {"operations", "XLA flops", "bytes accessed"} <= figures(program["totals"]).keys()
+    site = program["sites"][0]
+    assert (site["file"], site["line"], site["function"], site["changed"]) == ("demo/work.py", 4, "waves", "line")
+    assert site["callers"][0]["file"] == "<stmt>"
+    assert found["outputs"] == {"same": True, "text": "The outputs agree in shape, type and value."}
+
+
+def test_explain_names_the_traps(with_jax, run):
+    project, options = with_jax
+    Path("use.py").write_text(
+        dedent("""\
+            import time
+            import jax
+            x = jax.numpy.ones(3)
+            for _ in range(50):
+                x = x + x
+            start = time.perf_counter()
+            jax.jit(lambda x: x * 2).lower(x).compile()
+            print(f"took {time.perf_counter() - start:.4f} s")
+        """)
+    )
+    wishes = [word for requirement in options["requirements"] for word in ("--with", requirement)]
+    outcome = run("explain", project.folder, "HEAD", "--script", "use.py", "--cache-dir", options["cache_dir"], *wishes)
+    traps = {trap["kind"]: trap["place"]["line"] for trap in outcome.report["explanation"]["traps"]}
+    assert traps == {"never-jitted": 5, "compile-timed": 6}
+
+
+@pytest.mark.slow
+def test_the_transpose_of_a_strided_convolution(run, real_cache):
+    setup = dedent("""\
+        import jax, numpy
+        x, w = numpy.ones((1, 3, 224, 224), "float32"), numpy.ones((64, 3, 16, 16), "float32")
+        def loss(w, x):
+            return (jax.lax.conv(x, w, (16, 16), "VALID") ** 2).mean()
+        by_w, by_x = (jax.jit(jax.grad(loss, argument)) for argument in (0, 1))
+    """)
+    both = ("--setup", setup, "--stmt", "by_w(w, x)", "--stmt", "by_x(w, x)")
+    report = run("explain", "jax", "0.6.2", *both, "--cache-dir", real_cache).report
+    heaviest = report["explanation"]["program"]["heaviest"][0]
+    assert (report["verdict"], heaviest["kind"], heaviest["function"]) == ("slower", "conv_general_dilated", "loss")
+    assert (heaviest["transposed"], heaviest["dilation"]) == (True, [16, 16])
+
+
+@pytest.mark.slow
+def test_the_same_program_points_at_jaxlib_and_a_flag(real_cache):
+    script = Path(__file__).parents[2] / "examples" / "jax_small_scan.py"
+    [label] = read_times("jax 0.4.31, 2000 steps: median 100.0 us")
+    found = explained("jax", "0.4.31", "0.4.33", f"{script.name}: printed {label}", script=script, cache_dir=real_cache)
+    assert (found["runtime"], found["flag"]["variable"]) == ("jaxlib", "XLA_FLAGS=--xla_cpu_use_thunk_runtime=false")
+    assert found["flag"]["gain"] > 2

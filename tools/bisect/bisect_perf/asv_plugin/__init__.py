@@ -1,0 +1,44 @@
+"""asv's plugin. A config loads it with `"plugins": [".bisect_perf.asv_plugin"]`."""
+
+import os
+import re
+from typing import Any, cast, get_args
+
+from asv.benchmarks import Benchmarks
+from asv.util import UserError
+from packaging.utils import canonicalize_name
+
+from bisect_perf.asv_plugin.environment import Locked
+from bisect_perf.options import Tier
+from bisect_perf.tracking.asv_repo import Releases
+from bisect_perf.tracking.results import this_asv_machine
+from bisect_perf.tracking.site.publishers import Offline, ReleasePages, ReleaseSteps
+from bisect_perf.workloads import catalogue
+
+# asv finds the classes among the subclasses of its own.
+__all__ = ["Locked", "Offline", "ReleasePages", "ReleaseSteps", "Releases", "setup"]
+
+_discover_all = Benchmarks.discover
+
+
+def _discover(conf: Any, repo: Any, environments: Any, commit_hash: Any, regex: Any = None, check: bool = False) -> Any:
+    """The config's package's benchmarks, with those of the tier selected.
+
+    asv has no hook for this, and a benchmark that skips itself would still cost a process in every round.
+    """
+    found = list(_discover_all(conf, repo, environments, commit_hash, check=check).values())
+    package = canonicalize_name(conf.project)
+    own = [details for details in catalogue.of_package(found, package) if "quick" in details]
+    if not own:
+        return Benchmarks(conf, found, regex)
+    tier = os.environ.get("BISECT_PERF_TIER") or ("quick" if regex else "core")
+    if tier not in get_args(Tier):
+        raise UserError(f"BISECT_PERF_TIER is {tier}. It must be one of {', '.join(get_args(Tier))}.")
+    patterns = [regex] if isinstance(regex, str) else regex or [""]
+    names = [n for n in catalogue.in_tier(own, package, cast(Tier, tier)) if any(re.search(p, n) for p in patterns)]
+    return Benchmarks(conf, own, [f"^{re.escape(name)}$" for name in names] or "^$")
+
+
+def setup() -> None:
+    Benchmarks.discover = staticmethod(_discover)
+    this_asv_machine(register=True)  # Or the first run would stop to ask.

@@ -1,0 +1,104 @@
+"""Our cached environments as asv's: `"environment_type": "bisect-perf"`."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from asv import environment, util
+from asv.console import log
+from asv.repo import get_repo
+from packaging.utils import canonicalize_name
+
+from bisect_perf.commands.setup import open_session
+from bisect_perf.environments.builder import Environment, EnvironmentBuilder
+from bisect_perf.errors import BisectPerfError
+from bisect_perf.history.package import Package
+from bisect_perf.model import Point
+from bisect_perf.options import Options
+from bisect_perf.profiles import profile
+from bisect_perf.report.phrases import some
+from bisect_perf.report.progress import Progress
+from bisect_perf.system.cache import Cache
+from bisect_perf.system.locks import host
+from bisect_perf.system.text import printable
+from bisect_perf.tracking.asv_repo import Releases
+from bisect_perf.tracking.placement import Placer
+from bisect_perf.tracking.results import ENVIRONMENT, PYTHON
+from bisect_perf.tracking.spans import LockTable, lock_moves
+
+# For the process, because asv pickles its environments.
+_built: dict[str, Environment] = {}
+
+
+@cache
+def _workshop() -> EnvironmentBuilder:
+    return EnvironmentBuilder(Cache())
+
+
+class _Logged(Progress):
+    def stage(self, text: str) -> None:
+        log.info(printable(text))
+
+
+def _build(conf: Any, repo: Any, commit_hash: str) -> Environment:
+    workshop, name = _workshop(), canonicalize_name(conf.project)
+    if not isinstance(repo, Releases):
+        workshop.wheels.packages.setdefault(name, Package(name, workshop.cache, None, repo._path))
+    # A new lock is proven by the profile's core tier, or else by the config's own benchmarks.
+    options = Options() if profile(name).core else Options(suite=Path(conf.benchmark_dir))
+    with open_session(options, workshop, name, _Logged()) as session:
+        placer = Placer(session, LockTable(Path.cwd(), name))
+        if isinstance(repo, Releases):
+            return workshop.environment(placer.release(repo.version(commit_hash)))
+        return workshop.environment(placer.commit(commit_hash))
+
+
+def _warn_of_moves(before: Point, after: Point) -> None:
+    if moves := lock_moves(before, after):
+        log.warning(
+            f"{before} and {after} run on different locks ({some([str(move) for move in moves], 6)}), "
+            "so a difference between them may come from a dependency. `bisect-perf` can tell which."
+        )
+
+
+class Locked(environment.Environment):  # type: ignore[misc]
+    """Installing a revision picks its environment. Pins are kept out of the results' parameters."""
+
+    tool_name = name = ENVIRONMENT
+    matches_python_fallback = False
+
+    def __init__(self, conf: Any, python: str, requirements: dict[str, str], tagged_env_vars: dict[Any, str]) -> None:
+        if requirements or tagged_env_vars:
+            raise util.UserError(f'The {ENVIRONMENT} environment takes its pins from envs/. Remove "matrix".')
+        self._requirements: dict[str, str] = {}
+        self._conf = conf
+        super().__init__(conf, PYTHON, {}, {})
+
+    def create(self) -> None:
+        if not self._is_setup:  # type: ignore[has-type]
+            os.makedirs(self._path, exist_ok=True)
+            self._set_installed_commit_hash(None)
+            self._is_setup = True
+
+    def install_project(self, conf: Any, repo: Any, commit_hash: str) -> None:
+        if commit_hash not in _built:
+            try:
+                built = _build(conf, repo, commit_hash)
+            except BisectPerfError as error:
+                log.error(printable(f"{error}\n{error.hint}".strip()))
+                raise util.ProcessError(["bisect-perf"], 1, "", printable(str(error))) from None
+            for previous in list(_built.values())[-1:]:
+                _warn_of_moves(previous.point, built.point)
+            _built[commit_hash] = built
+        self._set_installed_commit_hash(commit_hash)
+
+    def run(self, args: list[str], **kwargs: Any) -> Any:
+        commit_hash = self.installed_commit_hash
+        if commit_hash not in _built:  # With -j, another process installed it.
+            self.install_project(self._conf, get_repo(self._conf), commit_hash)
+        built = _built[commit_hash]
+        self._set_commit_hash(commit_hash)
+        kwargs["env"] = {**built.variables(kwargs.get("env") or os.environ), **self._global_env_vars}
+        with host(alone=True):
+            return util.check_output([str(built.python), *args], **kwargs)

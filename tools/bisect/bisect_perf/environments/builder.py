@@ -1,0 +1,135 @@
+"""Building the environment of a point.
+
+The pins are installed once, with bytecode, and so is each revision. An environment is a thin virtual
+environment whose path names the revision, then the pins, then our probe.
+"""
+
+import importlib.util
+import os
+import re
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from bisect_perf.environments.pythons import Pythons
+from bisect_perf.environments.uv import Uv
+from bisect_perf.environments.wheels import Wheels
+from bisect_perf.history.index import Index
+from bisect_perf.history.settings import read_settings
+from bisect_perf.model import Point, digest, pin_lines
+from bisect_perf.system import processes
+from bisect_perf.system.cache import Cache, link_entry
+from bisect_perf.system.locks import host
+from bisect_perf.system.parallel import map_in_threads
+
+PROBE = "bisect_perf_probe"
+"""The name under which a measured environment imports our `probe` folder."""
+INSTALL_REFUSED = "bisect-perf: this environment is fixed, so nothing was installed"
+_NOT_INHERITED = re.compile(r"PYTHON|PIP_|UV_|VIRTUAL_ENV|CONDA_PREFIX$|JAX_COMPILATION_CACHE_DIR$|__PYVENV")
+_INSTALLERS = ("pip", "pip3", "uv", "conda", "mamba")
+
+
+@dataclass(frozen=True)
+class Environment:
+    point: Point
+    folder: Path
+    dependencies: Path
+    revision: Path | None
+    modules: tuple[str, ...]
+    """What must be imported from the folder `revision`, and from nowhere else."""
+
+    @property
+    def python(self) -> Path:
+        return self.folder / "bin" / "python"
+
+    def variables(self, inherited: Mapping[str, str] = os.environ) -> dict[str, str]:
+        """The caller's variables, less those that would let its packages or caches in."""
+        return {
+            **{name: value for name, value in inherited.items() if not _NOT_INHERITED.match(name)},
+            **dict(self.point.variables),
+            "PATH": os.pathsep.join([str(self.folder / "bin"), inherited.get("PATH", os.defpath)]),
+            "PYTHONNOUSERSITE": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONUNBUFFERED": "1",
+            "PYTHONUTF8": "1",
+            "PIP_DRY_RUN": "1",  # For a pip that is called by its full path.
+        }
+
+
+@lru_cache
+def _tool_sources() -> tuple[dict[str, Path], str]:
+    """The folders by the names under which they are imported, and a digest of their code."""
+    runner = importlib.util.find_spec("asv_runner")
+    assert runner and runner.origin
+    sources = {PROBE: Path(__file__).parent.parent / "probe", "asv_runner": Path(runner.origin).parent}
+    return sources, digest(
+        [path.read_text("utf-8") for each in sources.values() for path in sorted(each.rglob("*.py"))]
+    )
+
+
+class EnvironmentBuilder:
+    def __init__(self, cache: Cache) -> None:
+        settings = read_settings()
+        self.cache, self.index, self.uv = cache, Index(settings, cache), Uv(settings, cache)
+        self.pythons = Pythons(self.uv)
+        self.wheels = Wheels(cache, self.index, self.uv, self.pythons)
+        self.outfit: Callable[[Point], Point] = lambda point: point
+        """Adds the pins that a point's device needs."""
+
+    def _install(self, python: str, requirement: str | Path, target: Path) -> None:
+        options = ("--no-deps", "--compile-bytecode", "--python", self.pythons.executable(python), "--target", target)
+        self.uv("pip", "install", *options, requirement)
+
+    def dependencies(self, point: Point) -> Path:
+        """Locks share their distributions by hard links, so a lock costs only the pins that are new."""
+
+        def distribution(pin: str) -> Path:
+            key = digest(point.python, pin, self.index.identity)
+            return self.cache.entry("distributions", key, lambda to: self._install(point.python, pin, to))
+
+        def fill(folder: Path) -> None:
+            for source in map_in_threads(distribution, pin_lines(point.pins)):
+                link_entry(source, folder)
+
+        return self.cache.entry("dependencies", digest(point.python, point.pins, self.index.identity), fill)
+
+    def _tools(self, interpreter: Path) -> Path:
+        """The probe and asv_runner, which lie outside every lock, and a pip that installs nothing."""
+        sources, edition = _tool_sources()
+
+        def fill(folder: Path) -> None:
+            for name, source in sources.items():
+                shutil.copytree(source, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+            (folder / "pip").mkdir()
+            (folder / "pip" / "__init__.py").write_text(f"def main(*args):\n    print({INSTALL_REFUSED!r})\n")
+            (folder / "pip" / "__main__.py").write_text("import pip\n\npip.main()\n")
+            with host(alone=False):
+                processes.run([interpreter, "-I", "-S", "-m", "compileall", "-q", folder], timeout=600, env=os.environ)
+
+        return self.cache.entry("tools", digest(edition, str(interpreter)), fill)
+
+    def environment(self, point: Point) -> Environment:
+        revision = None
+        modules: tuple[str, ...] = ()
+        if point.revision:
+            wheel = self.wheels.of(point.revision, point.python)
+            # Revisions that install the same files share them.
+            key = digest(point.python, wheel.path.name, wheel.files)
+            revision = self.cache.entry("revisions", key, lambda to: self._install(point.python, wheel.path, to))
+            modules = tuple(wheel.modules)
+        dependencies = self.dependencies(self.outfit(point))
+        interpreter = self.pythons.executable(point.python)
+        layers = [str(layer) for layer in (revision, dependencies, self._tools(interpreter)) if layer]
+
+        def fill(folder: Path) -> None:
+            self.uv("venv", "--no-project", "--allow-existing", "--python", interpreter, folder, indexed=False)
+            lines = [f"import site; site.addsitedir({layer!a})\n" for layer in layers]
+            (folder / f"lib/python{point.python}/site-packages/layers.pth").write_text("".join(lines))
+            for name in _INSTALLERS:
+                (folder / "bin" / name).write_text(f"#!/bin/sh\necho '{INSTALL_REFUSED}'\n")
+                (folder / "bin" / name).chmod(0o755)
+
+        folder = self.cache.entry("environments", digest(layers, str(interpreter)), fill)
+        return Environment(point, folder, dependencies, revision, modules)

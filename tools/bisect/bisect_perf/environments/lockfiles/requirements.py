@@ -1,0 +1,104 @@
+"""Read `pip freeze` output and requirements files, in which every line that applies must pin one version.
+
+`-r` includes are followed, each file once and at most MAX_DEPTH deep. Other options are passed over.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from bisect_perf.environments.lockfiles.pins import PARSE_ERRORS, Pins, without_urls
+from bisect_perf.errors import InputError
+
+MAX_DEPTH = 20
+MAX_REQUIREMENT = 10_000
+
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+_INCLUDE = re.compile(r"(?:-r|--requirement\b)[\s=]*+(.+)")
+_EDITABLE = re.compile(r"(?:-e|--editable\b)[\s=]*+")
+_OPTION = re.compile(r"-[ifc]|--[a-z-]++")
+_TRAILING_OPTIONS = re.compile(r"\s--[a-z].*")
+_URL = re.compile(r"[a-z+]++://|git\+")
+_LOCAL = re.compile(r"\.|/|~|file:|[A-Za-z]:[\\/]")
+_NAME_IN_URL = re.compile(r"[#&]egg=([\w.]++(?:-(?!\d)[\w.]++)*+)|/(\w[\w.]*+)-\d[^/]*\.(?:whl|tar\.gz)")
+_FREEZE = "`pip list --format=freeze` writes a file that works, also in a conda environment."
+
+
+def read_requirements(text: str, path: Path, pins: Pins) -> None:
+    seen = {os.path.realpath(path)}
+
+    def read(text: str, path: Path, depth: int) -> None:
+        for number, line in _logical_lines(text):
+            where = f"{path}, line {number}"
+            if len(line) > MAX_REQUIREMENT or "\0" in line:
+                raise InputError(f"{where}: this is not a requirement.", hint=f"Save it as UTF-8. {_FREEZE}")
+            if not (include := _INCLUDE.fullmatch(line)):
+                _read_line(line, where, pins)
+                continue
+            if ":/" in include[1] or depth == MAX_DEPTH:
+                raise InputError(
+                    f"{where}: includes must be local files, at most {MAX_DEPTH} deep.",
+                    hint="Paste the included pins into this file.",
+                )
+            included = path.parent / include[1].strip("'\"").replace("\\", "/")
+            if (real := os.path.realpath(included)) not in seen:
+                seen.add(real)
+                read(pins.read(included, named_at=where), included, depth + 1)
+
+    read(text, path, 0)
+
+
+def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each entry without its comments and hashes, and the number of the line that it starts on."""
+    parts: list[str] = []
+    for number, physical in enumerate([*text.split("\n"), ""], 1):
+        part = _COMMENT.sub("", physical).rstrip()
+        parts.append(part.removesuffix("\\"))
+        if not part.endswith("\\"):
+            if line := _TRAILING_OPTIONS.sub("", "".join(parts).strip()).strip():
+                yield number - len(parts) + 1, line
+            parts = []
+
+
+def _read_line(line: str, where: str, pins: Pins) -> None:
+    editable = _EDITABLE.match(line)
+    target = line[editable.end() :] if editable else line
+    named = _NAME_IN_URL.search(target)
+    if named and (_URL.match(target) or _LOCAL.match(target)):
+        url, _, marker = target.partition("; ")
+        if pins.applies(marker, where):
+            pins.add_url(named[1] or named[2], url.strip(), where)
+    elif _URL.match(target) and not _LOCAL.match(target):
+        pins.notes.append(f"{where}: this URL is left out. If it is needed, add --with NAME==VERSION.")
+    elif editable or _LOCAL.match(target):
+        pins.skip_local(f"`{without_urls(line)}`", where)
+    elif option := _OPTION.match(line):
+        pins.notes.append(f"{where}: the option {option[0]} is ignored.")
+    else:
+        _read_requirement(line, where, pins)
+
+
+def _read_requirement(line: str, where: str, pins: Pins) -> None:
+    try:
+        requirement = Requirement(line)
+        marker = str(requirement.marker or "")
+    except PARSE_ERRORS:
+        raise InputError(
+            f"{where}: `{without_urls(line)}` is not a requirement.",
+            hint=f"Write it as NAME==VERSION, or remove it. {_FREEZE}",
+        ) from None
+    if not pins.applies(marker, where):
+        return
+    exact = [s.version for s in requirement.specifier if s.operator in ("==", "===") and "*" not in s.version]
+    if requirement.url:
+        pins.add_url(requirement.name, requirement.url, where)
+    elif not exact:
+        raise InputError(
+            f"{where}: `{without_urls(line)}` does not pin one version.",
+            hint=f"Write {requirement.name}==VERSION. {_FREEZE}",
+        )
+    for version in sorted(exact):
+        pins.add(requirement.name, version, where)

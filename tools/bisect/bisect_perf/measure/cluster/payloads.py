@@ -1,0 +1,60 @@
+"""What travels to a worker that shares no disk with us: a workload's files, and the wheels that we built."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+
+from bisect_perf.history.wheel import Wheel
+from bisect_perf.system.cache import Cache
+from bisect_perf.workloads import Workload
+
+
+@dataclass(frozen=True)
+class WheelPayload:
+    name: str
+    origin: str
+    content: bytes
+
+    @classmethod
+    def of(cls, wheel: Wheel) -> "WheelPayload":
+        return cls(wheel.path.name, wheel.origin, wheel.path.read_bytes())
+
+    def open(self, cache: Cache) -> Wheel:
+        key = sha256(self.name.encode() + self.content).hexdigest()[:24]
+        folder = cache.entry("parcels", key, lambda to: (to / self.name).write_bytes(self.content))
+        return Wheel(folder / self.name, self.origin)
+
+
+def _members(name: str, path: Path) -> Iterator[tuple[str, Path]]:
+    if path.exists():
+        yield name, path
+    for child in sorted(path.iterdir()) if path.is_dir() else ():
+        circular = child.is_symlink() and path.resolve().is_relative_to(child.resolve())
+        if child.name != "__pycache__" and not child.name.startswith(".") and not circular:
+            yield from _members(f"{name}/{child.name}", child)
+
+
+@dataclass(frozen=True)
+class WorkloadPayload:
+    """Only the files that the workload is seen to use, since others beside it may be large or private."""
+
+    workload: Workload
+    archive: bytes
+
+    @classmethod
+    def of(cls, workload: Workload) -> "WorkloadPayload":
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", strict_timestamps=False) as archive:
+            for top in sorted(workload.inputs):
+                for name, path in _members(top, workload.files[top]):
+                    archive.write(path, name)
+        return cls(replace(workload, files={}), buffer.getvalue())
+
+    def open(self, folder: Path) -> Workload:
+        with zipfile.ZipFile(io.BytesIO(self.archive)) as archive:
+            for member in archive.infolist():
+                Path(archive.extract(member, folder)).chmod(member.external_attr >> 16 & 0o777 | 0o600)
+        return replace(self.workload, files={name: folder / name for name in self.workload.inputs})

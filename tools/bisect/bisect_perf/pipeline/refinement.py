@@ -1,0 +1,172 @@
+"""The finer line between two points: upgrades, a dependency's releases, commits, or a merged branch."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import pairwise
+
+from bisect_perf.commands.setup import Session
+from bisect_perf.environments.companions import CompanionResolver
+from bisect_perf.environments.pythons import installable, markers
+from bisect_perf.environments.upgrades import Upgrade, installed_needs
+from bisect_perf.errors import BuildError
+from bisect_perf.history.package import BUILD_FILES, Package
+from bisect_perf.history.wheel import needs
+from bisect_perf.model import Line, PinChange, Point, Revision, moved_pins
+from bisect_perf.profiles import companions
+
+_UNLIKELY = 0.02
+_NOT_RUN = re.compile(r"(^|/)(tests?/|test_[^/]*\.py$|[^/]*_test\.py$)|\.(md|rst|pyi)$")
+
+
+def leaders(moved: Sequence[PinChange]) -> list[PinChange]:
+    """The moves, less those of companions that only follow one of them."""
+    following = {companions()[change.package].name for change in moved if change.package in companions()}
+    return [change for change in moved if change.package not in following]
+
+
+class Lines:
+    def __init__(self, session: Session) -> None:
+        self._session, self._workshop = session, session.workshop
+        self.obstacles: dict[Revision, str] = {}
+        """Why the commits that lead to a release were not searched."""
+
+    def package(self, name: str) -> Package:
+        return self._workshop.wheels.package(name)
+
+    def zoom(self, before: Point, after: Point) -> Line | None:
+        old, new = before.revision, after.revision
+        if before.python != after.python:
+            return None
+        if old == new:
+            return self._upgrades(before, after)
+        assert old and new
+        follower = companions().get(new.package)
+        if any(not follower or change.package != follower.name for change in moved_pins(before, after)):
+            return None  # The lock moves too, and no revision runs on both.
+        if old.commit and new.commit:
+            return self._branch(before, old.commit, new.commit) if before.pins == after.pins else None
+        commits = self.commits_between(before, after)
+        if commits and not self._forbidden(new):
+            points = self._carried(before, after, [Revision(new.package, commit=commit) for commit in commits])
+            return self.weighted(points, after)
+        bridged = self._carried(before, after, [old, new])
+        return Line(tuple(bridged)) if len(bridged) > 2 else None
+
+    def _forbidden(self, release: Revision) -> bool:
+        compiled = self._workshop.index.release(release.package, str(release.version)).compiled
+        if compiled and not self._session.options.build_compiled:
+            self.obstacles[release] = (
+                f"{release.package} is compiled; --build-compiled builds and searches these commits."
+            )
+            return True
+        return False
+
+    def commits_between(self, before: Point, after: Point) -> list[str]:
+        """The commits from one release to another, or none if they cannot be had."""
+        assert before.revision and after.revision
+        if self._session.options.releases_only:
+            return []
+        package = self.package(after.revision.package)
+        wheel = partial(self._workshop.wheels.of, python=after.python)
+        wheel(after.revision)  # Its metadata may name the repository.
+        self._session.progress.stage(f"reading the history of {package.name}")
+        if package.repository is None:
+            how = f"To find the commit, clone {package.name}'s repository and add --repo PATH."
+            self.obstacles[after.revision] = f"No history is at hand. {package.no_history} {how}"
+            return []
+        old, new = (
+            package.commit_of(release, partial(wheel, release)) for release in (before.revision, after.revision)
+        )
+        path = package.repository.path(old, new) if old and new else []
+        if len(path) < 2:
+            self.obstacles[after.revision] = (
+                f"No commits of {package.repository.location} lead from one release to the other; check --repo."
+            )
+            return []
+        return path
+
+    def _carried(self, before: Point, after: Point, revisions: Sequence[Revision]) -> list[Point]:
+        if before.pins == after.pins:
+            return [before.at(revision) for revision in revisions]
+        companion = companions()[revisions[0].package]
+        return CompanionResolver(self._workshop, companion, before.python).carry(
+            before, revisions, dict(after.pins)[companion.name]
+        )
+
+    def weighted(self, points: Sequence[Point], built: Point, merged: Point | None = None) -> Line:
+        """A line of commits, in which those that touch nothing that `built` installs are unlikely suspects."""
+        assert built.revision
+        commits = list(dict.fromkeys(str(point.revision and point.revision.commit) for point in points))
+        installed = {*self._workshop.wheels.of(built.revision, built.python).modules, *BUILD_FILES}
+
+        def matters(file: str) -> bool:
+            return not _NOT_RUN.search(file) and any(
+                {part, part.partition(".")[0]} & installed for part in file.split("/")
+            )
+
+        changed = self.package(built.revision.package).history().changed_files(commits)
+        suspects = {commit for commit, files in zip(commits[1:], changed, strict=True) if any(map(matters, files))}
+        weights = (
+            # A move of the dependencies stands for many commits of theirs.
+            len(points) / 4
+            if old.pins != new.pins
+            else 1.0
+            if new.revision and new.revision.commit in suspects
+            else _UNLIKELY
+            for old, new in pairwise(points)
+        )
+        return Line(tuple(points), tuple(weights), merged)
+
+    def _branch(self, before: Point, old: str, new: str) -> Line | None:
+        assert before.revision
+        name = before.revision.package
+        repository = self.package(name).history()
+        parents = repository.commit(new).parents
+        if len(parents) != 2 or old not in parents:
+            return None
+        other = parents[1 - parents.index(old)]
+        points = [before.at(Revision(name, commit=commit)) for commit in repository.path(old, other) or [other]]
+        return self.weighted(points, before, merged=points[-1])
+
+    def upgrade(self, before: Point, after: Point) -> Upgrade:
+        ends = (installed_needs(end, self._workshop.dependencies(end)) for end in (before, after))
+        return Upgrade(before, after, {key: value for known in ends for key, value in known.items()})
+
+    def _upgrades(self, before: Point, after: Point) -> Line | None:
+        upgrade = self.upgrade(before, after)
+        if len(chain := upgrade.chain()) > 2:
+            return Line(tuple(chain))
+        moves = [move for move in leaders(moved_pins(before, after)) if move.before and move.after]
+        if len(moves) != 1 or any(moves[0].package == companion.name for companion in companions().values()):
+            return None
+        points = [before, *self._releases(upgrade, moves[0]), after]
+        subject = before.revision
+        if subject is None or subject.version:
+            # The dependency becomes the revision under test, so that its commits can be searched next.
+            name, folded = moves[0].package, {subject.package: subject.version} if subject else {}
+            points = [p.repinned({**folded, name: None}).at(Revision(name, version=dict(p.pins)[name])) for p in points]
+        elif len(points) == 2:
+            return None
+        return Line(tuple(points))
+
+    def _releases(self, upgrade: Upgrade, move: PinChange) -> list[Point]:
+        """The consistent sets that hold a release of one package from between its two versions."""
+        python, name, old, new = upgrade.before.python, move.package, str(move.before), str(move.after)
+        index, companion = self._workshop.index, companions().get(name)
+        releases = index.between(name, old, new) or index.between(name, new, old)[::-1]
+        points = []
+        for release in (r for r in releases if r.ordinary and installable(r, python)):
+            with suppress(BuildError):
+                pins = {name: str(release.version)}
+                if companion:
+                    pins[companion.name] = CompanionResolver(self._workshop, companion, python).best(
+                        Revision(name, pins[name])
+                    )
+                if not release.compiled:  # A compiled wheel is too large to fetch for its metadata; a run will tell.
+                    wheel = self._workshop.wheels.of(Revision(name, pins[name]), python)
+                    upgrade.known[name, pins[name]] = needs(wheel.metadata, markers(python))
+                choices = (end.repinned(pins) for end in (upgrade.before, upgrade.after))
+                points += [point for point in choices if upgrade.is_consistent(point)][:1]
+        return points

@@ -1,0 +1,124 @@
+"""Read the times that a script prints, from its merged standard output and error.
+
+Read: numbers with a unit of time or a rate, numbers that their label calls a time, `timeit`'s summaries,
+`0:00:01.23`, tables of label, size and time, the last rate of each progress bar, and a bare number that is
+all the script printed. Warnings and the log lines of JAX and XLA are not the script's. In doubt nothing is
+read, since wall time is a safe substitute and a result taken for a time is not.
+
+A key holds the label's words and sizes, and no version, result or count, so it is the same on every version
+of a package. Numbered calls, and five or more times under one label, become `<label> (first call)` and
+`<label> (steady state)`, the median of the rest. Other repeats become `<label> #1`, `<label> #2`.
+
+Output above MAX_OUTPUT characters is refused, and lines above MAX_LINE are passed over. The work is linear.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bisect_perf.errors import InputError
+from bisect_perf.workloads.printed import bars, tables
+from bisect_perf.workloads.printed.labels import Label, keys_for
+from bisect_perf.workloads.printed.lines import Found, bare_time, is_version, times_in
+
+MAX_OUTPUT = 2**20
+MAX_LINE = 1000
+_SERIES = 5
+
+_ANSI = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
+_WARNING = re.compile(r":\d++: \w*Warning: ")
+_NOISE = re.compile(
+    r"""
+      ^[IWEF]\d{4}\ \d\d:\d\d | \.(?:cc|cpp|h):\d++\]    # absl and XLA
+    | \b(?:WARNING|WARN|ERROR|CRITICAL)\b | Warning: | \bjax\._src\. | ^No\ GPU/TPU | ^An\ NVIDIA\ GPU
+    | ^CPU\ times: | ^The\ slowest\ run\ took | ^Compiler\ time:    # IPython's asides
+    """,
+    re.VERBOSE,
+)
+_TIMESTAMP = re.compile(
+    r"(?:\d{4}[-/]\d\d[-/]\d\d[ T]|^\[?(?=\d\d:\d\d:\d\d\S*+ +\S))"
+    r"\d\d:\d\d:\d\d(?:[.,]\d++)?(?:Z|[+-][\d:]++)?"
+)
+_LOG_LEVEL = re.compile(r"^.{0,60}?\b(?:INFO|DEBUG)\b(?::[\w.]++:)?[\s\]|:-]*+")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A time in "seconds" or a rate in "per second", and the line that it was read from."""
+
+    value: float
+    unit: str
+    higher_is_better: bool
+    line: str
+
+
+def read_times(output: str) -> dict[str, Reading]:
+    """The times and rates in `output`, under keys that do not depend on the package's version."""
+    rates, rest = bars.take_bars(_lines(output))
+    lines = list(_own_lines(rest))
+    found = [time for text, line in lines for time in times_in(text, line)]
+    timed = {time.line for time in found}
+    found += tables.times_in([(text, line) for text, line in lines if line not in timed])
+    return _by_key((found or _lone_number(lines)) + rates)
+
+
+def runs_forever(output: str) -> bool:
+    """Whether `output` ends in a progress bar whose rate is known by now and whose end is far or unknown."""
+    lines = _lines(output)
+    # tqdm draws each frame after a carriage return, and ends the line only when it closes the bar.
+    closed = output.endswith("\n") and "\r" in output.rstrip("\r\n").rpartition("\n")[2]
+    return not closed and bars.ends_in_endless_bar(lines)
+
+
+def _lines(output: str) -> list[str]:
+    if len(output) > MAX_OUTPUT:
+        raise InputError(
+            f"The script printed more than {MAX_OUTPUT:,} characters, too many to search for times.",
+            hint="Make it print less, or pass --metric wall.",
+        )
+    return [line for line in _ANSI.sub("", output).splitlines() if line.strip() and len(line) <= MAX_LINE]
+
+
+def _own_lines(lines: list[str]) -> Iterator[tuple[str, str]]:
+    """What the script itself printed: each line without its logging prefix, and as it stood."""
+    after_warning = False
+    for line in lines:
+        quotes_source = after_warning and line.startswith("  ")
+        after_warning = bool(_WARNING.search(line))
+        if not (quotes_source or _NOISE.search(line)):
+            yield _LOG_LEVEL.sub("", _TIMESTAMP.sub("", line)).strip(), line.strip()
+
+
+def _lone_number(lines: list[tuple[str, str]]) -> list[Found]:
+    said = [(text, line) for text, line in lines if not is_version(text)]
+    if len(said) != 1:
+        return []
+    text, line = said[0]
+    seconds = bare_time(text)
+    return [Found(Label.parse(""), seconds, line)] if seconds else []
+
+
+def _by_key(found: list[Found]) -> dict[str, Reading]:
+    groups: dict[str, list[Found]] = defaultdict(list)
+    numbered = set()
+    for time, key in zip(found, keys_for([time.label for time in found]), strict=True):
+        name = f"{key.text} rate".strip() if time.is_rate else key.text or "time"
+        groups[name].append(time)
+        if key.numbered:
+            numbered.add(name)
+
+    chosen = {}
+    for name, times in groups.items():
+        first, *rest = times
+        if not rest:
+            chosen[name] = first
+        elif not first.is_summary and (name in numbered or len(times) >= _SERIES):
+            chosen[f"{name} (first call)"] = first
+            chosen[f"{name} (steady state)"] = sorted(rest, key=lambda time: time.value)[(len(rest) - 1) // 2]
+        else:
+            chosen.update({f"{name} #{place}": time for place, time in enumerate(times, 1)})
+    return {
+        name: Reading(time.value, "per second" if time.is_rate else "seconds", time.is_rate, time.line)
+        for name, time in chosen.items()
+    }
