@@ -24,6 +24,7 @@ case $task in
   test)
     install "[test]"
     cd "$root"
+    unset PYTHONDONTWRITEBYTECODE  # Many tests start bisect-perf anew, and each would compile it again.
     PATH=$venv/bin:$PATH exec pytest --numprocesses auto --dist worksteal "$@"
     ;;
   lint)

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +10,20 @@ from bisect_perf import cli
 from projects import FolderIndex, Project, printing
 from serving import serve
 
+# A cache names these by their content or their commit, so one test's can never be mistaken for another's.
+SHARED = ("wheels", "revisions", "environments", "tools", "virtualenv", "catalogues", "uv")
+
 
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
-    """Each test has a folder, a cache and a host lock of its own."""
+def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
+    """Each test has a folder, a host lock and samples of its own. What earlier tests built stays in the cache."""
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
-    monkeypatch.setenv("BISECT_PERF_CACHE", str(tmp_path / "cache"))
+    cache = (tmp_path if request.node.get_closest_marker("own_cache") else tmp_path_factory.getbasetemp()) / "cache"
+    for kind in cache.glob("*/*"):
+        if kind.name not in SHARED:
+            shutil.rmtree(kind)
+    monkeypatch.setenv("BISECT_PERF_CACHE", str(cache))
     monkeypatch.setenv("BISECT_PERF_LOCK", str(tmp_path / "host.lock"))
     monkeypatch.delenv("BISECT_PERF_TIER", raising=False)
 
@@ -35,6 +43,7 @@ def index(tmp_path, monkeypatch):
     with serve(FolderIndex(tmp_path / "index")) as served:
         monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
         monkeypatch.setenv("UV_NO_CONFIG", "1")
+        monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
         monkeypatch.setenv("PIP_INDEX_URL", served.url)
         yield served
 

@@ -18,6 +18,7 @@ from bisect_perf.system.cache import Cache
 from bisect_perf.tracking.site.charts import read_chart
 from bisect_perf.workloads import catalogue
 
+pytestmark = pytest.mark.own_cache
 STORED = Path(__file__).with_name("data") / "a822bd6"
 REPORT = json.loads((STORED / "report.json").read_text())
 SEARCH = ("demo", "1.0", "1.3", "--script", "cost.py", "--python", "3.11", "--max-memory", "1")

@@ -21,6 +21,8 @@ from bisect_perf.history import transport
 from bisect_perf.measure import executor
 from projects import Project, printing
 
+pytestmark = pytest.mark.own_cache
+
 
 @pytest.fixture
 def culprit(project):

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bisect_perf.environments import device_pins
-from bisect_perf.environments.builder import EnvironmentBuilder
+from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.errors import BuildError
 from bisect_perf.model import DEVICE, Point, pinned
 from bisect_perf.system.cache import Cache
@@ -68,11 +67,9 @@ def on_gpu(run, stand_ins):
     return lambda *operands: run(*operands, "--script", "cost.py", "--device", "gpu", "--releases-only")
 
 
-def outfit(python="3.11", **pins):
-    workshop = EnvironmentBuilder(Cache())
-    device_pins.supply(workshop)
+def gpu_pins(python="3.11", **pins):
     point = Point(python, pinned({name.replace("_", "-"): v for name, v in pins.items()}), None, ((DEVICE, "gpu"),))
-    return dict(workshop.outfit(point).pins)
+    return dict(Toolchain(Cache()).add_device_pins(point).pins)
 
 
 def test_a_search_gives_each_jaxlib_its_own_cuda_packages_and_records_the_device(on_gpu):
@@ -95,13 +92,13 @@ def test_samples_are_not_reused_under_another_driver(on_gpu, tmp_path, monkeypat
 
 
 def test_a_pinned_library_holds_and_a_pinned_plugin_follows_jaxlib(stand_ins):
-    pins = outfit(jaxlib="0.5.1", jax_cuda12_plugin="0.5.0", nvidia_cudnn_cu12="9.0")
+    pins = gpu_pins(jaxlib="0.5.1", jax_cuda12_plugin="0.5.0", nvidia_cudnn_cu12="9.0")
     assert (pins["jax-cuda12-plugin"], pins["nvidia-cudnn-cu12"]) == ("0.5.1", "9.0")
 
 
 def test_a_jaxlib_from_before_the_plugin(stand_ins):
     with pytest.raises(BuildError, match=r"no GPU packages for jaxlib 0\.4\.20"):
-        outfit(jaxlib="0.4.20")
+        gpu_pins(jaxlib="0.4.20")
 
 
 @pytest.mark.parametrize(
@@ -155,7 +152,7 @@ def test_env_needs_no_gpu_and_the_cpu_gets_no_cuda(run, stand_ins, index, tmp_pa
 @pytest.mark.parametrize(("jaxlib", "cudnn"), [("0.4.23", "8."), ("0.4.29", "9."), ("0.4.35", "9."), ("0.6.2", "9.")])
 def test_real_cuda_packages_resolve(real_cache, monkeypatch, jaxlib, cudnn):
     monkeypatch.setenv("BISECT_PERF_CACHE", str(real_cache))
-    pins = outfit(jaxlib=jaxlib)
+    pins = gpu_pins(jaxlib=jaxlib)
     assert pins["jax-cuda12-plugin"] == pins["jax-cuda12-pjrt"] == jaxlib
     assert pins["nvidia-cudnn-cu12"].startswith(cudnn)
     assert "nvidia-cublas-cu12" in pins

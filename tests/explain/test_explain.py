@@ -8,21 +8,19 @@ from textwrap import dedent
 
 import pytest
 
-from bisect_perf.commands.setup import open_session
-from bisect_perf.environments.builder import EnvironmentBuilder
-from bisect_perf.environments.locks import LockProposer
+from bisect_perf.commands import conclusion
+from bisect_perf.commands.operands import open_package, read_revision
+from bisect_perf.commands.setup import open_measuring, open_toolchain
 from bisect_perf.explain.explainer import Explainer
 from bisect_perf.explain.flags import helpful_flag
 from bisect_perf.explain.outputs import compare_outputs
 from bisect_perf.model import Change, Point, Sample
 from bisect_perf.options import Options
 from bisect_perf.pipeline import explaining
-from bisect_perf.pipeline.operands import open_package, read_revision
 from bisect_perf.probe.inspection.outputs import describe
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import Step
-from bisect_perf.system.cache import Cache
 from bisect_perf.workloads.printed import read_times
 from projects import Project
 
@@ -48,21 +46,21 @@ USE = "import demo.work\ndemo.work.shares(range(150))\nprint(f'took {demo.work.C
 
 @contextmanager
 def between(package, old, new, benchmark, ratio=9.0, unit="seconds", **given):
-    """A session, and a step that is taken as confirmed."""
-    options = Options(**given)
-    workshop = EnvironmentBuilder(Cache(options.cache_dir))
-    subject = open_package(workshop, str(package), None, new)
-    with open_session(options, workshop, subject.name, Progress()) as session:
-        revisions = [read_revision(workshop, subject, each) for each in (old, new)]
-        smith = LockProposer(workshop, subject, session.wishes)
-        lock = smith.propose(revisions, subject.day(revisions[1]) if subject.index else None)
-        points = tuple(smith.point(lock, revision) for revision in revisions)
-        yield session, Step(points, (), (Change(benchmark, ratio, (ratio, ratio), unit=unit),))
+    """An explainer, and a step that is taken as confirmed."""
+    tools = open_toolchain(options := Options(**given))
+    subject = open_package(tools, str(package), None, new)
+    with open_measuring(options, tools, subject.name, progress := Progress()) as measuring:
+        revisions = [read_revision(tools.wheels, subject, each) for each in (old, new)]
+        proposer = tools.proposer(subject, measuring.constraints)
+        lock = proposer.propose(revisions, subject.day(revisions[1]) if subject.index else None)
+        points = tuple(proposer.point(lock, revision) for revision in revisions)
+        parts = (measuring.runner, measuring.sampler, measuring.settings, tools.cache, False, progress.stage)
+        yield explaining.StepExplainer(*parts), Step(points, (), (Change(benchmark, ratio, (ratio, ratio), unit=unit),))
 
 
 def explained(*arguments, **given):
-    with between(*arguments, **given) as (session, step):
-        return explaining.explain_step(session, step, PLENTY)
+    with between(*arguments, **given) as (explainer, step):
+        return explainer.explain(step, PLENTY)
 
 
 def planted(project, before, after):
@@ -81,7 +79,7 @@ def quadratic(project):
 
 @pytest.fixture
 def unhurried(monkeypatch):
-    monkeypatch.setattr(explaining, "allowance", lambda session: PLENTY)
+    monkeypatch.setattr(conclusion, "allowance", lambda *spent: PLENTY)
 
 
 def test_a_search_explains_a_quadratic_helper_once(run, project, quadratic, unhurried, monkeypatch):
@@ -194,28 +192,27 @@ def test_an_asv_benchmark_is_explained_by_its_later_calls(project):
 
 
 def test_a_hurried_explanation_is_redone_only_with_more_time(project, quadratic):
-    with between(project.folder, *quadratic, "use.py: wall", script=Path("use.py")) as (session, step):
+    with between(project.folder, *quadratic, "use.py: wall", script=Path("use.py")) as (explainer, step):
         for _ in range(2):
-            assert explaining.explain_step(session, step, 0.0)["notes"] == ["No explanation: no time was left."]
-        assert explaining.explain_step(session, step, PLENTY)["phase"] == "python"
+            assert explainer.explain(step, 0.0)["notes"] == ["No explanation: no time was left."]
+        assert explainer.explain(step, PLENTY)["phase"] == "python"
 
 
 def test_a_script_that_never_ends_is_stopped_in_time(project, quadratic):
     Path("use.py").write_text("import demo.work\nwhile True:\n    demo.work.shares(range(9))\n")
-    with between(project.folder, *quadratic, "use.py: wall", script=Path("use.py")) as (session, step):
-        [session.workshop.environment(point) for point in step.points]
-        assert "time" in explaining.explain_step(session, step, 2.0)["notes"][0]
+    with between(project.folder, *quadratic, "use.py: wall", script=Path("use.py")) as (explainer, step):
+        [explainer.runner.build(point) for point in step.points]
+        assert "time" in explainer.explain(step, 2.0)["notes"][0]
 
 
-def test_the_allowance_is_a_quarter_and_within_the_budget(project, quadratic, monkeypatch):
-    with between(project.folder, *quadratic, "use.py: wall", script=Path("use.py"), budget=100) as (session, step):
-        monkeypatch.setattr(time, "monotonic", lambda: session.started + 40)
-        assert explaining.allowance(session) == pytest.approx(10)
-        # Samples from the store count, and those of one process count once.
-        session.lab.samples += [Sample(step.pair[0], name, seconds=60, block=at) for name in "ab" for at in "12"]
-        assert explaining.allowance(session) == pytest.approx(30)
-        monkeypatch.setattr(time, "monotonic", lambda: session.started + 95)
-        assert explaining.allowance(session) == pytest.approx(5)
+def test_the_allowance_is_a_quarter_and_within_the_budget(monkeypatch):
+    monkeypatch.setattr(time, "monotonic", lambda: 40)
+    assert explaining.allowance([], 0, 100) == pytest.approx(10)
+    # Samples from the store count, and those of one process count once.
+    samples = [Sample(Point("3.11"), name, seconds=60, block=at) for name in "ab" for at in "12"]
+    assert explaining.allowance(samples, 0, 100) == pytest.approx(30)
+    monkeypatch.setattr(time, "monotonic", lambda: 95)
+    assert explaining.allowance(samples, 0, 100) == pytest.approx(5)
 
 
 def flag_among(costs):

@@ -13,11 +13,12 @@ import pytest
 from cluster import simulate
 
 import bisect_perf
-from bisect_perf import workloads
 from bisect_perf.measure.cluster.payloads import WorkloadPayload
 from bisect_perf.model import Sample
 from bisect_perf.search.worker_speeds import WorkerSpeeds
 from bisect_perf.system.cache import Cache
+from bisect_perf.workloads import open_workload
+from bisect_perf.workloads.protocol import WorkloadSpec
 from tracked import RUN, tracking
 
 distributed = pytest.importorskip("distributed")
@@ -97,6 +98,7 @@ def answer(outcome):
     return outcome.status, [(c["commit"], [round(change["ratio"], 3) for change in c["changes"]]) for c in culprits]
 
 
+@pytest.mark.own_cache
 def test_the_same_answer_as_here_though_one_worker_is_twice_as_slow(tmp_path, cluster, guilty, search):
     address = cluster.start({}, {"SLOWNESS": 2})
     there = search("--cluster", address)
@@ -212,10 +214,10 @@ def test_only_the_files_that_a_script_uses_travel():
     Path("data/loop").symlink_to(Path("data").resolve())
     Path("private.txt").write_text("stays here")
     Path("cost.py").write_text("open('data/table.csv')")
-    parcel = WorkloadPayload.of(workloads.script(Path("cost.py")))
-    assert not parcel.workload.files
+    payload = WorkloadPayload.of(open_workload(WorkloadSpec(script=Path("cost.py")), Cache()))
+    assert not payload.workload.files.paths
     with Cache().scratch() as folder:
-        assert set(parcel.open(folder).files) == {"cost.py", "data"}
+        assert set(payload.open(folder).files.paths) == {"cost.py", "data"}
         assert {str(path.relative_to(folder)) for path in folder.rglob("*.*")} == {"cost.py", "data/table.csv"}
 
 

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import pytest
 
 from bisect_perf import Options, deps, find
+from bisect_perf.commands import conclusion
 from bisect_perf.model import Point, Revision, Sample
-from bisect_perf.pipeline import explaining
 from bisect_perf.report.details import plots
 from bisect_perf.report.document import Bullets, Detail, Diff, Heading, Paragraph, Source, Table, Tick
 from bisect_perf.report.html import html
@@ -32,7 +32,7 @@ def dots(drawing):
 
 
 def test_a_search_in_the_browser(run, project, index, monkeypatch):
-    monkeypatch.setattr(explaining, "allowance", lambda session: 600.0)
+    monkeypatch.setattr(conclusion, "allowance", lambda *spent: 600.0)
     project.release("1.0", index)
     slow = f"import time\nFACTOR = 9\ntime.sleep(0.3)  # {MARKUP} {'long ' * 30}\n"
     culprit = project.commit(MARKUP, files={"demo/slow.py": slow})

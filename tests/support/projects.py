@@ -1,11 +1,15 @@
 """Generated packages, git histories and indexes. They need no network, and their costs are declared, not timed."""
 
+import hashlib
 import json
 import os
 import runpy
 import subprocess
+import time
 from pathlib import Path
 
+MOMENT = f"@{int(time.time())} +0000"
+"""Every commit has this date, so that tests which make the same commits share their wheels."""
 BACKEND = Path(__file__).parents[1] / "data" / "backend.py"
 
 
@@ -39,7 +43,12 @@ class Project:
 
     def git(self, *arguments):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
-        isolated = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
+        isolated = {
+            **os.environ,
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_AUTHOR_DATE": MOMENT,
+            "GIT_COMMITTER_DATE": MOMENT,
+        }
         return subprocess.check_output(["git", *identity, *arguments], cwd=self.folder, env=isolated, text=True).strip()
 
     def commit(self, subject=None, factor=1, files=None):
@@ -88,8 +97,9 @@ class FolderIndex:
         day = day or self.day
         (folder := self.folder / name).mkdir(exist_ok=True)
         wheel = runpy.run_path(str(BACKEND))["write_wheel"](folder, name, version, sources, requires)
+        hashes = {"sha256": hashlib.sha256((folder / wheel).read_bytes()).hexdigest()}
         self.files.setdefault(name, []).append(
-            {"filename": wheel, "url": wheel, "hashes": {}, "yanked": yanked, "upload-time": f"{day}T12:00:00Z"}
+            {"filename": wheel, "url": wheel, "hashes": hashes, "yanked": yanked, "upload-time": f"{day}T12:00:00Z"}
         )
         links = (f'<a href="{file["url"]}">{file["url"]}</a>' for file in self.files[name])
         (folder / "index.html").write_text("\n".join(links))

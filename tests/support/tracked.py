@@ -80,6 +80,7 @@ class Tracked:
             "BISECT_PERF_LOCK": str(folder / "host.lock"),
             "PIP_CONFIG_FILE": os.devnull,
             "UV_NO_CONFIG": "1",
+            "UV_PYTHON_DOWNLOADS": "never",
             "PIP_INDEX_URL": index.url,
             "DEMO_LOG": str(self._log),
         }
@@ -103,7 +104,7 @@ class Tracked:
             with tarfile.open(self.index.folder / "demo" / name, "w:gz") as archive:
                 for path in self.project.folder.glob("[!.]*"):
                     archive.add(path, f"demo-{version}/{path.name}")
-            files.append(files[-1] | {"filename": name, "url": name})
+            files.append(files[-1] | {"filename": name, "url": name, "hashes": {}})
 
     def start(self, module, *arguments, **variables):
         command = [sys.executable, "-m", module, *map(str, arguments)]

@@ -8,7 +8,10 @@ from unittest import mock
 import pytest
 
 from bisect_perf.errors import InputError
-from bisect_perf.workloads.source import Script, to_script
+from bisect_perf.system.cache import Cache
+from bisect_perf.workloads import open_workload
+from bisect_perf.workloads.protocol import WorkloadSpec
+from bisect_perf.workloads.source import Source
 
 
 @pytest.fixture
@@ -16,7 +19,7 @@ def load(tmp_path):
     def load(content, name="case.py"):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return to_script(path)
+        return open_workload(WorkloadSpec(script=path), Cache()).source
 
     return load
 
@@ -39,7 +42,7 @@ def run(script):
         "__bisect_perf_timeit__": timeit,
         "__bisect_perf_time__": lambda label: nullcontext(timed.append(label)),
     }
-    exec(compile(ast.parse(script.source, feature_version=(3, 8)), "case", "exec"), names)
+    exec(compile(ast.parse(script.text, feature_version=(3, 8)), "case", "exec"), names)
     return names, timed
 
 
@@ -52,7 +55,7 @@ def run(script):
     ],
 )
 def test_plain_python_is_unchanged(load, source, encoding):
-    assert load(source.encode(encoding)) == Script(source, False, (), None, ())
+    assert load(source.encode(encoding)) == Source(source, (), None, ())
 
 
 @pytest.mark.parametrize(
@@ -68,7 +71,7 @@ def test_plain_python_is_unchanged(load, source, encoding):
 )
 def test_timing_magics(load, source, timed):
     script = load(source)
-    assert script.converted
+    assert script.text != source
     assert run(script)[1] == timed
 
 
@@ -78,7 +81,7 @@ def test_notebook_keeps_its_variables_and_strings(load):
     with mock.patch.dict(os.environ):
         names, _ = run(script)
         assert os.environ["FLAGS"] == "--a=b"
-    assert (names["s"], names["t"].average, names["u"], script.warnings) == ("a\n%b", 1.5, 4, ())
+    assert (names["s"], names["t"].average, names["u"], script.notes) == ("a\n%b", 1.5, 4, ())
 
 
 @pytest.mark.parametrize(
@@ -99,7 +102,7 @@ def test_notebook_keeps_its_variables_and_strings(load):
 def test_other_magics_are_left_out_with_a_warning(load, cell, warning):
     script = load(notebook(cell, "done = True"), "case.ipynb")
     assert run(script)[0]["done"]
-    assert [warning in text for text in script.warnings] == [True]
+    assert [warning in text for text in script.notes] == [True]
     assert "secret" not in repr(script)
 
 
@@ -137,4 +140,4 @@ def test_wrong_files_are_refused(load, content, name, message):
     ],
 )
 def test_jax_timed_without_waiting(load, source, warns):
-    assert any("without waiting" in text for text in load(source).warnings) is warns
+    assert any("without waiting" in text for text in load(source).notes) is warns

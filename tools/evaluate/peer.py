@@ -21,7 +21,7 @@ from typing import Any
 from generated import SUITE, history
 from uv import find_uv_bin
 
-from bisect_perf.environments.builder import EnvironmentBuilder
+from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.history.settings import read_settings
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads.catalogue import FOLDER
@@ -118,7 +118,7 @@ def main() -> None:
             seconds, report = ours(case, folder)
             if start == "cold":
                 configure_asv(case, folder / "asv", {**report["environments"][0], "package": report["package"]})
-            python = EnvironmentBuilder(Cache(folder / "cache")).pythons.executable(report["environments"][0]["python"])
+            python = Toolchain(Cache(folder / "cache")).pythons.executable(report["environments"][0]["python"])
             peer_seconds, peer_blames = asv_find(case, folder / "asv", python)
             blames = " ".join((culprit["commit"] or "a range")[:8] for culprit in report["culprits"]) or "nothing"
             cells = (start, f"{seconds:.0f} s", blames, f"{peer_seconds:.0f} s", peer_blames)

@@ -7,11 +7,13 @@ from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 Role = Literal["search", "confirm", "trace"]
-"""A trace is untimed: its sample holds only `program`."""
+"""Why a sample was taken. A trace is untimed, so its sample holds only `program`."""
+Tier = Literal["core", "quick", "full"]
+Metric = Literal["auto", "wall", "printed", "memory"]
 Pins = tuple[tuple[str, str], ...]
 """Exact versions, as (canonical name, version) in order of name."""
 DEVICE = "BISECT_PERF_DEVICE"
-"""The variable of a point that is not meant for the CPU."""
+"""The environment variable that names a point's device, if that is not the CPU."""
 
 
 def pinned(versions: Mapping[str, str]) -> Pins:
@@ -23,7 +25,10 @@ def pin_lines(pins: Pins) -> list[str]:
 
 
 def digest(*parts: object) -> str:
-    """A stable name for JSON data and the nouns below."""
+    """A stable name for JSON data and the nouns below.
+
+    Stored keys are made with it, so the field names of `Revision`, `Point` and `Block` are part of the cache's format.
+    """
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=asdict).encode()).hexdigest()[:24]
 
 
@@ -81,7 +86,7 @@ def moved_pins(before: Point, after: Point) -> tuple[PinChange, ...]:
 
 
 def stretch(before: Point, after: Point) -> str:
-    """A name for the way from one point to another."""
+    """Describe what lies between two points, for a line of progress."""
     if before.revision != after.revision:
         return f"{before}..{after}"
     pins = moved_pins(before, after)
@@ -110,7 +115,7 @@ class Sample:
     lower_bound: bool = False
     """The process timed out, and `value` is how long the measure had been running."""
     seconds: float = 0.0
-    """What taking the sample cost."""
+    """How long it took to obtain the sample, preparation included."""
     error: str = ""
     skipped: bool = False
     """The benchmark does not apply to this point, as opposed to having failed."""
@@ -154,4 +159,4 @@ class Line:
     weights: tuple[float, ...] = ()
     """How likely each change is to matter, relatively. It chooses probes and decides nothing."""
     merged: Point | None = None
-    """Where the line is a merged branch: the merge's other parent."""
+    """If the line is a merged branch, this is the merge's other parent."""

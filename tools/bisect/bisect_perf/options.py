@@ -1,14 +1,18 @@
 """The settings of a search, as the command line and the Python API take them."""
 
-from dataclasses import dataclass
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Literal
 
+from bisect_perf.model import Metric, Tier
+from bisect_perf.system.text import redact
+
 COMMANDS = ("find", "deps", "compare", "explain", "sweep", "site", "env", "cache")
 """A package with one of these names needs `find` spelt out."""
-Tier = Literal["core", "quick", "full"]
-Metric = Literal["auto", "wall", "printed", "memory"]
 Device = Literal["cpu", "gpu"]
+_NOT_REPEATED = ("arguments", "budget", "cache_dir", "cluster", "fresh")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,14 +35,35 @@ class Options:
     python: str | None = None
     device: Device = "cpu"
     min_change: float = 20.0
-    """In percent."""
+    """The smallest step of interest, in percent."""
     timeout: float = 600.0
     budget: float | None = None
-    """In seconds."""
+    """The limit for the whole search, in seconds."""
     max_memory: float | None = None
-    """In GiB. The default is three quarters of the machine's memory."""
+    """The limit for one process, in GiB. The default is three quarters of the machine's memory."""
     cluster: str | None = None
     advice: bool = True
     explain: bool = True
     cache_dir: Path | None = None
     fresh: bool = False
+
+
+def command_line(operands: Sequence[str], options: Options, command: str = "find") -> str:
+    """The command that asks the same question again."""
+    words = []
+    for field in fields(options):
+        value, flag = getattr(options, field.name), field.name.replace("_", "-")
+        if value == field.default or field.name in _NOT_REPEATED:
+            continue
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif field.name == "requirements":
+            words += [word for requirement in value for word in ("--with", requirement)]
+        else:
+            words += [f"--{flag}", f"{value:g}" if isinstance(value, float) else str(value)]
+    if any(operand.startswith("-") for operand in operands):
+        words = [*words, "--", *operands, *options.arguments]
+    else:
+        words = [*operands, *words, *(["--", *options.arguments] if options.arguments else [])]
+    spelt_out = [command] if command != "find" or words[0] in COMMANDS else []
+    return shlex.join(map(redact, ["bisect-perf", *spelt_out, *words]))

@@ -25,8 +25,8 @@ class Companion:
     """The project that the companion is built from, whose commit `upstream_commit` finds in `upstream_files`."""
     upstream_files: list[str] = field(default_factory=list)
     upstream_commit: str = ""
-    kits: dict[str, dict[str, list[str]]] = field(default_factory=dict)
-    """By device, then by a specifier of the companion's `{version}`: the requirements that it adds there."""
+    device_requirements: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    """What each device needs, by a specifier of the companion's `{version}`. A profile calls this table `kits`."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,8 @@ def profiles() -> dict[str, Profile]:
     for path in sorted(SHIPPED.glob("envs/*/profile.toml")):
         data = tomllib.loads(path.read_text(encoding="utf-8"))
         data.pop("format")
-        companion = data.pop("companion", None)
+        if companion := data.pop("companion", None):
+            companion["device_requirements"] = companion.pop("kits", {})
         found[path.parent.name] = Profile(path.parent.name, companion=companion and Companion(**companion), **data)
     return found
 
@@ -64,5 +65,5 @@ def profile(name: str) -> Profile:
 
 
 def companions() -> dict[str, Companion]:
-    """By the name of the package that each follows."""
+    """The known companions, by the name of the package that each follows."""
     return {name: known.companion for name, known in profiles().items() if known.companion}

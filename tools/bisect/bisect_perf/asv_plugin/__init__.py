@@ -1,4 +1,7 @@
-"""asv's plugin. A config loads it with `"plugins": [".bisect_perf.asv_plugin"]`."""
+"""asv's plugin. A config loads it with `"plugins": [".bisect_perf.asv_plugin"]`.
+
+asv's commands enter here as the command line's do in `cli`, so this package may import every layer but that one.
+"""
 
 import os
 import re
@@ -9,7 +12,7 @@ from asv.util import UserError
 from packaging.utils import canonicalize_name
 
 from bisect_perf.asv_plugin.environment import Locked
-from bisect_perf.options import Tier
+from bisect_perf.model import Tier
 from bisect_perf.tracking.asv_repo import Releases
 from bisect_perf.tracking.results import this_asv_machine
 from bisect_perf.tracking.site.publishers import Offline, ReleasePages, ReleaseSteps
@@ -41,4 +44,4 @@ def _discover(conf: Any, repo: Any, environments: Any, commit_hash: Any, regex: 
 
 def setup() -> None:
     Benchmarks.discover = staticmethod(_discover)
-    this_asv_machine(register=True)  # Or the first run would stop to ask.
+    this_asv_machine(register=True)  # Otherwise the first run would stop to ask about the machine.

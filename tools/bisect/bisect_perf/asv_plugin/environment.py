@@ -10,30 +10,30 @@ from asv.console import log
 from asv.repo import get_repo
 from packaging.utils import canonicalize_name
 
-from bisect_perf.commands.setup import open_session
-from bisect_perf.environments.builder import Environment, EnvironmentBuilder
+from bisect_perf.commands.setup import open_measuring
+from bisect_perf.environments.builder import Environment
+from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.errors import BisectPerfError
 from bisect_perf.history.package import Package
 from bisect_perf.model import Point
 from bisect_perf.options import Options
 from bisect_perf.profiles import profile
-from bisect_perf.report.phrases import some
 from bisect_perf.report.progress import Progress
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.locks import host
-from bisect_perf.system.text import printable
+from bisect_perf.system.text import printable, some
 from bisect_perf.tracking.asv_repo import Releases
-from bisect_perf.tracking.placement import Placer
+from bisect_perf.tracking.placement import place_commit, place_release
 from bisect_perf.tracking.results import ENVIRONMENT, PYTHON
 from bisect_perf.tracking.spans import LockTable, lock_moves
 
-# For the process, because asv pickles its environments.
+# This belongs to the process and not to an environment, because asv pickles those.
 _built: dict[str, Environment] = {}
 
 
 @cache
-def _workshop() -> EnvironmentBuilder:
-    return EnvironmentBuilder(Cache())
+def _toolchain() -> Toolchain:
+    return Toolchain(Cache())
 
 
 class _Logged(Progress):
@@ -42,16 +42,16 @@ class _Logged(Progress):
 
 
 def _build(conf: Any, repo: Any, commit_hash: str) -> Environment:
-    workshop, name = _workshop(), canonicalize_name(conf.project)
+    tools, name = _toolchain(), canonicalize_name(conf.project)
     if not isinstance(repo, Releases):
-        workshop.wheels.packages.setdefault(name, Package(name, workshop.cache, None, repo._path))
-    # A new lock is proven by the profile's core tier, or else by the config's own benchmarks.
+        tools.packages.add(Package(name, tools.cache, None, repo._path))
+    # A new lock is validated by the profile's core tier, or else by the config's own benchmarks.
     options = Options() if profile(name).core else Options(suite=Path(conf.benchmark_dir))
-    with open_session(options, workshop, name, _Logged()) as session:
-        placer = Placer(session, LockTable(Path.cwd(), name))
+    with open_measuring(options, tools, name, progress := _Logged()) as measuring:
+        table, validator = LockTable(Path.cwd(), name), measuring.validator(tools, name, progress)
         if isinstance(repo, Releases):
-            return workshop.environment(placer.release(repo.version(commit_hash)))
-        return workshop.environment(placer.commit(commit_hash))
+            return tools.builder.environment(place_release(repo.version(commit_hash), table, validator, tools.wheels))
+        return tools.builder.environment(place_commit(commit_hash, table, validator))
 
 
 def _warn_of_moves(before: Point, after: Point) -> None:

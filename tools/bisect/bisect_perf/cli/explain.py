@@ -43,7 +43,8 @@ def explain(package: str, revision: str, json_file: Path | None, out: Path | Non
     Give --script, --stmt or --bench twice to compare two ways of writing one thing.
     """
     from bisect_perf.cli.output import Output
-    from bisect_perf.commands.explain import VARIED, study
+    from bisect_perf.commands.explain import VARIED
+    from bisect_perf.commands.explain import explain as run
     from bisect_perf.report.content import explain_content
     from bisect_perf.report.progress import live
 
@@ -51,7 +52,7 @@ def explain(package: str, revision: str, json_file: Path | None, out: Path | Non
     variants = _variants(given, varied)
     output = Output(json_file, out, variants[0].cache_dir)
     with live() as progress:
-        found = study(package, revision, variants, progress)
+        found = run(package, revision, variants, progress)
     output.deliver(found.command, found.to_json(), explain_content(found))
     return 3 if found.verdict == "unclear" else 0
 

@@ -8,7 +8,8 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from bisect_perf.options import Device, Metric, Options, Tier
+from bisect_perf.model import Metric, Tier
+from bisect_perf.options import Device, Options
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)

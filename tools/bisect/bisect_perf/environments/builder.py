@@ -16,8 +16,8 @@ from pathlib import Path
 from bisect_perf.environments.pythons import Pythons
 from bisect_perf.environments.uv import Uv
 from bisect_perf.environments.wheels import Wheels
+from bisect_perf.errors import BuildError
 from bisect_perf.history.index import Index
-from bisect_perf.history.settings import read_settings
 from bisect_perf.model import Point, digest, pin_lines
 from bisect_perf.system import processes
 from bisect_perf.system.cache import Cache, link_entry
@@ -27,7 +27,7 @@ from bisect_perf.system.parallel import map_in_threads
 PROBE = "bisect_perf_probe"
 """The name under which a measured environment imports our `probe` folder."""
 INSTALL_REFUSED = "bisect-perf: this environment is fixed, so nothing was installed"
-_NOT_INHERITED = re.compile(r"PYTHON|PIP_|UV_|VIRTUAL_ENV|CONDA_PREFIX$|JAX_COMPILATION_CACHE_DIR$|__PYVENV")
+_NOT_INHERITED = re.compile(r"PYTHON|PIP_|UV_|VIRTUAL_?ENV|CONDA_PREFIX$|JAX_COMPILATION_CACHE_DIR$|__PYVENV")
 _INSTALLERS = ("pip", "pip3", "uv", "conda", "mamba")
 
 
@@ -59,8 +59,8 @@ class Environment:
 
 
 @lru_cache
-def _tool_sources() -> tuple[dict[str, Path], str]:
-    """The folders by the names under which they are imported, and a digest of their code."""
+def _probe_sources() -> tuple[dict[str, Path], str]:
+    """The folders that the probe needs, by the names under which they are imported, and a digest of their code."""
     runner = importlib.util.find_spec("asv_runner")
     assert runner and runner.origin
     sources = {PROBE: Path(__file__).parent.parent / "probe", "asv_runner": Path(runner.origin).parent}
@@ -69,35 +69,51 @@ def _tool_sources() -> tuple[dict[str, Path], str]:
     )
 
 
+def _create_virtual_environment(interpreter: Path, folder: Path, app_data: Path) -> None:
+    """Make one that holds no packages, whatever the user's own settings for virtualenv say."""
+    import virtualenv  # A search that repeats from the cache never needs it, and it is slow to import.
+
+    arguments = [str(folder), f"--python={interpreter}", f"--app-data={app_data}", "--no-seed"]
+    inherited = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.match(name)}
+    try:
+        virtualenv.cli_run(arguments, setup_logging=False, env={**inherited, "VIRTUALENV_CONFIG_FILE": os.devnull})
+    except RuntimeError as error:
+        raise BuildError(f"virtualenv cannot use {interpreter}: {error}", "Choose another with --python.") from None
+
+
 class EnvironmentBuilder:
-    def __init__(self, cache: Cache) -> None:
-        settings = read_settings()
-        self.cache, self.index, self.uv = cache, Index(settings, cache), Uv(settings, cache)
-        self.pythons = Pythons(self.uv)
-        self.wheels = Wheels(cache, self.index, self.uv, self.pythons)
-        self.outfit: Callable[[Point], Point] = lambda point: point
-        """Adds the pins that a point's device needs."""
+    def __init__(
+        self,
+        cache: Cache,
+        index: Index,
+        uv: Uv,
+        pythons: Pythons,
+        wheels: Wheels,
+        add_device_pins: Callable[[Point], Point],
+    ) -> None:
+        self._cache, self._index, self._uv, self._pythons, self._wheels = cache, index, uv, pythons, wheels
+        self._add_device_pins = add_device_pins
 
     def _install(self, python: str, requirement: str | Path, target: Path) -> None:
-        options = ("--no-deps", "--compile-bytecode", "--python", self.pythons.executable(python), "--target", target)
-        self.uv("pip", "install", *options, requirement)
+        options = ("--no-deps", "--compile-bytecode", "--python", self._pythons.executable(python), "--target", target)
+        self._uv("pip", "install", *options, requirement)
 
     def dependencies(self, point: Point) -> Path:
         """Locks share their distributions by hard links, so a lock costs only the pins that are new."""
 
         def distribution(pin: str) -> Path:
-            key = digest(point.python, pin, self.index.identity)
-            return self.cache.entry("distributions", key, lambda to: self._install(point.python, pin, to))
+            key = digest(point.python, pin, self._index.identity)
+            return self._cache.entry("distributions", key, lambda to: self._install(point.python, pin, to))
 
         def fill(folder: Path) -> None:
             for source in map_in_threads(distribution, pin_lines(point.pins)):
                 link_entry(source, folder)
 
-        return self.cache.entry("dependencies", digest(point.python, point.pins, self.index.identity), fill)
+        return self._cache.entry("dependencies", digest(point.python, point.pins, self._index.identity), fill)
 
     def _tools(self, interpreter: Path) -> Path:
         """The probe and asv_runner, which lie outside every lock, and a pip that installs nothing."""
-        sources, edition = _tool_sources()
+        sources, version = _probe_sources()
 
         def fill(folder: Path) -> None:
             for name, source in sources.items():
@@ -108,28 +124,29 @@ class EnvironmentBuilder:
             with host(alone=False):
                 processes.run([interpreter, "-I", "-S", "-m", "compileall", "-q", folder], timeout=600, env=os.environ)
 
-        return self.cache.entry("tools", digest(edition, str(interpreter)), fill)
+        return self._cache.entry("tools", digest(version, str(interpreter)), fill)
 
     def environment(self, point: Point) -> Environment:
         revision = None
         modules: tuple[str, ...] = ()
         if point.revision:
-            wheel = self.wheels.of(point.revision, point.python)
+            wheel = self._wheels.of(point.revision, point.python)
             # Revisions that install the same files share them.
             key = digest(point.python, wheel.path.name, wheel.files)
-            revision = self.cache.entry("revisions", key, lambda to: self._install(point.python, wheel.path, to))
+            revision = self._cache.entry("revisions", key, lambda to: self._install(point.python, wheel.path, to))
             modules = tuple(wheel.modules)
-        dependencies = self.dependencies(self.outfit(point))
-        interpreter = self.pythons.executable(point.python)
+        dependencies = self.dependencies(self._add_device_pins(point))
+        interpreter = self._pythons.executable(point.python)
         layers = [str(layer) for layer in (revision, dependencies, self._tools(interpreter)) if layer]
 
         def fill(folder: Path) -> None:
-            self.uv("venv", "--no-project", "--allow-existing", "--python", interpreter, folder, indexed=False)
+            with host(alone=False):
+                _create_virtual_environment(interpreter, folder, self._cache.folder("virtualenv"))
             lines = [f"import site; site.addsitedir({layer!a})\n" for layer in layers]
             (folder / f"lib/python{point.python}/site-packages/layers.pth").write_text("".join(lines))
             for name in _INSTALLERS:
                 (folder / "bin" / name).write_text(f"#!/bin/sh\necho '{INSTALL_REFUSED}'\n")
                 (folder / "bin" / name).chmod(0o755)
 
-        folder = self.cache.entry("environments", digest(layers, str(interpreter)), fill)
+        folder = self._cache.entry("environments", digest(layers, str(interpreter)), fill)
         return Environment(point, folder, dependencies, revision, modules)

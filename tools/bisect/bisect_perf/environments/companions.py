@@ -5,39 +5,44 @@ from collections.abc import Sequence
 
 from packaging.version import Version
 
-from bisect_perf.environments.builder import EnvironmentBuilder
 from bisect_perf.environments.pythons import installable
+from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError
-from bisect_perf.history.index import Release
+from bisect_perf.history.index import Index, Release
+from bisect_perf.history.package import Packages
 from bisect_perf.model import Point, Revision
-from bisect_perf.profiles import Companion
+from bisect_perf.profiles import companions
 
 
 class CompanionResolver:
-    def __init__(self, workshop: EnvironmentBuilder, companion: Companion, python: str) -> None:
-        self._workshop, self._companion, self._python = workshop, companion, python
-        self._releases = [r for r in workshop.index.releases(companion.name) if installable(r, python)]
+    """A leader is a revision of the package that a companion follows, as jaxlib follows jax."""
 
-    def accepted(self, leader: Revision) -> list[Release]:
+    def __init__(self, index: Index, packages: Packages, wheels: Wheels) -> None:
+        self._index, self._packages, self._wheels = index, packages, wheels
+
+    def accepted(self, leader: Revision, python: str) -> list[Release]:
         """The companion's releases that a revision accepts, the best first: the newest that is not yanked."""
-        wheels, companion = self._workshop.wheels, self._companion
+        companion = companions()[leader.package]
         if leader.commit:
-            text = wheels.package(leader.package).history().read(leader.commit, companion.file)
-        elif companion.file in (wheel := wheels.of(leader, self._python)).files:
+            text = self._packages.get(leader.package).history().read(leader.commit, companion.file)
+        elif companion.file in (wheel := self._wheels.of(leader, python)).files:
             text = wheel.read(companion.file).decode()
         else:
             return []
         oldest, newest = (re.search(pattern, text, re.MULTILINE) for pattern in (companion.oldest, companion.newest))
         if not oldest or not newest:
             return []
-        accepted = [r for r in self._releases if Version(oldest[1]) <= r.version <= Version(newest[1])]
+        low, high = Version(oldest[1]), Version(newest[1])
+        accepted = [
+            r for r in self._index.releases(companion.name) if low <= r.version <= high and installable(r, python)
+        ]
         return sorted(accepted, key=lambda release: (release.ordinary, release.version), reverse=True)
 
-    def best(self, leader: Revision) -> str:
-        if accepted := self.accepted(leader):
+    def best(self, leader: Revision, python: str) -> str:
+        if accepted := self.accepted(leader, python):
             return str(accepted[0].version)
-        name = self._companion.name
-        raise BuildError(f"{leader.package} {leader} accepts no {name} that the index has for Python {self._python}.")
+        name = companions()[leader.package].name
+        raise BuildError(f"{leader.package} {leader} accepts no {name} that the index has for Python {python}.")
 
     def carry(self, start: Point, leaders: Sequence[Revision], end: str) -> list[Point]:
         """Points along some revisions that take the companion from `start`'s version to `end`.
@@ -45,10 +50,14 @@ class CompanionResolver:
         The companion moves as late as it can. Where a revision accepts both the old and the new one, that
         revision appears with each, so that the move is measured alone and charged to no commit.
         """
-        name = self._companion.name
+        name = companions()[leaders[0].package].name
         current = dict(start.pins)[name]
         reachable = [
-            [str(r.version) for r in self.accepted(leader) if Version(current) <= r.version <= Version(end)]
+            [
+                str(r.version)
+                for r in self.accepted(leader, start.python)
+                if Version(current) <= r.version <= Version(end)
+            ]
             for leader in leaders
         ]
         points = []

@@ -13,7 +13,7 @@ from bisect_perf.model import Point, moved_pins
 from bisect_perf.profiles import companions
 
 Needs = dict[tuple[str, str], list[Requirement]]
-"""The requirements of each (name, version)."""
+"""The requirements of each release, by its name and version."""
 
 
 def installed_needs(point: Point, folder: Path) -> Needs:

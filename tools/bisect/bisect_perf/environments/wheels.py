@@ -8,7 +8,7 @@ from bisect_perf.environments.pythons import Pythons, best_wheel, installable
 from bisect_perf.environments.uv import Uv
 from bisect_perf.errors import BuildError
 from bisect_perf.history.index import Index, Release
-from bisect_perf.history.package import Package
+from bisect_perf.history.package import Package, Packages
 from bisect_perf.history.wheel import Wheel
 from bisect_perf.model import Revision, digest
 from bisect_perf.system.cache import Cache
@@ -16,15 +16,9 @@ from bisect_perf.system.text import tail
 
 
 class Wheels:
-    def __init__(self, cache: Cache, index: Index, uv: Uv, pythons: Pythons) -> None:
-        self._cache, self._index, self._uv, self._pythons = cache, index, uv, pythons
+    def __init__(self, cache: Cache, index: Index, packages: Packages, uv: Uv, pythons: Pythons) -> None:
+        self._cache, self._index, self._packages, self._uv, self._pythons = cache, index, packages, uv, pythons
         self._known: dict[tuple[Revision, str], Wheel | BuildError] = {}
-        self.packages: dict[str, Package] = {}
-
-    def package(self, name: str) -> Package:
-        if name not in self.packages:
-            self.packages[name] = Package(name, self._cache, self._index)
-        return self.packages[name]
 
     def of(self, revision: Revision, python: str) -> Wheel:
         if (revision, python) not in self._known:
@@ -42,7 +36,7 @@ class Wheels:
         self._known[revision, python] = wheel
 
     def _load(self, revision: Revision, python: str) -> Wheel:
-        package = self.package(revision.package)
+        package = self._packages.get(revision.package)
         if commit := revision.commit:
             key = digest(revision, python, package.history().subfolder)
             folder = self._cache.entry(
@@ -86,16 +80,8 @@ class Wheels:
 
     def _build(self, source: Path, day: str | None, python: str, target: Path) -> None:
         """Build with the tools of the day or, failing that, of today."""
-        command = (
-            "build",
-            "--wheel",
-            "--no-sources",
-            "--python",
-            self._pythons.executable(python),
-            "--out-dir",
-            target,
-            source,
-        )
+        interpreter = self._pythons.executable(python)
+        command = ("build", "--wheel", "--no-sources", "--python", interpreter, "--out-dir", target, source)
         try:
             with suppress(BuildError):
                 if day:
@@ -104,12 +90,9 @@ class Wheels:
                 self._uv(*command)
         except BuildError as error:
             shutil.rmtree(target, ignore_errors=True)
-            # uv's own account follows the build tool's, and says less.
-            said = [
-                line
-                for line in str(error).splitlines()
-                if not line.lstrip().startswith(("error: Failed to build", "cause:", "hint:"))
-            ]
+            # uv sums the failure up after the build tool has spoken, and says less than that did.
+            summary = ("error: Failed to build", "cause:", "hint:")
+            said = [line for line in str(error).splitlines() if not line.lstrip().startswith(summary)]
             raise BuildError(tail("\n".join(said) or str(error), 8)) from None
         if not Wheel(next(target.glob("*.whl"))).modules:
             shutil.rmtree(target)

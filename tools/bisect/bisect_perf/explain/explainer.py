@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
-from bisect_perf.environments.builder import EnvironmentBuilder
 from bisect_perf.errors import MeasureError
 from bisect_perf.explain import phases, programs, python
 from bisect_perf.explain.contrast import Contrast
@@ -15,7 +14,7 @@ from bisect_perf.explain.observer import Observer, Side
 from bisect_perf.explain.outputs import compare_outputs, values_differ
 from bisect_perf.explain.sources import Suspects
 from bisect_perf.explain.traps import traps
-from bisect_perf.measure.runner import Limits
+from bisect_perf.measure.probing import Limits
 from bisect_perf.model import Change, moved_pins
 from bisect_perf.profiles import companions
 from bisect_perf.report.explanation import FORMAT, OUTSIDE_JAX, Explanation, Place, Trap
@@ -37,7 +36,7 @@ class Question:
 
     @property
     def is_step(self) -> bool:
-        """Two points, as opposed to two reproducers."""
+        """Whether the sides are two points, as opposed to two reproducers at one."""
         return self.sides[0].point != self.sides[-1].point
 
     @property
@@ -48,7 +47,7 @@ class Question:
 
 
 def _places(found: Explanation) -> Iterator[Place]:
-    """Those that matter most come first."""
+    """The places that an explanation names, those that matter most first."""
     program = found.get("program")
     emitting = [*program["heaviest"], *program["sites"]] if program else []
     running = [*found.get("memory", ()), *found.get("python", ())]
@@ -59,7 +58,7 @@ def _places(found: Explanation) -> Iterator[Place]:
 
 
 def _traps(question: Question, contrast: Contrast) -> list[Trap]:
-    """Of a step, only those that it brought."""
+    """The traps that the sides fall into. For a step, only those count that it brought."""
     sources = contrast.fast.sources
     fast = traps(contrast.fast, contrast.window, Difference(sources, sources, sources))
     slow = traps(contrast.slow, contrast.window, contrast.difference)
@@ -73,21 +72,21 @@ def _traps(question: Question, contrast: Contrast) -> list[Trap]:
 class Explainer:
     """`limits` hold for each process, and `deadline`, on the monotonic clock, for them all."""
 
-    def __init__(self, workshop: EnvironmentBuilder, question: Question, limits: Limits, deadline: float) -> None:
+    def __init__(self, question: Question, limits: Limits, deadline: float) -> None:
         self._question, self._limits, self._deadline = question, limits, deadline
         sides = question.sides[::-1] if question.backwards else question.sides
         suspects = Suspects(question.suspects, reproducer=not question.is_step)
-        self._observers = [Observer(workshop, side, suspects) for side in sides]
+        self._observers = [Observer(side, suspects) for side in sides]
         self._window = sides[-1].window
         self._notes: list[str] = []
         self.hurried = False
-        """More time would have shown more."""
+        """Whether more time would have shown more."""
 
     def _share(self, share: float) -> Limits:
         return replace(self._limits, seconds=min(self._limits.seconds, share * (self._deadline - time.monotonic())))
 
     def _watch(self) -> Contrast:
-        """One side at a time, since their phases' times are compared."""
+        """Watch one side at a time, since their times are compared. The slow side goes first, with most of the time."""
         question = self._question
         seen = [
             observer.watch(self._share(share), memory=question.memory, clocks=not question.is_step)

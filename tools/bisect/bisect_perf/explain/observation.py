@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from bisect_perf.explain.sources import Frame, Sources, Stack
-from bisect_perf.measure.probing import Event
 from bisect_perf.system.text import printable
+from bisect_perf.workloads.outcome import Event
 
 Leaves = list[dict[str, Any]]
 """The types, shapes and some values of a result."""

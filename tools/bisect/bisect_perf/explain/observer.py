@@ -1,24 +1,21 @@
 """Running one side's benchmark in untimed processes."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
-from bisect_perf.environments.builder import EnvironmentBuilder
 from bisect_perf.errors import MeasureError
 from bisect_perf.explain.observation import Observation, Tally, read_observation, read_tally
 from bisect_perf.explain.sources import Frame, Sources, Suspects
-from bisect_perf.measure.probing import Probed, probe
-from bisect_perf.measure.runner import Limits, Runner
+from bisect_perf.measure.probing import Limits
+from bisect_perf.measure.runner import Runner
 from bisect_perf.model import Point
 from bisect_perf.report.explanation import WindowName
 from bisect_perf.system.text import last_line
-from bisect_perf.workloads import Workload
+from bisect_perf.workloads.outcome import Outcome
 
 _WORKING_SHARE = 0.75
-"""Of a process's time. The rest is for reading what it has seen."""
+"""The share of its time limit that a process may spend on the workload. It needs the rest to sum up what it saw."""
 
 
 class TooSlow(MeasureError):
@@ -32,66 +29,39 @@ class Side:
     label: str
     point: Point
     benchmark: str
-    workload: Workload
     runner: Runner
 
     @property
     def window(self) -> WindowName:
-        """The one that the benchmark measures."""
-        measure = self.benchmark.partition("(")[0].rpartition(".")[2].lower()
-        steady = {
-            "script": False,
-            "stmt": self.benchmark == self.workload.benchmark("steady"),
-            "builtin": measure.endswith("_run"),
-            "suite": bool(re.match("time(?!raw)", measure)),
-        }
-        return "steady" if steady[self.workload.kind] else "first"
+        """Which calls the benchmark measures."""
+        return "steady" if self.runner.workload.is_steady(self.benchmark) else "first"
 
 
 class Observer:
-    def __init__(self, workshop: EnvironmentBuilder, side: Side, suspects: Suspects) -> None:
-        self._cache, self._side = workshop.cache, side
-        self._environment = workshop.environment(side.point)
-        self.sources = Sources(self._environment, side.workload, suspects)
+    def __init__(self, side: Side, suspects: Suspects) -> None:
+        self._side, self._environment = side, side.runner.build(side.point)
+        self.sources = Sources(self._environment, side.runner.workload, suspects)
 
-    def _run(self, limits: Limits, **wishes: bool) -> tuple[Probed, Callable[[str, int], Frame]]:
+    def _run(self, limits: Limits, **watched: bool) -> tuple[Outcome, Callable[[str, int], Frame]]:
         side = self._side
         if limits.seconds <= 0:
             raise TooSlow("no time was left")
-        with side.runner.staged(self._environment) as (staged, folder):
-            request = {
-                **staged,
-                **wishes,
-                "action": "inspection",
-                "kind": side.workload.kind,
-                "name": side.benchmark,
-                "steady": side.window == "steady",
-                "seconds": _WORKING_SHARE * limits.seconds,
-            }
-            probed = probe(
-                self._environment,
-                self._cache,
-                request,
-                cwd=folder,
-                timeout=limits.seconds,
-                timed=False,
-                memory_cap=limits.memory,
-            )
-        if not probed.of("observation"):
-            if probed.finished.ending == "timed out":
+        what = {**watched, "steady": side.window == "steady", "seconds": _WORKING_SHARE * limits.seconds}
+        outcome, root = side.runner.inspect(side.point, side.benchmark, limits, what)
+        if not outcome.of("observation"):
+            if outcome.finished.ending == "timed out":
                 raise TooSlow(f"{side.label} ran out of time under inspection, after {limits.seconds:.1f} s")
-            said = "".join(event["text"] for event in probed.of("failure")) or probed.finished.output
-            why = last_line(said.replace(str(self._cache.root), "…")) or f"exit status {probed.finished.status}"
+            said = "".join(event["text"] for event in outcome.of("failure")) or outcome.finished.output
+            why = last_line(outcome.without_cache_paths(said)) or f"exit status {outcome.finished.status}"
             raise MeasureError(f"{side.label} fails under inspection ({why})")
-        home = Path(staged["entry"]).parent if side.workload.kind in ("builtin", "suite") else folder
-        return probed, partial(self.sources.frame, staged=home)
+        return outcome, partial(self.sources.frame, staged=root)
 
     def watch(self, limits: Limits, *, memory: bool, clocks: bool) -> Observation:
         """With `memory` it follows the peak, and with `clocks` what the script times itself."""
-        execution = self._side.window == "steady" or self._side.workload.kind == "script"
-        probed, frame = self._run(limits, counting=False, memory=memory, clocks=clocks, execution=execution)
-        return read_observation(probed.of("observation")[0], probed.of("operation"), self.sources, frame)
+        execution = self._side.window == "steady" or self._side.runner.workload.runs_whole
+        outcome, frame = self._run(limits, counting=False, memory=memory, clocks=clocks, execution=execution)
+        return read_observation(outcome.of("observation")[0], outcome.of("operation"), self.sources, frame)
 
     def count(self, limits: Limits) -> Tally:
-        probed, frame = self._run(limits, counting=True)
-        return read_tally(probed.of("observation")[0], frame)
+        outcome, frame = self._run(limits, counting=True)
+        return read_tally(outcome.of("observation")[0], frame)

@@ -5,8 +5,8 @@ from typing import Any
 
 from bisect_perf.explain.observation import Leaves
 from bisect_perf.report.explanation import Outputs
-from bisect_perf.report.phrases import count, some
-from bisect_perf.system.text import printable
+from bisect_perf.report.phrases import count
+from bisect_perf.system.text import printable, some
 
 _TOLERANCE = 1e-3
 _COARSE_TOLERANCE = 5e-2

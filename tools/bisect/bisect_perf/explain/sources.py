@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from bisect_perf.environments.builder import Environment
-from bisect_perf.workloads import Workload
+from bisect_perf.workloads.protocol import Workload
 
 Origin = Literal["package", "reproducer", "library", "other"]
 """`package` is under suspicion. `other` is the standard library, generated code, and JAX unless it is suspected."""
@@ -28,20 +28,20 @@ class Function(NamedTuple):
 
 
 Stack = tuple[Frame, ...]
-"""Innermost first."""
+"""The frames of a call stack, the innermost first."""
 
 
 class Suspects(NamedTuple):
     """Whose lines may be to blame."""
 
     modules: Collection[str]
-    """Top-level ones."""
+    """The top-level modules of the packages that moved."""
     reproducer: bool
-    """Across a step the reproducer stays the same, so what its callbacks cost is charged to their callers."""
+    """Whether the reproducer's own lines count. Across a step they stay the same, so their cost goes to a caller."""
 
 
 def _functions(node: ast.AST, prefix: str = "") -> Iterator[Function]:
-    """Outer ones first. A lambda or a comprehension belongs to the function around it."""
+    """The functions and classes under a node, outer ones first. A lambda belongs to the function around it."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             first = min(each.lineno for each in (child, *child.decorator_list))
@@ -59,11 +59,11 @@ class Sources:
         self._workload, self._suspects = workload, suspects
         self._names: dict[str, tuple[str, Origin]] = {}
         self._paths: dict[str, Path] = {}
-        self._lines: dict[str, list[str]] = {"<setup>": workload.setup.split("\n")}
+        self._lines: dict[str, list[str]] = {
+            name: text.split("\n") for name, text in workload.unsaved_sources().items()
+        }
         self._functions: dict[str, list[Function]] = {}
-        self.entry = workload.entry if workload.kind == "script" else "<stmt>"
-        if workload.kind == "stmt" or workload.source:
-            self._lines[self.entry] = (workload.source or workload.entry).split("\n")
+        self.entry = workload.entry
 
     def frame(self, path: str, line: int, staged: Path) -> Frame:
         """`staged` is the folder that held the workload's own files."""
@@ -76,15 +76,14 @@ class Sources:
         for layer in filter(path.is_relative_to, self._layers):
             inside = path.relative_to(layer)
             module = inside.parts[0].removesuffix(".py")
-            return str(
-                inside
-            ), "package" if module in self._suspects.modules else "other" if module in _JAX else "library"
+            origin: Origin = "package" if module in self._suspects.modules else "other" if module in _JAX else "library"
+            return str(inside), origin
         if path.is_relative_to(staged):
             top, *rest = (inside := path.relative_to(staged)).parts
-            self._paths[str(inside)] = self._workload.files.get(top, staged / top).joinpath(*rest)
+            self._paths[str(inside)] = self._workload.files.paths.get(top, staged / top).joinpath(*rest)
             return str(inside), "reproducer"
         self._paths[path.name] = path
-        return path.name, "reproducer" if path.name in ("<stmt>", "<setup>") else "other"
+        return path.name, "reproducer" if path.name in self._workload.unsaved_sources() else "other"
 
     def home(self, stack: Stack) -> Stack:
         """A stack from the frame that answers for it: the innermost that someone could change."""
@@ -96,7 +95,7 @@ class Sources:
         return stack
 
     def lines(self, file: str) -> list[str]:
-        """Empty, where this side lacks the file."""
+        """A file's lines, or none if this side lacks the file."""
         if file not in self._lines:
             self._lines[file] = []
             for path in [self._paths[file]] if file in self._paths else (layer / file for layer in self._layers):
@@ -117,5 +116,5 @@ class Sources:
         return next(around, Function("<module>", frame.line, frame.line))
 
     def key(self, frame: Frame) -> tuple[str, str]:
-        """Names the same function on both sides, even of two scripts."""
+        """A name that is the same for one function on both sides, even if they are two scripts."""
         return "" if frame.file == self.entry else frame.file, self.function(frame).name

@@ -181,3 +181,16 @@ class Package:
             return name == self.name or (name is None and canonicalize_name(folder.name) == self.name)
 
         return next(filter(is_ours, folders), folders[0])
+
+
+class Packages:
+    def __init__(self, cache: Cache, index: Index) -> None:
+        self._cache, self._index, self._known = cache, index, dict[str, Package]()
+
+    def get(self, name: str) -> Package:
+        if name not in self._known:
+            self.add(Package(name, self._cache, self._index))
+        return self._known[name]
+
+    def add(self, package: Package) -> None:
+        self._known[package.name] = package

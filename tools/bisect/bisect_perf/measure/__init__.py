@@ -1,1 +1,6 @@
-"""What is measured, the executors that run blocks, and the sample store."""
+"""Taking samples.
+
+Blocks of points enter, and samples leave. `Sampler` answers a search from the store or from an `Executor`, which is
+this machine or a cluster. Each machine has a `Runner`, which builds the environments and starts the probe in them.
+This package may import `workloads` and the layers below that.
+"""

@@ -24,8 +24,8 @@ def driver() -> str:
     raise UnreachableError(f"No GPU answers ({said}).", "Install NVIDIA's driver, or leave out --device gpu.")
 
 
-def witnessed(point: Point, events: list[dict[str, Any]], output: str) -> list[dict[str, Any]]:
-    """A process's events, each with its GPU and driver. One that was cut short, or never used JAX, names none."""
+def with_device(point: Point, events: list[dict[str, Any]], output: str) -> list[dict[str, Any]]:
+    """Add the GPU and its driver to a process's events. A process that was cut short, or never used JAX, names none."""
     report = next((event for event in events if event["event"] == "device"), None)
     if report is None:
         return events

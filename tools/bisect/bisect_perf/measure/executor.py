@@ -1,4 +1,4 @@
-"""Executors run blocks."""
+"""Where blocks run: the protocol, and this machine. `cluster.client` has the other implementation."""
 
 import platform
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,8 @@ from typing import Protocol
 import psutil
 
 from bisect_perf.measure.devices import driver
-from bisect_perf.measure.runner import Limits, Runner
+from bisect_perf.measure.probing import Limits
+from bisect_perf.measure.runner import Runner
 from bisect_perf.model import Block, Sample, digest
 
 
@@ -24,7 +25,7 @@ class Executor(Protocol):
 
 
 def this_machine(device: str = "cpu") -> str:
-    """Fails if the device is absent, which spares downloading its packages."""
+    """A name for this machine. It is an error if the device is absent, before any of its packages is downloaded."""
     gpu = [] if device == "cpu" else [driver()]
     return digest(list(platform.uname()[:5]), psutil.cpu_count(), psutil.virtual_memory().total // 2**30, *gpu)
 

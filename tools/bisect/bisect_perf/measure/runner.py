@@ -1,120 +1,92 @@
-"""Running a workload at the points of a block."""
+"""Running a workload at the points of a block, on this machine."""
 
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bisect_perf.environments.builder import Environment, EnvironmentBuilder
+from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import BuildError
-from bisect_perf.measure.probing import ProbeRequest, probe_together
+from bisect_perf.measure.probing import Limits, ProbeRequest, probe
 from bisect_perf.model import Block, Point, Sample
+from bisect_perf.system.cache import Cache
 from bisect_perf.system.parallel import map_in_threads
-from bisect_perf.workloads import Workload, catalogue
 from bisect_perf.workloads.outcome import LISTING, Outcome
-from bisect_perf.workloads.printed import MAX_OUTPUT, runs_forever
-
-
-@dataclass(frozen=True)
-class Limits:
-    seconds: float
-    memory: int | None = None
+from bisect_perf.workloads.protocol import Staged, Workload
 
 
 class Runner:
-    """`home` is a folder of its own, where a suite's `setup_cache` lasts from one process to the next."""
+    """`lasting` is a folder of its own, in which a suite's `setup_cache` lasts from one process to the next."""
 
-    def __init__(self, workshop: EnvironmentBuilder, workload: Workload, home: Path) -> None:
-        self._workshop, self._workload, self._home = workshop, workload, home
-
-    @contextmanager
-    def staged(self, environment: Environment) -> Iterator[tuple[dict[str, Any], Path]]:
-        """The workload's part of a request to the probe, and the working folder."""
-        workload = self._workload
-        with self._workshop.cache.scratch() as folder:
-            for name, path in workload.files.items():
-                if workload.kind == "script" and name == workload.entry:
-                    (folder / name).write_bytes(workload.source.encode() if workload.source else path.read_bytes())
-                elif workload.kind == "suite":
-                    shutil.copytree(path, folder / name, ignore=shutil.ignore_patterns("__pycache__", ".*"))
-                elif name.removesuffix(".py") not in environment.modules:
-                    (folder / name).symlink_to(path)
-            request = {"entry": workload.entry, "setup": workload.setup, "arguments": workload.arguments}
-            if workload.kind in ("script", "stmt"):
-                yield {**request, "action": workload.kind}, folder
-            else:
-                root = catalogue.FOLDER if workload.kind == "builtin" else folder / workload.entry
-                (lasting := self._home / environment.folder.name).mkdir(exist_ok=True)
-                yield {"action": "suite", "entry": str(root)}, lasting
+    def __init__(self, workload: Workload, build: Callable[[Point], Environment], cache: Cache, lasting: Path) -> None:
+        self.workload, self.build, self._cache, self._lasting = workload, build, cache, lasting
 
     def run(self, block: Block, limits: Limits) -> list[list[Sample]]:
         """For each point, a sample of each benchmark, which holds an error where it has no value."""
-        built = map_in_threads(self._build, block.points)
+        built = map_in_threads(self._built, block.points)
         environments = [each for each in built if isinstance(each, Environment)]
-        if self._workload.kind == "builtin":
-            measured = iter(self._builtin(environments, block, limits) if environments else ())
-        else:
-            measured = (self._brought(environment, block.benchmarks, limits) for environment in environments)
+        take = self._trace if block.role == "trace" else self._time
+        measured = iter(take(environments, block.benchmarks, limits) if environments else ())
         return [
             [Sample(point, name, error=each) for name in block.benchmarks] if isinstance(each, str) else next(measured)
             for point, each in zip(block.points, built, strict=True)
         ]
 
-    def _build(self, point: Point) -> Environment | str:
-        """The point's environment, or why there is none."""
+    def inspect(self, point: Point, benchmark: str, limits: Limits, what: Mapping[str, Any]) -> tuple[Outcome, Path]:
+        """Run one untimed process for an explanation. The path is the folder that held the workload's own files."""
+        environment = self.build(point)
+        with self._staged(environment, [benchmark]) as staged:
+            request = ProbeRequest(environment, {**staged.request, **what, "inspection": True}, staged.cwd)
+            return probe([request], self._cache, limits, timed=False)[0], staged.root
+
+    def _built(self, point: Point) -> Environment | str:
+        """The point's environment, or the reason why there is none."""
         try:
-            return self._workshop.environment(point)
+            return self.build(point)
         except BuildError as error:
             return str(error)
 
+    @contextmanager
+    def _staged(self, environment: Environment, names: Sequence[str]) -> Iterator[Staged]:
+        (lasting := self._lasting / environment.folder.name).mkdir(exist_ok=True)
+        with self._cache.scratch() as scratch:
+            yield self.workload.stage(environment, names, scratch, lasting)
+
     def _probe(
-        self, environments: Sequence[Environment], names: Sequence[str], limits: Limits, **more: object
+        self, environments: Sequence[Environment], names: Sequence[str], limits: Limits, trace: bool = False
     ) -> list[Outcome]:
         with ExitStack() as stack:
-            errands = []
+            requests = []
             for environment in environments:
-                request, folder = stack.enter_context(self.staged(environment))
-                action = "builtin" if self._workload.kind == "builtin" else request["action"]
-                errands.append(ProbeRequest(environment, {**request, "action": action, "names": names, **more}, folder))
-            results = probe_together(
-                errands,
-                self._workshop.cache,
-                timeout=limits.seconds,
-                timed="trace" not in more,
-                memory_cap=limits.memory,
-                stop_when=(lambda said: runs_forever(said[-MAX_OUTPUT:])) if self._workload.kind == "script" else None,
-            )
-        return [Outcome(self._workload, *pair) for pair in zip(environments, results, strict=True)]
+                staged = stack.enter_context(self._staged(environment, names))
+                requests.append(ProbeRequest(environment, {**staged.request, "trace": trace}, staged.cwd))
+            return probe(requests, self._cache, limits, timed=not trace, stop_when=self.workload.has_said_enough)
 
-    def _brought(self, environment: Environment, benchmarks: Sequence[str], limits: Limits) -> list[Sample]:
-        """A user's reproducer or suite. Each of a suite's benchmarks gets a process."""
-        if self._workload.kind != "suite":
-            measures = [name.removeprefix(self._workload.benchmark("")) for name in benchmarks if name != LISTING]
-            return self._probe([environment], measures, limits)[0].of_reproducer(benchmarks)
-        if LISTING in benchmarks:
-            return self._probe([environment], [], limits, action="discover")[0].listed()
-        return [sample for name in benchmarks for sample in self._rest(environment, [name], [], limits)]
+    def _trace(self, environments: Sequence[Environment], names: Sequence[str], limits: Limits) -> list[list[Sample]]:
+        return [
+            [Sample(outcome.point, names[-1], error="only traced", skipped=True, program=outcome.program(names[-1]))]
+            for outcome in self._probe(environments, names, limits, trace=True)
+        ]
 
-    def _rest(self, environment: Environment, names: list[str], taken: list[Sample], limits: Limits) -> list[Sample]:
-        """Complete the samples `taken`, with another process whenever one dies."""
-        while lacking := [name for name in names if name not in {sample.benchmark for sample in taken}]:
-            taken = taken + self._probe([environment], lacking, limits)[0].of_suite(lacking)
-        return taken
-
-    def _builtin(self, environments: Sequence[Environment], block: Block, limits: Limits) -> list[list[Sample]]:
-        if block.role == "trace":
-            outcomes = self._probe(environments, block.benchmarks, limits, trace=True)
-            return [[outcome.traced(block.benchmarks[-1])] for outcome in outcomes]
+    def _time(self, environments: Sequence[Environment], names: Sequence[str], limits: Limits) -> list[list[Sample]]:
         # Two processes cannot share a GPU, since each reserves most of its memory.
-        together = len(environments) > 1 and block.points[0].device == "cpu"
+        together = self.workload.prepares_first and len(environments) > 1 and environments[0].point.device == "cpu"
         samples: list[list[Sample]] = [[] for _ in environments]
-        for names in catalogue.into_processes(block.benchmarks, catalogue.describe(self._workshop.cache)):
-            outcomes = self._probe(environments, names, limits) if together else []
+        for group in self.workload.processes(names):
+            outcomes = self._probe(environments, group, limits) if together else []
             for position, environment in enumerate(environments):
-                # One that outgrew its share of the memory gets all of it.
-                fitted = outcomes and outcomes[position].probed.finished.ending != "out of memory"
-                taken = outcomes[position].of_suite(names) if fitted else []
-                samples[position] += self._rest(environment, names, taken, limits)
+                # A process that outgrew its share of the memory runs again alone, with all of it.
+                fitted = outcomes and outcomes[position].finished.ending != "out of memory"
+                taken = self.workload.read(outcomes[position], group) if fitted else []
+                samples[position] += self._completed(environment, group, taken, limits)
         return samples
+
+    def _completed(
+        self, environment: Environment, names: list[str], taken: list[Sample], limits: Limits
+    ) -> list[Sample]:
+        """Add the samples that `taken` lacks, with another process whenever one dies."""
+        while lacking := [name for name in names if name not in {sample.benchmark for sample in taken}]:
+            taken = taken + self.workload.read(self._probe([environment], lacking, limits)[0], lacking)
+            if LISTING in lacking:
+                break
+        return taken

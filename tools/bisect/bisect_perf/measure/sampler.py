@@ -3,15 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from time import monotonic
+from typing import TypeVar
 
 from bisect_perf.measure.executor import Executor
-from bisect_perf.measure.runner import Limits
+from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.store import Store
-from bisect_perf.model import Block, Point, Sample, digest
-from bisect_perf.search.requests import Measure, OutOfTime
+from bisect_perf.model import Block, Line, Point, Sample, digest
+from bisect_perf.search.requests import Measure, OutOfTime, Search, drive
 
-_PATIENCE = 20
-_LEAST_PATIENT_SECONDS = 30.0
+T = TypeVar("T")
+_HANG_FACTOR = 20
+"""A process that takes this many times longer than any before it is taken to hang."""
+_SHORTEST_LIMIT_SECONDS = 30.0
+"""A busy machine can stall a quick process for seconds, so the limit never falls below this by itself."""
 
 
 class Sampler:
@@ -33,19 +37,28 @@ class Sampler:
         listener: Callable[[str, Sequence[Sample]], None] = lambda purpose, samples: None,
     ) -> None:
         self.executor, self._store, self.limits = executor, store, limits
-        self._deadline, self._fresh, self._listener = deadline, fresh, listener
+        self.deadline, self._fresh, self._listener = deadline, fresh, listener
         self._chain = digest(executor.machine, identity, limits)
         self._slowest = 0.0
         self.samples: list[Sample] = []
         self.runs = 0
 
-    def _limit(self, patient: bool) -> float:
-        """Once the usual length of a process is known, a hang need not cost the whole timeout."""
-        if patient or not self._slowest:
-            return self.limits.seconds
-        return min(self.limits.seconds, max(_LEAST_PATIENT_SECONDS, _PATIENCE * self._slowest))
+    @property
+    def devices(self) -> tuple[str, ...]:
+        """The GPUs and drivers that the samples were taken on."""
+        return tuple(sorted({sample.device for sample in self.samples if sample.device}))
 
-    def measure(self, request: Measure, patient: bool = False) -> list[Sample]:
+    def serve(self, search: Search[T], refine: Callable[[Point, Point], Line | None] = lambda before, after: None) -> T:
+        """Answer a search's requests until it ends."""
+        return drive(search, self.measure, refine)
+
+    def _limit(self, full_timeout: bool) -> float:
+        """Once the usual length of a process is known, a hang need not cost the whole timeout."""
+        if full_timeout or not self._slowest:
+            return self.limits.seconds
+        return min(self.limits.seconds, max(_SHORTEST_LIMIT_SECONDS, _HANG_FACTOR * self._slowest))
+
+    def measure(self, request: Measure, full_timeout: bool = False) -> list[Sample]:
         blocks = request.blocks
         keys = [digest(self._chain, position, block) for position, block in enumerate(blocks)]
         results = [
@@ -53,8 +66,8 @@ class Sampler:
         ]
         wanted = [position for position, result in enumerate(results) if result is None]
         if wanted:
-            limit = self._limit(patient)
-            left = self._deadline - monotonic() if self._deadline else limit
+            limit = self._limit(full_timeout)
+            left = self.deadline - monotonic() if self.deadline else limit
             if left <= 0:
                 raise OutOfTime
             self._listener(request.purpose, ())
@@ -74,4 +87,4 @@ class Sampler:
         return samples
 
     def once(self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str) -> list[Sample]:
-        return self.measure(Measure((Block(tuple(points), tuple(benchmarks)),), purpose), patient=True)
+        return self.measure(Measure((Block(tuple(points), tuple(benchmarks)),), purpose), full_timeout=True)

@@ -1,14 +1,15 @@
 """Saying what a confirmed step is: a commit, a range or a dependency."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
-from bisect_perf.commands.setup import Session
-from bisect_perf.history.package import Package
+from bisect_perf.environments.wheels import Wheels
+from bisect_perf.history.index import Index
+from bisect_perf.history.package import Package, Packages
 from bisect_perf.model import PinChange, Point, moved_pins
-from bisect_perf.pipeline.refinement import Lines, leaders
+from bisect_perf.pipeline.refinement import CommitLines, leaders
 from bisect_perf.profiles import companions
 from bisect_perf.report.model import Culprit
 from bisect_perf.search.residual import Pair
@@ -36,19 +37,21 @@ def _commit(point: Point) -> str:
     return point.revision.commit
 
 
-class Describer:
-    """`subject` is the package that the user named, if any."""
+@dataclass(frozen=True)
+class Attributor:
+    index: Index
+    packages: Packages
+    wheels: Wheels
+    lines: CommitLines
+    subject: str | None
+    """The package that the user named, if any. A step in any other is a dependency's."""
 
-    def __init__(self, session: Session, lines: Lines, subject: str | None) -> None:
-        self._workshop, self._lines, self._subject = session.workshop, lines, subject
-        self._options = session.options
-
-    def describe(self, step: Step) -> Culprit:
+    def attribute(self, step: Step) -> Culprit:
         before, after = step.pair
         if before.revision == after.revision:
             return self._dependency(step)
         assert after.revision
-        package = self._lines.package(after.revision.package)
+        package = self.packages.get(after.revision.package)
         culprit = Culprit(kind="range", package=package.name, pins=moved_pins(before, after), changes=step.changes)
         if releases := release_pair(step):
             good, bad = map(_version, releases)
@@ -63,13 +66,13 @@ class Describer:
         if step.gradual:
             note = "Several changes share this: the cost rises gradually, and none was confirmed as a step of its own."
             culprit = replace(culprit, notes=(*culprit.notes, note))
-        if package.name != self._subject:
+        if package.name != self.subject:
             moved = PinChange(package.name, culprit.last_good_release, culprit.first_bad_release)
             culprit = replace(culprit, kind="dependency", pins=(moved, *culprit.pins))
         return culprit
 
     def _left_out(self, name: str, good: str, bad: str) -> tuple[str, ...]:
-        between = [release for release in self._workshop.index.between(name, good, bad) if not release.ordinary]
+        between = [release for release in self.index.between(name, good, bad) if not release.ordinary]
         names = [f"{release.version} ({'yanked' if release.yanked else 'pre-release'})" for release in between]
         return (f"Within this step, but not searched as releases: {', '.join(names)}.",) if names else ()
 
@@ -108,16 +111,16 @@ class Describer:
     def _releases(self, culprit: Culprit, step: Step, package: Package) -> Culprit:
         before, after = step.pair
         assert before.revision and after.revision
-        old, new = (self._workshop.wheels.of(revision, after.python) for revision in (before.revision, after.revision))
+        old, new = (self.wheels.of(revision, after.python) for revision in (before.revision, after.revision))
         culprit = replace(culprit, files=tuple(old.differences(new)))
-        if path := self._lines.commits_between(before, after):
+        if path := self.lines.commits_between(before, after):
             candidates = () if culprit.pins else tuple(package.history().since(path[0], path[-1]))
             culprit = replace(
                 culprit,
                 candidates=candidates,
                 url=package.web and f"{package.web}/compare/{path[0]}...{path[-1]}",
             )
-        obstacle = self._lines.obstacles.get(after.revision)
+        obstacle = self.lines.obstacles.get(after.revision)
         unproven = (
             "The releases differ, but no single commit between them could be confirmed."
             if path and not culprit.pins
@@ -142,9 +145,7 @@ class Describer:
                 f"so the step comes with {lead.package} and with no commit of {leader}."
             )
             later = (
-                r
-                for r in self._workshop.index.releases(lead.package)
-                if r.ordinary and r.version >= Version(str(lead.after))
+                r for r in self.index.releases(lead.package) if r.ordinary and r.version >= Version(str(lead.after))
             )
             first_bad = next((str(release.version) for release in later), lead.after)
             if first_bad != lead.after:
@@ -165,13 +166,13 @@ class Describer:
         )
 
     def _upstream(self, step: Step) -> tuple[str, ...]:
-        """Where a companion moves: the commits, of the project that it is built from, between its versions."""
+        """If a companion moves, link to the commits between its versions in the project that it is built from."""
         revision = step.pair[0].revision
         companion = revision and companions().get(revision.package)
         moves = [move for move in moved_pins(*step.pair) if companion and move.package == companion.name]
-        if not revision or not companion or not moves or self._options.releases_only:
+        if not revision or not companion or not moves or self.lines.depth == "releases":
             return ()
-        package, found = self._lines.package(revision.package), []
+        package, found = self.packages.get(revision.package), []
         for version in (moves[0].before, moves[0].after):
             commit = package.tagged(str(version))
             texts = (package.history().read(commit, file) for file in companion.upstream_files) if commit else ()

@@ -1,22 +1,29 @@
 """The finer line between two points: upgrades, a dependency's releases, commits, or a merged branch."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
+from typing import Literal
 
-from bisect_perf.commands.setup import Session
 from bisect_perf.environments.companions import CompanionResolver
 from bisect_perf.environments.pythons import installable, markers
 from bisect_perf.environments.upgrades import Upgrade, installed_needs
+from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError
-from bisect_perf.history.package import BUILD_FILES, Package
+from bisect_perf.history.index import Index
+from bisect_perf.history.package import BUILD_FILES, Packages
 from bisect_perf.history.wheel import needs
 from bisect_perf.model import Line, PinChange, Point, Revision, moved_pins
 from bisect_perf.profiles import companions
 
+Depth = Literal["releases", "pure commits", "all commits"]
+"""How far a search descends. Commits of a compiled package take long to build, so they count only on request."""
 _UNLIKELY = 0.02
+"""The weight of a commit that touches no installed file. It is not zero, since a build can read any file."""
 _NOT_RUN = re.compile(r"(^|/)(tests?/|test_[^/]*\.py$|[^/]*_test\.py$)|\.(md|rst|pyi)$")
 
 
@@ -26,21 +33,21 @@ def leaders(moved: Sequence[PinChange]) -> list[PinChange]:
     return [change for change in moved if change.package not in following]
 
 
-class Lines:
-    def __init__(self, session: Session) -> None:
-        self._session, self._workshop = session, session.workshop
-        self.obstacles: dict[Revision, str] = {}
-        """Why the commits that lead to a release were not searched."""
+@dataclass(frozen=True)
+class CommitLines:
+    """Lines through one package's own history."""
 
-    def package(self, name: str) -> Package:
-        return self._workshop.wheels.package(name)
+    index: Index
+    packages: Packages
+    wheels: Wheels
+    companion_resolver: CompanionResolver
+    depth: Depth
+    announce: Callable[[str], None]
+    obstacles: dict[Revision, str] = field(default_factory=dict)
+    """Why the commits that lead to a release were not searched."""
 
-    def zoom(self, before: Point, after: Point) -> Line | None:
+    def between(self, before: Point, after: Point) -> Line | None:
         old, new = before.revision, after.revision
-        if before.python != after.python:
-            return None
-        if old == new:
-            return self._upgrades(before, after)
         assert old and new
         follower = companions().get(new.package)
         if any(not follower or change.package != follower.name for change in moved_pins(before, after)):
@@ -48,15 +55,15 @@ class Lines:
         if old.commit and new.commit:
             return self._branch(before, old.commit, new.commit) if before.pins == after.pins else None
         commits = self.commits_between(before, after)
-        if commits and not self._forbidden(new):
+        if commits and not self._too_costly_to_build(new):
             points = self._carried(before, after, [Revision(new.package, commit=commit) for commit in commits])
             return self.weighted(points, after)
         bridged = self._carried(before, after, [old, new])
         return Line(tuple(bridged)) if len(bridged) > 2 else None
 
-    def _forbidden(self, release: Revision) -> bool:
-        compiled = self._workshop.index.release(release.package, str(release.version)).compiled
-        if compiled and not self._session.options.build_compiled:
+    def _too_costly_to_build(self, release: Revision) -> bool:
+        compiled = self.index.release(release.package, str(release.version)).compiled
+        if compiled and self.depth != "all commits":
             self.obstacles[release] = (
                 f"{release.package} is compiled; --build-compiled builds and searches these commits."
             )
@@ -66,12 +73,12 @@ class Lines:
     def commits_between(self, before: Point, after: Point) -> list[str]:
         """The commits from one release to another, or none if they cannot be had."""
         assert before.revision and after.revision
-        if self._session.options.releases_only:
+        if self.depth == "releases":
             return []
-        package = self.package(after.revision.package)
-        wheel = partial(self._workshop.wheels.of, python=after.python)
+        package = self.packages.get(after.revision.package)
+        wheel = partial(self.wheels.of, python=after.python)
         wheel(after.revision)  # Its metadata may name the repository.
-        self._session.progress.stage(f"reading the history of {package.name}")
+        self.announce(f"reading the history of {package.name}")
         if package.repository is None:
             how = f"To find the commit, clone {package.name}'s repository and add --repo PATH."
             self.obstacles[after.revision] = f"No history is at hand. {package.no_history} {how}"
@@ -91,22 +98,20 @@ class Lines:
         if before.pins == after.pins:
             return [before.at(revision) for revision in revisions]
         companion = companions()[revisions[0].package]
-        return CompanionResolver(self._workshop, companion, before.python).carry(
-            before, revisions, dict(after.pins)[companion.name]
-        )
+        return self.companion_resolver.carry(before, revisions, dict(after.pins)[companion.name])
 
     def weighted(self, points: Sequence[Point], built: Point, merged: Point | None = None) -> Line:
         """A line of commits, in which those that touch nothing that `built` installs are unlikely suspects."""
         assert built.revision
         commits = list(dict.fromkeys(str(point.revision and point.revision.commit) for point in points))
-        installed = {*self._workshop.wheels.of(built.revision, built.python).modules, *BUILD_FILES}
+        installed = {*self.wheels.of(built.revision, built.python).modules, *BUILD_FILES}
 
         def matters(file: str) -> bool:
             return not _NOT_RUN.search(file) and any(
                 {part, part.partition(".")[0]} & installed for part in file.split("/")
             )
 
-        changed = self.package(built.revision.package).history().changed_files(commits)
+        changed = self.packages.get(built.revision.package).history().changed_files(commits)
         suspects = {commit for commit, files in zip(commits[1:], changed, strict=True) if any(map(matters, files))}
         weights = (
             # A move of the dependencies stands for many commits of theirs.
@@ -122,7 +127,7 @@ class Lines:
     def _branch(self, before: Point, old: str, new: str) -> Line | None:
         assert before.revision
         name = before.revision.package
-        repository = self.package(name).history()
+        repository = self.packages.get(name).history()
         parents = repository.commit(new).parents
         if len(parents) != 2 or old not in parents:
             return None
@@ -130,11 +135,22 @@ class Lines:
         points = [before.at(Revision(name, commit=commit)) for commit in repository.path(old, other) or [other]]
         return self.weighted(points, before, merged=points[-1])
 
+
+@dataclass(frozen=True)
+class UpgradeLines:
+    """Lines from one set of pins to another: first by package, and then through the guilty package's releases."""
+
+    index: Index
+    wheels: Wheels
+    companion_resolver: CompanionResolver
+    installed: Callable[[Point], Path]
+    """Gives the folder that holds a point's pins."""
+
     def upgrade(self, before: Point, after: Point) -> Upgrade:
-        ends = (installed_needs(end, self._workshop.dependencies(end)) for end in (before, after))
+        ends = (installed_needs(end, self.installed(end)) for end in (before, after))
         return Upgrade(before, after, {key: value for known in ends for key, value in known.items()})
 
-    def _upgrades(self, before: Point, after: Point) -> Line | None:
+    def between(self, before: Point, after: Point) -> Line | None:
         upgrade = self.upgrade(before, after)
         if len(chain := upgrade.chain()) > 2:
             return Line(tuple(chain))
@@ -154,19 +170,29 @@ class Lines:
     def _releases(self, upgrade: Upgrade, move: PinChange) -> list[Point]:
         """The consistent sets that hold a release of one package from between its two versions."""
         python, name, old, new = upgrade.before.python, move.package, str(move.before), str(move.after)
-        index, companion = self._workshop.index, companions().get(name)
+        index, companion = self.index, companions().get(name)
         releases = index.between(name, old, new) or index.between(name, new, old)[::-1]
         points = []
         for release in (r for r in releases if r.ordinary and installable(r, python)):
             with suppress(BuildError):
                 pins = {name: str(release.version)}
                 if companion:
-                    pins[companion.name] = CompanionResolver(self._workshop, companion, python).best(
-                        Revision(name, pins[name])
-                    )
+                    pins[companion.name] = self.companion_resolver.best(Revision(name, pins[name]), python)
                 if not release.compiled:  # A compiled wheel is too large to fetch for its metadata; a run will tell.
-                    wheel = self._workshop.wheels.of(Revision(name, pins[name]), python)
+                    wheel = self.wheels.of(Revision(name, pins[name]), python)
                     upgrade.known[name, pins[name]] = needs(wheel.metadata, markers(python))
                 choices = (end.repinned(pins) for end in (upgrade.before, upgrade.after))
                 points += [point for point in choices if upgrade.is_consistent(point)][:1]
         return points
+
+
+@dataclass(frozen=True)
+class Refiner:
+    commits: CommitLines
+    upgrades: UpgradeLines
+
+    def refine(self, before: Point, after: Point) -> Line | None:
+        """The finer line between two neighbouring points, if there is one."""
+        if before.python != after.python:
+            return None
+        return (self.upgrades if before.revision == after.revision else self.commits).between(before, after)

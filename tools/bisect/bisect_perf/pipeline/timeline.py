@@ -6,10 +6,9 @@ from itertools import pairwise
 
 from packaging.version import Version
 
-from bisect_perf.history.package import Package
+from bisect_perf.history.package import Packages
 from bisect_perf.model import Point, Revision, Sample
 from bisect_perf.pipeline.attribution import release_pair
-from bisect_perf.pipeline.refinement import Lines
 from bisect_perf.profiles import companions
 from bisect_perf.report.document import Tick
 from bisect_perf.report.model import Stop
@@ -22,26 +21,15 @@ def _revisions(point: Point) -> frozenset[Revision]:
     return frozenset([*pins, *filter(None, [point.revision])])
 
 
-def _oldest_first(package: Package, commits: Sequence[str]) -> list[str]:
-    git = package.history().git
-    base = git("merge-base", "--octopus", *commits).strip()
-    path = [
-        base,
-        *git("rev-list", "--reverse", "--topo-order", *commits, *([f"^{base}"] if base else []), "--").split(),
-    ]
-    order = {commit: position for position, commit in enumerate(path)}
-    return sorted(commits, key=lambda commit: order.get(commit, len(order)))
-
-
-def _ordered(lines: Lines, revisions: set[Revision], steps: Sequence[Step]) -> list[Revision]:
-    """One package's. A commit comes before the first of the releases that holds it."""
+def _ordered(packages: Packages, revisions: set[Revision], steps: Sequence[Step]) -> list[Revision]:
+    """Sort one package's revisions. A commit comes before the first of the releases that holds it."""
     releases = sorted((each for each in revisions if each.version), key=lambda each: Version(str(each.version)))
     commits = sorted(each.commit for each in revisions if each.commit)
     if not commits:
         return releases
-    package = lines.package(next(iter(revisions)).package)
+    package = packages.get(next(iter(revisions)).package)
     slots: dict[str | None, int] = {}
-    for step in steps:  # For releases that have no tags.
+    for step in steps:  # This places the commits of releases that have no tags.
         if (pair := release_pair(step)) and pair[1].revision in releases:
             inside = (point.revision.commit for point in step.points if point.revision)
             slots.update(dict.fromkeys(inside, releases.index(pair[1].revision)))
@@ -49,19 +37,13 @@ def _ordered(lines: Lines, revisions: set[Revision], steps: Sequence[Step]) -> l
     for slot, (old, new) in reversed(list(enumerate(pairwise(tags), 1))):
         if old and new:
             slots.update(dict.fromkeys(package.history().since(old, new), slot))
-    ordered = _oldest_first(package, commits)
+    ordered = package.history().oldest_first(commits)
     keys: dict[Revision, tuple[int, int]] = {release: (slot, len(ordered)) for slot, release in enumerate(releases)}
     slot = max((slots[commit] for commit in ordered if commit in slots), default=1)
     for position, commit in reversed(list(enumerate(ordered))):
         slot = slots.get(commit, slot)
         keys[Revision(package.name, commit=commit)] = (slot, position)
     return sorted(keys, key=keys.__getitem__)
-
-
-def _tags(package: Package) -> dict[str, str]:
-    """By commit."""
-    rows = package.history().git("for-each-ref", "refs/tags", "--format=%(objectname) %(*objectname) %(refname:short)")
-    return {row.split()[-2]: row.split()[-1] for row in rows.splitlines()}
 
 
 def _label(moved: Sequence[Revision], subject: str | None, tags: dict[str, str]) -> tuple[str, bool]:
@@ -74,7 +56,9 @@ def _label(moved: Sequence[Revision], subject: str | None, tags: dict[str, str])
     return (f"{lead.package} {lead}" if lead.version else str(lead)) if lead else "start", False
 
 
-def timeline(lines: Lines, samples: Sequence[Sample], ends: Sequence[Point], steps: Sequence[Step]) -> tuple[Stop, ...]:
+def timeline(
+    packages: Packages, samples: Sequence[Sample], ends: Sequence[Point], steps: Sequence[Step]
+) -> tuple[Stop, ...]:
     """`ends` is the search's line, of which only the first point matters."""
     stops: dict[frozenset[Revision], list[Point]] = defaultdict(list)
     for point in dict.fromkeys(sample.point for sample in samples if not sample.error and sample.role != "trace"):
@@ -85,19 +69,19 @@ def timeline(lines: Lines, samples: Sequence[Sample], ends: Sequence[Point], ste
     by_package: dict[str, set[Revision]] = defaultdict(set)
     for revision in start.union(*stops):
         by_package[revision.package].add(revision)
-    ranks = {r: rank for each in by_package.values() for rank, r in enumerate(_ordered(lines, each, steps))}
+    ranks = {r: rank for each in by_package.values() for rank, r in enumerate(_ordered(packages, each, steps))}
     first = {revision.package: ranks[revision] for revision in start}
     befores, afters = ([_revisions(step.pair[side]) for step in steps] for side in (0, 1))
 
     def progress(stop: frozenset[Revision]) -> tuple[int, int, int]:
-        """Along the subject's history, then along the moves of the pins, which may be downgrades."""
+        """Sort along the subject's history, then along the moves of the pins, which may be downgrades."""
         own = {revision.package: ranks[revision] for revision in stop}
         moved = sum(abs(own[name] - first[name]) if name in own and name in first else 1 for name in own | first)
         return own.get(subject or "", 0), moved, (stop in befores) - (stop in afters)
 
     ordered = sorted(stops, key=progress)
     by_commit = any(revision.commit for revision in start)
-    tags = _tags(lines.package(subject)) if subject and by_commit else {}
+    tags = packages.get(subject).history().tags_by_commit() if subject and by_commit else {}
     found = []
     for previous, stop in zip([None, *ordered], ordered, strict=False):
         moved = stop - previous - start if previous else {each for each in stop if each.package == subject}

@@ -1,44 +1,57 @@
-"""Holding the dependencies still: proving the proposed locks by running the benchmarks on them."""
+"""Holding the dependencies still: validating the proposed locks by running the benchmarks on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from bisect_perf.commands.setup import Session
 from bisect_perf.environments.locks import Lock, LockProposer
 from bisect_perf.errors import BuildError
-from bisect_perf.history.package import Package
 from bisect_perf.model import Point, Revision, Sample
 from bisect_perf.pipeline.smoke_runs import SmokeRuns
 
 _MOST_SUSPECTS = 2
+"""How many of the dependencies in a failure's traceback are tried at other versions. Each costs several builds."""
+
+
+@dataclass(frozen=True)
+class Cover:
+    """The points that stand for a range of revisions, the revisions that got none, and notes about the locks."""
+
+    points: tuple[Point, ...] = ()
+    skipped: tuple[tuple[Revision, str], ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def ends(self) -> tuple[Point, ...]:
+        return (*self.points[:1], *self.points[1:][-1:])
+
+    def __add__(self, later: "Cover") -> "Cover":
+        points = tuple(dict.fromkeys((*self.points, *later.points)))
+        return Cover(points, self.skipped + later.skipped, self.notes + later.notes)
 
 
 class LockValidator:
-    def __init__(self, session: Session, package: Package) -> None:
-        self._session, self._package = session, package
-        self.smith = LockProposer(session.workshop, package, session.wishes)
-        self.trials = SmokeRuns(session)
-        self.skipped: dict[Revision, str] = {}
+    def __init__(self, proposer: LockProposer, smoke_runs: SmokeRuns, announce: Callable[[str], None]) -> None:
+        self.proposer, self.smoke_runs, self._announce = proposer, smoke_runs, announce
 
     def failures(self, lock: Lock, revisions: Sequence[Revision]) -> list[Sample]:
         """What fails at the first of the revisions where anything does."""
-        points = [self.smith.point(lock, revision) for revision in revisions]
-        self.trials.run(points)
-        return next(filter(None, map(self.trials.failures, points)), [])
+        points = [self.proposer.point(lock, revision) for revision in revisions]
+        self.smoke_runs.run(points)
+        return next(filter(None, map(self.smoke_runs.failures, points)), [])
 
     def _proposals(self, revisions: Sequence[Revision], python: str | None) -> Iterator[Lock]:
-        """As of the last revision's day, then the first's, then with a failing dependency moved."""
+        """Locks as of the last revision's day, then as of the first's, then with a failing dependency moved."""
         dated = []
-        for day in dict.fromkeys(map(self._package.day, reversed(revisions))):
-            self._session.progress.stage(f"resolving the dependencies of {' and '.join(map(str, revisions))}")
+        for day in dict.fromkeys(map(self.proposer.package.day, reversed(revisions))):
+            self._announce(f"resolving the dependencies of {' and '.join(map(str, revisions))}")
             with suppress(BuildError):
-                dated.append(self.smith.propose(revisions, day, python))
+                dated.append(self.proposer.propose(revisions, day, python))
                 yield dated[-1]
         for lock in dated[:1]:
             suspects = [name for sample in self.failures(lock, revisions) for name in sample.suspects]
             for name in list(dict.fromkeys(suspects))[:_MOST_SUSPECTS]:
-                yield from self.smith.nudged(lock, revisions, name)
+                yield from self.proposer.with_dependency_moved(lock, revisions, name)
 
     def shared(self, revisions: Sequence[Revision], python: str | None = None) -> Lock | None:
         """A lock on which every benchmark runs at each of these revisions."""
@@ -49,65 +62,63 @@ class LockValidator:
         if lock := self.shared([revision]):
             return lock
         try:
-            lock = self.smith.propose([revision], self._package.day(revision))
+            lock = self.proposer.propose([revision], self.proposer.package.day(revision))
         except BuildError as error:
             hint = error.hint or "Choose another end, pin a dependency with --with, or try another --python."
             raise BuildError(f"No environment can be made for {revision}.\n{error}", hint) from None
-        self.trials.forgive(self.smith.point(lock, revision))
+        self.smoke_runs.give_up_failures(self.proposer.point(lock, revision))
         return lock
 
-    def _placed(self, lock: Lock, revisions: Sequence[Revision]) -> list[Point]:
-        self._session.warnings += lock.notes
-        if self.smith.companion and revisions[0].commit:
-            first, last = (self.smith.point(lock, revision) for revision in (revisions[0], revisions[-1]))
-            end = dict(last.pins)[self.smith.companion.name]
-            return self.smith.matchmaker(first.python).carry(first, revisions, end)
-        points = []
+    def _placed(self, lock: Lock, revisions: Sequence[Revision]) -> Cover:
+        proposer = self.proposer
+        if proposer.companion and revisions[0].commit:
+            first, last = (proposer.point(lock, revision) for revision in (revisions[0], revisions[-1]))
+            carried = proposer.companions.carry(first, revisions, dict(last.pins)[proposer.companion.name])
+            return Cover(tuple(carried), notes=lock.notes)
+        points, skipped = [], []
         for revision in revisions:
             try:
-                points.append(self.smith.point(lock, revision))
+                points.append(proposer.point(lock, revision))
             except BuildError as error:
-                self.skipped[revision] = str(error)
-        return points
+                skipped.append((revision, str(error)))
+        return Cover(tuple(points), tuple(skipped), lock.notes)
 
-    def cover(self, revisions: Sequence[Revision]) -> list[Point]:
+    def cover(self, revisions: Sequence[Revision]) -> Cover:
         """Points for some revisions, under one lock if one serves both ends.
 
         Otherwise the range is split at a revision that appears under both locks, so that the move of the
         dependencies is measured alone.
         """
-        ends = [revisions[0], revisions[-1]]
-        lock = self.shared(ends)
+        first, *inner, last = revisions
+        lock = self.shared([first, last])
         if lock is None:
-            own = [self.own(end) for end in ends]
-            lock = self.shared(ends)  # Again, since some benchmarks may now be left out.
+            own = self.own(first), self.own(last)
+            lock = self.shared([first, last])  # Some benchmarks may have been given up just now, so it may work.
         if lock:
             return self._placed(lock, revisions)
-        inner = list(revisions[1:-1])
+        unusable = Cover()
         while inner:
             middle = len(inner) // 2
             if self.shared([inner[middle]]):
-                left, right = (
-                    self.cover([ends[0], *inner[: middle + 1]]),
-                    self.cover([*inner[middle:], ends[1]]),
-                )
-                return left + right[left[-1] == right[0] :]
-            self.skipped[inner.pop(middle)] = "no lock of its time runs the benchmarks"
-        return [point for lock, end in zip(own, ends, strict=True) for point in self._placed(lock, [end])]
+                return unusable + self.cover([first, *inner[: middle + 1]]) + self.cover([*inner[middle:], last])
+            unusable += Cover(skipped=((inner.pop(middle), "no lock of its time runs the benchmarks"),))
+        return unusable + self._placed(own[0], [first]) + self._placed(own[1], [last])
 
-    def to_own_day(self, point: Point) -> list[Point]:
-        """The points from this one to its revision with the dependencies of its own day.
+    def with_own_days(self, held: Cover) -> Cover:
+        """The line from GOOD on the dependencies of its own day, through the held ends, to BAD on those of its day."""
+        before, after = map(self._to_own_day, held.ends)
+        return replace(held, points=()) + replace(before, points=before.points[::-1]) + after
 
-        If those need another Python, that moves first and alone, so that the pins can be searched on one Python.
-        """
+    def _to_own_day(self, point: Point) -> Cover:
+        """If that day needs another Python, the Python moves first and alone, so that the pins are searched on one."""
         assert point.revision
         with suppress(BuildError):
             if lock := self.shared([point.revision], point.python) or self.shared([point.revision]):
                 bridge = replace(point, python=lock.base.python)
-                between = [] if self.trials.failures(bridge) else [bridge]
-                return [point, *between, self.smith.point(lock, point.revision)]
-        self._session.warnings.append(
+                between = [] if self.smoke_runs.failures(bridge) else [bridge]
+                return Cover((point, *between, self.proposer.point(lock, point.revision)))
+        note = (
             f"The benchmarks do not run on the dependencies of {point}'s own day, so a change in those was not "
             "ruled out. `bisect-perf deps` compares two locks of your own."
         )
-        return [point]
+        return Cover((point,), notes=(note,))

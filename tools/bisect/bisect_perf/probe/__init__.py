@@ -1,4 +1,6 @@
 """What runs inside a measured environment.
 
-It needs only Python 3.8, imports nothing of the tool, and imports JAX and asv_runner only when it must.
+A request enters as a JSON file, and events leave as lines of JSON. The request's `action` names a module here, whose
+`run` takes the measures and whose `inspect` does the same work untimed, for an explanation. The probe needs only
+Python 3.8, imports nothing of the tool, and imports JAX and asv_runner only when it must.
 """

@@ -14,7 +14,8 @@ def main() -> None:
     with open(sys.argv[1], encoding="utf-8") as file:
         request = json.load(file)
     events = Events(request)
-    importlib.import_module("." + request["action"], __package__).run(request, events)
+    module = "inspection" if "inspection" in request else request["action"]
+    importlib.import_module("." + module, __package__).run(request, events)
     if request["device"] != "cpu":
         device.report(events)
     events.send(event="done")

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import hashlib
 import os
 import re
 import signal
+import sys
 import time
-from typing import Any
+from typing import Any, Callable
 
 from . import suite
 from .events import Events
+from .gauges import Repeat
 
 _STAGE = re.compile(r"\.track_(\w+)_(lower|compile|run)\(")
 
 
 def _harness(root: str, name: str) -> tuple[Any, Any]:
-    """The suite behind a benchmark, and the size."""
+    """The object whose method a benchmark is, and the size that it is called with."""
     benchmark = suite.load(root, name)
     if benchmark.do_setup():
         raise NotImplementedError
@@ -25,7 +28,7 @@ def _harness(root: str, name: str) -> tuple[Any, Any]:
 
 
 def _stages(root: str, name: str) -> Any:
-    """A jitted measure's program on its way through `jit`, or None."""
+    """The harness's lowered and compiled forms of a measure's program, or None if the measure is not jitted."""
     (harness, size), match = _harness(root, name), _STAGE.search(name)
     return harness.stages(match[1], size) if match and hasattr(harness, "stages") else None
 
@@ -70,3 +73,27 @@ def run(request: dict[str, Any], events: Events) -> None:
         os.kill(os.getpid(), signal.SIGSTOP)
     for name in suite.measured(root, names, events, prepared):
         fingerprints.send(name)
+
+
+def _bare_call(harness: Any, measure: str, size: Any) -> Callable[[], Any] | None:
+    """The call that a built-in benchmark is about, without its harness."""
+    if measure == "track_import":
+        return functools.partial(__import__, size)
+    if not hasattr(harness, "built"):
+        return None
+    if measure == "track_init":
+        call: Callable[[], Any] = harness.built(size).init
+    else:
+        named = (phase for phase in harness.phases if measure.startswith(f"track_{phase}_"))
+        function, args = harness.call(next(named, harness.main_phase), size)
+        call = functools.partial(function, *args)
+    if jax := sys.modules.get("jax"):
+        jax.clear_caches()
+    return call
+
+
+def inspect(request: dict[str, Any], repeat: Repeat) -> Any:
+    (name,) = request["names"]
+    harness, size = _harness(request["entry"], name)
+    call = _bare_call(harness, name.partition("(")[0].rpartition(".")[2], size)
+    return repeat(call) if call else suite.inspect(request, repeat)

@@ -23,7 +23,7 @@ class Events:
         self.send(event="start", name=name, unit=unit, moment=time.time())
 
     def value(self, name: str, value: float, unit: str, seconds: float) -> None:
-        # By file path, since a commit often claims the version of the release before it.
+        # The check goes by file path, since a commit often claims the version of the release before it.
         files = [getattr(sys.modules[module], "__file__", None) for module in self._modules if module in sys.modules]
         for file in files:
             if file and not os.path.realpath(file).startswith(self._home + os.sep):

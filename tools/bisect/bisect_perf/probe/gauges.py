@@ -7,12 +7,16 @@ import sys
 import time
 from typing import Any, Callable
 
+Repeat = Callable[..., Any]
+"""How `inspect` has its work observed: it is given the call, and returns the first call's result."""
 _BATCH_SECONDS = 0.01
+"""A batch of calls must last this long, so that the clock's resolution and the loop's start do not count."""
 _TOTAL_SECONDS = 0.2
+"""Processes differ more than the batches within one do, so timing for longer would gain little."""
 
 
 def peak_memory() -> float:
-    """In bytes. On Linux `ru_maxrss` would include the peak of the process that started this one."""
+    """The peak resident size in bytes. On Linux, `ru_maxrss` would include the peak of our parent process."""
     try:
         with open("/proc/self/status") as status:
             return next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))

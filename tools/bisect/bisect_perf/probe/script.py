@@ -12,7 +12,7 @@ from types import SimpleNamespace
 from typing import Any, Iterator
 
 from .events import Events
-from .gauges import Statement, peak_memory, steady_time
+from .gauges import Repeat, Statement, peak_memory, steady_time
 
 
 def _provide_magics(timings: dict[str, float]) -> None:
@@ -66,3 +66,7 @@ def run(request: dict[str, Any], events: Events) -> None:
             events.value("%" + label, seconds, "seconds", wall)
     except BaseException as error:
         events.failure(None, error)
+
+
+def inspect(request: dict[str, Any], repeat: Repeat) -> None:
+    repeat(lambda: execute(request))

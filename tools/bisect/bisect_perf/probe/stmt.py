@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import os
 import sys
 import time
-from typing import Any
+from typing import Any, Callable
 
 from .events import Events
-from .gauges import Statement, peak_memory, steady_time
+from .gauges import Repeat, Statement, peak_memory, steady_time
 
 
 def prepare(request: dict[str, Any]) -> Statement:
@@ -26,9 +27,30 @@ def run(request: dict[str, Any], events: Events) -> None:
         first = statement.time()
         events.value("first", first, "seconds", time.perf_counter() - started)
         events.value("memory", peak_memory(), "bytes", time.perf_counter() - started)
-        if "steady" in request["names"] or not request["names"]:
+        if request["steady"]:
             events.start("steady")
             steady = steady_time(statement.time)
             events.value("steady", steady, "seconds", time.perf_counter() - started)
     except BaseException as error:
         events.failure(None, error)
+
+
+def as_function(stmt: str, setup: str) -> Callable[[], Any]:
+    """Run the setup, and give a function that runs the statement and returns its last expression."""
+    namespace: dict[str, Any] = {"__name__": "__main__"}
+    sys.path.append(os.getcwd())
+    exec(compile(setup, "<setup>", "exec"), namespace)
+    tree = ast.parse(stmt)
+    if tree.body and isinstance(last := tree.body[-1], ast.Expr):
+        tree.body[-1] = ast.copy_location(ast.Assign([ast.Name("_bisect_perf_value", ast.Store())], last.value), last)
+    code = compile(ast.fix_missing_locations(tree), "<stmt>", "exec")
+
+    def call() -> Any:
+        exec(code, namespace)
+        return namespace.pop("_bisect_perf_value", None)
+
+    return call
+
+
+def inspect(request: dict[str, Any], repeat: Repeat) -> Any:
+    return repeat(as_function(request["entry"], request["setup"]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import itertools
 import math
@@ -10,11 +11,13 @@ import pickle
 import statistics
 import subprocess
 import sys
+import textwrap
 import time
 from typing import Any, Iterator
 
 from .events import Events
-from .gauges import peak_memory
+from .gauges import Repeat, peak_memory
+from .stmt import as_function
 
 
 def full_names(benchmark: Any) -> list[str]:
@@ -89,3 +92,17 @@ def measured(root: str, names: list[str], events: Events, prepared: float = 0.0)
 
 def run(request: dict[str, Any], events: Events) -> None:
     list(measured(request["entry"], request["names"], events))
+
+
+def inspect(request: dict[str, Any], repeat: Repeat) -> Any:
+    benchmark = load(request["entry"], request["names"][0])
+    benchmark.do_setup()
+    call = functools.partial(benchmark.func, *benchmark._build_params())
+    try:
+        if benchmark.name.rpartition(".")[2].lower().startswith("timeraw"):
+            code = call()
+            return repeat(as_function(*map(textwrap.dedent, (code, "") if isinstance(code, str) else code)))
+        result = repeat(call, benchmark.redo_setup)
+        return None if benchmark.type == "track" else result  # What `track_` returns is a measurement, not an output.
+    finally:
+        benchmark.do_teardown()

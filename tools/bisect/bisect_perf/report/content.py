@@ -6,8 +6,9 @@ from bisect_perf.report.details import details, plots
 from bisect_perf.report.document import Bullets, Code, Detail, Heading, Paragraph, Part, Table
 from bisect_perf.report.explanation import Explanation
 from bisect_perf.report.model import Culprit, ExplainReport, Report
-from bisect_perf.report.phrases import CHANGE_HEADER, change_cells, change_table, count, duration, some, times
+from bisect_perf.report.phrases import CHANGE_HEADER, change_cells, change_table, count, duration, times
 from bisect_perf.report.reasons import shown
+from bisect_perf.system.text import some
 
 _MOST_SKIPS = 8
 

@@ -34,10 +34,6 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def some(items: Sequence[str], most: int = 12) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
-
-
 def change_cells(change: Change | None) -> tuple[str, ...]:
     if change is None:
         return ("", "", "", "")

@@ -1,6 +1,7 @@
 """Making other people's text safe to show."""
 
 import re
+from collections.abc import Sequence
 
 _USER_INFO = re.compile(r"(?<=://)[^/\s]+@")
 _SECRET_QUERY = re.compile(r"([?&][\w-]*(?:token|key|secret|password|signature|sig)=)[^&\s'\"`]+", re.IGNORECASE)
@@ -25,3 +26,8 @@ def tail(text: str, lines: int = 12) -> str:
 
 def last_line(text: str) -> str:
     return tail(text, 1).strip()
+
+
+def some(items: Sequence[str], most: int = 12) -> str:
+    """The first items with commas between them, and how many more there are."""
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

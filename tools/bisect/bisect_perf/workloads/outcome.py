@@ -1,20 +1,20 @@
-"""From what a process reported to samples."""
+"""What one process of the probe did, and the samples that follow from it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import distributions
 from pathlib import Path
+from typing import Any
 
 from packaging.utils import canonicalize_name
 
 from bisect_perf.environments.builder import INSTALL_REFUSED, Environment
-from bisect_perf.measure.probing import Event, Probed
-from bisect_perf.model import Sample
+from bisect_perf.model import Point, Sample
+from bisect_perf.system.processes import Finished
 from bisect_perf.system.text import printable, tail
-from bisect_perf.workloads import Workload
-from bisect_perf.workloads.printed import MAX_OUTPUT, read_times
 
+Event = dict[str, Any]
 LISTING = "*"
 """Asked for as a benchmark, it gives all that a script or statement yields, or the names in a suite."""
 
@@ -29,82 +29,68 @@ def _dependencies_in(files: Sequence[str], folder: Path) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Outcome:
-    workload: Workload
     environment: Environment
-    probed: Probed
+    finished: Finished
+    events: list[Event]
+    ended: float
+    """When the process ended, on the clock of `time.time`."""
 
-    def listed(self) -> list[Sample]:
-        if self.probed.of("failure") or not self.probed.finished.ok:
-            return [self.missing(LISTING)]
-        names = (name for event in self.probed.of("benchmark") for name in event["names"])
-        return [Sample(self.environment.point, name, error="only listed", skipped=True) for name in names]
+    @property
+    def point(self) -> Point:
+        return self.environment.point
 
-    def _program(self, name: str) -> str:
-        return next((event["program"] for event in self.probed.of("program") if event["name"] == name), "")
+    def of(self, kind: str) -> list[Event]:
+        return [event for event in self.events if event["event"] == kind]
 
-    def traced(self, name: str) -> Sample:
-        return Sample(self.environment.point, name, error="only traced", skipped=True, program=self._program(name))
+    def program(self, name: str) -> str:
+        """The fingerprint of a benchmark's lowered program, if the probe sent one."""
+        return next((event["program"] for event in self.of("program") if event["name"] == name), "")
 
-    def of_suite(self, names: Sequence[str]) -> list[Sample]:
-        """If the process died in one benchmark, those that it never reached are left out."""
-        values = {event["name"]: event for event in self.probed.of("value")}
-        reported = {event["name"] for event in (*self.probed.of("failure"), *self.probed.of("skip"))}
-        lost = [name for name in names if name not in values and name not in reported]
-        fatal = next((e["name"] for e in self.probed.of("start")[-1:] if e["name"] in lost), lost and lost[0])
-        reached = (name for name in names if name not in lost or name == fatal)
-        return [self._sample(name, values[name]) if name in values else self.missing(name) for name in reached]
+    def without_cache_paths(self, text: str) -> str:
+        """The folders of the cache say nothing to a reader of a traceback."""
+        return re.sub(rf"{re.escape(str(self.environment.folder.parents[1]))}/[^/]+/[^/]+/", "", text)
 
-    def of_reproducer(self, benchmarks: Sequence[str]) -> list[Sample]:
-        workload, point, finished = self.workload, self.environment.point, self.probed.finished
-        named = {workload.benchmark(event["name"]): event for event in self.probed.of("value")}
-        found = {name: self._sample(name, event) for name, event in named.items()}
-        if workload.kind == "script" and (found or finished.ending == "stopped"):
-            for label, read in read_times(finished.output[-MAX_OUTPUT:]).items():
-                name = workload.benchmark(printable(f"printed {label}"))
-                found[name] = Sample(point, name, read.value, read.unit, read.higher_is_better, False, finished.seconds)
-        if INSTALL_REFUSED in finished.output:
+    def sample(self, name: str, event: Event) -> Sample:
+        sample = Sample(self.point, name, event["value"], event["unit"], seconds=event["seconds"])
+        return replace(sample, device=event.get("device", ""), program=self.program(name))
+
+    def of_reproducer(
+        self, found: Sequence[Sample], names: Sequence[str], measure_of: Callable[[str], str]
+    ) -> list[Sample]:
+        """A sample for each of `names`, from all that a user's code yielded, with a note if that code looks amiss."""
+        note = ""
+        if INSTALL_REFUSED in self.finished.output:
             note = "The reproducer tries to install packages, which was ignored. Add what it needs with --with."
-            found = {name: replace(sample, note=note) for name, sample in found.items()}
-        if LISTING in benchmarks:
-            return list(found.values()) or [self.missing(LISTING)]
-        return [found.get(name) or self.missing(name) for name in benchmarks]
+        elif self.point.revision and not all(event["imported"] for event in self.of("value")):
+            note = f"The reproducer does not import {self.point.revision.package} itself."
+        by_name = {sample.benchmark: replace(sample, note=note) for sample in found}
+        if LISTING in names:
+            return list(by_name.values()) or [self.missing(LISTING)]
+        return [by_name.get(name) or self.missing(name, measure_of(name)) for name in names]
 
-    def _sample(self, name: str, event: Event) -> Sample:
-        point, note = self.environment.point, ""
-        if point.revision and not event["imported"] and self.workload.kind in ("script", "stmt"):
-            note = f"The reproducer does not import {point.revision.package} itself."
-        sample = Sample(point, name, event["value"], event["unit"], seconds=event["seconds"], note=note)
-        return replace(sample, device=event.get("device", ""), program=self._program(name))
+    def missing(self, name: str, measure: str | None = None) -> Sample:
+        """The sample of a benchmark that gave no value. It says why not, or after a timeout how long the benchmark ran.
 
-    def missing(self, name: str) -> Sample:
-        """The sample of a benchmark that gave no value: why not, or after a timeout how long it ran."""
-        probed, point, finished = self.probed, self.environment.point, self.probed.finished
-        for event in probed.of("skip"):
+        `measure` is the probe's name for the benchmark, where that differs from ours.
+        """
+        point, finished = self.point, self.finished
+        for event in self.of("skip"):
             if event["name"] == name:
                 return Sample(point, name, error=printable(f"skipped: {event['text']}"), skipped=True)
-        for event in probed.of("failure"):
+        for event in self.of("failure"):
             if event["name"] in (name, None):
-                # Paths inside the cache say nothing to the reader.
-                text = re.sub(rf"{re.escape(str(self.environment.folder.parents[1]))}/[^/]+/[^/]+/", "", event["text"])
                 suspects = _dependencies_in(event["files"], self.environment.dependencies)
-                return Sample(point, name, error=tail(text, 16), suspects=suspects)
+                return Sample(point, name, error=tail(self.without_cache_paths(event["text"]), 16), suspects=suspects)
         if finished.ending == "timed out":
-            running = probed.of("start")[-1:]
-            is_script = self.workload.kind == "script"
-            ours = running and (
-                is_script or name in (LISTING, running[0]["name"], self.workload.benchmark(running[0]["name"]))
-            )
-            if ours and running[0]["unit"] == "seconds" and name != self.workload.benchmark("memory"):
-                elapsed = probed.ended - running[0]["moment"]
-                return Sample(point, name, elapsed, lower_bound=True, seconds=elapsed)
+            for running in self.of("start")[-1:]:
+                if running["unit"] == "seconds" and (name == LISTING or running["name"] == (measure or name)):
+                    elapsed = self.ended - running["moment"]
+                    return Sample(point, name, elapsed, lower_bound=True, seconds=elapsed)
             return Sample(point, name, error=f"timed out after {finished.seconds:.0f} s")
         if finished.ending == "out of memory":
             return Sample(point, name, error="it used more memory than --max-memory allows")
-        if probed.of("done") or finished.ending == "stopped":
+        if self.of("done") or finished.ending == "stopped":
             return Sample(point, name, error="the script did not print this time")
-        how = (
-            f"was killed by signal {-finished.status}"
-            if finished.status < 0
-            else f"exited with status {finished.status}"
-        )
+        status = finished.status
+        how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         return Sample(point, name, error=f"{tail(finished.output, 8)}\nthe process {how}".lstrip())

@@ -1,17 +1,9 @@
-"""Read a reproducer (`.py`, `.ipy` or `.ipynb`) as a script that plain Python can run.
+"""Reading a script's text, the requirements in its PEP 723 block, and signs that it times the wrong thing."""
 
-A file without IPython syntax comes back unchanged, even if this Python cannot parse it: the measured one may.
-Anything else is rewritten as `notebook_magics` describes, and is then meant to be saved as UTF-8.
-Requirements come from a PEP 723 block, in a notebook from one in any code cell.
-"""
-
-import ast
 import io
-import json
 import re
 import tokenize
 import tomllib
-import warnings
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -20,9 +12,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from bisect_perf.errors import InputError
-from bisect_perf.workloads.magics import convert, has_magics
 
-_CODING = re.compile(r"^[ \t]*#.*coding[:=].*")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _IMPORTS_JAX = re.compile(
     r"^[ \t]*(?:from|import)[ \t]+(?:[\w. ]++, *)*"
@@ -39,75 +29,26 @@ _WAITS = re.compile(
 
 
 @dataclass(frozen=True)
-class Script:
-    source: str
-    converted: bool
+class Source:
+    text: str
     requirements: tuple[str, ...]
     requires_python: str | None
-    warnings: tuple[str, ...]
+    notes: tuple[str, ...]
 
 
-def to_script(path: Path) -> Script:
-    """The reproducer at `path` as plain Python, with what it needs and what its user should know."""
+def read_text(path: Path) -> str:
+    """Decode a file as Python itself would."""
     try:
         data = path.read_bytes()
+        return data.decode(tokenize.detect_encoding(io.BytesIO(data).readline)[0])
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.", hint="Check the path.") from error
-
-    is_notebook = path.suffix.lower() == ".ipynb"
-    cells = _code_cells(data, path) if is_notebook else [_decode(data, path)]
-    source = "\n\n".join(cells)
-    requirements, requires_python = _inline_metadata(source, path)
-    converted = is_notebook or (not _parses(source) and has_magics(source))
-    notes: list[str] = []
-    if converted:
-        source, notes = convert(cells)
-        source = _without_coding(source)
-    if _times_jax_without_waiting(source):
-        notes.append(
-            f"{path.name} times JAX without waiting for the result, so it may measure only the dispatch. "
-            "Call jax.block_until_ready(result) before the clock is read."
-        )
-    return Script(source, converted, requirements, requires_python, tuple(notes))
-
-
-def _decode(data: bytes, path: Path) -> str:
-    try:
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-        return data.decode(encoding)
     except (SyntaxError, UnicodeError, LookupError) as error:
         raise InputError(f"Python cannot decode {path}: {error}.", hint="Save it as UTF-8.") from error
 
 
-def _without_coding(source: str) -> str:
-    lines = source.split("\n", 2)
-    return "\n".join([*(_CODING.sub("", line) for line in lines[:2]), *lines[2:]])
-
-
-def _code_cells(data: bytes, path: Path) -> list[str]:
-    try:
-        notebook = json.loads(data)
-        language = notebook.get("metadata", {}).get("kernelspec", {}).get("language", "python").lower()
-        cells = ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"]
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(
-            f"{path} is not a notebook in format 4 ({type(error).__name__}: {error}).",
-            hint="Open it in Jupyter and save it again. If you downloaded it, take the raw file.",
-        ) from error
-    if not language.startswith("python"):
-        raise InputError(f"{path} is a notebook for {language}.", hint="Give a reproducer in Python.")
-    if not any(cell.strip() for cell in cells):
-        raise InputError(f"{path} holds no code.", hint="Put the reproducer in a code cell.")
-    return cells
-
-
-def _parses(source: str) -> bool:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
+def describe_source(text: str, path: Path) -> Source:
+    return Source(text, *_inline_metadata(text, path), timing_notes(text, path))
 
 
 def _inline_metadata(source: str, path: Path) -> tuple[tuple[str, ...], str | None]:
@@ -144,6 +85,11 @@ def _inline_metadata(source: str, path: Path) -> tuple[tuple[str, ...], str | No
     return tuple(requirements), python or None
 
 
-def _times_jax_without_waiting(source: str) -> bool:
+def timing_notes(source: str, path: Path) -> tuple[str, ...]:
     code = _COMMENT.sub("", source)
-    return bool(_IMPORTS_JAX.search(code) and _READS_CLOCK.search(code) and not _WAITS.search(code))
+    if not _IMPORTS_JAX.search(code) or not _READS_CLOCK.search(code) or _WAITS.search(code):
+        return ()
+    return (
+        f"{path.name} times JAX without waiting for the result, so it may measure only the dispatch. "
+        "Call jax.block_until_ready(result) before the clock is read.",
+    )

@@ -1,4 +1,4 @@
-"""Running blocks on the workers of a `dask.distributed` scheduler. Only `--cluster` imports this."""
+"""The executor that hands blocks to a cluster's workers."""
 
 import logging
 import threading
@@ -10,19 +10,19 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import distributed
 from distributed.comm.core import CommClosedError
 
-from bisect_perf.environments.builder import EnvironmentBuilder
+from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BisectPerfError, BuildError, InputError, UnreachableError
 from bisect_perf.measure.cluster import worker
 from bisect_perf.measure.cluster.payloads import WheelPayload, WorkloadPayload
-from bisect_perf.measure.runner import Limits
+from bisect_perf.measure.probing import Limits
 from bisect_perf.model import Block, Point, Sample, digest
 from bisect_perf.system.text import last_line, redact
-from bisect_perf.workloads import Workload
+from bisect_perf.workloads.protocol import Workload
 
 CONNECT_SECONDS = 10.0
 WORKERLESS_SECONDS = 300.0
@@ -34,25 +34,26 @@ _INSTALL = "Start the scheduler and the workers from an installation of this sam
 _RESUME = "No finished block is lost: the same command goes on from here."
 
 
+class Cargo(NamedTuple):
+    """What the client has and the workers need."""
+
+    workload: Workload
+    wheels: Wheels
+    add_device_pins: Callable[[Point], Point]
+
+
 class ClusterExecutor:
     """Gives each worker one block at a time. If a worker is lost, the scheduler gives its block to another."""
 
-    def __init__(
-        self,
-        client: Any,
-        workshop: EnvironmentBuilder,
-        workload: Workload,
-        device: str,
-        announce: Callable[[str], None],
-    ) -> None:
-        self._client, self._workshop, self._workload, self._announce = client, workshop, workload, announce
-        self._visit, self._parcels = uuid.uuid4().hex, dict[object, Any]()
+    def __init__(self, client: Any, cargo: Cargo, device: str, announce: Callable[[str], None]) -> None:
+        self._client, self._cargo, self._announce = client, cargo, announce
+        self._command_id, self._payloads = uuid.uuid4().hex, dict[object, Any]()
         try:
-            client.run_on_scheduler(worker.edition)  # It unpickles every task.
+            client.run_on_scheduler(worker.installation)  # The scheduler unpickles every task, so it needs us too.
         except ImportError as error:
             raise InputError(f"The scheduler cannot run bisect-perf: {last_line(str(error))}", _INSTALL) from None
         self._workers()
-        replies = client.run(worker.introduce, worker.edition(), device, on_error="return")
+        replies = client.run(worker.identify, worker.installation(), device, on_error="return")
         machines = [reply for reply in replies.values() if isinstance(reply, str)]
         for address, reply in replies.items():
             if isinstance(reply, BisectPerfError):
@@ -62,7 +63,7 @@ class ClusterExecutor:
         self.machine, self.width = digest("cluster", sorted(set(machines))), max(1, len(machines))
 
     def _workers(self) -> list[str]:
-        """Their addresses, once there are any."""
+        """The workers' addresses. If there are none, wait for some."""
         deadline = time.monotonic() + WORKERLESS_SECONDS
         while True:
             try:
@@ -79,25 +80,25 @@ class ClusterExecutor:
         key = f"bisect-perf-{uuid.uuid4().hex}"
         return self._client.submit(function, *arguments, key=key, workers=[address], allow_other_workers=True)
 
-    def _parcel(self, address: str, key: object, pack: Callable[[], object]) -> Any:
-        """Sent once, as a task's result: unlike scattered data, that outlives the workers that hold it."""
-        if key not in self._parcels:
-            self._parcels[key] = self._submit(address, partial(worker.deliver, pack()))
-        return self._parcels[key]
+    def _payload(self, address: str, key: object, pack: Callable[[], object]) -> Any:
+        """Send a payload once, as a task's result. Unlike scattered data, that outlives the workers that hold it."""
+        if key not in self._payloads:
+            self._payloads[key] = self._submit(address, partial(worker.deliver, pack()))
+        return self._payloads[key]
 
     def _wheel(self, address: str, point: Point) -> Any:
         """A worker may not reach the repository, so what needs a build is built here."""
-        wheel = point.revision and self._workshop.wheels.of(point.revision, point.python)
+        wheel = point.revision and self._cargo.wheels.of(point.revision, point.python)
         if not wheel or wheel.origin == "wheel":
             return None
-        return self._parcel(address, wheel.path, partial(WheelPayload.of, wheel))
+        return self._payload(address, wheel.path, partial(WheelPayload.of, wheel))
 
     def _start(self, address: str, block: Block, limits: Limits) -> tuple[Any, _Completion]:
         """The task for the points that can be built, and how to complete its samples with the others'."""
-        runs, wheels, outfits, failures = [], [], {}, []
+        runs, wheels, with_device_pins, failures = [], [], {}, []
         for run, point in enumerate(block.points):
             try:
-                outfits[point] = self._workshop.outfit(point)
+                with_device_pins[point] = self._cargo.add_device_pins(point)
                 wheels.append(self._wheel(address, point))
                 runs.append(run)
             except BuildError as error:
@@ -107,8 +108,8 @@ class ClusterExecutor:
             return sorted([*failures, *(replace(s, run=runs[s.run]) for s in samples)], key=lambda s: s.run)
 
         sent = replace(block, points=tuple(block.points[run] for run in runs))
-        task = worker.Task(self._visit, worker.edition(), sent, limits, outfits)
-        workload = self._parcel(address, "workload", partial(WorkloadPayload.of, self._workload))
+        task = worker.Task(self._command_id, worker.installation(), sent, limits, with_device_pins)
+        workload = self._payload(address, "workload", partial(WorkloadPayload.of, self._cargo.workload))
         return self._submit(address, partial(worker.work, task), workload, wheels), complete
 
     def run(self, blocks: Sequence[Block], limits: Limits) -> Iterator[tuple[int, list[Sample]]]:
@@ -134,7 +135,7 @@ class ClusterExecutor:
     def close(self) -> None:
         with suppress(Exception):  # The cluster may be gone, and its scratch files are no reason to fail.
             if self._client.status == "running":
-                self._client.run(worker.leave, self._visit, on_error="ignore")
+                self._client.run(worker.clean_up, self._command_id, on_error="ignore")
 
 
 @contextmanager
@@ -151,9 +152,7 @@ def _translated(client: Any) -> Iterator[None]:
 
 
 @contextmanager
-def connect(
-    address: str, workshop: EnvironmentBuilder, workload: Workload, device: str, announce: Callable[[str], None]
-) -> Iterator[ClusterExecutor]:
+def connect(address: str, cargo: Cargo, device: str, announce: Callable[[str], None]) -> Iterator[ClusterExecutor]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its tracebacks say again what we say.
     hint = "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
     try:
@@ -164,7 +163,7 @@ def connect(
         raise UnreachableError(f"No scheduler answers at {redact(address)}.", hint) from None
     with client:
         with _translated(client):
-            executor = ClusterExecutor(client, workshop, workload, device, announce)
+            executor = ClusterExecutor(client, cargo, device, announce)
         try:
             yield executor
         finally:

@@ -1,15 +1,17 @@
 """What travels to a worker that shares no disk with us: a workload's files, and the wheels that we built."""
 
+import copy
 import io
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
 from bisect_perf.history.wheel import Wheel
 from bisect_perf.system.cache import Cache
-from bisect_perf.workloads import Workload
+from bisect_perf.workloads.files import Files
+from bisect_perf.workloads.protocol import Workload
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,12 @@ class WheelPayload:
         return Wheel(folder / self.name, self.origin)
 
 
+def _with_files(workload: Workload, files: Files) -> Workload:
+    moved = copy.copy(workload)
+    moved.files = files
+    return moved
+
+
 def _members(name: str, path: Path) -> Iterator[tuple[str, Path]]:
     if path.exists():
         yield name, path
@@ -39,7 +47,7 @@ def _members(name: str, path: Path) -> Iterator[tuple[str, Path]]:
 
 @dataclass(frozen=True)
 class WorkloadPayload:
-    """Only the files that the workload is seen to use, since others beside it may be large or private."""
+    """It holds only the files that the workload is seen to use, since others beside it may be large or private."""
 
     workload: Workload
     archive: bytes
@@ -48,13 +56,14 @@ class WorkloadPayload:
     def of(cls, workload: Workload) -> "WorkloadPayload":
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w", strict_timestamps=False) as archive:
-            for top in sorted(workload.inputs):
-                for name, path in _members(top, workload.files[top]):
+            for top in sorted(workload.files.used):
+                for name, path in _members(top, workload.files.paths[top]):
                     archive.write(path, name)
-        return cls(replace(workload, files={}), buffer.getvalue())
+        return cls(_with_files(workload, Files({}, workload.files.used)), buffer.getvalue())
 
     def open(self, folder: Path) -> Workload:
         with zipfile.ZipFile(io.BytesIO(self.archive)) as archive:
             for member in archive.infolist():
                 Path(archive.extract(member, folder)).chmod(member.external_attr >> 16 & 0o777 | 0o600)
-        return replace(self.workload, files={name: folder / name for name in self.workload.inputs})
+        used = self.workload.files.used
+        return _with_files(self.workload, Files({name: folder / name for name in used}, used))

@@ -8,26 +8,27 @@ from importlib.metadata import version
 
 from distributed import get_worker
 
-from bisect_perf.environments.builder import EnvironmentBuilder
+from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.errors import InputError
 from bisect_perf.measure.cluster.payloads import WheelPayload, WorkloadPayload
 from bisect_perf.measure.executor import default_memory, run_block, this_machine
-from bisect_perf.measure.runner import Limits, Runner
+from bisect_perf.measure.probing import Limits
+from bisect_perf.measure.runner import Runner
 from bisect_perf.model import Block, Point, Sample
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads.catalogue import suites_digest
 
 
-def edition() -> str:
+def installation() -> str:
     """Two installations that agree in this measure the same thing."""
     return f"{version('bisect-perf')} with suites {suites_digest()[:8]}"
 
 
-def introduce(expected: str, device: str) -> str:
+def identify(expected: str, device: str) -> str:
     """The machine's name, if this worker can serve."""
-    if edition() != expected:
+    if installation() != expected:
         raise InputError(
-            f"A worker has bisect-perf {edition()}, and this is {expected}.",
+            f"A worker has bisect-perf {installation()}, and this is {expected}.",
             "Install the same version everywhere, and restart the workers.",
         )
     return this_machine(device)
@@ -35,51 +36,52 @@ def introduce(expected: str, device: str) -> str:
 
 @dataclass(frozen=True)
 class Task:
-    visit: str
-    """Names the command that the task belongs to."""
-    edition: str
+    command_id: str
+    installation: str
     block: Block
     limits: Limits
-    outfits: Mapping[Point, Point]
+    with_device_pins: Mapping[Point, Point]
     """Each point with its device's pins, which the client resolves so that all workers agree."""
 
 
-class _Bench:
+class _CommandState:
     """What a worker keeps between the tasks of one command."""
 
     def __init__(self, workload: WorkloadPayload) -> None:
-        self.stack, self.turn, self.workshop = ExitStack(), threading.Lock(), EnvironmentBuilder(Cache())
-        files, home = (self.stack.enter_context(self.workshop.cache.scratch()) for _ in range(2))
-        self.runner = Runner(self.workshop, workload.open(files), home)
+        self.stack, self.running = ExitStack(), threading.Lock()
+        self.with_device_pins: dict[Point, Point] = {}
+        self.tools = tools = Toolchain(Cache(), self.with_device_pins.__getitem__)
+        files, lasting = (self.stack.enter_context(tools.cache.scratch()) for _ in range(2))
+        self.runner = Runner(workload.open(files), tools.builder.environment, tools.cache, lasting)
 
 
-_benches: dict[str, _Bench] = {}
-_arriving = threading.Lock()
+_states: dict[str, _CommandState] = {}
+_setting_up = threading.Lock()
 
 
-def deliver(parcel: object) -> object:
-    return parcel
+def deliver(payload: object) -> object:
+    """As a task, this puts a payload on the cluster."""
+    return payload
 
 
 def work(task: Task, workload: WorkloadPayload, wheels: list[WheelPayload | None]) -> list[Sample]:
     """`wheels` holds, for each of the block's points, its revision if the index cannot supply it."""
     if not task.block.points:
         return []
-    with _arriving:
-        if task.visit not in _benches:
-            introduce(task.edition, "cpu")
-            _benches[task.visit] = _Bench(workload)
-        bench = _benches[task.visit]
-    with bench.turn:
-        workshop = bench.workshop
-        workshop.outfit = task.outfits.__getitem__
+    with _setting_up:
+        if task.command_id not in _states:
+            identify(task.installation, "cpu")
+            _states[task.command_id] = _CommandState(workload)
+        state = _states[task.command_id]
+    with state.running:
+        state.with_device_pins.update(task.with_device_pins)
         for point, wheel in zip(task.block.points, wheels, strict=True):
             if point.revision and wheel:
-                workshop.wheels.adopt(point.revision, point.python, wheel.open(workshop.cache))
+                state.tools.wheels.adopt(point.revision, point.python, wheel.open(state.tools.cache))
         limits = replace(task.limits, memory=task.limits.memory or default_memory())
-        return run_block(bench.runner, task.block, limits, get_worker().address)
+        return run_block(state.runner, task.block, limits, get_worker().address)
 
 
-def leave(visit: str) -> None:
-    if bench := _benches.pop(visit, None):
-        bench.stack.close()
+def clean_up(command_id: str) -> None:
+    if state := _states.pop(command_id, None):
+        state.stack.close()

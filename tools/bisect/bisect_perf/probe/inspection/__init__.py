@@ -6,23 +6,46 @@ distorts time.
 
 from __future__ import annotations
 
-from typing import Any
+import functools
+import importlib
+from time import perf_counter
+from typing import Any, Callable
 
 from ..events import Events
 from . import outputs
 from .counter import Counter
 from .jaxprs import Reader
-from .subjects import perform
 from .watcher import Watcher
-from .windows import Cut
+from .windows import Cut, Recorder
+
+_STEADY_SECONDS = 0.3
+"""Later calls go on for this long, which gives the stack sampler about 150 looks at them."""
+_MOST_TURNS = 20_000
+"""Each turn is kept in memory, so a very quick call stops here."""
+
+
+def _repeat(recorder: Recorder, steady: bool, call: Callable[[], Any], between: Any = None) -> Any:
+    """Return the result of a first call. If the steady state is asked for, more calls follow it."""
+    with recorder.window("first"):
+        result = call()
+    started = perf_counter()
+    for _ in range(_MOST_TURNS if steady else 0):
+        if between:
+            between()
+        with recorder.window("steady"):
+            call()
+        if perf_counter() - started > _STEADY_SECONDS:
+            break
+    return result
 
 
 def run(request: dict[str, Any], events: Events) -> None:
+    workload = importlib.import_module(".." + request["action"], __package__)
     recorder = Counter(request) if request["counting"] else Watcher(request)
     result, cut = None, False
     try:
         with recorder.recording():
-            result = perform(request, recorder)
+            result = workload.inspect(request, functools.partial(_repeat, recorder, request["steady"]))
     except Cut:
         cut = True
     except BaseException as error:

@@ -10,10 +10,10 @@ from urllib.parse import quote
 import jinja2
 from packaging.version import Version
 
-from bisect_perf.commands.command import command_line
-from bisect_perf.options import Options
+from bisect_perf.options import Options, command_line
 from bisect_perf.profiles import companions, profiles
-from bisect_perf.report.phrases import count, quantity, some, times
+from bisect_perf.report.phrases import count, quantity, times
+from bisect_perf.system.text import some
 from bisect_perf.tracking.records import Record
 from bisect_perf.tracking.site.charts import Chart, read_chart
 from bisect_perf.tracking.site.plots import plot_bars, plot_step

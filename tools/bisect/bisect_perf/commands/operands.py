@@ -1,53 +1,67 @@
 """Reading PACKAGE, GOOD and BAD."""
 
 import sys
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from bisect_perf.environments.builder import EnvironmentBuilder
+from bisect_perf.environments.toolchain import Toolchain
+from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError, InputError, UnreachableError
 from bisect_perf.history.package import Package, declared_name, is_location
+from bisect_perf.history.worktree import WORKTREE, worktree_revision
 from bisect_perf.model import Revision
 
 _UNNAMED = "unnamed"
 
 
-def open_package(workshop: EnvironmentBuilder, text: str, repo: str | None, ref: str) -> Package:
+def open_package(tools: Toolchain, text: str, repo: str | None, ref: str) -> Package:
     """A package on the index or in a repository. `ref` is a revision at which to read a repository's name."""
     if is_location(text):
         if repo:
             raise InputError("PACKAGE is a repository already.", "Leave out --repo.")
-        package = workshop.wheels.packages[_UNNAMED] = Package(_UNNAMED, workshop.cache, None, text)
+        tools.packages.add(package := Package(_UNNAMED, tools.cache, None, text))
         repository = package.history()
         commit = repository.resolve(ref) or str(package.revision("HEAD").commit)
         folder = package.project_folder(commit)
         name = declared_name(lambda file: repository.read(commit, str(folder / file)))
         python = f"3.{sys.version_info.minor}"
         package.name = name or canonicalize_name(
-            workshop.wheels.of(Revision(_UNNAMED, commit=commit), python).metadata["name"]
+            tools.wheels.of(Revision(_UNNAMED, commit=commit), python).metadata["name"]
         )
     else:
-        package = Package.named(text, workshop.cache, workshop.index, repo)
+        package = Package.named(text, tools.cache, tools.index, repo)
         if repo and package.repository is None:
             raise UnreachableError(package.no_history, "Check --repo, or leave it out to search the releases alone.")
-    workshop.wheels.packages[package.name] = package
+    tools.packages.add(package)
     return package
 
 
-def read_revision(workshop: EnvironmentBuilder, package: Package, text: str) -> Revision:
+def read_revision(wheels: Wheels, package: Package, text: str) -> Revision:
     if package.index and package.location is None and not package.index.find(package.name, text):
         # It may be a git ref, and only a release's metadata knows the repository.
         newest = package.index.releases(package.name)[-1]
         with suppress(BuildError):
-            workshop.wheels.of(Revision(package.name, str(newest.version)), f"3.{sys.version_info.minor}")
+            wheels.of(Revision(package.name, str(newest.version)), f"3.{sys.version_info.minor}")
     return package.revision(text)
 
 
-def revisions_between(workshop: EnvironmentBuilder, package: Package, good: str, bad: str) -> list[Revision]:
+@contextmanager
+def revisions_of(tools: Toolchain, package: Package, texts: Sequence[str]) -> Iterator[list[Revision]]:
+    """Versions, git refs or `WORKTREE`, as revisions that can be built while this lasts."""
+    known = {text: read_revision(tools.wheels, package, text) for text in texts if text != WORKTREE}
+    if WORKTREE in texts:
+        with worktree_revision(package, tools.cache) as uncommitted:
+            yield [known.get(text, uncommitted) for text in texts]
+    else:
+        yield [known[text] for text in texts]
+
+
+def revisions_between(wheels: Wheels, package: Package, good: str, bad: str) -> list[Revision]:
     """GOOD, BAD and what lies between: releases if both are releases, and otherwise commits."""
-    old, new = (read_revision(workshop, package, text) for text in (good, bad))
+    old, new = (read_revision(wheels, package, text) for text in (good, bad))
     backwards = InputError(
         f"GOOD ({good}) comes after BAD ({bad}).",
         "Give the older one first; with --fixes, a speed-up is sought.",
@@ -55,10 +69,10 @@ def revisions_between(workshop: EnvironmentBuilder, package: Package, good: str,
     same = InputError(f"{good} and {bad} are the same revision.", "Give two different ones.")
     if old == new:
         raise same
-    if old.version and new.version:
+    if old.version and new.version and package.index:
         if Version(old.version) > Version(new.version):
             raise backwards
-        between = workshop.index.between(package.name, old.version, new.version)
+        between = package.index.between(package.name, old.version, new.version)
         return [old, *(Revision(package.name, version=str(r.version)) for r in between if r.ordinary), new]
     repository = package.history()
     first, last = (revision.commit or package.tagged(str(revision.version)) for revision in (old, new))

@@ -1,0 +1,145 @@
+"""What the rest of the package may ask of a workload, whatever its kind."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from bisect_perf.environments.builder import Environment
+from bisect_perf.errors import InputError
+from bisect_perf.model import Metric, Sample, Tier
+from bisect_perf.system.cache import Cache
+from bisect_perf.workloads.files import Files
+from bisect_perf.workloads.outcome import Outcome
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkloadSpec:
+    """What the user asked to measure. Each field but `package` is the option of that name."""
+
+    package: str | None = None
+    suite: Path | None = None
+    script: Path | None = None
+    arguments: tuple[str, ...] = ()
+    stmt: str | None = None
+    setup: str = ""
+    metric: Metric = "auto"
+    bench: str | None = None
+    tier: Tier | None = None
+
+    def __post_init__(self) -> None:
+        given = [f"--{name}" for name in ("suite", "script", "stmt") if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise InputError(f"{' and '.join(given)} each say what to measure.", "Give one of them.")
+        if self.arguments and not self.script:
+            raise InputError(f"Unexpected argument {self.arguments[0]}.", "Only --script takes arguments, after `--`.")
+        if self.setup and self.stmt is None:
+            raise InputError("--setup has nothing to set up.", "Add --stmt.")
+        if self.metric != "auto" and not self.script and (self.stmt is None or self.metric == "printed"):
+            raise InputError(
+                f"--metric {self.metric} is the cost of a script.", "Add --script, or select with --bench."
+            )
+        try:
+            re.compile(self.bench or "")
+        except re.error as error:
+            raise InputError(f"--bench {self.bench} is not a regular expression: {error}.", r"Write ( as \(.") from None
+
+
+class Staged(NamedTuple):
+    """A workload that is ready for one process."""
+
+    request: dict[str, Any]
+    """What the probe is told. `action` names the probe's module that carries it out."""
+    cwd: Path
+    root: Path
+    """The folder under which the process finds the workload's own source files."""
+
+
+class Selection(NamedTuple):
+    """The benchmarks to search with, and what the user should know about the choice."""
+
+    benchmarks: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Workload(Protocol):
+    """A kind subclasses this, and so inherits the defaults. An instance must survive pickling, to reach a cluster."""
+
+    identity: str
+    """It changes with anything that the benchmarks read, so that old samples are never taken for new ones."""
+    files: Files = Files()
+    requirements: tuple[str, ...] = ()
+    requires_python: str | None = None
+    notes: tuple[str, ...] = ()
+    benchmarks: tuple[str, ...] | None = None
+    """None if only a run can show which benchmarks there are."""
+    prepares_first: bool = False
+    """Whether a process can do its untimed work and then pause, so that two can prepare at once."""
+    runs_whole: bool = False
+    """Whether one run holds everything, from the imports to the steady state, as a script's does."""
+    entry: str = ""
+    """The name that the workload's own code has in a stack, if it is one piece."""
+
+    def __init__(self, spec: WorkloadSpec, cache: Cache) -> None: ...
+
+    @staticmethod
+    def accepts(spec: WorkloadSpec) -> bool: ...
+
+    def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
+        """Prepare a process for these benchmarks. `scratch` is its own, and `lasting` is shared by a point's."""
+        ...
+
+    def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
+        """The samples of one process. A benchmark that gets none is tried again in a new process."""
+        ...
+
+    def select(self, names: Sequence[str], samples: Sequence[Sample]) -> Selection:
+        """Choose among `names`, which have a value at both ends. `samples` are those of the ends' smoke runs."""
+        ...
+
+    def is_steady(self, benchmark: str) -> bool:
+        """Whether a benchmark times repeated calls, as opposed to something that happens once."""
+        ...
+
+    def explainable(self, names: Sequence[str]) -> dict[str, str]:
+        """The benchmarks that `explain` may take, best first, by labels that another reproducer may share."""
+        ...
+
+    def processes(self, names: Sequence[str]) -> list[list[str]]:
+        """Split benchmarks into the groups that share a process."""
+        return [list(names)]
+
+    def co_measured(self, names: Sequence[str]) -> Mapping[str, Sequence[str]]:
+        """For each benchmark, the others among `names` that its process yields at no extra cost."""
+        return {}
+
+    def only_listed(self, samples: Sequence[Sample]) -> list[str]:
+        """If a first process did no more than list the benchmarks, the ones that are to be run next."""
+        return []
+
+    def has_said_enough(self, output: str) -> bool:
+        """Whether a process that has printed this much can be stopped."""
+        return False
+
+    def choosing(self, benchmark: str) -> dict[str, Any]:
+        """The options with which `explain` picks out this benchmark."""
+        return {}
+
+    def unsaved_sources(self) -> dict[str, str]:
+        """The code that runs from no file of the user's, by the name that a stack shows."""
+        return {}
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first few names, one a line, for a hint."""
+    return "\n".join(f"  {name}" for name in names[:8]) + ("\n  …" if len(names) > 8 else "")
+
+
+def matching(names: Iterable[str], pattern: str | None) -> tuple[str, ...]:
+    """The names that `--bench` selects, of which there must be some."""
+    names = list(names)
+    if found := tuple(name for name in names if not pattern or re.search(pattern, name)):
+        return found
+    hint = f"It is a regular expression, so write a parenthesis as \\(. The names are:\n{listed(names)}"
+    raise InputError(f"--bench {pattern} matches none of the {len(names)} benchmarks.", hint)

@@ -1,0 +1,58 @@
+"""`--stmt` and `--setup`: a statement's first execution, its steady state, or the process's memory."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bisect_perf.environments.builder import Environment
+from bisect_perf.errors import InputError
+from bisect_perf.model import Sample, digest
+from bisect_perf.system.cache import Cache
+from bisect_perf.workloads.files import Files, beside, fingerprints, known_requirements, used_by, variables_named
+from bisect_perf.workloads.outcome import LISTING, Outcome
+from bisect_perf.workloads.protocol import Selection, Staged, Workload, WorkloadSpec, matching
+
+_PREFIX = "stmt: "
+_STEADY, _MEMORY = _PREFIX + "steady", _PREFIX + "memory"
+
+
+class Statement(Workload):
+    entry = "<stmt>"
+
+    def __init__(self, spec: WorkloadSpec, cache: Cache) -> None:
+        self._stmt, self._setup, self._metric, self._pattern = spec.stmt or "", spec.setup, spec.metric, spec.bench
+        for option, code in (("--stmt", self._stmt), ("--setup", self._setup)):
+            try:
+                compile(code, option, "exec")
+            except SyntaxError as error:
+                raise InputError(f"{option} is not valid Python: {error}", "Check the shell's quoting.") from None
+        paths = beside(Path.cwd())
+        used, text = used_by(f"{self._setup}\n{self._stmt}", paths)
+        self.identity = digest(self._stmt, self._setup, fingerprints(paths[n] for n in used), variables_named(text))
+        self.files, self.requirements = Files(paths, tuple(used)), known_requirements(text)
+
+    @staticmethod
+    def accepts(spec: WorkloadSpec) -> bool:
+        return spec.stmt is not None
+
+    def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
+        self.files.link_into(scratch, but=environment.modules)
+        steady = _STEADY in names or LISTING in names
+        return Staged({"action": "stmt", "entry": self._stmt, "setup": self._setup, "steady": steady}, scratch, scratch)
+
+    def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
+        found = [outcome.sample(_PREFIX + event["name"], event) for event in outcome.of("value")]
+        return outcome.of_reproducer(found, names, lambda name: name.removeprefix(_PREFIX))
+
+    def select(self, names: Sequence[str], samples: Sequence[Sample]) -> Selection:
+        chosen = [_MEMORY] if self._metric == "memory" else [name for name in names if name != _MEMORY]
+        return Selection(matching(chosen, self._pattern))
+
+    def is_steady(self, benchmark: str) -> bool:
+        return benchmark == _STEADY
+
+    def explainable(self, names: Sequence[str]) -> dict[str, str]:
+        """The steady state comes last, and is what people mean by a statement's cost."""
+        return {names[-1]: names[-1]}
+
+    def unsaved_sources(self) -> dict[str, str]:
+        return {"<stmt>": self._stmt, "<setup>": self._setup}
