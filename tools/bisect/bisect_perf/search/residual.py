@@ -48,6 +48,6 @@ class Residual:
         while (left := self.remainder()) and evidence.processes < until:
             if left.quantile(0.03) > smallest / 4 or left.quantile(0.99) < 2 * smallest:
                 break
-            vaguest = [self._terms()[left.vaguest]] * evidence.settings.together
+            vaguest = [self._terms()[left.least_certain]] * evidence.settings.together
             yield from evidence.measure(vaguest, evidence.with_co_measured(self.benchmark), "looking for more steps")
         return left

@@ -1,8 +1,18 @@
-"""Anytime-valid tests, by betting on coin flips.
+"""Anytime-valid tests, by betting on coin flips (Shafer, "Testing by betting", JRSS A, 2021).
 
-A fair coin chooses which of two points each process runs. Shown only the result, a bettor stakes its wealth
-on which point it was. If the points cost the same, no strategy gains on average, whatever drift or bursts
-the machine goes through, so the wealth ever reaches `w` with a probability of at most 1/`w`.
+A fair coin s ∈ {0, 1} chooses which of two points a process runs, and the process yields a log cost x. From x and the
+past, but not s, a bettor states a belief q(x) that s = 1. Its wealth starts at 1, and is multiplied by 2q if s = 1
+and by 2(1 - q) if s = 0. With x₀ and x₁ for what either point would yield at that moment, the factor's mean is
+
+    1 + E q(x₁) - E q(x₀).
+
+- If the points cost the same, x₀ and x₁ have one distribution, and the mean is 1 for any q, drift or burst.
+- To rule out a step of δ, the bettor is shown x - sδ. If the second point is slower by δ, the mean is again 1. If it
+  is slower by more, the mean is at most 1 for a q that never rises with x, so q is made so by isotonic regression.
+  That last case is approximate: q is worked out on a grid, which moves when x lies beyond all earlier values.
+
+So under its hypothesis the wealth, an e-value, is a nonnegative supermartingale. By Ville's inequality (1939) it ever
+reaches `w` with a chance of at most 1/`w`, so a test may stop at any time. A poor q makes it slow, not wrong.
 """
 
 from collections.abc import Sequence
@@ -11,7 +21,7 @@ import numpy as np
 
 from bisect_perf.stats.noise import Array, Levels
 
-_HELD_BACK = 0.01
+_HELD_BACK = 0.01  # Beliefs stay this far from 0 and 1, so that one stray value cannot take all the wealth.
 
 
 def _payout(belief_in_second: float, side: int) -> float:
@@ -20,20 +30,23 @@ def _payout(belief_in_second: float, side: int) -> float:
 
 
 def _share(first: Array, second: Array) -> float:
+    """The chance of the second side by Bayes' rule. As a belief, it makes the expected log of the wealth greatest."""
     return float(second / (first + second))
 
 
 def _falling_share(first: Array, second: Array, at: int) -> float:
-    """The second density's share at one place, in the nearest curve that never rises (isotonic regression)."""
-    part, whole = (
-        np.concatenate([[0.0], np.cumsum(d / (first + second).max() + 1e-9)]) for d in (second, first + second)
-    )
+    """`_share` at one place in the nearest curve that never rises: min over i ≤ at of max over j ≥ at of that of i..j.
+
+    This is the min–max formula of isotonic regression (Ayer et al., 1955). The 1e-9 keeps empty stretches from 0/0.
+    """
+    peak = (first + second).max()
+    part, whole = (np.concatenate([[0.0], np.cumsum(d / peak + 1e-9)]) for d in (second, first + second))
     stretches = (part[at + 1 :] - part[: at + 1, None]) / (whole[at + 1 :] - whole[: at + 1, None])
     return min(1.0, float(stretches.max(axis=1).min()))
 
 
 class EValues:
-    """Three e-values: that the second point is slower, that it is faster, and that it is no step slower.
+    """Three e-values: that the second point is slower, that it is faster, and that it is not `smallest` slower.
 
     `hints` are older values of the two points. They shape the bets and earn nothing.
     """
@@ -45,18 +58,14 @@ class EValues:
 
     def settle(self, side: int, value: float) -> None:
         """Bet on `value`, then learn that it came from `side` (0 or 1)."""
-        levels = Levels([*self._known[0], *self._known[1], value], self._smallest)
-        first, second = map(levels.fit, self._known)
-        at = levels.nearest(value)
-        self.slower *= _payout(_share(*levels.forecast(first, second, "step", at=at)), side)
-        self.faster *= _payout(_share(*levels.forecast(second, first, "step", at=at)), 1 - side)
+        levels = Levels(self._known, self._smallest, also=[value])
+        (first, second), at = levels.fits, levels.nearest(value)
+        self.slower *= _payout(_share(*levels.forecast("step", first, second, at=at)), side)
+        self.faster *= _payout(_share(*levels.forecast("step", second, first, at=at)), 1 - side)
 
-        # Were the second point exactly a step slower, `shifted` would say nothing of the side. Were it
-        # slower still, a bet that favours the second point for lower values could only lose.
         shifted = value - side * self._smallest
-        levels = Levels([*self._known[0], *self._known[1], shifted], self._smallest)
-        first, second = map(levels.fit, self._known)
-        forecast = levels.forecast(first, second, "no step", offset=self._smallest)
+        levels = Levels(self._known, self._smallest, also=[shifted])
+        forecast = levels.forecast("no step", levels.fits[0], levels.fits[1], offset=self._smallest)
         self.no_step *= _payout(_falling_share(*forecast, levels.nearest(shifted)), side)
 
         self._known[side].append(value)

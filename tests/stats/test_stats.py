@@ -1,0 +1,58 @@
+"""The facts on which the error bounds rest."""
+
+import itertools
+import math
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from simulation import recorded
+
+from bisect_perf.stats.e_values import EValues
+from bisect_perf.stats.ratios import shift
+from bisect_perf.stats.thresholds import proof_to_confirm
+
+quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+SMALLEST = math.log(1.2)
+
+
+@quick
+@given(st.lists(st.floats(-3, 3), max_size=12), st.floats(-3, 3))
+def test_a_bet_is_fair_whatever_came_before(history, value):
+    """This is why the e-values hold under any noise: the two outcomes of a coin average to no gain."""
+    after = []
+    for side in (0, 1):
+        e_values = EValues(SMALLEST)
+        for turn, earlier in enumerate(history):
+            e_values.settle(turn % 2, earlier)
+        before = (e_values.slower, e_values.faster)
+        e_values.settle(side, value)
+        after.append((e_values.slower, e_values.faster))
+    assert [(one + other) / 2 for one, other in zip(*after, strict=True)] == pytest.approx(before)
+
+
+@quick
+@given(st.lists(st.integers(-12, 12), max_size=12), st.integers(-12, 12))
+def test_the_bet_against_a_step_is_fair_if_there_is_one_of_the_smallest_size(history, value):
+    """The values are quarters, so that adding the step and taking it off again is exact."""
+    after = []
+    for side in (0, 1):
+        e_values = EValues(0.25)
+        for turn, earlier in enumerate(history):
+            e_values.settle(turn % 2, earlier / 4)
+        before = e_values.no_step
+        e_values.settle(side, (value + side) / 4)
+        after.append(e_values.no_step)
+    assert sum(after) / 2 == pytest.approx(before)
+
+
+def test_all_attempts_at_confirming_share_one_error_budget():
+    assert 1 / proof_to_confirm(0) == 0.001
+    assert sum(1 / proof_to_confirm(failures) for failures in range(10_000)) <= 0.002
+
+
+def test_the_interval_covers_the_true_ratio():
+    noise = recorded(random.Random(0))
+    sides = [[[math.log(ratio * next(noise)) for _ in range(6)] for ratio in (1, 2)] for _ in range(1000)]
+    assert sum(low <= math.log(2) <= high for _, low, high in itertools.starmap(shift, sides)) >= 940
