@@ -1,7 +1,6 @@
-"""The search's statistics, on simulated and replayed samples."""
+"""The search, on simulated and replayed samples."""
 
 import itertools
-import math
 import random
 import statistics
 from dataclasses import replace
@@ -10,15 +9,13 @@ import pytest
 from calibrate import KINDS, simulate
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from simulation import NOISES, World, position, recorded
+from simulation import NOISES, World, line, position, recorded
 
-from bisect_perf.model import Sample
-from bisect_perf.search.requests import Settings
-from bisect_perf.stats.e_values import EValues
-from bisect_perf.stats.ratios import shift
+from bisect_perf.model import Line, Sample
+from bisect_perf.search.requests import OutOfTime, Settings, drive
+from bisect_perf.search.steps import find_steps
 
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
-SMALLEST = math.log(1.2)
 
 
 def blamed(answer):
@@ -57,27 +54,6 @@ def test_a_step_below_the_smallest_of_interest_is_no_culprit_beside_a_larger_one
     assert [position(step.points[-1]) for step in answer.minor] == [1]
 
 
-@quick
-@given(st.lists(st.floats(-3, 3), max_size=12), st.floats(-3, 3))
-def test_a_bet_is_fair_whatever_came_before(history, value):
-    """This is why the e-values hold under any noise: the two outcomes of a coin average to no gain."""
-    after = []
-    for side in (0, 1):
-        wagers = EValues(SMALLEST)
-        for turn, earlier in enumerate(history):
-            wagers.settle(turn % 2, earlier)
-        before = (wagers.slower, wagers.faster)
-        wagers.settle(side, value)
-        after.append((wagers.slower, wagers.faster))
-    assert [(one + other) / 2 for one, other in zip(*after, strict=True)] == pytest.approx(before)
-
-
-def test_the_interval_covers_the_true_ratio():
-    noise = recorded(random.Random(0))
-    sides = [[[math.log(ratio * next(noise)) for _ in range(6)] for ratio in (1, 2)] for _ in range(1000)]
-    assert sum(low <= math.log(2) <= high for _, low, high in itertools.starmap(shift, sides)) >= 940
-
-
 def test_the_same_samples_lead_to_the_same_search():
     worlds = [World(100, {40: 1.5}, recorded(random.Random(1))) for _ in range(2)]
     assert worlds[0].search(Settings()) == worlds[1].search(Settings())
@@ -87,6 +63,52 @@ def test_probes_grow_with_the_logarithm_of_the_history():
     worlds = [World(commits, {commits // 3: 3.0}, itertools.repeat(1.0)) for commits in (100, 1000, 10_000)]
     assert [blamed(world.search(Settings())) for world in worlds] == [[(32, 33)], [(332, 333)], [(3332, 3333)]]
     assert all(later.processes - earlier.processes <= 8 for earlier, later in itertools.pairwise(worlds))
+
+
+def nested(*strides):
+    """A search over every `strides[0]`-th of 100 commits, and the way to refine a change by the next stride."""
+    points = line(100).points
+
+    def refine(before, after):
+        low, high = position(before), position(after)
+        stride = next((stride for stride in strides if stride < high - low), None)
+        return Line(points[low : high + 1 : stride]) if stride else None
+
+    return find_steps(Line(points[:: strides[0]]), ("time",), Settings()), refine
+
+
+def test_steps_are_followed_through_ever_finer_lines():
+    search, refine = nested(20, 5, 1)
+    answer = drive(search, World(100, {42: 2.0, 44: 3.0, 58: 2.0}, itertools.repeat(1.0)).measure, refine)
+    assert blamed(answer) == [(41, 42), (43, 44), (57, 58)]
+    assert [tuple(map(position, pair)) for pair in answer.steps[0].trail] == [(40, 60), (40, 45)]
+
+
+def test_the_coarser_change_is_blamed_if_no_finer_one_can_be_confirmed():
+    world, points = World(100, {42: 2.0}, itertools.repeat(1.0)), line(100).points
+
+    def measure(request):
+        samples = world.measure(request)
+        return [replace(s, value=1.0) if request.blocks[0].role == "confirm" and s.point.pins else s for s in samples]
+
+    def refine(before, after):
+        return None if before.pins else Line(tuple(point.repinned({"numpy": "2"}) for point in points[40:61]))
+
+    assert blamed(drive(find_steps(Line(points[::20]), ("time",), Settings()), measure, refine)) == [(40, 60)]
+
+
+def test_time_that_runs_out_in_a_confirmation_leaves_the_suspect_unconfirmed():
+    world = World(100, {42: 2.0}, itertools.repeat(1.0))
+
+    def measure(request):
+        if request.blocks[0].role == "confirm":
+            raise OutOfTime
+        return world.measure(request)
+
+    search, refine = nested(20, 1)
+    answer = drive(search, measure, refine)
+    assert (answer.out_of_time, answer.steps) == (True, ())
+    assert tuple(map(position, answer.narrowed.pair)) == (41, 42)
 
 
 class Compiled(World):

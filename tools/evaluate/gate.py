@@ -20,8 +20,9 @@ from simulation import NOISES, World, line, position
 from bisect_perf.model import Sample
 from bisect_perf.search.compare import compare
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.gate import gate, proof_needed
+from bisect_perf.search.gate import gate
 from bisect_perf.search.requests import Measure, Settings, drive
+from bisect_perf.stats.thresholds import proof_needed
 
 
 @dataclass(frozen=True)

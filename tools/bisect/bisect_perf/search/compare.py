@@ -5,26 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from bisect_perf.model import Change, Point, Role, Sample
+from bisect_perf.model import Change, Role, Sample
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.requests import Search
+from bisect_perf.search.requests import Pair, Search
 from bisect_perf.stats.e_values import EValues
 from bisect_perf.stats.noise import step_odds
+from bisect_perf.stats.thresholds import ALSO_SLOWER, DIFFERENT, RULED_OUT
 
 Verdict = Literal["slower", "faster", "same", "unclear"]
 
-DIFFERENT = 200.0
-"""The e-value at which one point is called slower or faster than another."""
-RULED_OUT = 300.0
-"""The e-value at which a step is ruled out."""
-ALSO_SLOWER = 20.0
-"""The e-value at which a confirmed step is said to show in a further benchmark, which differs between the ends."""
-_FEWEST_A_SIDE = 3
-_NEARLY = 0.8
-"""A step's interval must reach this share of the smallest of interest. Closer to it, ruling one out takes too long."""
-MOST_PROCESSES = 240
-_SCREEN_ODDS = (math.log(1 / 60), math.log(20))
-_MOST_SCREENING = 60
+MOST_PROCESSES = 240  # Ends a test that noise keeps undecided. It is about ten times what unchanged ends take.
+_FEWEST_A_SIDE = 3  # The fewest values whose median withstands one stray.
+_NEARLY = 0.8  # A step's interval must reach this share of `min_change`. Ruling out one that close takes too long.
+_SCREEN_ODDS = (math.log(1 / 60), math.log(20))  # A wrong no loses a step, while a wrong yes only costs time.
+_MOST_SCREENING = 60  # A screen proves nothing, so it gets a quarter of a test's processes.
 
 
 @dataclass(frozen=True)
@@ -41,12 +35,12 @@ class Comparison:
         return Comparison(self.benchmark, opposite.get(self.verdict, self.verdict), change)
 
 
-class _Trial:
-    """One benchmark's part in a comparison."""
+class _Test:
+    """One benchmark's sequential test. An e-value that has once reached its threshold counts from then on."""
 
-    def __init__(self, evidence: Evidence, pair: tuple[Point, Point], benchmark: str, proof: float) -> None:
+    def __init__(self, evidence: Evidence, pair: Pair, benchmark: str, proof: float) -> None:
         self._evidence, self._pair, self._benchmark, self._proof = evidence, pair, benchmark, proof
-        self.wagers = EValues(evidence.settings.smallest, evidence.hints(pair, benchmark))
+        self.e_values = EValues(evidence.settings.smallest, evidence.hints(pair, benchmark))
         self.verdict: Verdict = "unclear"
         self._sides: tuple[list[Sample], list[Sample]] = ([], [])
         self._best = {"slower": 1.0, "faster": 1.0, "no_step": 1.0}
@@ -54,9 +48,9 @@ class _Trial:
     def add(self, sample: Sample) -> None:
         side = self._pair.index(sample.point)
         self._sides[side].append(sample)
-        self.wagers.settle(side, self._evidence.log(sample))
+        self.e_values.settle(side, self._evidence.log(sample))
         for name, wealth in self._best.items():
-            self._best[name] = max(wealth, getattr(self.wagers, name))
+            self._best[name] = max(wealth, getattr(self.e_values, name))
         if min(map(len, self._sides)) >= _FEWEST_A_SIDE:
             self.verdict = self._judge()
 
@@ -75,16 +69,12 @@ class _Trial:
         return "same"
 
     @property
-    def open(self) -> bool:
+    def needs_samples(self) -> bool:
         if not all(self._evidence.usable(point, self._benchmark) for point in self._pair):
             return False
-        nearly_faster = self.verdict == "same" and ALSO_SLOWER <= self.wagers.faster < DIFFERENT
+        # "same" may come before the proof of "faster", so go on while that is within reach.
+        nearly_faster = self.verdict == "same" and ALSO_SLOWER <= self.e_values.faster < DIFFERENT
         return self.verdict == "unclear" or nearly_faster
-
-    @property
-    def looks_slower(self) -> bool:
-        change = self.result().change
-        return change is not None and change.ratio >= 1 + self._evidence.settings.min_change
 
     def result(self) -> Comparison:
         change = self._evidence.change(*self._sides) if all(self._sides) else None
@@ -93,7 +83,7 @@ class _Trial:
 
 def compare(
     evidence: Evidence,
-    pair: tuple[Point, Point],
+    pair: Pair,
     benchmarks: Sequence[str],
     purpose: str,
     *,
@@ -107,24 +97,24 @@ def compare(
     the others go on only while they look slower too.
     """
     role: Role = "confirm" if lead else "search"
-    trials = {name: _Trial(evidence, pair, name, proof if lead in (None, name) else ALSO_SLOWER) for name in benchmarks}
-    width = evidence.settings.batch
-    for _ in range(-(-most // width)):
-        names = [name for name, trial in trials.items() if trial.open]
+    tests = {name: _Test(evidence, pair, name, proof if lead in (None, name) else ALSO_SLOWER) for name in benchmarks}
+    batch = evidence.settings.batch
+    for _ in range(math.ceil(most / batch)):
+        names = [name for name, test in tests.items() if test.needs_samples]
         if lead and lead not in names:
-            confirmed = trials[lead].verdict == "slower"
-            names = [name for name in names if confirmed and trials[name].looks_slower]
+            changes = [tests[name].result().change for name in names if tests[lead].verdict == "slower"]
+            names = [c.benchmark for c in changes if c and c.ratio >= 1 + evidence.settings.min_change]
         if not names:
             break
-        flips = [evidence.coin.choice(pair) for _ in range(width)]
+        flips = [evidence.coin.choice(pair) for _ in range(batch)]
         for sample in (yield from evidence.measure(flips, names, purpose, role)):
-            trials[sample.benchmark].add(sample)
-    return {name: trial.result() for name, trial in trials.items()}
+            tests[sample.benchmark].add(sample)
+    return {name: test.result() for name, test in tests.items()}
 
 
 def screen(
     evidence: Evidence,
-    pair: tuple[Point, Point],
+    pair: Pair,
     benchmark: str,
     purpose: str,
     smallest: float | None = None,
@@ -134,9 +124,9 @@ def screen(
 
     If it is undecided when the search has used `until` processes, the answer is no.
     """
-    width = evidence.settings.batch
+    batch = evidence.settings.batch
     odds = -math.inf
-    for _ in range(-(-_MOST_SCREENING // width) + 1):
+    for _ in range(math.ceil(_MOST_SCREENING / batch) + 1):
         if not all(evidence.usable(point, benchmark) for point in pair):
             return False
         fast, slow = evidence.hints(pair, benchmark)
@@ -147,6 +137,6 @@ def screen(
         if until is not None and evidence.processes >= until:
             return False
         scarcer = int(len(slow) < len(fast))
-        points = [pair[(scarcer + i) % 2] for i in range(width)]
+        points = [pair[(scarcer + i) % 2] for i in range(batch)]
         yield from evidence.measure(points, evidence.with_co_measured(benchmark), purpose)
     return odds > 0

@@ -4,23 +4,57 @@ import math
 import random
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from bisect_perf.model import Block, Change, Point, Role, Sample
-from bisect_perf.search.programs import Programs
-from bisect_perf.search.requests import Measure, Search, Settings
+from bisect_perf.search.requests import Measure, Pair, Search, Settings
 from bisect_perf.search.worker_speeds import WorkerSpeeds
 from bisect_perf.stats import noise
 from bisect_perf.stats.ratios import shift
 
-_FLAKES_FORGIVEN = 2
-_SMALLEST_COST = 1e-12
+_FLAKES_FORGIVEN = 2  # A point that has worked may fail by accident, but one that keeps failing would stall the search.
+_SMALLEST_COST = 1e-12  # A reproducer may report zero, which has no log.
+
+
+class Programs:
+    """Which points lower a benchmark to the same program. That chooses probes, and never decides a verdict."""
+
+    def __init__(self, co_measured: Mapping[str, Sequence[str]]) -> None:
+        self._co_measured = co_measured
+        self._known: dict[str, dict[Point, str]] = defaultdict(dict)
+
+    def _of_all(self, benchmark: str) -> dict[Point, str]:
+        """Benchmarks that are measured together are stages of one program, which is kept under the earliest."""
+        stages = [benchmark, *self._co_measured.get(benchmark, ())]
+        return self._known[min(stages, key=lambda name: (len(self._co_measured.get(name, ())), name))]
+
+    def add(self, sample: Sample) -> None:
+        known = self._of_all(sample.benchmark)
+        known[sample.point] = sample.program or known.get(sample.point, "")
+
+    def of(self, point: Point, benchmark: str) -> str | None:
+        """Empty if the point gave none, and None if it has not been asked."""
+        return self._of_all(benchmark).get(point)
+
+    def same(self, one: Point, other: Point, benchmark: str) -> bool:
+        """Do both have one program, and the same pins to compile it?"""
+        program = self.of(one, benchmark)
+        return bool(program) and program == self.of(other, benchmark) and one.at(None) == other.at(None)
+
+    def differ(self, one: Point, other: Point, benchmark: str) -> bool:
+        first, second = self.of(one, benchmark), self.of(other, benchmark)
+        return bool(first and second) and first != second
+
+    def same_program(self, point: Point, benchmark: str) -> list[Point]:
+        """The point itself, and those with its program."""
+        known = self._of_all(benchmark) if self.of(point, benchmark) else ()
+        return [other for other in known if self.same(point, other, benchmark)] or [point]
 
 
 class Evidence:
-    """`ends` are the two points between which a change is sought."""
+    """Asks for samples and keeps them. `ends` are the two points between which a change is sought."""
 
-    def __init__(self, settings: Settings, ends: tuple[Point, Point]) -> None:
+    def __init__(self, settings: Settings, ends: Pair) -> None:
         self.settings = settings
         self.coin = random.Random(f"{settings.seed} {ends[0]} {ends[1]}")
         self.skipped: dict[Point, str] = {}
@@ -30,7 +64,7 @@ class Evidence:
         self._failures: dict[tuple[Point, str], int] = defaultdict(int)
         self._ends_time_out: set[str] = set()
         self._finished: dict[str, list[Sample]] = defaultdict(list)
-        self._paces = WorkerSpeeds()
+        self._speeds = WorkerSpeeds()
         self.programs = Programs(settings.co_measured)
         for sample in settings.hints if settings.width == 1 else ():
             self._admit(sample)
@@ -39,19 +73,19 @@ class Evidence:
         self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str, role: Role = "search"
     ) -> Search[list[Sample]]:
         """Run each point, and return the samples that hold a value."""
-        # Workers differ in speed, so until theirs are known each block starts with a yardstick: the faster end.
-        pacing = self.settings.width > 1 and not self._paces.known(benchmarks)
-        yardstick = (self._ends[self.settings.fixes],) if pacing else ()
-        blocks = tuple(Block((*yardstick, *group), tuple(benchmarks), role) for group in self._grouped(points))
+        # Until the workers' speeds are known, each block starts with the same reference point: the faster end.
+        learning = self.settings.width > 1 and not self._speeds.known(benchmarks)
+        reference = (self._ends[self.settings.fixes],) if learning else ()
+        blocks = tuple(Block((*reference, *group), tuple(benchmarks), role) for group in self._grouped(points))
         replies: Sequence[Sample] = yield Measure(blocks, purpose)
         self.processes += len(points)
         kept = []
         for sample in replies:
-            if sample.run >= len(yardstick):
+            if sample.run >= len(reference):
                 kept += [sample] if self._admit(sample) else []
             else:
-                self._paces.add(sample, None if sample.error or sample.lower_bound else math.log(self._cost(sample)))
-        self._paces.review(replies)
+                self._speeds.add(sample, None if sample.error or sample.lower_bound else math.log(self._cost(sample)))
+        self._speeds.review(replies)
         return kept
 
     def _grouped(self, points: Sequence[Point]) -> list[tuple[Point, ...]]:
@@ -98,35 +132,36 @@ class Evidence:
 
     def _cost(self, sample: Sample) -> float:
         if sample.lower_bound and (finished := self._finished[sample.benchmark]):
-            # The measure took this many times longer than one that finished.
+            # A timeout gives only seconds, so scale a finished sample's cost by how much longer this one ran.
             return self._cost(finished[0]) * sample.value / max(finished[0].seconds, _SMALLEST_COST)
         value = max(sample.value, _SMALLEST_COST)
         return 1 / value if sample.higher_is_better else value
 
     def log(self, sample: Sample) -> float:
-        return math.log(self._cost(sample)) - self._paces.of(sample)
+        return math.log(self._cost(sample)) - self._speeds.of(sample)
 
     def logs(self, point: Point, benchmark: str) -> list[float]:
         return [self.log(sample) for sample in self._samples.get((point, benchmark), ())]
 
-    def likely(self, point: Point, benchmark: str) -> list[float]:
+    def pooled_logs(self, point: Point, benchmark: str) -> list[float]:
         """The values of all the points that have this one's program. They are only for steering."""
-        return [value for twin in self.programs.same_program(point, benchmark) for value in self.logs(twin, benchmark)]
+        return [value for each in self.programs.same_program(point, benchmark) for value in self.logs(each, benchmark)]
 
-    def hints(self, pair: tuple[Point, Point], benchmark: str) -> tuple[list[float], list[float]]:
-        """The values to steer by at two points. Where their programs are the same, the cost may still differ."""
-        values = self.likely if self.programs.differ(*pair, benchmark) else self.logs
+    def hints(self, pair: Pair, benchmark: str) -> tuple[list[float], list[float]]:
+        """The values to steer by. They are pooled only if the programs differ, or pooling would hide any step."""
+        values = self.pooled_logs if self.programs.differ(*pair, benchmark) else self.logs
         return values(pair[0], benchmark), values(pair[1], benchmark)
 
-    def rise(self, before: Point, after: Point, benchmark: str) -> float | None:
-        """The best guess at the log of the ratio, if both points have samples."""
+    def rise(self, before: Point, after: Point, benchmark: str, *, own_first: bool = False) -> float | None:
+        """The best guess at the log of the ratio, if both points have values. `own_first` pools only where it must."""
         first, second = self.hints((before, after), benchmark)
+        if own_first:
+            first, second = (self.logs(p, benchmark) or self.pooled_logs(p, benchmark) for p in (before, after))
         if not first or not second:
             return None
         return noise.contrast([second], [first], self.settings.smallest).quantile(0.5)
 
-    def price(self, benchmark: str) -> float:
-        """The mean seconds that a sample has cost at the two ends."""
+    def seconds_per_sample(self, benchmark: str) -> float:
         return statistics.fmean(s.seconds for end in self._ends for s in self._samples[end, benchmark])
 
     def change(self, before: Sequence[Sample], after: Sequence[Sample]) -> Change:
@@ -136,5 +171,6 @@ class Evidence:
             None if any(sample.lower_bound for sample in after) else high,
         )
         old, new = (statistics.median(map(self._cost, side)) for side in (before, after))
-        like = min((*before, *after), key=lambda sample: sample.lower_bound)
-        return Change(like.benchmark, ratio, interval, old, new, "seconds" if like.higher_is_better else like.unit)
+        example = min((*before, *after), key=lambda sample: sample.lower_bound)
+        unit = "seconds" if example.higher_is_better else example.unit
+        return Change(example.benchmark, ratio, interval, old, new, unit)

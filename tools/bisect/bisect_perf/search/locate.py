@@ -1,18 +1,154 @@
-"""Finding where a step lies in a line, by probing the median of a posterior over its position."""
+"""Narrowing a span that shows a step down to a suspect, through ever finer lines: releases, commits, a merged branch.
+
+Within a line, `by_posterior_median` finds one step, and `by_steepest_stretch` the largest in a creep over many changes.
+Both return the positions of two points, which are neighbours unless those between them cannot be measured.
+"""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from bisect_perf.model import Point
+from bisect_perf.model import Line, Point, stretch
+from bisect_perf.search.compare import screen
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.requests import Search
+from bisect_perf.search.findings import Span, Suspect, fast_first
+from bisect_perf.search.requests import Pair, Refine, Search
 from bisect_perf.stats.noise import Array, split_support
 
-_SURE = 0.99
-_SAME_PROGRAM = 1e-4
-_MOST_FAILURES = 24
+_ATTEMPTS = 3  # Each failed suspect raises the proof that the next needs, so a span soon comes back as a range.
+_ENDS_TRIED = 4  # The strides inward double, so this passes up to 7 broken points at each end of a line.
+_SURE = 0.99  # A wrong suspect costs a whole confirmation, so a few more probes are cheaper.
+_SAME_PROGRAM = 1e-4  # The weight left to changes that keep the program. It is not zero, so that timings can overrule.
+_MOST_FAILURES = 24  # Each may be a failed build, so after this many the range is given as it is.
+_ENOUGH_SAMPLES = 3  # The ends of a steep stretch need this many, or one stray value could make it the steepest.
+_MOST_HALVINGS = 60  # A guard against noise that keeps moving the steepest stretch.
+
+
+@dataclass
+class _Frame:
+    """The search within one line. `found` holds the positions of `suspect` in `span`."""
+
+    span: Span
+    prior: Array
+    attempts: int = _ATTEMPTS
+    found: tuple[int, int] = (0, 0)
+    suspect: Suspect | None = None
+
+
+class Narrowing:
+    """Offers suspects for one step, finest first. Each must be accepted or rejected before the next is asked for.
+
+    It keeps a stack of frames, each of which searches the finer line inside the suspect of the one below. When a frame
+    has nothing left to offer, that coarser suspect is offered itself.
+    """
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.likely_range: Span | None = None  # Where the step is thought to be, in case time runs out.
+        self._evidence = evidence
+        self._benchmark, self._sign = "", 1
+        self._stack: list[_Frame] = []
+        self._creeping: set[str] = set()  # The benchmarks whose cost was seen to rise over many changes.
+
+    def enter(self, span: Span, benchmark: str, sign: int) -> Search[None]:
+        self._benchmark, self._sign = benchmark, sign
+        prior = yield from trace_prior(self._evidence, span.points[::sign], span.weights[::sign], benchmark)
+        self._stack.append(_Frame(span, prior))
+
+    def next_suspect(self) -> Search[Suspect | None]:
+        benchmark, sign = self._benchmark, self._sign
+        while self._stack:
+            frame = self._stack[-1]
+            if frame.suspect:
+                return frame.suspect
+            if frame.attempts and (found := (yield from self._locate(frame))):
+                span = frame.span.part(*found)
+                finer, doubted = yield from self._refine(span)
+                frame.found, frame.suspect = found, Suspect(span, benchmark, sign, doubted_merge=doubted)
+                if finer:
+                    yield from self.enter(finer, benchmark, sign)
+            else:
+                gradual = benchmark in self._creeping and frame.span.last > 1
+                frame.found = (0, frame.span.last)
+                frame.suspect = Suspect(frame.span.part(*frame.found), benchmark, sign, gradual=gradual)
+        self.likely_range = None
+        return None
+
+    def accept(self) -> list[Span]:
+        """End the narrowing, and return the spans on either side of the suspect in each line."""
+        frames, self._stack = self._stack, []
+        return [span for frame in reversed(frames) for span in frame.span.outside(*frame.found)]
+
+    def reject(self, keep: Collection[Point]) -> None:
+        """Prepare another attempt, after a failed confirmation. The samples of the points in `keep` stay."""
+        frame, benchmark = self._stack[-1], self._benchmark
+        if frame.found == (0, frame.span.last):
+            self._stack.pop()
+            return
+        frame.suspect, frame.prior = None, np.array(frame.span.weights[:: self._sign])
+        frame.attempts -= 1
+        if benchmark in self._creeping:
+            return
+        if self._rises_on_both_sides(frame):
+            self._creeping.add(benchmark)
+            frame.attempts = _ATTEMPTS
+        else:  # A burst of noise may have misled the search, and would again.
+            self._evidence.forget((point for point in frame.span.points[1:-1] if point not in keep), benchmark)
+
+    def _rises_on_both_sides(self, frame: _Frame) -> bool:
+        sides = [fast_first(side.pair, self._sign) for side in frame.span.outside(*frame.found)]
+        rises = [self._evidence.rise(*side, self._benchmark, own_first=True) or 0.0 for side in sides]
+        return len(rises) == 2 and min(rises) > self._evidence.settings.smallest
+
+    def _locate(self, frame: _Frame) -> Search[tuple[int, int] | None]:
+        """Both strategies seek a rise, so to find a fall they are given the points backwards."""
+        span, points = frame.span, frame.span.points[:: self._sign]
+
+        def in_history_order(low: int, high: int) -> tuple[int, int]:
+            return (low, high) if self._sign > 0 else (span.last - high, span.last - low)
+
+        def narrowed(low: int, high: int) -> None:
+            self.likely_range = span.part(*in_history_order(low, high))
+
+        if self._benchmark in self._creeping:
+            self.likely_range = span
+            found = yield from by_steepest_stretch(self._evidence, points, self._benchmark)
+        else:
+            found = yield from by_posterior_median(self._evidence, points, frame.prior, self._benchmark, narrowed)
+        return found and in_history_order(*found)
+
+    def _refine(self, span: Span) -> Search[tuple[Span | None, bool]]:
+        """The finer span inside, if that shows the step too; and whether `span` is a merge that is in doubt."""
+        line: Line | None = yield Refine(*span.pair)
+        if line is None:
+            return None, False
+        finer = replace(Span.of(line), trail=(*span.trail, span.pair), place=(*span.place, 0))
+        if self._evidence.programs.differ(*span.pair, self._benchmark):
+            yield from self._evidence.trace(finer.pair, self._benchmark, "tracing {} and {}".format(*finer.pair))
+        inner = yield from self._without_broken_ends(finer)
+        if inner and (yield from self._shows_step(inner.pair)):
+            return inner, line.merged is not None
+        # A merge is itself to blame only if it is also slower than its other parent.
+        return None, line.merged is not None and not (yield from self._shows_step((line.merged, span.points[-1])))
+
+    def _shows_step(self, pair: Pair) -> Search[bool]:
+        return screen(self._evidence, fast_first(pair, self._sign), self._benchmark, f"checking {stretch(*pair)}")
+
+    def _without_broken_ends(self, span: Span) -> Search[Span | None]:
+        evidence, benchmark, ends = self._evidence, self._benchmark, [0, span.last]
+        for side, inward in ((0, 1), (1, -1)):
+            for attempt in range(_ENDS_TRIED + 1):
+                if ends[0] >= ends[1] or attempt == _ENDS_TRIED:
+                    return None
+                point = span.points[ends[side]]
+                if not evidence.pooled_logs(point, benchmark) and evidence.usable(point, benchmark):
+                    yield from evidence.measure([point], evidence.with_co_measured(benchmark), f"checking {point}")
+                if evidence.usable(point, benchmark):
+                    break
+                ends[side] += inward * 2**attempt
+        return span.part(*ends)
 
 
 def _posterior(evidence: Evidence, logs: dict[int, list[float]], weights: Array) -> Array:
@@ -23,7 +159,7 @@ def _posterior(evidence: Evidence, logs: dict[int, list[float]], weights: Array)
     return posterior / float(posterior.sum())
 
 
-def suspects(evidence: Evidence, points: Sequence[Point], weights: Sequence[float], benchmark: str) -> Search[Array]:
+def trace_prior(evidence: Evidence, points: Sequence[Point], weights: Sequence[float], benchmark: str) -> Search[Array]:
     """The weights, with less on each stretch from an end that keeps that end's program.
 
     A trace costs no compile and has no noise. Tracing stops at a third program, which must be timed.
@@ -46,26 +182,18 @@ def suspects(evidence: Evidence, points: Sequence[Point], weights: Sequence[floa
     return prior
 
 
-def _traced_apart(evidence: Evidence, pair: tuple[Point, Point], benchmark: str) -> bool:
-    return evidence.programs.differ(*pair, benchmark) and all(evidence.hints(pair, benchmark))
-
-
-def locate(
-    evidence: Evidence,
-    points: Sequence[Point],
-    prior: Array,
-    benchmark: str,
-    narrowed: Callable[[int, int], None],
+def by_posterior_median(
+    evidence: Evidence, points: Sequence[Point], prior: Array, benchmark: str, narrowed: Callable[[int, int], None]
 ) -> Search[tuple[int, int]]:
-    """The positions of the two measured points most likely to enclose a rise from the first to the last.
+    """Assume one step, and probe the median of the posterior over its position (Horstein, 1963), or its quantiles.
 
-    They are neighbours unless the points between them cannot be measured. `narrowed` hears of the smallest
-    range with measured ends that very likely holds the step.
+    `narrowed` hears of the smallest range with measured ends that holds the step with a chance of 99%.
     """
-    last, width = len(points) - 1, evidence.settings.batch
+    last, batch = len(points) - 1, evidence.settings.batch
     usable = np.array([i in (0, last) or evidence.usable(point, benchmark) for i, point in enumerate(points)])
     logs = {index: values for index, point in enumerate(points) if (values := evidence.logs(point, benchmark))}
-    rounds = -(-(60 + 12 * math.ceil(math.log2(len(points)))) // width) + 8
+    # A guard against noise that never lets the posterior settle. Without noise, a halving takes a probe or two.
+    rounds = math.ceil((60 + 12 * math.ceil(math.log2(len(points)))) / batch) + 8
     failures = 0
     while True:
         logs[0], logs[last] = evidence.hints((points[0], points[-1]), benchmark)
@@ -81,22 +209,43 @@ def locate(
         low, high = int(stops[best]), int(stops[best + 1])
         if giving_up or below[high] - below[low] >= _SURE:
             probes = [index for index in (low, high) if index not in logs]
-            # Their same_program' values show that the two can run, and which is which.
-            if not probes or _traced_apart(evidence, (points[low], points[high]), benchmark):
+            # Points with different programs need no run of their own, if others with those programs were timed.
+            pair = points[low], points[high]
+            if not probes or (evidence.programs.differ(*pair, benchmark) and all(evidence.hints(pair, benchmark))):
                 return low, high
         else:
             inner = stops[1:-1]
             # Beside a point that failed others tend to fail, so failures scatter the probes.
             offset = evidence.coin.uniform(-0.4, 0.4) if failures else 0.0
-            targets = ((np.arange(width) + 1) / (width + 1) + offset) % 1
+            targets = ((np.arange(batch) + 1) / (batch + 1) + offset) % 1
             probes = [int(inner[np.abs(below[inner] - target).argmin()]) for target in targets]
 
         purpose = f"narrowing {last} changes"
         yield from evidence.measure([points[index] for index in probes], evidence.with_co_measured(benchmark), purpose)
-        # What is learnt of several workers' paces changes the older values too.
+        # What is learnt of several workers' speeds changes the older values too.
         for index in {*probes, *(logs if evidence.settings.width > 1 else ())}:
             if values := evidence.logs(points[index], benchmark):
                 logs[index] = values
             if index in probes and not evidence.usable(points[index], benchmark):
                 failures += 1
                 usable[index] = False
+
+
+def by_steepest_stretch(evidence: Evidence, points: Sequence[Point], benchmark: str) -> Search[tuple[int, int] | None]:
+    """Halve the stretch that rises most, until it is one change. None once no stretch rises enough to hold a step."""
+    last = len(points) - 1
+    for _ in range(_MOST_HALVINGS):
+        seen = [i for i, point in enumerate(points) if i in (0, last) or evidence.logs(point, benchmark)]
+        rise, low, high = max(
+            (evidence.rise(points[a], points[b], benchmark, own_first=True) or 0.0, a, b) for a, b in pairwise(seen)
+        )
+        if rise < evidence.settings.smallest:
+            break
+        usable = [i for i in range(low, high + 1) if evidence.usable(points[i], benchmark)]
+        vague = [i for i in usable if i in (low, high) and len(evidence.logs(points[i], benchmark)) < _ENOUGH_SAMPLES]
+        inner = [i for i in usable if low < i < high]
+        if not vague and not inner:
+            return low, high
+        probes = [points[vague[0] if vague else inner[len(inner) // 2]]] * evidence.settings.batch
+        yield from evidence.measure(probes, evidence.with_co_measured(benchmark), f"narrowing {last} changes")
+    return None

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from bisect_perf.model import Block, Line, Point, Sample
 
 T = TypeVar("T")
+Pair = tuple[Point, Point]
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Settings:
     min_change: float = 0.2
     """The smallest step of interest, as a fraction."""
     fixes: bool = False
+    """Seek steps that lower the cost."""
     width: int = 1
     """How many blocks can run at once."""
     together: int = 1
@@ -37,6 +39,7 @@ class Settings:
 
     @property
     def smallest(self) -> float:
+        """The smallest step of interest, as the log of a ratio."""
         return math.log1p(self.min_change)
 
 

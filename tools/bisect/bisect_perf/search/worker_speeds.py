@@ -1,6 +1,6 @@
-"""How fast each of several workers is, from its runs of one point: the yardstick.
+"""How fast each of several workers is, from its runs of one reference point.
 
-A pace only sharpens a test. Coins choose what a worker runs, so a wrong pace cannot favour either side.
+Correcting for speed only sharpens a test. Coins choose what a worker runs, so a wrong speed cannot favour either side.
 """
 
 from collections import Counter
@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from bisect_perf.model import Sample
 
-_YARDSTICKS = 3
+_REFERENCE_RUNS = 3  # Noise only slows a run, so the fastest of a few is close to the worker's true speed.
 
 
 class WorkerSpeeds:
@@ -18,17 +18,17 @@ class WorkerSpeeds:
         self._origins: dict[str, float] = {}
         self._known: set[str] = set()
 
-    def add(self, yardstick: Sample, log: float | None) -> None:
+    def add(self, reference: Sample, log: float | None) -> None:
         """`log` is None for a run that gave no value."""
-        key = (yardstick.worker, yardstick.benchmark)
+        key = (reference.worker, reference.benchmark)
         self._runs[key] += 1
         if log is not None:
-            self._origins.setdefault(yardstick.benchmark, log)
+            self._origins.setdefault(reference.benchmark, log)
             self._floors[key] = min(self._floors.get(key, log), log)
 
     def review(self, latest: Sequence[Sample]) -> None:
-        """A worker that is new among the latest samples brings the yardstick back."""
-        new = {s.benchmark for s in latest if s.worker and self._runs[s.worker, s.benchmark] < _YARDSTICKS}
+        """A benchmark's speeds are known while each worker in its latest samples has run the reference enough."""
+        new = {s.benchmark for s in latest if s.worker and self._runs[s.worker, s.benchmark] < _REFERENCE_RUNS}
         self._known = (self._known | {s.benchmark for s in latest if s.worker}) - new
 
     def known(self, benchmarks: Iterable[str]) -> bool:
