@@ -8,7 +8,7 @@ from bisect_perf.report.explanation import Flag
 from bisect_perf.search.compare import compare, screen
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.requests import Search, Settings
-from bisect_perf.search.steps import CONFIRMED
+from bisect_perf.stats.thresholds import CONFIRMED
 
 VARIABLE = "XLA_FLAGS"
 

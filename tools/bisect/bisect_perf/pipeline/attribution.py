@@ -12,7 +12,7 @@ from bisect_perf.model import PinChange, Point, moved_pins
 from bisect_perf.pipeline.refinement import CommitLines, leaders
 from bisect_perf.profiles import companions
 from bisect_perf.report.model import Culprit
-from bisect_perf.search.residual import Pair
+from bisect_perf.search.requests import Pair
 from bisect_perf.search.steps import Step
 
 _PULL_REQUEST = re.compile(r"^Merge pull request #(\d+)|\(#(\d+)\)$")

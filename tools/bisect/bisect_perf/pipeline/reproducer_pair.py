@@ -11,7 +11,7 @@ from bisect_perf.report.model import ExplainReport, Stop
 from bisect_perf.search.compare import Comparison, compare
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.requests import Measure, Search, Settings, drive
-from bisect_perf.search.steps import CONFIRMED
+from bisect_perf.stats.thresholds import CONFIRMED
 from bisect_perf.system.text import some
 from bisect_perf.workloads.protocol import Workload
 
