@@ -1,4 +1,8 @@
-"""Arguments in, report out. Commands import the rest of the package only when they run."""
+"""The command line. Arguments and `[tool.bisect-perf]` enter; printed text, report files and an exit status leave.
+
+It is the top layer, beside `asv_plugin`, and may import any other. A command imports what does its work only
+when it runs, so that `--help` and shell completion stay quick.
+"""
 
 import signal
 import sys
@@ -9,10 +13,13 @@ from typing import NoReturn
 import click
 from click.shell_completion import CompletionItem
 
-from bisect_perf.cli import environments, explain, gate, options, searches, tracking
+from bisect_perf.cli import options
+from bisect_perf.cli.commands import COMMANDS
 from bisect_perf.cli.settings import project_defaults
 from bisect_perf.errors import BisectPerfError
 from bisect_perf.system.text import printable
+
+_HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
 class _FindByDefault(click.Group):
@@ -26,7 +33,7 @@ class _FindByDefault(click.Group):
         return [*super().shell_complete(ctx, incomplete), *map(CompletionItem, options.packages(incomplete))]
 
 
-@click.group(cls=_FindByDefault, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(cls=_FindByDefault, commands=COMMANDS, context_settings=_HELP)
 @click.version_option(package_name="bisect-perf")
 @click.pass_context
 def program(ctx: click.Context) -> None:
@@ -41,17 +48,13 @@ def program(ctx: click.Context) -> None:
     ctx.default_map = project_defaults(program, ctx.obj)
 
 
-for command in (*searches.COMMANDS, *gate.COMMANDS, *explain.COMMANDS, *tracking.COMMANDS, *environments.COMMANDS):
-    program.add_command(command)
-
-
 def _fail(status: int, message: str, hint: str = "") -> int:
     click.echo(printable(f"error: {message}" + (f"\n{hint}" if hint else "")), err=True)
     return status
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
-    """The exit status of a command."""
+    """Run a command and return its exit status. A failure is printed, never raised."""
     try:
         return int(program.main(arguments, prog_name="bisect-perf", standalone_mode=False) or 0)
     except click.ClickException as error:

@@ -1,4 +1,4 @@
-"""The options that several commands share."""
+"""The options of the commands, in groups that a command applies as decorators."""
 
 import math
 import re
@@ -69,6 +69,15 @@ reproducer = stacked(
     option("--stmt", metavar="CODE", help="A statement to time, as in timeit."),
     option("--setup", metavar="CODE", default="", help="What runs once before --stmt."),
 )
+# `explain` compares two reproducers, so there each of these may be given twice.
+reproducers = stacked(
+    option("--script", type=PATH, multiple=True, help="A script or notebook. Its arguments follow --."),
+    option("--stmt", metavar="CODE", multiple=True, help="A statement to time, as in timeit."),
+    option("--setup", metavar="CODE", multiple=True, help="What runs once before --stmt."),
+    option("--bench", metavar="REGEX", multiple=True, help="One benchmark, by a part of its name."),
+    option("--suite", type=FOLDER, help="The asv benchmarks folder that holds it."),
+    option("--tier", type=click.Choice(["core", "quick", "full"]), help="Which built-in ones --bench searches."),
+)
 metric = option(
     "--metric",
     type=click.Choice(get_args(Metric)),
@@ -113,12 +122,12 @@ statistics = stacked(
     option("--budget", type=duration, metavar="DURATION", help="The limit for the whole search, such as 20m."),
     option("--fresh", is_flag=True, help="Measure anew, in place of resuming."),
 )
-aim = stacked(
+goal = stacked(
     option("--fixes", is_flag=True, help="Look for speed-ups in place of slowdowns."),
     option("--releases-only", is_flag=True, help="Do not descend to commits."),
 )
-descent = stacked(
-    aim,
+follow_ups = stacked(
+    goal,
     option("--build-compiled", is_flag=True, help="Build and search the commits of a compiled package."),
     option("--advice/--no-advice", default=True, help="Measure later releases, to say which one recovers."),
     option("--explain/--no-explain", default=True, help="Say why each culprit costs what it does."),
@@ -132,7 +141,9 @@ output = stacked(
     ),
     option("--out", type=FOLDER, help="Where the report's files go.  [default: in the cache]"),
 )
+root = option("--root", type=FOLDER, default=".", help="The folder that holds results/ and envs/.  [default: .]")
 arguments = click.argument("arguments", nargs=-1, metavar="[-- SCRIPT_ARGUMENTS]")
 package = click.argument("package", shell_complete=lambda context, parameter, start: packages(start))
-comparing = stacked(arguments, selection, reproducer, metric, aim, environment, statistics, limits, output)
-searching = stacked(arguments, selection, reproducer, metric, descent, environment, statistics, limits, output)
+comparing = stacked(arguments, selection, reproducer, metric, goal, environment, statistics, limits, output)
+explaining = stacked(arguments, reproducers, metric, environment, statistics, limits, output)
+searching = stacked(arguments, selection, reproducer, metric, follow_ups, environment, statistics, limits, output)

@@ -1,8 +1,9 @@
-"""Where a report goes: to standard output, and to files."""
+"""Running a command that ends in a report, and delivering the report to standard output and to files."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
@@ -11,32 +12,43 @@ from bisect_perf.model import digest
 from bisect_perf.report.document import Part
 from bisect_perf.report.html import html
 from bisect_perf.report.markdown import markdown
+from bisect_perf.report.model import BaseReport
+from bisect_perf.report.progress import Progress, live
 from bisect_perf.report.terminal import show
 from bisect_perf.system.cache import Cache, write_atomically
 
+R = TypeVar("R", bound=BaseReport)
 
-class Output:
-    def __init__(self, json_file: Path | None, out: Path | None, cache_dir: Path | None) -> None:
-        self._json_file, self._out, self._cache = json_file, out, Cache(cache_dir)
-        self._json_alone = json_file == Path("-")
-        # A long search must not end with nowhere to put its answer.
-        for folder in filter(None, [out, json_file.parent if json_file and not self._json_alone else None]):
-            existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
-            if not existing.is_dir() or not os.access(existing, os.W_OK):
-                raise InputError(f"Cannot write in {folder}.", "Choose another place for --out or --json.")
 
-    def deliver(self, command: str, json: str, parts: Iterable[Part], more: Mapping[str, str] | None = None) -> None:
-        parts = list(parts)
-        if self._json_alone:
-            click.echo(json, nl=False)
-        else:
-            show(parts)
-        if self._json_file and not self._json_alone:
-            self._json_file.parent.mkdir(parents=True, exist_ok=True)
-            self._json_file.write_text(json, encoding="utf-8")
-        folder = self._out or self._cache.folder("reports") / digest(command, str(Path.cwd()))[:10]
-        files = {"report.json": json, "report.md": markdown(parts), **(more or {})}
-        for name, text in files.items():
-            write_atomically(folder / name, text)
-        write_atomically(folder / "report.html", html(parts))  # Last, since drawing takes a moment.
-        click.echo(f"\n{', '.join([*files, 'report.html'])} are in {folder}", err=True)
+def run_and_report(
+    work: Callable[[Progress], R],
+    content: Callable[[R], Iterable[Part]],
+    json_file: Path | None,
+    out: Path | None,
+    cache_dir: Path | None,
+) -> R:
+    cache, json_to_stdout = Cache(cache_dir), json_file == Path("-")
+    json_file = None if json_to_stdout else json_file
+    # Check the folders first, because a long search must not end with nowhere to put its answer.
+    for folder in filter(None, [out, json_file and json_file.parent]):
+        existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+        if not existing.is_dir() or not os.access(existing, os.W_OK):
+            raise InputError(f"Cannot write in {folder}.", "Choose another place for --out or --json.")
+
+    with live() as progress:
+        report = work(progress)
+
+    json, parts = report.to_json(), list(content(report))
+    if json_to_stdout:
+        click.echo(json, nl=False)
+    else:
+        show(parts)
+    if json_file:
+        json_file.parent.mkdir(parents=True, exist_ok=True)
+        json_file.write_text(json, encoding="utf-8")
+    folder = out or cache.folder("reports") / digest(report.command, str(Path.cwd()))[:10]
+    write_atomically(folder / "report.json", json)
+    write_atomically(folder / "report.md", markdown(parts))
+    write_atomically(folder / "report.html", html(parts))  # This comes last, since drawing its plots takes a moment.
+    click.echo(f"\nreport.json, report.md, report.html are in {folder}", err=True)
+    return report

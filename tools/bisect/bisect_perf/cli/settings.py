@@ -10,8 +10,8 @@ import click
 
 from bisect_perf.errors import InputError
 
-_SOURCES = {"suite", "script", "stmt"}
-_MEASURING = {*_SOURCES, "setup", "metric", "bench", "tier"}
+_REPRODUCER_FLAGS = {"--suite", "--script", "--stmt"}
+_WORKLOAD_KEYS = {"suite", "script", "stmt", "setup", "metric", "bench", "tier"}
 """These describe one workload, so a workload on the command line replaces them all."""
 
 
@@ -34,7 +34,7 @@ def _key(option: click.Option) -> str:
 
 
 def _text(file: Path, option: click.Option, value: object) -> str:
-    """A value as it would be written on the command line, where paths do not start from the file's folder."""
+    """A setting as it would be written on the command line. A relative path starts from the file's folder."""
     key, text = _key(option), str(value)
     if isinstance(value, list | dict) or isinstance(value, bool) != option.is_flag:
         wanted = "true or false" if option.is_flag else "one string or number"
@@ -52,7 +52,7 @@ def _text(file: Path, option: click.Option, value: object) -> str:
 
 
 def project_defaults(program: click.Group, arguments: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """Each key is an option's name. It applies to every command that has that option."""
+    """Each command's defaults. A key is an option's name, and applies to every command that has that option."""
     if (found := _nearest()) is None:
         return {}
     file, table = found
@@ -63,7 +63,7 @@ def project_defaults(program: click.Group, arguments: Sequence[str]) -> dict[str
         hint = f"Did you mean {near[0]}?" if near else "The settings are the options that --help lists."
         raise InputError(f"{file} has an unknown setting, {key}.", hint)
     ours = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    replaced = _MEASURING if any(word.partition("=")[0] == f"--{key}" for word in ours for key in _SOURCES) else ()
+    replaced = _WORKLOAD_KEYS if any(word.partition("=")[0] in _REPRODUCER_FLAGS for word in ours) else ()
     defaults: dict[str, dict[str, Any]] = {name: {} for name in program.commands}
     for name, option in options:
         if (key := _key(option)) in table and key not in replaced:

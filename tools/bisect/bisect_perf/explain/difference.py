@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable
 
 from bisect_perf.explain.sources import Frame, Sources, Stack
-from bisect_perf.report.explanation import Hunk, Place, Touch
+from bisect_perf.report.explanation import EditScope, Hunk, Place
 from bisect_perf.system.text import printable
 
 _CONTEXT = 3
@@ -53,7 +53,7 @@ class Difference:
         ]
         return sorted(found, key=lambda e: (abs(self._line(e[0][e[1]]) - frame.line), e[0][e[1]][0] != self._mark))
 
-    def touch(self, frame: Frame) -> Touch:
+    def _edit_scope(self, frame: Frame) -> EditScope:
         if frame.origin != "package" or not (edits := self._edits(frame)):
             return None
         row = edits[0][0][edits[0][1]]
@@ -65,7 +65,7 @@ class Difference:
             "line": frame.line,
             "function": printable(self._slow.function(frame).name),
             "code": printable(self._slow.code(frame))[:_LONGEST_LINE],
-            "changed": self.touch(frame),
+            "changed": self._edit_scope(frame),
         }
 
     def place_of(self, stack: Stack) -> Place | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from bisect_perf.explain.contrast import Contrast, Growth, by_function, total
 from bisect_perf.explain.observation import Cost, Lowering, Window
-from bisect_perf.report.explanation import Figure, Operation, Phase, Program, Site
+from bisect_perf.report.explanation import Figure, Operation, Phase, ProgramSummary, Site
 
 _COSTS = {"flops": ("XLA flops", ""), "bytes": ("bytes accessed", "bytes"), "temporary": ("temporary memory", "bytes")}
 _MOST_KINDS = 8
@@ -117,7 +117,7 @@ def _heaviest(contrast: Contrast) -> list[Operation]:
     return found
 
 
-def program(contrast: Contrast, phase: Phase | None, *, other_jax: bool) -> Program | None:
+def program(contrast: Contrast, phase: Phase | None, *, other_jax: bool) -> ProgramSummary | None:
     """Each distinct program counts once, however often it ran."""
     sides = [window.programs for window in contrast.windows]
     if not any(each.operations for each in sides[1]):

@@ -1,25 +1,29 @@
-"""What a report says, and in what order: the answer first, and last what to do."""
+"""What each command's report says, and in what order: the answer comes first, and what to do about it last."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from bisect_perf.report.details import details, plots
 from bisect_perf.report.document import Bullets, Code, Detail, Heading, Paragraph, Part, Table
 from bisect_perf.report.explanation import Explanation
-from bisect_perf.report.model import Culprit, ExplainReport, Report
+from bisect_perf.report.model import BaseReport, Culprit, End, ExplainReport, Report
 from bisect_perf.report.phrases import CHANGE_HEADER, change_cells, change_table, count, duration, some, times
 from bisect_perf.report.reasons import shown
 
-_MOST_SKIPS = 8
+_MOST_SKIPS = 8  # More reasons for skipping would bury the answer, and the JSON has them all.
+_WORST_FIRST = ("slower", "unclear", "faster", "same")
 
 
-def headline(report: Report) -> str:
-    what = "speed-up" if report.fixes else "slowdown"
+def _sought(report: Report) -> str:
+    return "speed-up" if report.fixes else "slowdown"
+
+
+def _headline(report: Report, if_found: str) -> Heading:
     answers = {
-        "found": f"found {count(len(report.culprits), what if report.fixes else 'culprit')}",
-        "no-change": f"no-change, no {what} of {report.min_change:g}% or more",
+        "found": if_found,
+        "no-change": f"no-change, no {_sought(report)} of {report.min_change:g}% or more",
         "inconclusive": "inconclusive",
     }
-    return f"{report.package or 'Dependencies'} {report.good} → {report.bad}: {answers[report.verdict]}"
+    return Heading(f"{report.package or 'Dependencies'} {report.good} → {report.bad}: {answers[report.verdict]}", 1)
 
 
 def title(culprit: Culprit) -> str:
@@ -57,17 +61,24 @@ def _culprit(culprit: Culprit) -> Iterator[Part]:
     yield from _why(culprit.explanation)
 
 
+def _ends_table(ends: Iterable[End]) -> Table:
+    rows = ((end.benchmark, *change_cells(end.change), end.verdict) for end in ends)
+    return Table((*CHANGE_HEADER, "verdict"), tuple(rows))
+
+
 def _ends(report: Report) -> Iterator[Part]:
     yield Heading("Between the ends")
-    rows = ((end.benchmark, *change_cells(end.change), end.verdict) for end in report.ends)
-    yield Table((*CHANGE_HEADER, "verdict"), tuple(rows))
+    yield _ends_table(report.ends)
     if report.verdict == "no-change":
-        what = "speed-up" if report.fixes else "slowdown"
-        yield Paragraph(
-            f"A {what} of less than {report.min_change:g}% could have been missed; --min-change lowers that."
-        )
+        missed = f"A {_sought(report)} of less than {report.min_change:g}%"
+        yield Paragraph(f"{missed} could have been missed; --min-change lowers that.")
     for left in report.unresolved:
         yield Paragraph(f"Not accounted for: about {times(left.ratio)} in {left.benchmark}.")
+
+
+def _samples(report: BaseReport, benchmarks: list[str]) -> Iterator[Part]:
+    if drawn := plots(report.samples, report.history, benchmarks):
+        yield Detail((Heading("Every sample"), *drawn))
 
 
 def _skipped(report: Report) -> Iterator[Part]:
@@ -82,35 +93,38 @@ def _skipped(report: Report) -> Iterator[Part]:
         yield Paragraph("The JSON report lists the rest.")
 
 
-def _environments(report: Report | ExplainReport) -> Iterator[Part]:
+def _environments(report: BaseReport) -> Iterator[Part]:
     yield Heading("Environment")
     yield from (Paragraph(f"On {device}.") for device in report.devices)
-    shown: set[str] = set()
+    listed: set[str] = set()
     for environment in report.environments:
         variables = [f"{name}={value}" for name, value in environment.variables.items()]
-        new = [item for item in (*environment.pins, *variables) if item not in shown]
+        new = [item for item in (*environment.pins, *variables) if item not in listed]
         label = f"At {environment.revision}: " if len(report.environments) > 1 else ""
         yield Paragraph(
-            f"{label}Python {environment.python}{', the same but for' if shown and new else ', with' if new else ''}"
+            f"{label}Python {environment.python}{', the same but for' if listed and new else ', with' if new else ''}"
         )
         if new:
             yield Code(" ".join(new))
-        shown.update(new)
+        listed.update(new)
 
 
-def _closing(report: Report | ExplainReport) -> Iterator[Part]:
+def _closing(report: Report | ExplainReport, *, brief: bool = False) -> Iterator[Part]:
+    """A brief closing names only the interpreters and devices, in place of listing every pin."""
     if report.warnings:
         yield Heading("Notes")
         yield from map(Paragraph, report.warnings)
-    if report.environments:
+    if report.environments and not brief:
         yield from _environments(report)
     yield Heading("To repeat")
     yield Code(report.command)
-    yield Paragraph(f"{count(report.runs, 'run')} in {duration(report.seconds)}.")
+    pythons = dict.fromkeys(f"Python {environment.python}" for environment in report.environments)
+    where = " and ".join([*pythons, *report.devices]) if brief else ""
+    yield Paragraph(f"{count(report.runs, 'run')} in {duration(report.seconds)}{where and f', on {where}'}.")
 
 
 def search_content(report: Report) -> Iterator[Part]:
-    yield Heading(headline(report), level=1)
+    yield _headline(report, f"found {count(len(report.culprits), 'speed-up' if report.fixes else 'culprit')}")
     for number, culprit in enumerate(report.culprits, 1):
         yield Heading(f"{number}. {title(culprit)}")
         yield from _culprit(culprit)
@@ -118,8 +132,7 @@ def search_content(report: Report) -> Iterator[Part]:
         yield Heading(f"Narrowed, but not confirmed: {title(report.narrowed)}")
         yield from _culprit(report.narrowed)
     leading = [change.benchmark for culprit in report.culprits for change in culprit.changes]
-    if drawn := plots(report.samples, report.history, [*leading, *(end.benchmark for end in report.ends)]):
-        yield Detail((Heading("Every sample"), *drawn))
+    yield from _samples(report, [*leading, *(end.benchmark for end in report.ends)])
     for number, culprit in enumerate(report.culprits, 1):
         if "benchmark" in culprit.explanation:
             name = culprit.commit[:9] if culprit.commit else title(culprit)
@@ -133,26 +146,39 @@ def search_content(report: Report) -> Iterator[Part]:
         yield from map(Paragraph, report.advice)
 
 
-def explain_content(study: ExplainReport) -> Iterator[Part]:
-    ratio = study.changes[0].ratio if study.changes else 1.0
+def _rank(end: End) -> tuple[int, float]:
+    return _WORST_FIRST.index(end.verdict), -end.change.ratio if end.change and end.verdict == "slower" else 0.0
+
+
+def compare_content(report: Report) -> Iterator[Part]:
+    """It is short enough for a pull request: the answer, and then the benchmarks with the worst first."""
+    sought = "faster" if report.fixes else "slower"
+    changed = sum(end.verdict == sought for end in report.ends)
+    yield _headline(report, f"{sought} in {changed} of {count(len(report.ends), 'benchmark')}")
+    if report.ends:
+        yield _ends_table(sorted(report.ends, key=_rank))
+    yield from _closing(report, brief=True)
+
+
+def explain_content(report: ExplainReport) -> Iterator[Part]:
+    ratio = report.changes[0].ratio if report.changes else 1.0
     answers = {
-        "explained": f"where the cost of {study.reproducers[0]} lies",
+        "explained": f"where the cost of {report.reproducers[0]} lies",
         "slower": f"B costs {times(ratio)} as much as A",
         "faster": f"A costs {times(1 / ratio)} as much as B",
-        "same": f"A and B differ by less than {study.min_change:g}%",
+        "same": f"A and B differ by less than {report.min_change:g}%",
         "unclear": "no difference between A and B was confirmed or ruled out",
     }
-    yield Heading(f"{study.package} {study.revision}: {answers[study.verdict]}", level=1)
-    if len(study.reproducers) > 1:
-        yield from (Paragraph(f"{label}: {name}") for label, name in zip("AB", study.reproducers, strict=True))
-    if study.changes:
-        yield Table(("benchmark", "A", "B", "B over A", CHANGE_HEADER[-1]), change_table(study.changes).rows)
-    if study.measured:
-        rows = ((figure["name"], shown(figure["after"], figure["unit"])) for figure in study.measured)
+    yield Heading(f"{report.package} {report.revision}: {answers[report.verdict]}", level=1)
+    if len(report.reproducers) > 1:
+        yield from (Paragraph(f"{label}: {name}") for label, name in zip("AB", report.reproducers, strict=True))
+    if report.changes:
+        yield Table(("benchmark", "A", "B", "B over A", CHANGE_HEADER[-1]), change_table(report.changes).rows)
+    if report.measured:
+        rows = ((figure["name"], shown(figure["after"], figure["unit"])) for figure in report.measured)
         yield Table(("benchmark", "in one process"), tuple(rows))
-    yield from _why(study.explanation)
-    if drawn := plots(study.samples, study.history, [change.benchmark for change in study.changes]):
-        yield Detail((Heading("Every sample"), *drawn))
-    if "benchmark" in study.explanation:
-        yield Detail((Heading("In detail"), *details(study.explanation)))
-    yield from _closing(study)
+    yield from _why(report.explanation)
+    yield from _samples(report, [change.benchmark for change in report.changes])
+    if "benchmark" in report.explanation:
+        yield Detail((Heading("In detail"), *details(report.explanation)))
+    yield from _closing(report)

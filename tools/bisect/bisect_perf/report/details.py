@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from bisect_perf.model import Sample
-from bisect_perf.report.document import Diff, Dot, Heading, Kind, Paragraph, Plain, Plot, Plots, Source, Table
-from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Figure, Place, Program, Site
+from bisect_perf.report.document import Diff, Dot, DotKind, Heading, Paragraph, Plain, Plot, Plots, Source, Table
+from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Figure, Place, ProgramSummary, Site
 from bisect_perf.report.model import Stop
 from bisect_perf.report.phrases import times
 from bisect_perf.report.reasons import PHASE_NAMES, listed, operation_name, share, shown, where
 
 _Parts = Iterator[Plain | Diff | Source]
 _BADGES = {"line": "changed line", "function": "changed function", None: ""}
-_MOST_PLOTS = 6
+_MOST_PLOTS = 6  # Each plot adds to the page's size, and to the wait for it.
 _LEGEND = (
     "A dot is one process, and the line joins the medians. Filled dots confirmed a difference, and a triangle timed "
     "out. Releases are in bold, and a numbered band is a culprit."
@@ -54,7 +54,7 @@ def _phases(found: Explanation) -> _Parts:
         yield _table(found, titles[window], figures + found["counts"] if window == found["window"] else figures)
 
 
-def _program(found: Explanation, program: Program) -> _Parts:
+def _program(found: Explanation, program: ProgramSummary) -> _Parts:
     yield Heading("The program", 3)
     if program["same"]:
         yield Paragraph("The costliest program has the same operations, on the same shapes, on both sides.")
@@ -75,7 +75,7 @@ def _emitters(found: Explanation) -> _Parts:
 
 
 def details(found: Explanation) -> _Parts:
-    """The lines first, and then the figures."""
+    """An explanation in full. The lines of code to look at come first, and the tables of figures after them."""
     each = " on each side" if len(found["sides"]) > 1 else ""
     outputs = f" {found['outputs']['text']}" if "outputs" in found else ""
     yield Paragraph(f"From one untimed process of {found['benchmark']}{each}, so the times are rough.{outputs}")
@@ -105,14 +105,14 @@ def _relative(dots: Sequence[Dot]) -> Iterator[Dot]:
 
 
 def plots(samples: Sequence[Sample], history: Sequence[Stop], benchmarks: Sequence[str]) -> list[Plots | Paragraph]:
-    """A plot for each of the first benchmarks, and one for all the rest."""
+    """The first few benchmarks get a plot each, and the rest share one."""
     positions = {point: position for position, stop in enumerate(history) for point in stop.points}
     ticks = tuple(stop.tick for stop in history)
     dots: dict[str, list[Dot]] = defaultdict(list)
     units: dict[str, str] = {}
     for sample in samples:
         if not sample.error and sample.role != "trace" and sample.point in positions:
-            kind: Kind = "timeout" if sample.lower_bound else sample.role
+            kind: DotKind = "timeout" if sample.lower_bound else sample.role
             dots[sample.benchmark].append(Dot(positions[sample.point], sample.value, kind))
             units.setdefault(sample.benchmark, sample.unit)
     names = [name for name in dict.fromkeys(benchmarks) if name in dots]

@@ -14,7 +14,7 @@ class Heading:
 class Paragraph:
     text: str
     link: str | None = None
-    """An address that follows the text."""
+    """A web address, which is shown after the text."""
 
 
 @dataclass(frozen=True)
@@ -52,24 +52,26 @@ class Source:
 
 @dataclass(frozen=True)
 class Tick:
+    """One release or commit on the horizontal axis of a plot."""
+
     label: str
     is_release: bool = False
     culprits: tuple[int, ...] = ()
-    """The numbers of those that begin here."""
+    """The numbers, as the report gives them, of the culprits that first appear at this tick."""
 
 
-Kind = Literal["search", "confirm", "timeout"]
+DotKind = Literal["search", "confirm", "timeout"]
 
 
 class Dot(NamedTuple):
     position: int
     value: float
-    kind: Kind
+    kind: DotKind
 
 
 @dataclass(frozen=True)
 class Plot:
-    """Samples along a history. A dot's position counts ticks."""
+    """Samples along a history. A dot's position is an index into `ticks`."""
 
     title: str
     unit: str

@@ -1,7 +1,7 @@
 """An explanation, as the JSON report holds it.
 
-`before` and `after` are the two sides in the order given. With one side alone, every `before` is null. Lines are
-those of the slower side.
+`before` and `after` are the two sides in the order given. With only one side, every `before` is null. Files and
+line numbers are those of the slower side.
 """
 
 from typing import Literal, TypedDict
@@ -11,9 +11,9 @@ Phase = Literal["import", "tracing", "lowering", "compiling", "dispatch", "execu
 OUTSIDE_JAX = ("python", "import", "dispatch", None)
 """The phases for which a profile says more than the programs do."""
 WindowName = Literal["first", "steady"]
-"""The first call or a whole script; or one call after the first."""
-Touch = Literal["line", "function"] | None
-"""What the diff touches: the line itself, or only the function around it."""
+"""`first` covers the first call, or a whole script. `steady` covers one call after the first."""
+EditScope = Literal["line", "function"] | None
+"""Whether the diff edits a line itself, only the function around it, or neither."""
 
 
 class Figure(TypedDict):
@@ -28,14 +28,14 @@ class Place(TypedDict):
     line: int
     function: str
     code: str
-    changed: Touch
+    changed: EditScope
 
 
 class Site(Place):
-    """A function, at its costliest line."""
+    """A function that holds much of a cost, placed at its costliest line."""
 
     figures: list[Figure]
-    """What it costs, then whatever else was counted there."""
+    """The first figure is its cost, and the rest are whatever else was counted there."""
     callers: list[Place]
 
 
@@ -51,9 +51,9 @@ class Operation(Place):
     callers: list[Place]
 
 
-class Program(TypedDict):
+class ProgramSummary(TypedDict):
     same: bool
-    """The costliest program has the same operations on the same shapes on both sides."""
+    """Whether the costliest program has the same operations on the same shapes on both sides."""
     totals: list[Figure]
     kinds: list[Figure]
     sites: list[Site]
@@ -69,7 +69,7 @@ class Trap(TypedDict):
 class Flag(TypedDict):
     variable: str
     gain: float
-    """The cost without the flag over the cost with it, confirmed."""
+    """The confirmed ratio of the cost without the flag to the cost with it."""
     interval: tuple[float, float | None]
     without_it: float
     with_it: float
@@ -93,11 +93,11 @@ class Explanation(TypedDict, total=False):
     sides: list[str]
     slower: Literal["before", "after"]
     window: WindowName
-    """The one that the benchmark measures."""
+    """The window that the benchmark measures."""
     phase: Phase | None
     phases: dict[WindowName, list[Figure]]
     counts: list[Figure]
-    program: Program
+    program: ProgramSummary
     python: list[Site]
     calls: list[Figure]
     memory: list[Site]

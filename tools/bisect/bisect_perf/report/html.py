@@ -4,31 +4,26 @@ import base64
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import jinja2
+from markupsafe import Markup
 
 from bisect_perf.report.document import Detail, Heading, Part, Plot
 from bisect_perf.system.text import printable
 
-if TYPE_CHECKING:
-    from markupsafe import Markup
-
 
 def _image(plot: Plot) -> str:
-    from bisect_perf.report.plot import svg
+    from bisect_perf.report.plot import svg  # matplotlib is slow to import, and not every report has a plot.
 
     return f"data:image/svg+xml;base64,{base64.b64encode(svg(plot)).decode()}"
 
 
-def _breakable(text: str) -> "Markup":
-    """A long path or name may then wrap at its dots and slashes."""
-    from markupsafe import Markup
-
+def _breakable(text: str) -> Markup:
+    """Mark the dots and slashes of a long path or name as places where its line may wrap."""
     return Markup("<wbr>").join(re.split(r"(?<=\w[./])(?=[^\W\d])", printable(text)))
 
 
 def html(parts: Iterable[Part]) -> str:
-    import jinja2
-
     flat = [each for part in parts for each in (part.parts if isinstance(part, Detail) else [part])]
     environment = jinja2.Environment(
         autoescape=True,

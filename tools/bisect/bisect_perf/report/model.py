@@ -1,7 +1,7 @@
-"""The answer to a search. Its JSON form is this, field for field."""
+"""The answers of the commands. A report's JSON has the same fields as its class."""
 
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Literal
 
 from bisect_perf.model import Change, PinChange, Point, Sample
@@ -25,10 +25,10 @@ class Culprit:
     explanation: Explanation = field(default_factory=lambda: Explanation())
     subject: str | None = None
     url: str | None = None
-    """The commit, or the range of commits, on the web."""
+    """The web address of the commit, or of the range of commits."""
     pull_request: str | None = None
     files: tuple[str, ...] = ()
-    """Where no commit is named, the files that differ between the two releases' wheels."""
+    """Where no commit is named, these are the files that differ between the two releases' wheels."""
     notes: tuple[str, ...] = ()
 
 
@@ -73,7 +73,30 @@ class Stop:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report:
+class BaseReport:
+    """How an answer was reached, which every kind of report records."""
+
+    environments: tuple[Pinned, ...] = ()
+    devices: tuple[str, ...] = ()
+    """With `--device gpu`, this names each GPU and driver that took samples."""
+    command: str = ""
+    runs: int = 0
+    seconds: float = 0.0
+    samples: tuple[Sample, ...] = field(default=(), repr=False)
+    history: tuple[Stop, ...] = field(default=(), repr=False)
+    """The places where the samples were taken, in order. Both serve the plots, and are left out of the JSON."""
+
+    def to_json(self) -> str:
+        data = asdict(replace(self, samples=(), history=()))
+        data |= {shared.name: data.pop(shared.name) for shared in fields(BaseReport)}  # The answer's keys go first.
+        del data["samples"], data["history"]
+        return json.dumps(data, indent=2, allow_nan=False) + "\n"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report(BaseReport):
+    """The answer of `find`, `deps` or `compare`."""
+
     schema: int = SCHEMA
     verdict: Verdict
     package: str | None
@@ -85,27 +108,14 @@ class Report:
     ends: tuple[End, ...] = ()
     unresolved: tuple[Unresolved, ...] = ()
     narrowed: Culprit | None = None
-    """When the budget ran out, the unconfirmed range that was left."""
+    """If the budget ran out, this is the unconfirmed range that was left."""
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[str, ...] = ()
     advice: tuple[str, ...] = ()
-    environments: tuple[Pinned, ...] = ()
-    devices: tuple[str, ...] = ()
-    """With `--device gpu`, each GPU and driver that took samples."""
-    command: str = ""
-    runs: int = 0
-    seconds: float = 0.0
-    samples: tuple[Sample, ...] = field(default=(), repr=False)
-    """Every sample taken. These are left out of the JSON."""
-    history: tuple[Stop, ...] = field(default=(), repr=False)
-    """Where they were taken, in order. This is left out too."""
-
-    def to_json(self) -> str:
-        return _json(self)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExplainReport:
+class ExplainReport(BaseReport):
     """The answer of `explain`: where one reproducer's time goes, or why two differ."""
 
     schema: int = SCHEMA
@@ -113,27 +123,11 @@ class ExplainReport:
     revision: str
     reproducers: tuple[str, ...]
     verdict: Literal["explained", "slower", "faster", "same", "unclear"]
-    """Of two reproducers, what the second is."""
+    """With one reproducer it is `explained`. With two, it says how the second compares with the first."""
     min_change: float = 20.0
     changes: tuple[Change, ...] = ()
-    """The second's cost over the first's."""
+    """Each ratio is the second reproducer's cost over the first's."""
     measured: tuple[Figure, ...] = ()
-    """One reproducer's costs, from a single timed process."""
+    """With one reproducer, these are its costs in a single timed process."""
     explanation: Explanation
     warnings: tuple[str, ...] = ()
-    environments: tuple[Pinned, ...] = ()
-    devices: tuple[str, ...] = ()
-    command: str = ""
-    runs: int = 0
-    seconds: float = 0.0
-    samples: tuple[Sample, ...] = field(default=(), repr=False)
-    history: tuple[Stop, ...] = field(default=(), repr=False)
-
-    def to_json(self) -> str:
-        return _json(self)
-
-
-def _json(report: Report | ExplainReport) -> str:
-    data = asdict(replace(report, samples=(), history=()))
-    del data["samples"], data["history"]
-    return json.dumps(data, indent=2, allow_nan=False) + "\n"

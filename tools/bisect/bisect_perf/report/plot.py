@@ -25,12 +25,12 @@ _STYLE = {
     "axes.spines.right": False,
 }
 _MARKERS = {"search": ("o", "none"), "confirm": ("o", _DOT), "timeout": ("^", _DOT)}
-_MOST_LABELS = 22
-_LONGEST_LABEL = 14
+_MOST_LABELS = 22  # This many upright labels fit across a plot without touching.
+_LONGEST_LABEL = 14  # This many characters fit in the margin below a plot.
 
 
 def _labelled(ticks: Sequence[Tick]) -> list[int]:
-    """As many as fit: culprits first, then releases."""
+    """The positions of as many labels as fit. Culprits have the first claim, and releases the next."""
     gap = -(-len(ticks) // _MOST_LABELS)
     chosen: list[int] = []
     for position in sorted(range(len(ticks)), key=lambda at: (not ticks[at].culprits, not ticks[at].is_release)):
@@ -61,6 +61,7 @@ def _history(axes: Axes, ticks: Sequence[Tick]) -> None:
 def _samples(axes: Axes, plot: Plot) -> None:
     for kind, (marker, fill) in _MARKERS.items():
         dots = [dot for dot in plot.dots if dot.kind == kind]
+        # Steps of the golden ratio spread the dots of one tick evenly, and the same way every time.
         spread = [dot.position + (number * 0.618 % 1 - 0.5) * 0.4 for number, dot in enumerate(dots)]
         values = [dot.value for dot in dots]
         axes.plot(spread, values, marker, color=_DOT, markerfacecolor=fill, markersize=4, alpha=0.7, gid=kind)

@@ -15,7 +15,7 @@ from bisect_perf.system.text import last_line, printable
 
 
 class Progress:
-    """With no console, it is silent."""
+    """Shows what a command is doing and what it has measured. With no console, it is silent."""
 
     def __init__(self, console: Console | None = None, status: Status | None = None) -> None:
         self._console, self._status = console, status

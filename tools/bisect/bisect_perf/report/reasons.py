@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Figure, Operation, Place, Program, Site
+from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Figure, Operation, Place, ProgramSummary, Site
 from bisect_perf.report.phrases import quantity, times
 
-_MOST_LINES = 5
-_LONGEST_CODE = 70
+_MOST_LINES = 5  # A summary is read at a glance, and the HTML report has the rest.
+_LONGEST_CODE = 70  # A quotation shares its line with a path and some figures.
 PHASE_NAMES = {"python": "Python code"}
 _MARKS = {"line": ", a changed line", "function": ", a changed function", None: ""}
 
@@ -48,9 +48,9 @@ def operation_name(operation: Operation) -> str:
 
 
 def share(operation: Operation) -> str:
-    alone, whole = operation["seconds"], operation["program_seconds"]
-    how_much = f"about {alone / whole:.0%} of" if alone < 0.9 * whole else "about as long as"
-    return f"{quantity(alone, 'seconds')} alone, {how_much} its whole program"
+    own, whole = operation["seconds"], operation["program_seconds"]
+    how_much = f"about {own / whole:.0%} of" if own < 0.9 * whole else "about as long as"
+    return f"{quantity(own, 'seconds')} alone, {how_much} its whole program"
 
 
 def _phase(found: Explanation) -> Iterator[str]:
@@ -75,19 +75,19 @@ def _site(site: Site, lead: str) -> Iterator[str]:
         yield f"Reached from {_quoted(changed[0])}"
 
 
-def _program(found: Explanation, program: Program) -> Iterator[str]:
-    alone = len(found["sides"]) == 1
+def _program(found: Explanation, program: ProgramSummary) -> Iterator[str]:
+    one_sided = len(found["sides"]) == 1
     if runtime := found.get("runtime"):
         yield f"The program is the same ({listed(program['totals'][:1])}), so the cause is in {runtime}."
     elif program["same"] and found["phase"] in ("execution", "compiling"):
         yield "The costliest program is the same on both sides: look at its data, or at how often it runs."
     elif not program["same"]:
-        yield f"The program{'' if alone else 's differ'}: {listed(program['totals'])}."
+        yield f"The program{'' if one_sided else 's differ'}: {listed(program['totals'])}."
     for operation in program["heaviest"][:1]:
         yield f"One operation takes {share(operation)}: {operation_name(operation)}, from {_quoted(operation)}"
     if not program["same"]:
         for site in program["sites"][:1]:
-            yield from _site(site, "Most is emitted" if alone else "It differs most")
+            yield from _site(site, "Most is emitted" if one_sided else "It differs most")
 
 
 def _findings(found: Explanation) -> Iterator[str]:
@@ -109,7 +109,7 @@ def _findings(found: Explanation) -> Iterator[str]:
 
 
 def summary(found: Explanation) -> list[str]:
-    """A confirmed flag, and a warning that the work differs, are never left out."""
+    """The leading findings. A confirmed flag, and a warning that the work differs, are never left out."""
     last = []
     if flag := found.get("flag"):
         without, with_it = (quantity(value, flag["unit"]) for value in (flag["without_it"], flag["with_it"]))

@@ -1,0 +1,214 @@
+"""Every command: its arguments, the call that does its work, and its exit status."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import bisect_perf
+from bisect_perf.cli import options
+from bisect_perf.errors import InputError
+from bisect_perf.options import Options
+from bisect_perf.system.text import printable
+
+if TYPE_CHECKING:
+    from bisect_perf.report.model import Report
+
+
+def _search(
+    search: Callable[..., "Report"], *operands: str, json_file: Path | None, out: Path | None, **given: Any
+) -> int:
+    from bisect_perf.cli.output import run_and_report
+    from bisect_perf.report.content import search_content
+
+    chosen = Options(**given)
+    report = run_and_report(partial(search, *operands, chosen), search_content, json_file, out, chosen.cache_dir)
+    return 3 if report.verdict == "inconclusive" else 0
+
+
+@click.command()
+@options.package
+@click.argument("good")
+@click.argument("bad")
+@options.searching
+def find(package: str, good: str, bad: str, **given: Any) -> int:
+    """Find every change between GOOD and BAD that made PACKAGE slower.
+
+    PACKAGE is a name on the index, or a git repository (., ./x, https://…). GOOD and BAD are versions or git
+    refs. The word `find` may be left out.
+    """
+    return _search(bisect_perf.find, package, good, bad, **given)
+
+
+@click.command()
+@click.argument("good")
+@click.argument("bad")
+@options.searching
+def deps(good: str, bad: str, **given: Any) -> int:
+    """Find the dependency that made a reproducer slower.
+
+    GOOD and BAD are each a requirements file, `pip freeze` output, uv.lock, poetry.lock or pylock.toml, or a
+    date such as 2024-08-01.
+    """
+    return _search(bisect_perf.deps, good, bad, **given)
+
+
+@click.command()
+@options.package
+@click.argument("base")
+@click.argument("head")
+@options.comparing
+def compare(package: str, base: str, head: str, json_file: Path | None, out: Path | None, **given: Any) -> int:
+    """Compare two revisions, and exit 1 only for a confirmed regression.
+
+    BASE and HEAD are versions, git refs, or WORKTREE for the checkout with its uncommitted changes.
+    """
+    from bisect_perf.cli.output import run_and_report
+    from bisect_perf.report.content import compare_content
+
+    chosen = Options(**given)
+    work = partial(bisect_perf.compare, package, base, head, chosen)
+    report = run_and_report(work, compare_content, json_file, out, chosen.cache_dir)
+    return {"found": 0 if chosen.fixes else 1, "no-change": 0, "inconclusive": 3}[report.verdict]
+
+
+def _variants(given: dict[str, Any], varied: dict[str, tuple[Any, ...]]) -> list[Options]:
+    """The options of each reproducer. An option that is given only once holds for both."""
+    for name, values in varied.items():
+        if len(values) > 2:
+            raise InputError(f"--{name} is given {len(values)} times.", "explain takes one reproducer or two.")
+    count = max(1, *map(len, varied.values()))
+    variants = [Options(**given, **{n: v[side % len(v)] for n, v in varied.items() if v}) for side in range(count)]
+    if count == 2 and variants[0] == variants[1]:
+        raise InputError("The two reproducers are the same.", "Give it once, or give two that differ.")
+    return variants
+
+
+@click.command()
+@options.package
+@click.argument("revision")
+@options.explaining
+def explain(package: str, revision: str, json_file: Path | None, out: Path | None, **given: Any) -> int:
+    """Say where a reproducer's time goes at one revision, or why two reproducers differ.
+
+    Give --script, --stmt or --bench twice to compare two ways of writing one thing.
+    """
+    from bisect_perf.cli.output import run_and_report
+    from bisect_perf.commands.explain import VARIED, study
+    from bisect_perf.report.content import explain_content
+
+    varied = {name: given.pop(name) for name in VARIED}
+    variants = _variants(given, varied)
+    work = partial(study, package, revision, variants)
+    report = run_and_report(work, explain_content, json_file, out, variants[0].cache_dir)
+    return 3 if report.verdict == "unclear" else 0
+
+
+@click.command()
+@options.package
+@click.argument("releases", metavar="[RANGE]", required=False)
+@click.option(
+    "--rounds", type=click.IntRange(min=0), default=8, show_default=True, help="The samples wanted of each benchmark."
+)
+@click.option("--machine", metavar="NAME", help="The machine's name in the results.  [default: asv's]")
+@click.option(
+    "--csv",
+    "csv_file",
+    type=click.File("w", encoding="utf-8", lazy=True),
+    help="Export all the package's results; - for standard output.",
+)
+@options.root
+@options.stacked(options.selection, options.repo, options.cache_dir, options.limits)
+def sweep(
+    package: str, releases: str | None, rounds: int, machine: str | None, csv_file: Any, root: Path, **given: Any
+) -> int:
+    """Measure the releases that results/ lacks.
+
+    RANGE is A..B (both included), A.., or a list with commas. By default it runs from the lock table's first
+    release to the newest, and NEW runs from its last. With --rounds 0 nothing is measured.
+    """
+    from bisect_perf.commands.sweep import Swept
+    from bisect_perf.commands.sweep import sweep as run
+    from bisect_perf.report.phrases import count
+    from bisect_perf.report.progress import live
+    from bisect_perf.tracking.table import read_history, to_csv
+
+    swept = Swept()
+    if rounds:
+        with live() as progress:
+            swept = run(package, releases, Options(**given), progress, root=root, rounds=rounds, machine=machine)
+        lines = [
+            f"Measured {count(len(swept.measured), 'release')}.",
+            *(f"{what}: {why}" for what, why in swept.problems.items()),
+        ]
+        click.echo(printable("\n".join(lines)), err=csv_file is not None)
+    if csv_file:
+        text = to_csv(read_history(package, root))  # This may fail, so it comes before the file is emptied.
+        csv_file.write(text)
+    return 3 if swept.problems and not swept.measured else 0
+
+
+@click.command()
+@options.root
+@click.option("--out", type=options.FOLDER, help="The site's folder.  [default: site, beside results/]")
+def site(root: Path, out: Path | None) -> None:
+    """Build a static site from results/. It needs no network."""
+    from bisect_perf.report.progress import live
+    from bisect_perf.tracking.site.build import build_site
+
+    with live() as progress:
+        page = build_site(root, out or root / "site", progress)
+    click.echo(page)
+
+
+@click.command()
+@options.package
+@click.argument("revision")
+@click.argument("command", nargs=-1, metavar="[-- COMMAND]")
+@options.environment
+def env(package: str, revision: str, command: tuple[str, ...], **given: Any) -> None:
+    """Build a revision's environment, and print its Python or run a command in it.
+
+    REVISION is a version, a git ref, or WORKTREE for the checkout with its uncommitted changes.
+    """
+    from bisect_perf.commands.env import environment_of
+    from bisect_perf.report.progress import live
+
+    with live() as progress:
+        environment = environment_of(package, revision, Options(**given), progress)
+    if not command:
+        return click.echo(environment.python)
+    try:
+        os.execvpe(command[0], command, environment.variables())
+    except OSError as error:
+        raise InputError(f"Cannot run {command[0]}: {error.strerror}.", "Try `python -m MODULE`.") from None
+
+
+@click.command()
+@click.option(
+    "--prune",
+    type=click.FloatRange(min=0),
+    metavar="DAYS",
+    help="Remove what has gone unused for this long; 0 removes all.",
+)
+@options.cache_dir
+def cache(prune: float | None, cache_dir: Path | None) -> None:
+    """Show what is on disk, or prune it."""
+    from bisect_perf.report.document import Heading, Table
+    from bisect_perf.report.phrases import quantity
+    from bisect_perf.report.terminal import show
+    from bisect_perf.system.cache import Cache
+
+    store = Cache(cache_dir)
+    if prune is not None:
+        click.echo(f"Removed {store.prune(prune * 24 * 3600)} entries.", err=True)
+    usage = store.usage()
+    rows = [(kind, str(entries), quantity(size, "bytes")) for kind, (entries, size) in usage.items()]
+    total = ("total", "", quantity(sum(size for _, size in usage.values()), "bytes"))
+    show([Heading(str(store.root), level=1), Table(("kind", "entries", "size"), (*rows, total))])
+
+
+COMMANDS = (find, deps, compare, explain, sweep, site, env, cache)
