@@ -6,24 +6,24 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bisect_perf.explain.difference import Difference
-from bisect_perf.explain.observation import Cost, Observation, Window
+from bisect_perf.explain.observation import Cost, Observation, WindowCosts
 from bisect_perf.explain.sources import Frame, Sources
 from bisect_perf.report.explanation import Figure, Place, Site, WindowName
 
-Key = tuple[str, str]
-_SMALLEST_SHARE = 0.04
-_SMALLEST_RATIO = 1.25
-_MOST_SITES = 5
+FunctionKey = tuple[str, str]
+_SMALLEST_SHARE = 0.04  # A function with less than this share of all the growth is not worth a reader's time.
+_SMALLEST_RATIO = 1.25  # With one process a side, a function's cost can differ by less than this through noise.
+_MOST_SITES = 5  # This and the next keep an explanation short enough to read.
 _MOST_CALLERS = 3
-_CALLER_SHARE = 0.1
+_CALLER_SHARE = 0.1  # A caller that less of a function's growth passes through does not explain it.
 
 
 def total(costs: Iterable[Cost]) -> float:
     return sum(cost.amount for cost in costs)
 
 
-def by_function(costs: Iterable[Cost], sources: Sources) -> dict[Key, list[Cost]]:
-    """Each stack then starts at its function."""
+def by_function(costs: Iterable[Cost], sources: Sources) -> dict[FunctionKey, list[Cost]]:
+    """Group costs by the function that answers for them, and trim each stack so that it starts there."""
     groups = defaultdict(list)
     for cost in costs:
         if stack := sources.home(cost.stack):
@@ -33,7 +33,9 @@ def by_function(costs: Iterable[Cost], sources: Sources) -> dict[Key, list[Cost]
 
 @dataclass(frozen=True)
 class Growth:
-    key: Key
+    """The costs that one function answers for on each side."""
+
+    key: FunctionKey
     fast: Sequence[Cost]
     slow: Sequence[Cost]
 
@@ -44,7 +46,7 @@ class Growth:
 
 @dataclass(frozen=True)
 class Contrast:
-    """With one side `alone`, `fast` is empty. If `backwards`, the slow side is the earlier one."""
+    """The fast and the slow side. If `alone`, there is no fast side. If `backwards`, the slow side came first."""
 
     fast: Observation
     slow: Observation
@@ -53,7 +55,7 @@ class Contrast:
     backwards: bool = False
 
     @property
-    def windows(self) -> tuple[Window, Window]:
+    def windows(self) -> tuple[WindowCosts, WindowCosts]:
         return self.fast.window(self.window), self.slow.window(self.window)
 
     @cached_property
@@ -83,10 +85,10 @@ class Contrast:
         return {**place, "figures": list(figures), "callers": self.callers(growth)}
 
     def callers(self, growth: Growth) -> list[Place]:
-        """Those that much of the growth passes through: the changed ones first, then the nearest."""
-        through: dict[Key, float] = defaultdict(float)
-        lines: dict[Key, dict[Frame, float]] = defaultdict(lambda: defaultdict(float))
-        depth: dict[Key, int] = {}
+        """The callers that much of the growth passes through. Changed ones come first, and then the nearest."""
+        through: dict[FunctionKey, float] = defaultdict(float)
+        lines: dict[FunctionKey, dict[Frame, float]] = defaultdict(lambda: defaultdict(float))
+        depth: dict[FunctionKey, int] = {}
         for sign, costs, sources in ((-1, growth.fast, self.fast.sources), (1, growth.slow, self.slow.sources)):
             for cost in costs:
                 frames = [frame for frame in cost.stack if frame.origin in ("package", "reproducer")]

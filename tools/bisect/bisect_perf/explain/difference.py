@@ -7,17 +7,17 @@ from bisect_perf.explain.sources import Frame, Sources, Stack
 from bisect_perf.report.explanation import EditScope, Hunk, Place
 from bisect_perf.system.text import printable
 
-_CONTEXT = 3
-_MOST_HUNKS = 4
+_CONTEXT = 3  # Hunks have as many unchanged lines around them as git's.
+_MOST_HUNKS = 4  # An explanation quotes the edits that matter, and is no copy of the diff.
 _REACH = 14
 """How many lines of a long hunk are kept on each side of the one that matters."""
-_LONGEST_LINE = 160
+_LONGEST_LINE = 160  # Longer lines are usually generated, and would swamp the report.
 _Row = tuple[str, int, int]
 """A line of a diff: its mark, and its numbers before and after. On a side that lacks it, the next line's number."""
 
 
 class Difference:
-    """Frames belong to `slow`, which is one of the two sides."""
+    """The edits from `before` to `after`. `slow` is one of those two, and every frame passed in belongs to it."""
 
     def __init__(self, before: Sources, after: Sources, slow: Sources) -> None:
         self._before, self._after, self._slow = before, after, slow
@@ -72,7 +72,7 @@ class Difference:
         return self.place(self._slow.home(stack)[0]) if stack else None
 
     def hunks(self, places: Iterable[Place]) -> list[Hunk]:
-        """The edits at those of the places that changed."""
+        """The hunk nearest to each place whose function was edited, without repeats."""
         found: list[Hunk] = []
         shown: set[tuple[str, _Row]] = set()
         for place in places:

@@ -1,4 +1,4 @@
-"""What one untimed process saw. Amounts are for one turn of their window."""
+"""What one untimed process saw, read from the probe's events. Amounts are averages over the turns of a window."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,41 +10,41 @@ from bisect_perf.system.text import printable
 
 Leaves = list[dict[str, Any]]
 """The types, shapes and some values of a result."""
-_TINY_WORK = 1000
+_TINY_WORK = 1000  # Computing this many elements takes less time than JAX needs to dispatch a call.
 
 
 class Cost(NamedTuple):
     stack: Stack
     amount: float
     kind: str = ""
-    """A phase, or a kind of operation."""
+    """The phase of a sampled time, or the kind of a program's operation."""
 
 
 @dataclass(frozen=True, eq=False)
 class Lowering:
-    """A program. JAX may lower an equal one many times."""
+    """One lowering of a program by JAX, which may lower an equal program many times."""
 
     name: str
     stack: Stack
     jitted: bool
-    """False for one step of an eager computation."""
+    """It is false where the program is one step of an eager computation."""
     text: str
     outline: str
-    """Digests of its whole text, and of its operations and shapes, which other versions of JAX may share."""
+    """`text` is a digest of it all, and `outline` of its operations and shapes, which other JAX versions may share."""
     operations: list[Cost]
     work: list[Cost]
     costs: dict[str, float]
-    alone: list[tuple[Stack, Event]]
-    """Its heaviest operations, each timed alone."""
+    timed_operations: list[tuple[Stack, Event]]
+    """The probe timed each of the program's heaviest operations by itself, and these are its findings."""
 
     @property
     def is_tiny(self) -> bool:
-        """Running it is all dispatch."""
+        """Whether it computes so little that the time of running it is all dispatch."""
         unbounded = any(cost.kind == "while" or "call" in cost.kind for cost in self.work)
         return bool(self.work) and not unbounded and sum(cost.amount for cost in self.work) < _TINY_WORK
 
 
-class Runs(NamedTuple):
+class Executions(NamedTuple):
     calls: float
     seconds: float
     fastest: float
@@ -52,47 +52,47 @@ class Runs(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Window:
+class WindowCosts:
     turns: int = 1
     seconds: dict[str, float] = field(default_factory=dict)
     counts: dict[str, float] = field(default_factory=dict)
     samples: list[Cost] = field(default_factory=list)
     peaks: list[Cost] = field(default_factory=list)
     lowered: list[Lowering] = field(default_factory=list)
-    runs: dict[Lowering, Runs] = field(default_factory=dict)
+    runs: dict[Lowering, Executions] = field(default_factory=dict)
 
     @property
     def programs(self) -> list[Lowering]:
-        """The distinct ones that were made or run."""
+        """The distinct programs that were lowered or run in this window."""
         return list({each.text or id(each): each for each in (*self.lowered, *self.runs)}.values())
 
 
-class Span(NamedTuple):
-    """A stretch that the script timed itself."""
+class TimedSection(NamedTuple):
+    """The code between two readings of a clock by the script itself."""
 
     stack: Stack
     seconds: float
-    making: float
+    preparation: float
     """The seconds of it that went into tracing, lowering and compiling."""
 
 
 @dataclass(frozen=True)
 class Observation:
     sources: Sources
-    windows: dict[str, Window] = field(default_factory=dict)
-    spans: list[Span] = field(default_factory=list)
+    windows: dict[str, WindowCosts] = field(default_factory=dict)
+    timed_sections: list[TimedSection] = field(default_factory=list)
     outputs: Leaves | None = None
     cut: bool = False
-    """It was stopped before its end."""
+    """Whether the workload ran out of time and was stopped before its end."""
     unhooked: Sequence[str] = ()
 
-    def window(self, name: str) -> Window:
-        return self.windows.get(name) or Window()
+    def window(self, name: str) -> WindowCosts:
+        return self.windows.get(name) or WindowCosts()
 
 
 @dataclass(frozen=True)
 class Tally:
-    """What a process that counted calls saw."""
+    """How often each function was called in each window, from the process that counts calls."""
 
     calls: dict[str, dict[Frame, float]]
     outputs: Leaves | None
@@ -104,7 +104,7 @@ def read_tally(seen: Event, frame: Callable[[str, int], Frame]) -> Tally:
     return Tally(calls, seen["outputs"], seen["cut"])
 
 
-def _with_dispatch(seconds: dict[str, float], runs: dict[Lowering, Runs]) -> dict[str, float]:
+def _with_dispatch(seconds: dict[str, float], runs: dict[Lowering, Executions]) -> dict[str, float]:
     """The phases, with the executions of tiny programs counted as dispatch."""
     tiny = sum(each.seconds for program, each in runs.items() if program.is_tiny)
     if not tiny or "execution" not in seconds:
@@ -114,7 +114,7 @@ def _with_dispatch(seconds: dict[str, float], runs: dict[Lowering, Runs]) -> dic
 
 
 def read_observation(
-    seen: Event, alone: Sequence[Event], sources: Sources, frame: Callable[[str, int], Frame]
+    seen: Event, operations: Sequence[Event], sources: Sources, frame: Callable[[str, int], Frame]
 ) -> Observation:
     frames = [frame(file, line) for file, line in seen["frames"]]
 
@@ -131,15 +131,18 @@ def read_observation(
             [Cost(stack(at), count, kind) for kind, at, count, _ in each["operations"]],
             [Cost(stack(at), work, kind) for kind, at, _, work in each["operations"]],
             each["costs"],
-            [(stack(event["stack"]), event) for event in alone if event["program"] == number],
+            [(stack(event["stack"]), event) for event in operations if event["program"] == number],
         )
         for number, each in enumerate(seen["programs"])
     ]
 
-    def window(data: Event) -> Window:
+    def window(data: Event) -> WindowCosts:
         turns = data["turns"]
-        runs = {programs[at]: Runs(calls / turns, spent / turns, best) for at, calls, spent, best in data["executions"]}
-        return Window(
+        runs = {
+            programs[at]: Executions(calls / turns, spent / turns, best)
+            for at, calls, spent, best in data["executions"]
+        }
+        return WindowCosts(
             turns,
             _with_dispatch(data["seconds"], runs),
             {phase: count / turns for phase, count in data["counts"].items()},
@@ -149,8 +152,8 @@ def read_observation(
             runs,
         )
 
-    # A script reads its clock in pairs: to start, and to stop.
+    # A script reads its clock in pairs, to start and to stop. A reading has a stack, and two running totals.
     pairs = zip(seen["readings"][::2], seen["readings"][1::2], strict=False)
-    spans = [Span(stack(start[0]), stop[2] - start[2], stop[1] - start[1]) for start, stop in pairs]
+    sections = [TimedSection(stack(start[0]), stop[2] - start[2], stop[1] - start[1]) for start, stop in pairs]
     windows = {name: window(data) for name, data in seen["windows"].items()}
-    return Observation(sources, windows, spans, seen["outputs"], seen["cut"], seen["unhooked"])
+    return Observation(sources, windows, sections, seen["outputs"], seen["cut"], seen["unhooked"])

@@ -1,4 +1,4 @@
-"""Is it the same work? Comparing what the two sides returned."""
+"""Comparing what the two sides returned, to tell whether they did the same work."""
 
 import math
 from typing import Any
@@ -8,8 +8,8 @@ from bisect_perf.report.explanation import Outputs
 from bisect_perf.report.phrases import count, some
 from bisect_perf.system.text import printable
 
-_TOLERANCE = 1e-3
-_COARSE_TOLERANCE = 5e-2
+_TOLERANCE = 1e-3  # Reordering 32-bit arithmetic moves a result by less than this share of its largest value.
+_COARSE_TOLERANCE = 5e-2  # 16-bit floats hold only two or three digits.
 
 
 def _outline(leaves: Leaves) -> list[str]:

@@ -8,9 +8,9 @@ from bisect_perf.model import Change
 from bisect_perf.report.explanation import Figure, Phase, WindowName
 
 _COUNTED = {"tracing": "traces", "compiling": "compilations", "execution": "executions"}
-_SMALLEST_SHARE = 0.2
-_FILLING = 0.8
-_MOST_INFLATION = 4
+_SMALLEST_SHARE = 0.2  # A phase that grew by less than this share of the measured change does not account for it.
+_FILLING = 0.8  # A phase with this share of a window leaves no room for the change to be in another.
+_MOST_INFLATION = 4  # Being observed slows an import, but not by this factor.
 
 
 def phases(contrast: Contrast) -> dict[WindowName, list[Figure]]:

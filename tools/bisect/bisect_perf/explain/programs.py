@@ -4,29 +4,29 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from bisect_perf.explain.contrast import Contrast, Growth, by_function, total
-from bisect_perf.explain.observation import Cost, Lowering, Window
+from bisect_perf.explain.observation import Cost, Lowering, WindowCosts
 from bisect_perf.report.explanation import Figure, Operation, Phase, ProgramSummary, Site
 
 _COSTS = {"flops": ("XLA flops", ""), "bytes": ("bytes accessed", "bytes"), "temporary": ("temporary memory", "bytes")}
-_MOST_KINDS = 8
-_HEAVY_SHARE = 0.3
+_MOST_KINDS = 8  # This keeps the table of kinds of operation short enough to read.
+_HEAVY_SHARE = 0.3  # Timing an operation by itself is rough, so only one with this share of its program is named.
 
 
-def _main(window: Window) -> Lowering | None:
+def _main(window: WindowCosts) -> Lowering | None:
     """The program that ran longest or, if none ran, the largest."""
     if window.runs:
         return max(window.runs, key=lambda program: window.runs[program].seconds)
     return max(window.programs, key=lambda program: total(program.operations), default=None)
 
 
-def _twin(contrast: Contrast, *, loosely: bool) -> Lowering | None:
+def _matching_program(contrast: Contrast, *, loosely: bool) -> Lowering | None:
     """The fast side's program that equals the slow side's main one. Versions of JAX print one program differently."""
     fast, slow = contrast.windows
     main = _main(slow)
     if main is None or not main.text:
         return None
-    twins = (each for each in fast.programs if each.text == main.text or (loosely and each.outline == main.outline))
-    return next(twins, None)
+    matching = (each for each in fast.programs if each.text == main.text or (loosely and each.outline == main.outline))
+    return next(matching, None)
 
 
 def runs_slower(contrast: Contrast, phase: Phase | None) -> bool:
@@ -46,7 +46,7 @@ def _by_kind(costs: Iterable[Cost]) -> dict[str, float]:
 
 
 def _kinds(contrast: Contrast, fast: Iterable[Cost], slow: Iterable[Cost]) -> list[Figure]:
-    """Those whose number changed, by growth."""
+    """The kinds of operation whose number changed most, with the one that grew most first."""
     old, new = _by_kind(fast), _by_kind(slow)
     changed = sorted((kind for kind in old.keys() | new.keys() if old[kind] != new[kind]), key=str)
     largest = sorted(changed, key=lambda kind: -abs(new[kind] - old[kind]))[:_MOST_KINDS]
@@ -65,7 +65,7 @@ def _totals(contrast: Contrast, sides: Sequence[Sequence[Lowering]]) -> list[Fig
 
 
 def _sites(contrast: Contrast, sides: Sequence[Sequence[Lowering]], phase: Phase | None) -> list[Site]:
-    """By the growth in operations and, where running them is what costs, in their sizes too."""
+    """The functions that emit more operations than before. If execution is what costs, their sizes count too."""
     counted = [[cost for program in side for cost in program.operations] for side in sides]
     weighed = [[cost for program in side for cost in program.work] for side in sides]
     scales = [1 / max(1.0, total(counted[1])), 1 / max(1.0, total(weighed[1])) if phase == "execution" else 0.0]
@@ -94,10 +94,10 @@ def _sites(contrast: Contrast, sides: Sequence[Sequence[Lowering]], phase: Phase
 def _heaviest(contrast: Contrast) -> list[Operation]:
     """Operations that take much of the slow side's time, and did not on the fast side."""
     fast, slow = contrast.windows
-    before = {(e["kind"], e["signature"]): e["seconds"] for program in fast.runs for _, e in program.alone}
+    before = {(e["kind"], e["signature"]): e["seconds"] for program in fast.runs for _, e in program.timed_operations}
     found: list[Operation] = []
     for program, runs in slow.runs.items():
-        for stack, event in sorted(program.alone, key=lambda pair: -pair[1]["seconds"]):
+        for stack, event in sorted(program.timed_operations, key=lambda pair: -pair[1]["seconds"]):
             grown = event["seconds"] - 2 * before.get((event["kind"], event["signature"]), 0.0)
             if stack and grown >= _HEAVY_SHARE * runs.fastest:
                 stack = contrast.slow.sources.home(stack)
@@ -118,11 +118,11 @@ def _heaviest(contrast: Contrast) -> list[Operation]:
 
 
 def program(contrast: Contrast, phase: Phase | None, *, other_jax: bool) -> ProgramSummary | None:
-    """Each distinct program counts once, however often it ran."""
+    """Summarise the programs of both sides. Each distinct program counts once, however often it ran."""
     sides = [window.programs for window in contrast.windows]
     if not any(each.operations for each in sides[1]):
         return None
-    same = _twin(contrast, loosely=other_jax) is not None
+    same = _matching_program(contrast, loosely=other_jax) is not None
     fast, slow = ([cost for each in side for cost in each.operations] for side in sides)
     return {
         "same": same,

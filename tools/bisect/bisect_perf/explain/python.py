@@ -2,23 +2,22 @@
 
 from collections import defaultdict
 
-from bisect_perf.explain.contrast import Contrast, Key, total
+from bisect_perf.explain.contrast import Contrast, FunctionKey, total
 from bisect_perf.explain.observation import Tally
 from bisect_perf.explain.sources import Sources
 from bisect_perf.report.explanation import Figure, Phase, Site
 from bisect_perf.system.text import printable
 
 IN_PYTHON = ("import", "tracing", "dispatch", "python")
-_FEWEST_SECONDS = 0.008
-"""A few samples of the stack."""
-_FEWEST_BYTES = 2**20
-_MOST_FUNCTIONS = 8
-Calls = tuple[dict[Key, float], dict[Key, float]]
-"""By function, on the fast and the slow side."""
+_FEWEST_SECONDS = 0.008  # This is four samples of the stack, and fewer could land in a function by chance.
+_FEWEST_BYTES = 2**20  # A process's peak moves by less than this without any cause in the workload.
+_MOST_FUNCTIONS = 8  # This keeps the table of calls short enough to read.
+Calls = tuple[dict[FunctionKey, float], dict[FunctionKey, float]]
+"""How often each function was called on the fast side, and on the slow side."""
 
 
-def _calls(tally: Tally | None, window: str, sources: Sources) -> dict[Key, float]:
-    calls: dict[Key, float] = defaultdict(float)
+def _calls(tally: Tally | None, window: str, sources: Sources) -> dict[FunctionKey, float]:
+    calls: dict[FunctionKey, float] = defaultdict(float)
     for frame, count in tally.calls.get(window, {}).items() if tally else ():
         if frame.origin in ("package", "reproducer"):
             calls[sources.key(frame)] += count
@@ -40,7 +39,7 @@ def busier(contrast: Contrast, calls: Calls) -> list[Figure]:
 
 
 def time_sites(contrast: Contrast, phase: Phase | None, calls: Calls) -> list[Site]:
-    """A function's time includes that of the other people's code that it calls."""
+    """The functions whose time grew most. A function's time includes that of the libraries that it calls."""
     wanted = ("import",) if phase == "import" else IN_PYTHON[1:]
     fast, slow = ([cost for cost in window.samples if cost.kind in wanted] for window in contrast.windows)
     whole = sum(contrast.windows[1].seconds.get(each, 0) for each in wanted)
@@ -54,7 +53,7 @@ def time_sites(contrast: Contrast, phase: Phase | None, calls: Calls) -> list[Si
 
 
 def memory_sites(contrast: Contrast) -> list[Site]:
-    """Where the process's peak rose."""
+    """The functions in which the process's peak memory rose more on the slow side."""
     fast, slow = (side.window("first").peaks for side in (contrast.fast, contrast.slow))
     return [
         contrast.site(growth, [contrast.figure("peak", total(growth.fast), total(growth.slow), "bytes")])

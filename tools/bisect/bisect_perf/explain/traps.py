@@ -4,18 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from bisect_perf.explain.difference import Difference
-from bisect_perf.explain.observation import Lowering, Observation, Window
+from bisect_perf.explain.observation import Lowering, Observation, WindowCosts
 from bisect_perf.explain.sources import Stack
 from bisect_perf.report.explanation import Trap, WindowName
 from bisect_perf.report.phrases import quantity
 from bisect_perf.report.reasons import amount
 
-_REPEATS = 3
-_EAGER_STEPS = {"first": 30, "steady": 2}
-_COMPILE_TIMED = "Call once before starting the clock, unless compiling is what you mean to time."
+_REPEATS = 3  # A function may well be traced twice, as for its value and its gradient.
+_EAGER_STEPS = {"first": 30, "steady": 2}  # A first call may also build its inputs eagerly, so it is allowed more.
 
 
-def _never_jitted(window: Window, name: WindowName, difference: Difference) -> Iterator[Trap]:
+def _never_jitted(window: WindowCosts, name: WindowName, difference: Difference) -> Iterator[Trap]:
     eager = {program: runs for program, runs in window.runs.items() if not program.jitted}
     steps = sum(runs.calls for runs in eager.values())
     jitted = sum(runs.calls for program, runs in window.runs.items() if program.jitted)
@@ -52,19 +51,19 @@ def _retraced(seen: Observation, name: WindowName, difference: Difference) -> It
 
 
 def _compile_timed(seen: Observation, difference: Difference) -> Iterator[Trap]:
-    span = max(seen.spans, key=lambda span: span.making, default=None)
-    if span and span.making > span.seconds / 2:
-        making, timed = (quantity(seconds, "seconds") for seconds in (span.making, span.seconds))
+    section = max(seen.timed_sections, key=lambda section: section.preparation, default=None)
+    if section and section.preparation > section.seconds / 2:
+        spent, timed = (quantity(seconds, "seconds") for seconds in (section.preparation, section.seconds))
         yield {
             "kind": "compile-timed",
-            "text": f"Compile time is counted as run time: {making} of the {timed} that the script times is tracing "
-            f"and compiling. {_COMPILE_TIMED}",
-            "place": difference.place_of(span.stack),
+            "text": f"Compile time is counted as run time: {spent} of the {timed} that the script times is tracing "
+            "and compiling. Call once before starting the clock, unless compiling is what you mean to time.",
+            "place": difference.place_of(section.stack),
         }
 
 
 def traps(seen: Observation, name: WindowName, difference: Difference) -> list[Trap]:
-    """`difference` must be one whose frames are this observation's."""
+    """The traps that a reproducer fell into. The slow side of `difference` must be the one that was `seen`."""
     return [
         *_retraced(seen, name, difference),
         *_never_jitted(seen.window(name), name, difference),

@@ -7,20 +7,20 @@ import sys
 from time import perf_counter
 from typing import Any, Callable, Iterator
 
-from .frames import Frames, places
-from .ledger import Ledger
+from .frames import Frames, code_lines
+from .phases import PhaseTimer
 
 _PHASES = {
     "jaxpr_trace_duration": "tracing",
     "jaxpr_to_mlir_module_duration": "lowering",
     "backend_compile_duration": "compiling",
 }
-_MOST_PROGRAMS = 400
+_MOST_PROGRAMS = 400  # Each is kept alive and read later, and a workload that retraces makes them without end.
 Call = Callable[..., Any]
 
 
-class Program:
-    """One lowering. It is read only when the workload has ended."""
+class CapturedProgram:
+    """A program that JAX lowered. Reading it takes time, so that waits until the workload has ended."""
 
     def __init__(self, number: int, name: str, jaxpr: Any, module: Any, stack: tuple[int, ...]) -> None:
         self.number, self.name, self.jaxpr, self.module, self.stack = number, name, jaxpr, module, stack
@@ -29,16 +29,16 @@ class Program:
 
 
 class JaxHooks:
-    def __init__(self, ledger: Ledger, frames: Frames) -> None:
-        self._ledger, self._frames = ledger, frames
-        self._by_identity: dict[int, Program] = {}
-        self._made = 0
-        self.programs: list[Program] = []
+    def __init__(self, timer: PhaseTimer, frames: Frames) -> None:
+        self._timer, self._frames = timer, frames
+        self._by_identity: dict[int, CapturedProgram] = {}
+        self._stages_begun = 0
+        self.programs: list[CapturedProgram] = []
         self.missing: list[str] = []
-        """The hooks that this version has no place for."""
+        """The names of the functions to hook that this version of JAX lacks."""
 
     def imported(self, name: str, module: Any) -> None:
-        if name == "jaxlib.xla_client":  # Before `jax.numpy` jits its functions.
+        if name == "jaxlib.xla_client":  # This hook must be in place before `jax.numpy` jits its functions.
             self._wrap("pjit", self._jit, getattr(module, "_xla", None))
         elif name == "jax":
             dispatch, compiler, mlir, pxla = (
@@ -59,24 +59,24 @@ class JaxHooks:
 
     @contextlib.contextmanager
     def _stage(self, original: Call, /, *args: Any, **kwargs: Any) -> Iterator[None]:
-        ledger = self._ledger
-        phase = _PHASES.get(str(kwargs.get("event")).rpartition("/")[2], ledger.phase)
-        if phase == "tracing" and ledger.phase in ("tracing", "lowering"):  # A jit within a jit.
-            phase = ledger.phase
-        elif phase != ledger.phase:
-            ledger.window.counts[phase] += 1
-            self._made += 1
-        with ledger.during(phase), original(*args, **kwargs):
+        timer = self._timer
+        phase = _PHASES.get(str(kwargs.get("event")).rpartition("/")[2], timer.phase)
+        if phase == "tracing" and timer.phase in ("tracing", "lowering"):  # A nested jit is part of the outer one.
+            phase = timer.phase
+        elif phase != timer.phase:
+            timer.window.counts[phase] += 1
+            self._stages_begun += 1
+        with timer.during(phase), original(*args, **kwargs):
             yield
 
     def _lower(self, original: Call, /, *args: Any, **kwargs: Any) -> Any:
         result = original(*args, **kwargs)
         if len(self.programs) < _MOST_PROGRAMS and len(args) >= 2:
-            stack = self._frames.stack(places(sys._getframe()))
-            program = Program(len(self.programs), str(args[0]), args[1], getattr(result, "module", None), stack)
+            stack = self._frames.stack(code_lines(sys._getframe()))
+            program = CapturedProgram(len(self.programs), str(args[0]), args[1], getattr(result, "module", None), stack)
             self.programs.append(program)
             self._by_identity[id(program.module)] = program
-            self._ledger.window.lowered.append(program.number)
+            self._timer.window.lowered.append(program.number)
         return result
 
     def _compile(self, original: Call, /, *args: Any, **kwargs: Any) -> Any:
@@ -88,34 +88,34 @@ class JaxHooks:
 
     def _execute(self, original: Call, runner: Any, /, *args: Any) -> Any:
         """Wait for each execution, so that its time is charged to it and not to whatever reads its result."""
-        with self._ledger.during("execution"):
+        with self._timer.during("execution"):
             started = perf_counter()
             results = original(runner, *args)
             for result in results:
                 if hasattr(result, "block_until_ready"):
                     result.block_until_ready()
             seconds = perf_counter() - started
-        window = self._ledger.window
+        window = self._timer.window
         window.counts["execution"] += 1
         if program := self._by_identity.get(id(runner.xla_executable)):
             window.executions[program.number].append(seconds)
-            if self._ledger.is_open:
+            if self._timer.is_open:
                 program.seconds += seconds
         return results
 
     def _jit(self, original: Call, name: str, function: Any, call: Call, /, *args: Any, **kwargs: Any) -> Any:
         """Deny jitted functions their fast path, on which nothing can be seen, and leave out what that costs."""
-        ledger = self._ledger
+        timer = self._timer
 
         def slowly(*args: Any, **kwargs: Any) -> Any:
-            if ledger.phase in ("tracing", "lowering"):
+            if timer.phase in ("tracing", "lowering"):
                 return call(*args, **kwargs)
-            ledger.settle()
-            window, made = ledger.window, self._made
+            timer.charge_elapsed()
+            window, stages_begun = timer.window, self._stages_begun
             spent, sampled = window.seconds["dispatch"], len(window.samples)
-            with ledger.during("dispatch"):
+            with timer.during("dispatch"):
                 results, fast_path, *rest = call(*args, **kwargs)
-            if fast_path is not None and made == self._made:
+            if fast_path is not None and stages_begun == self._stages_begun:
                 window.seconds["dispatch"] = spent
                 del window.samples[sampled:]
             return (results, None, *rest)

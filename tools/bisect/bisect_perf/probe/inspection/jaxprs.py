@@ -10,23 +10,22 @@ import re
 from time import perf_counter
 from typing import Any, Iterator, NamedTuple
 
-from .frames import Frames, Place, is_hidden
-from .hooks import Program
+from .frames import CodeLine, Frames, is_hidden
+from .hooks import CapturedProgram
 
 _JAX = re.compile(r"/jax/(?!.*/(?:site|dist)-packages/)(_src|experimental|interpreters)/")
 _JAX_LIBRARY = re.compile(r"/jax/_src/(numpy/|lax/|nn/|scipy/|ops/|image/|random)")
 _READS_A_PART = ("gather", "slice", "dynamic_slice")
-_HEAVIEST = 3
-_WORTH_TIMING = 1e5
-"""Of work. Less than this takes about as long as calling it does."""
+_HEAVIEST = 3  # Each operation that is timed costs a compilation of its own.
+_WORTH_TIMING = 1e5  # An operation with less work than this takes about as long as calling it does.
 
 
-class Operation(NamedTuple):
+class TracedOperation(NamedTuple):
     equation: Any
     stack: tuple[int, ...]
     transposed: bool
     trips: int
-    """How often the scans around it run it."""
+    """How many times it runs, which is the product of the lengths of the scans around it."""
 
     @property
     def signature(self) -> str:
@@ -102,14 +101,14 @@ def _time_alone(equation: Any) -> float:
 class Reader:
     def __init__(self, frames: Frames) -> None:
         self._frames = frames
-        self._operations: dict[int, list[Operation]] = {}
+        self._operations: dict[int, list[TracedOperation]] = {}
         self._costs: dict[str, dict[str, float]] = {}
         self._lines: dict[tuple[int, int], int] = {}
 
-    def _emitters(self, equation: Any) -> tuple[list[Place], list[Place]]:
+    def _emitters(self, equation: Any) -> tuple[list[CodeLine], list[CodeLine]]:
         """The frames inside the function that was being traced, and those around it."""
         traceback = equation.source_info.traceback
-        found: list[Place] = []
+        found: list[CodeLine] = []
         inside = None
         for code, offset in zip(*traceback.raw_frames()) if traceback else ():
             if not _JAX.search(code.co_filename) or _JAX_LIBRARY.search(code.co_filename):
@@ -122,7 +121,7 @@ class Reader:
             inside = 0 if found and found[-1][0].co_name == "_run_module_as_main" else len(found)
         return found[:inside], found[inside:]
 
-    def _walk(self, jaxpr: Any, outer: Operation, top: bool = False) -> Iterator[Operation]:
+    def _walk(self, jaxpr: Any, outer: TracedOperation, top: bool = False) -> Iterator[TracedOperation]:
         for equation in getattr(jaxpr, "jaxpr", jaxpr).eqns:
             inside, around = self._emitters(equation)
             # An inner function is traced once and then cached, so only its own frames hold for this call.
@@ -130,7 +129,7 @@ class Reader:
             names = equation.source_info.name_stack.stack
             transposed = any(type(name).__name__ == "Transform" and name.name == "transpose" for name in names)
             length = equation.params["length"] if equation.primitive.name == "scan" else 1
-            here = Operation(equation, stack, transposed or outer.transposed, length * outer.trips)
+            here = TracedOperation(equation, stack, transposed or outer.transposed, length * outer.trips)
             inner = _inner(equation)
             if not inner or equation.primitive.name in ("scan", "while", "cond"):
                 yield here._replace(trips=0) if inner else here
@@ -145,9 +144,9 @@ class Reader:
             for equation in getattr(jaxpr, "jaxpr", jaxpr).eqns
         )
 
-    def describe(self, program: Program) -> dict[str, Any]:
-        operations: list[Operation] = []
-        text, jitted, call = "", True, Operation(None, program.stack, False, 1)
+    def describe(self, program: CapturedProgram) -> dict[str, Any]:
+        operations: list[TracedOperation] = []
+        text, jitted, call = "", True, TracedOperation(None, program.stack, False, 1)
         with contextlib.suppress(Exception):  # The rest is still worth having from a JAX that has moved on.
             operations, jitted = list(self._walk(program.jaxpr, call, top=True)), self._is_users(program.jaxpr)
             text = _hash(program.module.operation.get_asm(enable_debug_info=False, large_elements_limit=64))
@@ -170,8 +169,8 @@ class Reader:
             "costs": self._costs.get(text, {}) if program.executable else {},
         }
 
-    def heaviest(self, program: Program) -> Iterator[dict[str, Any]]:
-        """The operations that look costliest, each compiled and timed alone. One in a loop cannot be."""
+    def heaviest(self, program: CapturedProgram) -> Iterator[dict[str, Any]]:
+        """The operations that look costliest, each compiled and timed by itself. Those in loops are left out."""
         operations = self._operations[program.number] if program.seconds else []
         candidates = (each for each in operations if each.trips == 1 and each.work >= _WORTH_TIMING)
         for operation in sorted(candidates, key=lambda each: -each.work)[:_HEAVIEST]:

@@ -7,8 +7,8 @@ import numbers
 import sys
 from typing import Any, Iterator
 
-_MOST_LEAVES = 200
-_VALUES = 64
+_MOST_LEAVES = 200  # This and the next keep the description small, however large the result is.
+_VALUES = 64  # So many values are taken from each array, evenly spaced.
 
 
 def _leaves(value: Any, depth: int = 0) -> Iterator[Any]:
@@ -24,7 +24,7 @@ def _leaves(value: Any, depth: int = 0) -> Iterator[Any]:
 
 
 def _leaf(value: Any) -> dict[str, Any]:
-    """Text is hashed, since it may be private."""
+    """Describe one array, number or other value. Text is hashed, since it may be private."""
     if hasattr(value, "shape") and hasattr(value, "dtype"):
         found = {"type": str(value.dtype), "shape": [int(size) for size in value.shape]}
         try:

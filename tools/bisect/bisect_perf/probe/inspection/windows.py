@@ -14,15 +14,15 @@ class Cut(BaseException):
 
 
 class Recorder:
-    """A window is `first` (the first call, or a whole script) or `steady` (each later call)."""
+    """Records a workload in windows: `first` is the first call or a whole script, and `steady` each later call."""
 
-    interval = 0.1
+    interval = 0.1  # These are the seconds between ticks, each of which checks the deadline.
 
     def __init__(self, request: dict[str, Any]) -> None:
         self._deadline = perf_counter() + request["seconds"]
 
     def window(self, name: str) -> ContextManager[None]:
-        """Covers one turn of a window."""
+        """Record one turn of a window, which is one call of the workload."""
         raise NotImplementedError
 
     def summary(self) -> dict[str, Any]:
@@ -38,10 +38,10 @@ class Recorder:
         def on_alarm(number: int, frame: FrameType | None) -> None:
             if live:
                 self.tick(frame)
-                # Set anew each time, so that a slow tick is never interrupted by the next.
+                # The timer is set anew each time, so that a slow tick is never interrupted by the next.
                 signal.setitimer(signal.ITIMER_REAL, self.interval)
                 if perf_counter() > self._deadline:
-                    self._deadline += 0.1
+                    self._deadline += 0.1  # The workload gets a moment to unwind before it is stopped again.
                     raise Cut
 
         signal.signal(signal.SIGALRM, on_alarm)

@@ -1,6 +1,8 @@
 """Read the times that a script prints, from its merged standard output and error.
 
-Read: numbers with a unit of time or a rate, numbers that their label calls a time, `timeit`'s summaries,
+Text enters, and a `Reading` for each time or rate leaves. It imports only `errors` from the rest of the package.
+
+It reads numbers with a unit of time or a rate, numbers that their label calls a time, `timeit`'s summaries,
 `0:00:01.23`, tables of label, size and time, the last rate of each progress bar, and a bare number that is
 all the script printed. Warnings and the log lines of JAX and XLA are not the script's. In doubt nothing is
 read, since wall time is a safe substitute and a result taken for a time is not.
@@ -20,11 +22,11 @@ from dataclasses import dataclass
 from bisect_perf.errors import InputError
 from bisect_perf.workloads.printed import bars, tables
 from bisect_perf.workloads.printed.labels import Label, keys_for
-from bisect_perf.workloads.printed.lines import Found, bare_time, is_version, times_in
+from bisect_perf.workloads.printed.lines import PrintedTime, bare_time, is_version, times_in
 
-MAX_OUTPUT = 2**20
+MAX_OUTPUT = 2**20  # This and the next bound the time that reading takes, whatever a script prints.
 MAX_LINE = 1000
-_SERIES = 5
+_SERIES = 5  # So many times under one label come from a loop. Fewer may be different measurements.
 
 _ANSI = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
 _WARNING = re.compile(r":\d++: \w*Warning: ")
@@ -90,17 +92,17 @@ def _own_lines(lines: list[str]) -> Iterator[tuple[str, str]]:
             yield _LOG_LEVEL.sub("", _TIMESTAMP.sub("", line)).strip(), line.strip()
 
 
-def _lone_number(lines: list[tuple[str, str]]) -> list[Found]:
+def _lone_number(lines: list[tuple[str, str]]) -> list[PrintedTime]:
     said = [(text, line) for text, line in lines if not is_version(text)]
     if len(said) != 1:
         return []
     text, line = said[0]
     seconds = bare_time(text)
-    return [Found(Label.parse(""), seconds, line)] if seconds else []
+    return [PrintedTime(Label.parse(""), seconds, line)] if seconds else []
 
 
-def _by_key(found: list[Found]) -> dict[str, Reading]:
-    groups: dict[str, list[Found]] = defaultdict(list)
+def _by_key(found: list[PrintedTime]) -> dict[str, Reading]:
+    groups: dict[str, list[PrintedTime]] = defaultdict(list)
     numbered = set()
     for time, key in zip(found, keys_for([time.label for time in found]), strict=True):
         name = f"{key.text} rate".strip() if time.is_rate else key.text or "time"

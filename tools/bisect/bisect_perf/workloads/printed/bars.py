@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 
 from bisect_perf.workloads.printed.labels import Label
-from bisect_perf.workloads.printed.lines import Found
+from bisect_perf.workloads.printed.lines import PrintedTime
 
-_SETTLING_SECONDS = 3
-_FAR_SECONDS = 60
+_SETTLING_SECONDS = 3  # A bar's rate is a moving average, which needs a few seconds to steady.
+_FAR_SECONDS = 60  # A bar that will end sooner than this is left to finish.
 
 _CLOCK = r"\d{1,6}(?::\d\d){1,2}"
 _STATUS = re.compile(
@@ -24,7 +24,7 @@ _SCALES = {"k": 1e3, "M": 1e6, "G": 1e9}
 
 
 @dataclass(frozen=True)
-class _Frame:
+class _BarFrame:
     label: Label
     elapsed: int
     far_from_done: bool
@@ -33,7 +33,7 @@ class _Frame:
     rest: str
 
     @classmethod
-    def parse(cls, line: str) -> "_Frame | None":
+    def parse(cls, line: str) -> "_BarFrame | None":
         status = _STATUS.search(line)
         if not status:
             return None
@@ -49,11 +49,11 @@ class _Frame:
         )
 
 
-def take_bars(lines: list[str]) -> tuple[list[Found], list[str]]:
+def take_bars(lines: list[str]) -> tuple[list[PrintedTime], list[str]]:
     """The last rate of each bar, and the text that belongs to no bar."""
-    frames = [_Frame.parse(line) for line in lines]
+    frames = [_BarFrame.parse(line) for line in lines]
     rates = [
-        Found(last.label, last.rate, last.line, is_rate=True)
+        PrintedTime(last.label, last.rate, last.line, is_rate=True)
         for *_, last in _bars([frame for frame in frames if frame])
         if last.rate
     ]
@@ -62,18 +62,18 @@ def take_bars(lines: list[str]) -> tuple[list[Found], list[str]]:
 
 
 def ends_in_endless_bar(lines: list[str]) -> bool:
-    last = _Frame.parse(lines[-1]) if lines else None
+    last = _BarFrame.parse(lines[-1]) if lines else None
     if not last or not last.far_from_done:
         return False
-    frames = [frame for line in lines[:-1] if (frame := _Frame.parse(line))]
+    frames = [frame for line in lines[:-1] if (frame := _BarFrame.parse(line))]
     # Counting from the first rate, not from zero, keeps a first call that compiles from ending the run.
     return any(bar[-1] is last and last.elapsed - bar[0].elapsed >= _SETTLING_SECONDS for bar in _bars([*frames, last]))
 
 
-def _bars(frames: list[_Frame]) -> list[list[_Frame]]:
+def _bars(frames: list[_BarFrame]) -> list[list[_BarFrame]]:
     """The frames that show a rate, bar by bar. A new bar has no rate yet, or its clock starts again."""
-    bars: list[list[_Frame]] = []
-    running: dict[tuple[str, ...], list[_Frame]] = {}
+    bars: list[list[_BarFrame]] = []
+    running: dict[tuple[str, ...], list[_BarFrame]] = {}
     for frame in frames:
         bar = running.pop(frame.label.words, None)
         if frame.rate:

@@ -32,8 +32,8 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 
-Place = tuple[int, int]
-"""How many words precede an integer, and how many integers since the last of them."""
+Position = tuple[int, int]
+"""Where an integer stands in a label: after how many words, and after how many integers since the last word."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,12 @@ class Integer:
 @dataclass(frozen=True)
 class Label:
     words: tuple[str, ...]
-    integers: dict[Place, Integer]
+    integers: dict[Position, Integer]
 
     @classmethod
     def parse(cls, text: str) -> "Label":
         words: list[str] = []
-        integers: dict[Place, Integer] = {}
+        integers: dict[Position, Integer] = {}
         name, assigned, run = "", False, 0
         for token in _TOKEN.finditer(text):
             is_result = RESULT.fullmatch(name)
@@ -74,7 +74,7 @@ class Label:
             name, assigned = "", False
         return cls(tuple(words), integers)
 
-    def spell(self, sizes: set[Place]) -> str:
+    def spell(self, sizes: set[Position]) -> str:
         after: dict[int, str] = defaultdict(str)
         for place, integer in self.integers.items():
             if place in sizes:
@@ -86,28 +86,28 @@ class Label:
 
 
 @dataclass(frozen=True)
-class Key:
+class LabelKey:
     text: str
     numbered: bool
 
 
 def named_sizes(text: str) -> Iterator[str]:
-    """Each `n=100` in `text`."""
+    """Find the sizes that `text` names, such as `n=100`."""
     for integer in Label.parse(text).integers.values():
         if integer.assigned and _SIZE.fullmatch(integer.name):
             yield f"{integer.name}={integer.text}"
 
 
-def keys_for(labels: Sequence[Label]) -> list[Key]:
+def keys_for(labels: Sequence[Label]) -> list[LabelKey]:
     """A key for each label. Labels with the same words are rows, and show what their integers mean."""
     rows: dict[tuple[str, ...], list[Label]] = defaultdict(list)
     for label in labels:
         rows[label.words].append(label)
     meanings = {words: _sizes_and_numbering(alike) for words, alike in rows.items()}
-    return [Key(label.spell(meanings[label.words][0]), meanings[label.words][1]) for label in labels]
+    return [LabelKey(label.spell(meanings[label.words][0]), meanings[label.words][1]) for label in labels]
 
 
-def _sizes_and_numbering(rows: list[Label]) -> tuple[set[Place], bool]:
+def _sizes_and_numbering(rows: list[Label]) -> tuple[set[Position], bool]:
     shared = [place for place in rows[0].integers if all(place in row.integers for row in rows)]
     columns = {place: [row.integers[place] for row in rows] for place in shared}
     sizes = {place for place, column in columns.items() if _SIZE.fullmatch(column[0].name)}

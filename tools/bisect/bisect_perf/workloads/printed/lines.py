@@ -19,8 +19,8 @@ _SPELLINGS = {
     3600.0: "hr hrs hour hours",
 }
 UNITS = {name: seconds for seconds, names in _SPELLINGS.items() for name in names.split()}
-_LONGEST = 1e6  # Seconds; more is a timestamp.
-_MOST_NUMBERS = 40  # In one line; more is a dump of data.
+_LONGEST = 1e6  # A larger number of seconds is a timestamp, not a duration.
+_MOST_NUMBERS = 40  # A line with more numbers than this is a dump of data.
 
 _UNIT = rf"(?:{'|'.join(UNITS)})(?![\w=])"
 NUMBER = r"(?:[0-9]{1,20}+(?:[.,][0-9]{1,30}+){0,4}+|\.[0-9]{1,30}+)(?:[eE][-+]?[0-9]{1,2}+)?+"
@@ -70,8 +70,8 @@ _QUALIFIER = re.compile(r"\s*+(?:for|with|on|using|to)\b[^,;(]*+")
 
 
 @dataclass(frozen=True)
-class Found:
-    """Seconds, or a rate per second. A summary is `timeit`'s, and so already stands for many calls."""
+class PrintedTime:
+    """A time in seconds, or a rate per second. A summary is one from `timeit`, which stands for many calls."""
 
     label: Label
     value: float
@@ -80,7 +80,7 @@ class Found:
     is_summary: bool = False
 
 
-def times_in(text: str, line: str) -> Iterator[Found]:
+def times_in(text: str, line: str) -> Iterator[PrintedTime]:
     """The times in `text`, which is `line` without its logging prefix."""
     text, asides = _TIMEIT_ASIDE.subn("", text)
     quantities = list(_QUANTITY.finditer(text))
@@ -102,7 +102,7 @@ def times_in(text: str, line: str) -> Iterator[Found]:
     if values:
         for value, label in zip(values, _labels([*gaps, text[gap_start:]]), strict=True):
             if value:
-                yield Found(Label.parse(label), value[0], line, is_rate=value[1], is_summary=asides > 0)
+                yield PrintedTime(Label.parse(label), value[0], line, is_rate=value[1], is_summary=asides > 0)
 
 
 def bare_time(text: str, unit: float = 1.0) -> float | None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from bisect_perf.workloads.printed.labels import RESULT, Label
-from bisect_perf.workloads.printed.lines import NUMBER, UNITS, Found, bare_time
+from bisect_perf.workloads.printed.lines import NUMBER, UNITS, PrintedTime, bare_time
 
 _CELL = re.compile(r"[^\s|;│]++(?: [(\[]\w++[)\]])?")
 _NUMBER = re.compile(rf"-?{NUMBER}")
@@ -33,7 +33,7 @@ class _Row:
         return bool(_NUMBER.fullmatch(self.cells[-1]))
 
 
-def times_in(lines: list[tuple[str, str]]) -> Iterator[Found]:
+def times_in(lines: list[tuple[str, str]]) -> Iterator[PrintedTime]:
     """The times in the tables among `lines`, each given without and with its logging prefix."""
     every = [_Row.parse(text, line) for text, line in lines if re.search(r"\w", text)]
     header: list[str] = []
@@ -55,7 +55,7 @@ def _unit(title: str) -> float | None:
     return 1.0 if _TIME_WORDS.intersection(words) else None
 
 
-def _under_header(header: list[str], rows: list[_Row]) -> Iterator[Found]:
+def _under_header(header: list[str], rows: list[_Row]) -> Iterator[PrintedTime]:
     units = [_unit(title) for title in header]
     for row in rows:
         if len(row.cells) != len(header):
@@ -69,10 +69,10 @@ def _under_header(header: list[str], rows: list[_Row]) -> Iterator[Found]:
         label = Label.parse(name)
         for title, unit, cell in columns:
             if unit and (seconds := bare_time(cell, unit)):
-                yield Found(replace(label, words=(*label.words, *title.split()[:1])), seconds, row.line)
+                yield PrintedTime(replace(label, words=(*label.words, *title.split()[:1])), seconds, row.line)
 
 
-def _without_header(rows: list[_Row]) -> Iterator[Found]:
+def _without_header(rows: list[_Row]) -> Iterator[PrintedTime]:
     timed = [(row, seconds) for row in rows if _is_sized(row) and (seconds := bare_time(row.cells[-1]))]
     labelled = [(row, seconds) for row, seconds in timed if not "".join(row.cells[:-1]).isdecimal()]
     if len(labelled) < 2:
@@ -82,7 +82,7 @@ def _without_header(rows: list[_Row]) -> Iterator[Found]:
     for row, seconds in labelled if len(labelled) > 1 else timed:
         label = Label.parse(" ".join(row.cells[:-1]))
         sized = {place: replace(integer, name="size") for place, integer in label.integers.items()}
-        yield Found(replace(label, integers=sized), seconds, row.line)
+        yield PrintedTime(replace(label, integers=sized), seconds, row.line)
 
 
 def _is_sized(row: _Row) -> bool:

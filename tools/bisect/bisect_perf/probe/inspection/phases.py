@@ -1,4 +1,4 @@
-"""The account of one process: which phase it is in, and what each window has cost."""
+"""Timing the phases of one process, such as importing, tracing and execution, in each of its windows."""
 
 from __future__ import annotations
 
@@ -9,18 +9,18 @@ from time import perf_counter
 from typing import Any, Iterator
 
 
-class Window:
+class WindowLog:
     def __init__(self) -> None:
         self.turns: list[dict[str, float]] = []
         self.seconds: dict[str, float] = collections.defaultdict(float)
-        """By phase, in the current turn."""
+        """The time that each phase has taken in the current turn."""
         self.counts: collections.Counter[str] = collections.Counter()
         self.samples: list[tuple[str, tuple[int, ...], float]] = []
         self.peaks: dict[tuple[int, ...], float] = collections.defaultdict(float)
-        """By how many bytes the process's peak rose at each stack."""
+        """Maps a stack to the bytes by which the process's peak memory rose while it ran."""
         self.lowered: list[int] = []
         self.executions: dict[int, list[float]] = collections.defaultdict(list)
-        """The seconds of each call, by program."""
+        """Maps a program's number to the seconds that each of its calls took."""
 
     def summary(self) -> dict[str, Any]:
         samples: dict[tuple[str, tuple[int, ...]], float] = collections.defaultdict(float)
@@ -39,16 +39,16 @@ class Window:
         }
 
 
-class Ledger:
-    """Each moment of the main thread belongs to one phase: the innermost."""
+class PhaseTimer:
+    """Charges each moment of the main thread to one phase. Where phases nest, that is the innermost."""
 
     def __init__(self) -> None:
-        self.windows: dict[str, Window] = collections.defaultdict(Window)
-        self.window = self._outside = Window()
+        self.windows: dict[str, WindowLog] = collections.defaultdict(WindowLog)
+        self.window = self._outside = WindowLog()
         self.phase = "python"
         self._since, self._thread = perf_counter(), threading.get_ident()
 
-    def settle(self) -> None:
+    def charge_elapsed(self) -> None:
         now = perf_counter()
         self.window.seconds[self.phase] += now - self._since
         self._since = now
@@ -59,14 +59,14 @@ class Ledger:
 
     @contextlib.contextmanager
     def turn(self, name: str) -> Iterator[None]:
-        self.settle()
+        self.charge_elapsed()
         self.window = self.windows[name]
         self.window.seconds = collections.defaultdict(float)
         self.window.turns.append(self.window.seconds)
         try:
             yield
         finally:
-            self.settle()
+            self.charge_elapsed()
             self.window = self._outside
 
     @contextlib.contextmanager
@@ -74,10 +74,10 @@ class Ledger:
         if threading.get_ident() != self._thread:
             yield
             return
-        self.settle()
+        self.charge_elapsed()
         outer, self.phase = self.phase, phase
         try:
             yield
         finally:
-            self.settle()
+            self.charge_elapsed()
             self.phase = outer
