@@ -11,12 +11,11 @@ import pytest
 
 from bisect_perf import cli
 from bisect_perf.model import Point, Sample
-from bisect_perf.tracking.records import read_records
+from bisect_perf.tracking.records import RecordedStep, read_records
 from bisect_perf.tracking.results import Recorder
 from bisect_perf.tracking.site import publishers
 from bisect_perf.tracking.site.front import cards_of
 from bisect_perf.tracking.spans import Entry, LockTable, Span
-from bisect_perf.tracking.steps import Step
 from browser import browse, serve_folder
 from tracked import REPOSITORY
 
@@ -117,14 +116,14 @@ def test_a_repaired_step_is_listed_unless_the_config_ignores_it(run):
     ],
 )
 def test_what_stands_clear_of_noise(before, after, unit, clear):
-    assert Step(*record({"b.C.track_x(1)": {"1.0": before, "1.1": after}}, unit)).clear == clear
+    assert RecordedStep(*record({"b.C.track_x(1)": {"1.0": before, "1.1": after}}, unit)).clear == clear
 
 
 def test_a_step_over_several_releases_yields_to_one_that_places_it():
     close, far = {"1.0": [1], "1.1": [1], "1.2": [5]}, {"1.0": [1], "1.2": [9]}
     cards = cards_of(record({"b.C.track_x(1)": close, "b.D.track_x(1)": far, "b.D.track_y(1)": far}))
     assert [[step.after.name for step in card.steps] for card in cards] == [["b.D.track_y(1)"], ["b.C.track_x(1)"]]
-    step = Step(cards[0].step.before, replace(cards[0].step.after, quick=False))
+    step = RecordedStep(cards[0].step.before, replace(cards[0].step.after, quick=False))
     assert replace(cards[0], steps=[step]).command.endswith("--tier full")
 
 

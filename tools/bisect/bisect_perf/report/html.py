@@ -2,8 +2,9 @@
 
 import base64
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
@@ -23,15 +24,22 @@ def _breakable(text: str) -> Markup:
     return Markup("<wbr>").join(re.split(r"(?<=\w[./])(?=[^\W\d])", printable(text)))
 
 
-def html(parts: Iterable[Part]) -> str:
-    flat = [each for part in parts for each in (part.parts if isinstance(part, Detail) else [part])]
+def templates(folder: Path, **filters: Callable[..., Any]) -> jinja2.Environment:
+    """The templates in a folder. They escape every value, and fail on a name that they were not given."""
     environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(folder),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters.update(image=_image, breakable=_breakable, kind=lambda part: type(part).__name__)
-    template = environment.from_string(Path(__file__).with_name("page.html.jinja").read_text("utf-8"))
-    return template.render(title=next((part.text for part in flat if isinstance(part, Heading)), ""), parts=flat)
+    environment.filters.update(filters)
+    return environment
+
+
+def html(parts: Iterable[Part]) -> str:
+    flat = [each for part in parts for each in (part.parts if isinstance(part, Detail) else [part])]
+    pages = templates(Path(__file__).parent, image=_image, breakable=_breakable, kind=lambda part: type(part).__name__)
+    pages.finalize = lambda value: printable(value) if type(value) is str else value
+    title = next((part.text for part in flat if isinstance(part, Heading)), "")
+    return pages.get_template("page.html.jinja").render(title=title, parts=flat)

@@ -66,7 +66,7 @@ class Pinned:
 
 @dataclass(frozen=True)
 class Stop:
-    """The points that lie at one place in history."""
+    """The points that share one tick of a plot, because they lie at the same place in history."""
 
     points: tuple[Point, ...]
     tick: Tick

@@ -22,7 +22,7 @@ def shown(value: float, unit: str) -> str:
 
 
 def _moved(figure: Figure) -> str:
-    """`1 ms → 3 ms`, or one value where there is no change to show."""
+    """Write a figure as `1 ms → 3 ms`, or as one value where there is no change to show."""
     values = (shown(value, figure["unit"]) for value in (figure["before"], figure["after"]) if value is not None)
     return " → ".join(dict.fromkeys(values))
 

@@ -20,7 +20,7 @@ PREFIX = "pypi:"
 
 
 class Releases(Repo):  # type: ignore[misc]
-    """One branch, whose commits are the releases. Until it is pulled it knows only the lock table's."""
+    """One branch, whose commits are the releases. Until it is pulled it knows only those in the lock table."""
 
     dvcs = "index"
     _default_branch = "releases"
@@ -45,13 +45,13 @@ class Releases(Repo):  # type: ignore[misc]
             self._days = {str(r.version): r.day for r in releases if r.ordinary} | self._days
 
     def _hashes(self) -> dict[str, str]:
-        """Each release's version by its hash, oldest first."""
+        """Maps each release's hash to its version, oldest first."""
         return {release_hash(self.package, version): version for version in sorted(self._days, key=Version)}
 
     def get_hash_from_name(self, name: str | None) -> str:
         if name and name.endswith("^"):
             return self.get_hash_from_parent(name[:-1])
-        for _ in range(2):
+        for _ in range(2):  # A name that is not known is looked for again after a pull.
             hashes = self._hashes()
             if hashes and name in (None, "HEAD", self._default_branch):
                 return list(hashes)[-1]
@@ -77,7 +77,7 @@ class Releases(Repo):  # type: ignore[misc]
         return None
 
     def get_date(self, hash: str) -> int:
-        version = self.version(hash)
+        version = self.version(hash)  # This may pull, which replaces `_days`.
         return asv_date(self._days[version])
 
     get_date_from_name = get_date
@@ -89,7 +89,7 @@ class Releases(Repo):  # type: ignore[misc]
         return f"{latest_result}.."
 
     def get_hashes_from_range(self, range: str) -> list[str]:
-        """As in git, newest first: `A..B` leaves A out, and `A^!` is A. A version by itself is that release alone."""
+        """Ranges read as in git, newest first: `A..B` leaves A out, and `A^!` is A. A bare version is one release."""
         old, dots, new = range.removesuffix("^!").rpartition("..")
         try:
             last, first = self.get_hash_from_name(new or None), self.get_hash_from_name(old) if old else None

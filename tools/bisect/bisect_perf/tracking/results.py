@@ -1,4 +1,4 @@
-"""`results/<package>/`, in asv's own format."""
+"""Writing samples to `results/<package>/`, in asv's own format."""
 
 import math
 import os
@@ -23,8 +23,7 @@ from bisect_perf.workloads.catalogue import Details, full_names
 
 ENVIRONMENT = "bisect-perf"
 PYTHON = "locked"
-"""In place of a version, which would split a graph wherever a span brings a newer Python."""
-_HARDWARE = ("cpu", "num_cpu")
+"""Results give this as their Python version, since a real one would split a graph wherever a span changes it."""
 
 
 def this_asv_machine(name: str | None = None, register: bool = False) -> dict[str, Any]:
@@ -38,12 +37,27 @@ def this_asv_machine(name: str | None = None, register: bool = False) -> dict[st
     return details
 
 
+@contextmanager
+def reading_results() -> Iterator[None]:
+    """Report a file that asv cannot read as an error that the user can act on."""
+    try:
+        yield
+    except util.UserError as error:
+        raise InputError(str(error), "Restore that file from git, or remove it.") from None
+
+
 def results_folder(root: Path, package: str) -> Path:
     return root / "results" / package
 
 
 def asv_date(day: str | None) -> int:
     return int(datetime.fromisoformat(f"{day or '1970-01-01'}T00:00:00Z").timestamp()) * 1000
+
+
+def _hardware_notes(recorded: dict[str, Any], current: dict[str, Any]) -> tuple[str, ...]:
+    old, new = (f"{machine.get('num_cpu')} × {machine.get('cpu')}" for machine in (recorded, current))
+    advice = "Their samples cannot be compared, so give each its own --machine."
+    return (f"{current['machine']} was recorded as {old}, and this is {new}. {advice}",) if old != new else ()
 
 
 class Recorder:
@@ -53,30 +67,24 @@ class Recorder:
         if machine and not re.fullmatch(r"\w[\w.-]*", machine):
             raise InputError(f"--machine {machine} cannot name a folder.", "Use letters, digits, dots and dashes.")
         self._folder, self._package = results_folder(root, package), package
-        self.warnings: list[str] = []
-        self._machine = self._as_recorded(this_asv_machine(machine))
+        current = this_asv_machine(machine)
+        self._machine = self._as_recorded(current)
+        self.notes = _hardware_notes(self._machine, current)
         self._catalogue = {details["name"]: details for details in catalogue}
 
     def _as_recorded(self, machine: dict[str, Any]) -> dict[str, Any]:
-        """A name keeps its first details, since a new kernel's version would split every graph."""
+        """The details first recorded under this name. Any change, even of the kernel, would split every graph."""
         path = self._folder / machine["machine"] / "machine.json"
         if not path.exists():
             return machine
-        try:
+        with reading_results():
             recorded: dict[str, Any] = util.load_json(str(path), Machine.api_version)
-        except util.UserError as error:
-            raise InputError(str(error), "Restore that file from git, or remove it.") from None
-        if (old := [recorded.get(key) for key in _HARDWARE]) != (new := [machine.get(key) for key in _HARDWARE]):
-            self.warnings.append(
-                f"{machine['machine']} was recorded as {old[1]} × {old[0]}, and this is {new[1]} × {new[0]}. "
-                "Their samples cannot be compared, so give each its own --machine."
-            )
         return recorded
 
     @contextmanager
     def _staging(self) -> Iterator[str]:
         self._folder.mkdir(parents=True, exist_ok=True)
-        # Beside the results, not among them, where asv would read what a killed sweep left.
+        # The folder lies beside the results, because among them asv would read what a killed sweep left behind.
         with tempfile.TemporaryDirectory(dir=self._folder.parent, prefix=".staging-") as staging:
             yield staging
             for path in Path(staging).rglob("*.json"):
@@ -86,10 +94,8 @@ class Recorder:
     def _load(self, version: str, day: str | None = None) -> Any:
         params, hash = {**self._machine, "python": PYTHON}, release_hash(self._package, version)
         results = Results(params, {}, hash, asv_date(day), PYTHON, ENVIRONMENT, {})
-        try:
+        with reading_results():
             results.load_data(str(self._folder))
-        except util.UserError as error:
-            raise InputError(str(error), "Restore that file from git, or remove it.") from None
         return results
 
     def counts(self, version: str) -> dict[str, int]:

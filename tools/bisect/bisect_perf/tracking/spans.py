@@ -28,7 +28,7 @@ class Entry:
     day: _Day | None
     built_from: str
     added: list[_Pin] = field(default_factory=list)
-    """Pins beside the span's: the release's companion, and requirements that the span's first release lacks."""
+    """The pins that it adds to the span's: its companion, and requirements that the span's first release lacks."""
 
 
 @dataclass
@@ -45,7 +45,7 @@ class _File:
 
 
 def release_hash(package: str, version: str) -> str:
-    """What asv takes for a release's commit hash. It never moves."""
+    """The stand-in for a commit hash that asv files a release's results under, so it must never change."""
     return hashlib.sha1(f"{package}=={version}".encode(), usedforsecurity=False).hexdigest()
 
 

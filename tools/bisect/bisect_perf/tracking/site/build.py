@@ -33,25 +33,22 @@ def _recorded(root: Path) -> dict[str, list[Record]]:
 
 
 def _publish(root: Path, package: str, folder: Path) -> None:
-    """As `asv publish --no-pull`, with the package's config if `root` has one."""
+    """Do what `asv publish --no-pull` does, with the package's config if `root` has one."""
     try:
         with chdir(root), redirect_stdout(StringIO()):
             configs = (Config.load(str(path)) for path in sorted(Path().glob("asv*.conf.json")))
             conf = next((conf for conf in configs if conf.repo == PREFIX + package), None) or Config.from_json(
                 {"project": package, "project_url": profile(package).repository or "#", "repo": PREFIX + package}
             )
-            conf.dvcs, conf.results_dir, conf.html_dir = (
-                Releases.dvcs,
-                str(results_folder(Path(), package)),
-                str(folder),
-            )
+            conf.dvcs = Releases.dvcs
+            conf.results_dir, conf.html_dir = str(results_folder(Path(), package)), str(folder)
             Publish.run(conf, pull=False)
     except UserError as error:
         raise InputError(f"asv cannot publish {package}: {error}", "Restore that file from git.") from None
 
 
 def build_site(root: Path, out: Path, progress: Progress) -> Path:
-    """The front page's path. Of what `out` holds, only the entries that the site has are replaced."""
+    """Build the site in `out`, and return its front page. Entries of `out` that the site lacks are left alone."""
     if out.exists() and not (out / _MARK).exists() and any(not path.name.startswith(".") for path in out.iterdir()):
         raise InputError(f"{out} holds files, and is not a site that bisect-perf built.", "Give a new folder to --out.")
     recorded = _recorded(root)

@@ -1,4 +1,4 @@
-"""The front page."""
+"""The front page: what was recorded, and a card for each of the largest steps."""
 
 import re
 from collections import defaultdict
@@ -7,31 +7,28 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-import jinja2
 from packaging.version import Version
 
 from bisect_perf.commands.command import command_line
 from bisect_perf.options import Options
 from bisect_perf.profiles import companions, profiles
+from bisect_perf.report.html import templates
 from bisect_perf.report.phrases import count, quantity, some, times
-from bisect_perf.tracking.records import Record
-from bisect_perf.tracking.site.charts import Chart, read_chart
-from bisect_perf.tracking.site.plots import plot_bars, plot_step
-from bisect_perf.tracking.steps import NOISE, Step, by_series, clear_steps
+from bisect_perf.tracking.records import NOISE, Record, RecordedStep, by_series, clear_steps
+from bisect_perf.tracking.site.charts import Chart, plot_bars, plot_step, read_chart
 
-_MOST_CARDS = 3
-"""For each package, in each direction."""
+_MOST_CARDS = 3  # It holds for each package and direction, so that no one package fills the page.
 
 
 @dataclass(frozen=True)
 class Card:
     """The steps in one direction between two releases, the largest first."""
 
-    steps: list[Step]
+    steps: list[RecordedStep]
     series: list[Record]
 
     @property
-    def step(self) -> Step:
+    def step(self) -> RecordedStep:
         return self.steps[0]
 
     @property
@@ -44,7 +41,7 @@ class Card:
 
     @property
     def moves(self) -> list[str]:
-        """The interpreter and the tracked packages come first, as the likeliest causes."""
+        """The pins that moved. The interpreter and the tracked packages come first, as the likeliest causes."""
         known = {"python", *profiles(), *(companion.name for companion in companions().values())}
         return [str(move) for move in sorted(self.step.after.lock_moved, key=lambda move: move.package not in known)]
 
@@ -55,7 +52,7 @@ class Card:
         return f"{quote(after.package)}/index.html#{quote(after.benchmark)}?commits={span}"
 
 
-def _repeats(wide: Step, narrow: Step) -> bool:
+def _repeats(wide: RecordedStep, narrow: RecordedStep) -> bool:
     """Does `narrow` place the same kind of change within fewer releases?"""
     kinds = {(step.slower, step.after.benchmark.rpartition(".")[2]) for step in (wide, narrow)}
     ends = [Version(record.version) for record in (wide.before, narrow.before, narrow.after, wide.after)]
@@ -63,7 +60,7 @@ def _repeats(wide: Step, narrow: Step) -> bool:
 
 
 def cards_of(records: Sequence[Record]) -> list[Card]:
-    """The largest first."""
+    """A card for each pair of releases with clear steps between them, the largest step first."""
     series, grouped = by_series(records), defaultdict(list)
     steps = sorted((step for each in series.values() for step in clear_steps(each)), key=lambda step: -step.factor)
     for step in steps:
@@ -73,7 +70,7 @@ def cards_of(records: Sequence[Record]) -> list[Card]:
 
 
 def _charted(chart: Chart, records: Sequence[Record]) -> list[Record]:
-    """From the machine with most to show, the releases that were measured at several sizes."""
+    """The records of releases that were measured at several sizes, from the machine that has the most of them."""
     by_machine: dict[str, list[Record]] = defaultdict(list)
     own = [record for record in records if record.benchmark in chart.panels.values()]
     for record in own:
@@ -104,13 +101,6 @@ def write_front_page(root: Path, recorded: Mapping[str, list[Record]], folder: P
         if (chart := read_chart(root, package)) and (shown := _charted(chart, records)):
             plot_bars(chart, shown, plots / f"bars-{len(charts)}.svg")
             charts.append((chart, shown))
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters.update(quantity=quantity, times=times, some=some, samples=_samples)
-    page = templates.get_template("front.html").render(recorded=recorded, cards=cards, charts=charts, noise=NOISE)
+    pages = templates(Path(__file__).parent, quantity=quantity, times=times, some=some, samples=_samples)
+    page = pages.get_template("front.html").render(recorded=recorded, cards=cards, charts=charts, noise=NOISE)
     (folder / "index.html").write_text(page, "utf-8")

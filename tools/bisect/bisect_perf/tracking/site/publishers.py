@@ -11,12 +11,11 @@ from asv.plugins.regressions import Regressions, _GraphDataFilter
 from asv.publishing import OutputPublisher
 
 from bisect_perf.tracking.asv_repo import Releases
-from bisect_perf.tracking.records import read_records
+from bisect_perf.tracking.records import by_series, clear_steps, read_records
 from bisect_perf.tracking.spans import release_hash
-from bisect_perf.tracking.steps import by_series, clear_steps
 
 _HERE = Path(__file__).parent
-# How a graph reads the range to highlight from its address.
+# asv's graph reads the range to highlight from its address with the first pattern. Versions need the second.
 _HASH_RANGE, _VERSION_RANGE = "([a-z0-9]+)-([a-z0-9]+)", "([^-]+)-([^-]+)"
 _REMOTE = re.compile(r'(src|href)="https://[^"]*/([\w.-]+)" integrity="[^"]*" crossorigin="[^"]*"')
 
@@ -26,7 +25,7 @@ def _edit(path: Path, change: Callable[[str], str]) -> None:
 
 
 def _plain_name(name: str) -> str:
-    """`jquery.js` for `jquery-3.3.1.min.js`."""
+    """Drop a file name's version and `.min`, so that `jquery-3.3.1.min.js` becomes `jquery.js`."""
     return re.sub(r"(-[\d.]+\d)?(\.min)?(?=\.\w+$)", "", name, count=1)
 
 
@@ -97,8 +96,8 @@ class ReleaseSteps(OutputPublisher):  # type: ignore[misc]
                 jumps = []
                 for step in (step for step in clear_steps(records) if step.ratio > 1 + threshold):
                     old, new = revision[step.before.version], revision[step.after.version]
-                    alone = len(repo.get_hashes_from_range(repo.get_range_spec(hashes[old], hashes[new]))) == 1
-                    jumps.append((None if alone else old, new, step.before.value, step.after.value))
+                    adjacent = len(repo.get_hashes_from_range(repo.get_range_spec(hashes[old], hashes[new]))) == 1
+                    jumps.append((None if adjacent else old, new, step.before.value, step.after.value))
                 if jumps:
                     shown = {key: graph.params[key] for key in varying if key in graph.params}
                     last, best = records[-1].value, min(record.value for record in records)
