@@ -178,10 +178,10 @@ def test_a_failure_keeps_the_samples_before_it_and_an_edit_retires_them():
 
 def test_other_hardware_under_a_recorded_name_is_warned_of():
     Recorder(Path(), "demo", "box", [DETAILS]).add("1.0", None, [])
-    assert not Recorder(Path(), "demo", "box", [DETAILS]).warnings
+    assert not Recorder(Path(), "demo", "box", [DETAILS]).notes
     path = Path("results/demo/box/machine.json")
     path.write_text(json.dumps(json.loads(path.read_text()) | {"cpu": "abacus"}))
-    assert "abacus" in Recorder(Path(), "demo", "box", [DETAILS]).warnings[0]
+    assert "abacus" in Recorder(Path(), "demo", "box", [DETAILS]).notes[0]
 
 
 def test_csv_cells_stay_text():

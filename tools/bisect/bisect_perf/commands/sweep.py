@@ -117,7 +117,7 @@ def sweep(
         locked(tools.cache.folder("locks") / f"sweep-{digest(str(root.resolve()), name)}"),
         open_measuring(options, tools, name, progress) as measuring,
     ):
-        for warning in recorder.warnings:
+        for warning in recorder.notes:
             progress.stage(f"warning: {warning}")
         table, points, unplaced = LockTable(root, name), {}, {}
         proposer = tools.proposer(tools.packages.get(name), measuring.constraints)
