@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from bisect_perf.profiles import profile, profiles
-from bisect_perf.tracking.spans import LockTable
+from bisect_perf.tracking.lock_table import LockTable
 from tracked import REPOSITORY
 
 

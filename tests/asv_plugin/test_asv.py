@@ -13,7 +13,7 @@ from asv.util import UserError
 import bisect_perf
 from bisect_perf.profiles import profiles
 from bisect_perf.tracking.asv_repo import Releases
-from bisect_perf.tracking.spans import LockTable
+from bisect_perf.tracking.lock_table import LockTable
 from tracked import NOVELTY, REPOSITORY, RUN, tracking
 
 ONCE = ("-a", "rounds=1")

@@ -16,8 +16,8 @@ from bisect_perf.history.settings import read_settings
 from bisect_perf.model import Point, Sample
 from bisect_perf.profiles import profile, profiles
 from bisect_perf.system.cache import Cache
-from bisect_perf.tracking.results import Recorder
-from bisect_perf.tracking.spans import Entry, LockTable, Span, release_hash
+from bisect_perf.tracking.lock_table import LockedRelease, LockSpan, LockTable, release_hash
+from bisect_perf.tracking.results import ResultsWriter
 from bisect_perf.tracking.table import to_csv
 from bisect_perf.workloads import catalogue
 from tracked import NOVELTY, REPOSITORY, RUN, tracking
@@ -121,7 +121,7 @@ def test_ranges(index, text, expected):
     for version in ("1.0", "1.1", "1.2", "1.3", "1.10", "2.0rc1"):
         index.publish("demo", version, "", yanked=version == "1.3")
     table = LockTable(Path(), "demo")
-    table.spans.append(Span("3.11", [], {"1.1": Entry(None, "wheel"), "1.2": Entry(None, "wheel")}))
+    table.spans.append(LockSpan("3.11", [], {"1.1": LockedRelease(None, "wheel"), "1.2": LockedRelease(None, "wheel")}))
     assert select(Index(read_settings(), Cache()), table, text) == expected.split()
 
 
@@ -169,19 +169,19 @@ DETAILS = {"name": "b.C.track_x", "params": [["1"]], "param_names": ["size"], "v
 
 
 def test_a_failure_keeps_the_samples_before_it_and_an_edit_retires_them():
-    recorder, point = Recorder(Path(), "demo", "box", [DETAILS]), Point("3.11")
+    writer, point = ResultsWriter(Path(), "demo", "box", [DETAILS]), Point("3.11")
     for sample in (Sample(point, "b.C.track_x(1)", 2.0), Sample(point, "b.C.track_x(1)", error="killed")):
-        recorder.add("1.0", None, [sample])
-    assert recorder.counts("1.0") == {"b.C.track_x(1)": 1}
-    assert Recorder(Path(), "demo", "box", [DETAILS | {"version": "w"}]).counts("1.0") == {}
+        writer.add("1.0", None, [sample])
+    assert writer.counts("1.0") == {"b.C.track_x(1)": 1}
+    assert ResultsWriter(Path(), "demo", "box", [DETAILS | {"version": "w"}]).counts("1.0") == {}
 
 
 def test_other_hardware_under_a_recorded_name_is_warned_of():
-    Recorder(Path(), "demo", "box", [DETAILS]).add("1.0", None, [])
-    assert not Recorder(Path(), "demo", "box", [DETAILS]).notes
+    ResultsWriter(Path(), "demo", "box", [DETAILS]).add("1.0", None, [])
+    assert not ResultsWriter(Path(), "demo", "box", [DETAILS]).notes
     path = Path("results/demo/box/machine.json")
     path.write_text(json.dumps(json.loads(path.read_text()) | {"cpu": "abacus"}))
-    assert "abacus" in Recorder(Path(), "demo", "box", [DETAILS]).notes[0]
+    assert "abacus" in ResultsWriter(Path(), "demo", "box", [DETAILS]).notes[0]
 
 
 def test_csv_cells_stay_text():

@@ -336,8 +336,8 @@ def test_explain_names_the_traps(with_jax, run):
             print(f"took {time.perf_counter() - start:.4f} s")
         """)
     )
-    wishes = [word for requirement in options["requirements"] for word in ("--with", requirement)]
-    outcome = run("explain", project.folder, "HEAD", "--script", "use.py", "--cache-dir", options["cache_dir"], *wishes)
+    pins = [word for requirement in options["requirements"] for word in ("--with", requirement)]
+    outcome = run("explain", project.folder, "HEAD", "--script", "use.py", "--cache-dir", options["cache_dir"], *pins)
     traps = {trap["kind"]: trap["place"]["line"] for trap in outcome.report["explanation"]["traps"]}
     assert traps == {"never-jitted": 5, "compile-timed": 6}
 

@@ -221,18 +221,18 @@ def test_only_the_files_that_a_script_uses_travel():
         assert {str(path.relative_to(folder)) for path in folder.rglob("*.*")} == {"cost.py", "data/table.csv"}
 
 
-def test_the_yardstick_ends_once_the_workers_are_known_and_returns_for_a_new_one():
-    paces = WorkerSpeeds()
+def test_the_reference_point_ends_once_the_workers_are_known_and_returns_for_a_new_one():
+    speeds = WorkerSpeeds()
     fast, slow, new = (Sample(None, "time", worker=name) for name in ("fast", "slow", "new"))
     for burst in (0.0, 0.5, 0.0):
-        assert not paces.known(["time"])
-        paces.add(fast, 3.0)
-        paces.add(slow, 4.0 + burst)
-        paces.review([fast, slow])
-    assert paces.known(["time"])
-    assert [paces.of(sample) for sample in (fast, slow, new)] == [0.0, 1.0, 0.0]
-    paces.review([fast, new])
-    assert not paces.known(["time"])
+        assert not speeds.known(["time"])
+        speeds.add(fast, 3.0)
+        speeds.add(slow, 4.0 + burst)
+        speeds.review([fast, slow])
+    assert speeds.known(["time"])
+    assert [speeds.of(sample) for sample in (fast, slow, new)] == [0.0, 1.0, 0.0]
+    speeds.review([fast, new])
+    assert not speeds.known(["time"])
 
 
 def test_in_simulation_more_workers_of_mixed_speed_answer_sooner():

@@ -14,7 +14,7 @@ from bisect_perf.report.details import plots
 from bisect_perf.report.document import Bullets, Detail, Diff, Heading, Paragraph, Source, Table, Tick
 from bisect_perf.report.html import html
 from bisect_perf.report.markdown import markdown
-from bisect_perf.report.model import Stop
+from bisect_perf.report.model import HistoryPosition
 from browser import browse
 from projects import printing
 
@@ -78,7 +78,7 @@ def test_text_stays_text_and_only_web_addresses_are_links():
 def test_many_benchmarks_share_a_last_plot_that_loses_no_sample():
     points = [Point("3.11", revision=Revision("demo", str(version))) for version in range(60)]
     history = [
-        Stop((point,), Tick(MARKUP if not at else str(point), True, (1,) * (at == 31)))
+        HistoryPosition((point,), Tick(MARKUP if not at else str(point), True, (1,) * (at == 31)))
         for at, point in enumerate(points)
     ]
     names = [f"b{number}" for number in range(9)]

@@ -9,7 +9,7 @@ from rich.console import Console
 from bisect_perf.model import Change, PinChange
 from bisect_perf.report.content import search_content
 from bisect_perf.report.markdown import markdown
-from bisect_perf.report.model import Culprit, End, Pinned, Report, Skipped, Unresolved
+from bisect_perf.report.model import Culprit, EndComparison, PinnedEnvironment, Report, Skipped, Unresolved
 from bisect_perf.report.terminal import show
 
 GOLDEN = Path(__file__).parents[1] / "data" / "golden"
@@ -40,12 +40,12 @@ REPORT = Report(
             changes=(Change("solve.track_compile(2)", 40, (35.0, None), 1.5, 60),),
         ),
     ),
-    ends=(End(RUN.benchmark, "slower", RUN), End("solve.track_memory(2)", "unclear", None)),
+    ends=(EndComparison(RUN.benchmark, "slower", RUN), EndComparison("solve.track_memory(2)", "unclear", None)),
     unresolved=(Unresolved("solve.track_compile(2)", 1.4),),
     skipped=(Skipped("1.3", "1.3 cannot be built"),),
     warnings=("Dependencies are as of 2024-01-01.",),
     advice=("To avoid the trouble, pin 'demo<1.2'.",),
-    environments=(Pinned("1.0", "3.11", ("engine==3.0",), {}),),
+    environments=(PinnedEnvironment("1.0", "3.11", ("engine==3.0",), {}),),
     command="bisect-perf demo 1.0 2.0",
     runs=61,
     seconds=125,

@@ -81,7 +81,7 @@ def test_steps_are_followed_through_ever_finer_lines():
     search, refine = nested(20, 5, 1)
     answer = drive(search, World(100, {42: 2.0, 44: 3.0, 58: 2.0}, itertools.repeat(1.0)).measure, refine)
     assert blamed(answer) == [(41, 42), (43, 44), (57, 58)]
-    assert [tuple(map(position, pair)) for pair in answer.steps[0].trail] == [(40, 60), (40, 45)]
+    assert [tuple(map(position, pair)) for pair in answer.steps[0].enclosing] == [(40, 60), (40, 45)]
 
 
 def test_the_coarser_change_is_blamed_if_no_finer_one_can_be_confirmed():

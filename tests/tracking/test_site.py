@@ -11,11 +11,11 @@ import pytest
 
 from bisect_perf import cli
 from bisect_perf.model import Point, Sample
+from bisect_perf.tracking.lock_table import LockedRelease, LockSpan, LockTable
 from bisect_perf.tracking.records import RecordedStep, read_records
-from bisect_perf.tracking.results import Recorder
+from bisect_perf.tracking.results import ResultsWriter
 from bisect_perf.tracking.site import publishers
 from bisect_perf.tracking.site.front import cards_of
-from bisect_perf.tracking.spans import Entry, LockTable, Span
 from browser import browse, serve_folder
 from tracked import REPOSITORY
 
@@ -26,18 +26,20 @@ def record(series, unit="seconds"):
     """Writes results for `demo`. `series` maps a full name to each version's samples; 2.0 has a lock of its own."""
     table = LockTable(Path(), "demo")
     table.spans = [
-        Span("3.11", ["dep==1"], {version: Entry("2024-01-01", "wheel") for version in ("1.0", "1.1", "1.2")}),
-        Span("3.11", ["dep==2"], {"2.0": Entry("2024-02-01", "sdist")}),
+        LockSpan(
+            "3.11", ["dep==1"], {version: LockedRelease("2024-01-01", "wheel") for version in ("1.0", "1.1", "1.2")}
+        ),
+        LockSpan("3.11", ["dep==2"], {"2.0": LockedRelease("2024-02-01", "sdist")}),
     ]
     table.save()
     common = {"param_names": ["size"], "version": "v", "unit": unit, "type": "track", "code": ""}
     catalogue = [
         {"name": name.partition("(")[0], "params": [[name.partition("(")[2][:-1]]], **common} for name in series
     ]
-    recorder = Recorder(Path(), "demo", "box", catalogue)
+    writer = ResultsWriter(Path(), "demo", "box", catalogue)
     for name, by_version in series.items():
         for version, values in by_version.items():
-            recorder.add(version, table.entry(version).day, [Sample(Point("3.11"), name, value) for value in values])
+            writer.add(version, table.entry(version).day, [Sample(Point("3.11"), name, value) for value in values])
     return list(read_records(Path("results/demo"), table))
 
 

@@ -23,9 +23,9 @@ from bisect_perf.system.cache import Cache
 from bisect_perf.system.locks import host
 from bisect_perf.system.text import printable, some
 from bisect_perf.tracking.asv_repo import Releases
+from bisect_perf.tracking.lock_table import LockTable, lock_moves
 from bisect_perf.tracking.placement import place_commit, place_release
 from bisect_perf.tracking.results import ENVIRONMENT, PYTHON
-from bisect_perf.tracking.spans import LockTable, lock_moves
 
 # This belongs to the process and not to an environment, because asv pickles those.
 _built: dict[str, Environment] = {}

@@ -15,7 +15,7 @@ from bisect_perf.model import Change, Point, Revision, moved_pins
 from bisect_perf.options import Options, command_line
 from bisect_perf.pipeline.validation import Cover
 from bisect_perf.pipeline.verdict import decide
-from bisect_perf.report.model import Culprit, End, Report
+from bisect_perf.report.model import Culprit, EndComparison, Report
 from bisect_perf.report.phrases import count
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.gate import GateResult, gate
@@ -88,7 +88,7 @@ def compare(
             fixes=options.fixes,
             min_change=options.min_change,
             culprits=(_culprit(subject, cover.ends, changes, name_commits),) if changes else (),
-            ends=tuple(End(end.benchmark, end.verdict, end.change) for end in result.ends),
+            ends=tuple(EndComparison(end.benchmark, end.verdict, end.change) for end in result.ends),
             warnings=as_warnings(measuring.workload.notes, cover.notes, selection.notes, other_causes, doubts),
             environments=environments(map(tools.add_device_pins, cover.ends)),
             devices=sampler.devices,

@@ -21,7 +21,7 @@ from bisect_perf.pipeline.timeline import timeline
 from bisect_perf.pipeline.validation import Cover
 from bisect_perf.pipeline.verdict import decide
 from bisect_perf.report.content import title
-from bisect_perf.report.model import End, Pinned, Report, Skipped, Stop, Unresolved
+from bisect_perf.report.model import EndComparison, HistoryPosition, PinnedEnvironment, Report, Skipped, Unresolved
 from bisect_perf.report.phrases import times
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.requests import OutOfTime
@@ -41,12 +41,14 @@ class Searched:
     answer: Answer = field(default_factory=Answer)
 
 
-def environments(points: Iterable[Point]) -> tuple[Pinned, ...]:
+def environments(points: Iterable[Point]) -> tuple[PinnedEnvironment, ...]:
     """The distinct environments of some points, for a report."""
     first_at: dict[Point, Point] = {}
     for point in points:
         first_at.setdefault(point.at(None), point)
-    return tuple(Pinned(str(p), p.python, tuple(pin_lines(p.pins)), dict(p.variables)) for p in first_at.values())
+    return tuple(
+        PinnedEnvironment(str(p), p.python, tuple(pin_lines(p.pins)), dict(p.variables)) for p in first_at.values()
+    )
 
 
 def as_warnings(*notes: Iterable[str]) -> tuple[str, ...]:
@@ -126,7 +128,7 @@ def conclude(
 
     # Explanations may take samples too, but those are no part of the search, so the count is taken first.
     runs, samples = sampler.runs, tuple(sampler.samples)
-    history: tuple[Stop, ...] = ()
+    history: tuple[HistoryPosition, ...] = ()
     with suppress(BisectPerfError, InvalidVersion):  # A plot that cannot be laid out must not cost the answer.
         history = timeline(tools.packages, samples, cover.points, answer.steps)
     if options.explain:
@@ -144,7 +146,7 @@ def conclude(
         fixes=options.fixes,
         min_change=options.min_change,
         culprits=tuple(culprits),
-        ends=tuple(End(end.benchmark, end.verdict, end.change) for end in answer.ends),
+        ends=tuple(EndComparison(end.benchmark, end.verdict, end.change) for end in answer.ends),
         unresolved=tuple(Unresolved(name, ratio) for name, ratio in answer.unresolved.items()),
         narrowed=attributor.attribute(answer.narrowed) if answer.narrowed else None,
         skipped=tuple(dict.fromkeys(Skipped(getattr(at, "commit", None) or str(at), why) for at, why in skipped)),

@@ -24,7 +24,7 @@ from bisect_perf.profiles import companions
 from bisect_perf.report.explanation import FORMAT, Explanation, Figure
 from bisect_perf.report.model import ExplainReport
 from bisect_perf.report.progress import Progress
-from bisect_perf.report.reasons import summary
+from bisect_perf.report.summary import summary
 from bisect_perf.search.requests import OutOfTime
 from bisect_perf.system.text import printable, redact
 

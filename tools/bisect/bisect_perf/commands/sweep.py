@@ -21,9 +21,9 @@ from bisect_perf.report.progress import Progress
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.locks import locked
 from bisect_perf.system.text import last_line
+from bisect_perf.tracking.lock_table import LockTable
 from bisect_perf.tracking.placement import place_release
-from bisect_perf.tracking.results import Recorder
-from bisect_perf.tracking.spans import LockTable
+from bisect_perf.tracking.results import ResultsWriter
 from bisect_perf.workloads import catalogue
 from bisect_perf.workloads.protocol import Workload
 
@@ -62,7 +62,7 @@ def _measure(
     sampler: Sampler,
     workload: Workload,
     cache: Cache,
-    recorder: Recorder,
+    writer: ResultsWriter,
     table: LockTable,
     points: dict[str, Point],
     rounds: int,
@@ -76,7 +76,7 @@ def _measure(
     for number in range(1, rounds + 1):
         blocks = {}
         for version in random.Random(number).sample(list(points), len(points)):
-            counts = recorder.counts(version)
+            counts = writer.counts(version)
             lacking = (name for name in workload.benchmarks or () if counts.get(name, 0) < number)
             if names := tuple(
                 name for name in lacking if name not in skipped[version] and (version, name) not in failed
@@ -85,7 +85,7 @@ def _measure(
         for position, samples in sampler.executor.run(list(blocks.values()), sampler.limits):
             version = list(blocks)[position]
             progress.measured(f"round {number} of {rounds}", samples)
-            recorder.add(version, table.entry(version).day, samples)
+            writer.add(version, table.entry(version).day, samples)
             swept.measured.add(version)
             for sample in samples:
                 if sample.skipped:
@@ -112,12 +112,12 @@ def sweep(
     name = None if is_location(package) else open_package(tools, package, options.repo, "HEAD").name
     if name is None or not profile(name).core:
         raise InputError(f"{package} is not a tracked package.", f"These are: {', '.join(profiles())}.")
-    recorder = Recorder(root, name, machine, catalogue.of_package(catalogue.describe(tools.cache), name))
+    writer = ResultsWriter(root, name, machine, catalogue.of_package(catalogue.describe(tools.cache), name))
     with (
         locked(tools.cache.folder("locks") / f"sweep-{digest(str(root.resolve()), name)}"),
         open_measuring(options, tools, name, progress) as measuring,
     ):
-        for warning in recorder.notes:
+        for warning in writer.notes:
             progress.stage(f"warning: {warning}")
         table, points, unplaced = LockTable(root, name), {}, {}
         proposer = tools.proposer(tools.packages.get(name), measuring.constraints)
@@ -130,5 +130,5 @@ def sweep(
                 )
             except (BuildError, MeasureError, InputError) as error:
                 unplaced[version] = last_line(str(error))
-        swept = _measure(measuring.sampler, measuring.workload, tools.cache, recorder, table, points, rounds, progress)
+        swept = _measure(measuring.sampler, measuring.workload, tools.cache, writer, table, points, rounds, progress)
     return Swept(swept.measured, unplaced | swept.problems)

@@ -46,12 +46,12 @@ class Growth:
 
 @dataclass(frozen=True)
 class Contrast:
-    """The fast and the slow side. If `alone`, there is no fast side. If `backwards`, the slow side came first."""
+    """The fast and the slow side. If `one_sided`, there is no fast side. If `backwards`, the slow side came first."""
 
     fast: Observation
     slow: Observation
     window: WindowName
-    alone: bool = False
+    one_sided: bool = False
     backwards: bool = False
 
     @property
@@ -65,7 +65,7 @@ class Contrast:
 
     def figure(self, name: str, fast: float, slow: float, unit: str = "") -> Figure:
         before, after = (slow, fast) if self.backwards else (fast, slow)
-        return {"name": name, "unit": unit, "before": None if self.alone else before, "after": after}
+        return {"name": name, "unit": unit, "before": None if self.one_sided else before, "after": after}
 
     def growths(self, fast: Iterable[Cost], slow: Iterable[Cost], floor: float = 0.0) -> list[Growth]:
         """The functions that hold much of what grew, the largest first."""

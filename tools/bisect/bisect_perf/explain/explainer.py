@@ -9,7 +9,7 @@ from bisect_perf.errors import MeasureError
 from bisect_perf.explain import phases, programs, python
 from bisect_perf.explain.contrast import Contrast
 from bisect_perf.explain.difference import Difference
-from bisect_perf.explain.observation import Observation, Tally
+from bisect_perf.explain.observation import CallCounts, Observation
 from bisect_perf.explain.observer import Observer, Side
 from bisect_perf.explain.outputs import compare_outputs, values_differ
 from bisect_perf.explain.sources import Suspects
@@ -62,7 +62,7 @@ def _traps(question: Question, contrast: Contrast) -> list[Trap]:
     sources = contrast.fast.sources
     fast = traps(contrast.fast, contrast.window, Difference(sources, sources, sources))
     slow = traps(contrast.slow, contrast.window, contrast.difference)
-    if question.is_step or contrast.alone:
+    if question.is_step or contrast.one_sided:
         return [trap for trap in slow if all(trap["kind"] != other["kind"] for other in fast)]
     labels = [side.label for side in question.sides][:: -1 if contrast.backwards else 1]
     both = ((labels[1], slow), (labels[0], fast))
@@ -94,30 +94,30 @@ class Explainer:
                 self._observers[::-1], (0.7 if len(question.sides) > 1 else 1.0, 1.0), strict=False
             )
         ]
-        if any(each.cut for each in seen):
+        if any(each.stopped_early for each in seen):
             self.hurried = True
             self._notes.append("A process was stopped early for lack of time, so the figures cover only its start.")
-        if seen[0].unhooked:
+        if seen[0].missing_hooks:
             self._notes.append("This version of JAX hides some of its phases, whose time counts as Python's.")
         fast = seen[1] if len(seen) > 1 else Observation(seen[0].sources)
         return Contrast(fast, seen[0], self._window, len(seen) == 1, question.backwards)
 
-    def _count(self) -> tuple[Tally | None, Tally | None]:
+    def _count(self) -> tuple[CallCounts | None, CallCounts | None]:
         limits = self._share(1.0)
         try:
             with ThreadPoolExecutor(1) as pool:
                 fast = pool.submit(self._observers[0].count, limits) if len(self._observers) > 1 else None
                 slow = self._observers[-1].count(limits)
-                tallies = (fast.result() if fast else None, slow)
+                counted = (fast.result() if fast else None, slow)
         except MeasureError as error:
             self.hurried = True
             self._notes.append(f"Calls were not counted: {error}.")
             return None, None
-        if any(tally and tally.cut for tally in tallies):
+        if any(counts and counts.stopped_early for counts in counted):
             self.hurried = True
             self._notes.append("Calls were not counted, for lack of time.")
             return None, None
-        return tallies
+        return counted
 
     def explain(self) -> Explanation:
         question, contrast = self._question, self._watch()
@@ -140,14 +140,14 @@ class Explainer:
 
         outputs = [contrast.fast.outputs, contrast.slow.outputs][:: -1 if question.backwards else 1]
         in_python = not question.memory and phase in (*python.IN_PYTHON, None)
-        tallies = self._count() if in_python or values_differ(*outputs) else (None, None)
-        calls = python.calls_of(contrast, *tallies)
+        counted = self._count() if in_python or values_differ(*outputs) else (None, None)
+        calls = python.calls_of(contrast, *counted)
         if question.memory:
             found["memory"] = python.memory_sites(contrast)
         elif "runtime" not in found:
             found["python"], found["calls"] = python.time_sites(contrast, phase, calls), python.busier(contrast, calls)
         again = [
-            (seen.outputs, t.outputs) for seen, t in zip((contrast.fast, contrast.slow), tallies, strict=True) if t
+            (seen.outputs, t.outputs) for seen, t in zip((contrast.fast, contrast.slow), counted, strict=True) if t
         ]
         repeatable = not any(values_differ(*pair) for pair in again) if again else None
         if compared := compare_outputs(outputs[0], outputs[1], repeatable=repeatable):

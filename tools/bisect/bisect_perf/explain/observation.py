@@ -82,26 +82,26 @@ class Observation:
     windows: dict[str, WindowCosts] = field(default_factory=dict)
     timed_sections: list[TimedSection] = field(default_factory=list)
     outputs: Leaves | None = None
-    cut: bool = False
+    stopped_early: bool = False
     """Whether the workload ran out of time and was stopped before its end."""
-    unhooked: Sequence[str] = ()
+    missing_hooks: Sequence[str] = ()
 
     def window(self, name: str) -> WindowCosts:
         return self.windows.get(name) or WindowCosts()
 
 
 @dataclass(frozen=True)
-class Tally:
+class CallCounts:
     """How often each function was called in each window, from the process that counts calls."""
 
     calls: dict[str, dict[Frame, float]]
     outputs: Leaves | None
-    cut: bool
+    stopped_early: bool
 
 
-def read_tally(seen: Event, frame: Callable[[str, int], Frame]) -> Tally:
+def read_call_counts(seen: Event, frame: Callable[[str, int], Frame]) -> CallCounts:
     calls = {name: {frame(file, line): count for file, line, count in rows} for name, rows in seen["calls"].items()}
-    return Tally(calls, seen["outputs"], seen["cut"])
+    return CallCounts(calls, seen["outputs"], seen["stopped_early"])
 
 
 def _with_dispatch(seconds: dict[str, float], runs: dict[Lowering, Executions]) -> dict[str, float]:
@@ -156,4 +156,4 @@ def read_observation(
     pairs = zip(seen["readings"][::2], seen["readings"][1::2], strict=False)
     sections = [TimedSection(stack(start[0]), stop[2] - start[2], stop[1] - start[1]) for start, stop in pairs]
     windows = {name: window(data) for name, data in seen["windows"].items()}
-    return Observation(sources, windows, sections, seen["outputs"], seen["cut"], seen["unhooked"])
+    return Observation(sources, windows, sections, seen["outputs"], seen["stopped_early"], seen["missing_hooks"])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from bisect_perf.errors import MeasureError
-from bisect_perf.explain.observation import Observation, Tally, read_observation, read_tally
+from bisect_perf.explain.observation import CallCounts, Observation, read_call_counts, read_observation
 from bisect_perf.explain.sources import Frame, Sources, Suspects
 from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.runner import Runner
@@ -62,6 +62,6 @@ class Observer:
         outcome, frame = self._run(limits, counting=False, memory=memory, clocks=clocks, execution=execution)
         return read_observation(outcome.of("observation")[0], outcome.of("operation"), self.sources, frame)
 
-    def count(self, limits: Limits) -> Tally:
+    def count(self, limits: Limits) -> CallCounts:
         outcome, frame = self._run(limits, counting=True)
-        return read_tally(outcome.of("observation")[0], frame)
+        return read_call_counts(outcome.of("observation")[0], frame)

@@ -35,7 +35,7 @@ def main_phase(contrast: Contrast, change: Change | None) -> Phase | None:
     scores: dict[Phase, float] = {}
     for phase in get_args(Phase):
         old, new = fast.get(phase, 0.0), slow.get(phase, 0.0)
-        if contrast.alone:
+        if contrast.one_sided:
             # Importing is seldom what someone wants to know about, unless there is little else.
             scores[phase] = new / 20 if phase == "import" else new
         elif change and new > old:

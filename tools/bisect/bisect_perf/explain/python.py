@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from bisect_perf.explain.contrast import Contrast, FunctionKey, total
-from bisect_perf.explain.observation import Tally
+from bisect_perf.explain.observation import CallCounts
 from bisect_perf.explain.sources import Sources
 from bisect_perf.report.explanation import Figure, Phase, Site
 from bisect_perf.system.text import printable
@@ -16,15 +16,15 @@ Calls = tuple[dict[FunctionKey, float], dict[FunctionKey, float]]
 """How often each function was called on the fast side, and on the slow side."""
 
 
-def _calls(tally: Tally | None, window: str, sources: Sources) -> dict[FunctionKey, float]:
+def _calls(counts: CallCounts | None, window: str, sources: Sources) -> dict[FunctionKey, float]:
     calls: dict[FunctionKey, float] = defaultdict(float)
-    for frame, count in tally.calls.get(window, {}).items() if tally else ():
+    for frame, count in counts.calls.get(window, {}).items() if counts else ():
         if frame.origin in ("package", "reproducer"):
             calls[sources.key(frame)] += count
     return calls
 
 
-def calls_of(contrast: Contrast, fast: Tally | None, slow: Tally | None) -> Calls:
+def calls_of(contrast: Contrast, fast: CallCounts | None, slow: CallCounts | None) -> Calls:
     return _calls(fast, contrast.window, contrast.fast.sources), _calls(slow, contrast.window, contrast.slow.sources)
 
 

@@ -8,7 +8,7 @@ from bisect_perf.explain.observation import Lowering, Observation, WindowCosts
 from bisect_perf.explain.sources import Stack
 from bisect_perf.report.explanation import Trap, WindowName
 from bisect_perf.report.phrases import quantity
-from bisect_perf.report.reasons import amount
+from bisect_perf.report.summary import amount
 
 _REPEATS = 3  # A function may well be traced twice, as for its value and its gradient.
 _EAGER_STEPS = {"first": 30, "steady": 2}  # A first call may also build its inputs eagerly, so it is allowed more.

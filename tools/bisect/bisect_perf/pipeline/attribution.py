@@ -20,7 +20,7 @@ _PULL_REQUEST = re.compile(r"^Merge pull request #(\d+)|\(#(\d+)\)$")
 
 def release_pair(step: Step) -> Pair | None:
     """The innermost two releases of one package that enclose a step."""
-    for before, after in (step.pair, *reversed(step.trail)):
+    for before, after in (step.pair, *reversed(step.enclosing)):
         old, new = before.revision, after.revision
         if old and new and old != new and old.version and new.version:
             return before, after
@@ -95,7 +95,7 @@ class Attributor:
             )
         # A commit inside a merged branch belongs to the pull request that its merge names.
         merges = [
-            pair[1].revision.commit for pair in reversed(step.trail) if pair[1].revision and pair[1].revision.commit
+            pair[1].revision.commit for pair in reversed(step.enclosing) if pair[1].revision and pair[1].revision.commit
         ]
         subjects = (repository.commit(sha).subject for sha in (new, *merges))
         number = next((match[1] or match[2] for match in map(_PULL_REQUEST.search, subjects) if match), None)

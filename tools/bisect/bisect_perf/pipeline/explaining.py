@@ -19,7 +19,7 @@ from bisect_perf.measure.sampler import Sampler
 from bisect_perf.model import Sample, digest, moved_pins, stretch
 from bisect_perf.profiles import profiles
 from bisect_perf.report.explanation import FORMAT, Explanation
-from bisect_perf.report.reasons import summary
+from bisect_perf.report.summary import summary
 from bisect_perf.search.requests import Measure, OutOfTime, Settings, drive
 from bisect_perf.search.steps import Step
 from bisect_perf.system.cache import Cache

@@ -17,7 +17,7 @@ def with_interacting_upgrades(
     culprit: Culprit, step: Step, lines: UpgradeLines, sampler: Sampler, settings: Settings
 ) -> Culprit:
     """A guilty upgrade was found on top of earlier ones. Add those of them that it needs in order to do harm."""
-    upgrades = [pair for pair in (*step.trail, step.pair) if pair[0].revision == pair[1].revision]
+    upgrades = [pair for pair in (*step.enclosing, step.pair) if pair[0].revision == pair[1].revision]
     if len(upgrades) < 2 or upgrades[0][0].revision != upgrades[1][0].revision:
         return culprit
     (start, _), (before, after) = upgrades[:2]

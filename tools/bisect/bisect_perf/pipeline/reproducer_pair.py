@@ -7,7 +7,7 @@ from bisect_perf.errors import InputError
 from bisect_perf.measure.sampler import Sampler
 from bisect_perf.model import Point, Sample, digest
 from bisect_perf.report.document import Tick
-from bisect_perf.report.model import ExplainReport, Stop
+from bisect_perf.report.model import ExplainReport, HistoryPosition
 from bisect_perf.search.compare import Comparison, compare
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.requests import Measure, Search, Settings, drive
@@ -74,5 +74,7 @@ class ReproducerPair:
             verdict=found.verdict,
             changes=(found.change,) if found.change else (),
             samples=tuple(self._samples),
-            history=tuple(Stop((point,), Tick(label)) for point, label in zip(self._pair, "AB", strict=True)),
+            history=tuple(
+                HistoryPosition((point,), Tick(label)) for point, label in zip(self._pair, "AB", strict=True)
+            ),
         )

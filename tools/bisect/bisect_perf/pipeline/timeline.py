@@ -11,7 +11,7 @@ from bisect_perf.model import Point, Revision, Sample
 from bisect_perf.pipeline.attribution import release_pair
 from bisect_perf.profiles import companions
 from bisect_perf.report.document import Tick
-from bisect_perf.report.model import Stop
+from bisect_perf.report.model import HistoryPosition
 from bisect_perf.search.steps import Step
 
 
@@ -58,7 +58,7 @@ def _label(moved: Sequence[Revision], subject: str | None, tags: dict[str, str])
 
 def timeline(
     packages: Packages, samples: Sequence[Sample], ends: Sequence[Point], steps: Sequence[Step]
-) -> tuple[Stop, ...]:
+) -> tuple[HistoryPosition, ...]:
     """`ends` is the search's line, of which only the first point matters."""
     stops: dict[frozenset[Revision], list[Point]] = defaultdict(list)
     for point in dict.fromkeys(sample.point for sample in samples if not sample.error and sample.role != "trace"):
@@ -86,5 +86,5 @@ def timeline(
     for previous, stop in zip([None, *ordered], ordered, strict=False):
         moved = stop - previous - start if previous else {each for each in stop if each.package == subject}
         culprits = tuple(number for number, after in enumerate(afters, 1) if after == stop)
-        found.append(Stop(tuple(stops[stop]), Tick(*_label(list(moved), subject, tags), culprits)))
+        found.append(HistoryPosition(tuple(stops[stop]), Tick(*_label(list(moved), subject, tags), culprits)))
     return tuple(found)

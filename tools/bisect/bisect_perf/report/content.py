@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 from bisect_perf.report.details import details, plots
 from bisect_perf.report.document import Bullets, Code, Detail, Heading, Paragraph, Part, Table
 from bisect_perf.report.explanation import Explanation
-from bisect_perf.report.model import BaseReport, Culprit, End, ExplainReport, Report
+from bisect_perf.report.model import BaseReport, Culprit, EndComparison, ExplainReport, Report
 from bisect_perf.report.phrases import CHANGE_HEADER, change_cells, change_table, count, duration, times
-from bisect_perf.system.text import some
-from bisect_perf.report.reasons import shown
+from bisect_perf.report.summary import shown
 from bisect_perf.system.text import some
 
 _MOST_SKIPS = 8  # More reasons for skipping would bury the answer, and the JSON has them all.
@@ -63,7 +62,7 @@ def _culprit(culprit: Culprit) -> Iterator[Part]:
     yield from _why(culprit.explanation)
 
 
-def _ends_table(ends: Iterable[End]) -> Table:
+def _ends_table(ends: Iterable[EndComparison]) -> Table:
     rows = ((end.benchmark, *change_cells(end.change), end.verdict) for end in ends)
     return Table((*CHANGE_HEADER, "verdict"), tuple(rows))
 
@@ -148,7 +147,7 @@ def search_content(report: Report) -> Iterator[Part]:
         yield from map(Paragraph, report.advice)
 
 
-def _rank(end: End) -> tuple[int, float]:
+def _rank(end: EndComparison) -> tuple[int, float]:
     return _WORST_FIRST.index(end.verdict), -end.change.ratio if end.change and end.verdict == "slower" else 0.0
 
 

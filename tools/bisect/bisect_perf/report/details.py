@@ -8,9 +8,9 @@ from itertools import chain
 from bisect_perf.model import Sample
 from bisect_perf.report.document import Diff, Dot, DotKind, Heading, Paragraph, Plain, Plot, Plots, Source, Table
 from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Figure, Place, ProgramSummary, Site
-from bisect_perf.report.model import Stop
+from bisect_perf.report.model import HistoryPosition
 from bisect_perf.report.phrases import times
-from bisect_perf.report.reasons import PHASE_NAMES, listed, operation_name, share, shown, where
+from bisect_perf.report.summary import PHASE_NAMES, listed, operation_name, share, shown, where
 
 _Parts = Iterator[Plain | Diff | Source]
 _BADGES = {"line": "changed line", "function": "changed function", None: ""}
@@ -104,7 +104,9 @@ def _relative(dots: Sequence[Dot]) -> Iterator[Dot]:
     return (dot._replace(value=dot.value / (usual or 1.0)) for dot in dots)
 
 
-def plots(samples: Sequence[Sample], history: Sequence[Stop], benchmarks: Sequence[str]) -> list[Plots | Paragraph]:
+def plots(
+    samples: Sequence[Sample], history: Sequence[HistoryPosition], benchmarks: Sequence[str]
+) -> list[Plots | Paragraph]:
     """The first few benchmarks get a plot each, and the rest share one."""
     positions = {point: position for position, stop in enumerate(history) for point in stop.points}
     ticks = tuple(stop.tick for stop in history)

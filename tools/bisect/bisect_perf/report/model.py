@@ -33,7 +33,7 @@ class Culprit:
 
 
 @dataclass(frozen=True)
-class End:
+class EndComparison:
     """How one benchmark differs between GOOD and BAD."""
 
     benchmark: str
@@ -55,7 +55,7 @@ class Skipped:
 
 
 @dataclass(frozen=True)
-class Pinned:
+class PinnedEnvironment:
     """One of the environments that the ends ran in."""
 
     revision: str
@@ -65,7 +65,7 @@ class Pinned:
 
 
 @dataclass(frozen=True)
-class Stop:
+class HistoryPosition:
     """The points that share one tick of a plot, because they lie at the same place in history."""
 
     points: tuple[Point, ...]
@@ -76,14 +76,14 @@ class Stop:
 class BaseReport:
     """How an answer was reached, which every kind of report records."""
 
-    environments: tuple[Pinned, ...] = ()
+    environments: tuple[PinnedEnvironment, ...] = ()
     devices: tuple[str, ...] = ()
     """With `--device gpu`, this names each GPU and driver that took samples."""
     command: str = ""
     runs: int = 0
     seconds: float = 0.0
     samples: tuple[Sample, ...] = field(default=(), repr=False)
-    history: tuple[Stop, ...] = field(default=(), repr=False)
+    history: tuple[HistoryPosition, ...] = field(default=(), repr=False)
     """The places where the samples were taken, in order. Both serve the plots, and are left out of the JSON."""
 
     def to_json(self) -> str:
@@ -105,7 +105,7 @@ class Report(BaseReport):
     fixes: bool = False
     min_change: float = 20.0
     culprits: tuple[Culprit, ...] = ()
-    ends: tuple[End, ...] = ()
+    ends: tuple[EndComparison, ...] = ()
     unresolved: tuple[Unresolved, ...] = ()
     narrowed: Culprit | None = None
     """If the budget ran out, this is the unconfirmed range that was left."""

@@ -89,7 +89,7 @@ class Agenda:
             return 0.0
         rise = self._evidence.rise(*span.pair, goal.benchmark)
         # With nothing measured yet, releases are likelier than the commits beside a culprit.
-        return goal.size / (2 + len(span.trail)) if rise is None else goal.sign * rise
+        return goal.size / (2 + len(span.enclosing)) if rise is None else goal.sign * rise
 
     def _shows_step(self, span: Span, goal: _Goal) -> Search[bool]:
         if span is self._findings.whole and goal.sign == self._findings.sign:

@@ -21,11 +21,11 @@ def fast_first(pair: Pair, sign: int) -> Pair:
 
 @dataclass(frozen=True, eq=False)
 class Span:
-    """A stretch of a line, in history order. `place` sorts spans of different lines, and `trail` is as in `Step`."""
+    """A stretch of a line, in history order. `place` sorts spans of different lines; `enclosing` is as in `Step`."""
 
     points: tuple[Point, ...]
     weights: tuple[float, ...]
-    trail: tuple[Pair, ...] = ()
+    enclosing: tuple[Pair, ...] = ()
     place: tuple[int, ...] = (0,)
 
     @classmethod
@@ -42,7 +42,7 @@ class Span:
 
     def part(self, low: int, high: int) -> "Span":
         place = (*self.place[:-1], self.place[-1] + low)
-        return Span(self.points[low : high + 1], self.weights[low:high], self.trail, place)
+        return Span(self.points[low : high + 1], self.weights[low:high], self.enclosing, place)
 
     def outside(self, low: int, high: int) -> list["Span"]:
         return [self.part(a, b) for a, b in ((0, low), (high, self.last)) if a < b]
@@ -64,7 +64,7 @@ class Step:
     """A confirmed change from the first of `points` to the last."""
 
     points: tuple[Point, ...]
-    trail: tuple[Pair, ...]
+    enclosing: tuple[Pair, ...]
     """The pairs of coarser lines that enclose it, outermost first: two releases, say, and then a merge."""
     changes: tuple[Change, ...] = ()
     doubted_merge: bool = False
@@ -115,7 +115,7 @@ class Findings:
     def add(self, suspect: Suspect, changes: Sequence[Change]) -> Step:
         """Record a step. One that is confirmed again, in other benchmarks, gains their changes."""
         span = suspect.span
-        step = self.steps.get(span.pair, Step(span.points, span.trail, (), suspect.doubted_merge, suspect.gradual))
+        step = self.steps.get(span.pair, Step(span.points, span.enclosing, (), suspect.doubted_merge, suspect.gradual))
         new = (change for change in changes if change.benchmark not in step.benchmarks)
         self.steps[span.pair], self._places[span.pair] = replace(step, changes=(*step.changes, *new)), span.place
         return self.steps[span.pair]

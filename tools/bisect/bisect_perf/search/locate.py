@@ -124,7 +124,7 @@ class Narrowing:
         line: Line | None = yield Refine(*span.pair)
         if line is None:
             return None, False
-        finer = replace(Span.of(line), trail=(*span.trail, span.pair), place=(*span.place, 0))
+        finer = replace(Span.of(line), enclosing=(*span.enclosing, span.pair), place=(*span.place, 0))
         if self._evidence.programs.differ(*span.pair, self._benchmark):
             yield from self._evidence.trace(finer.pair, self._benchmark, "tracing {} and {}".format(*finer.pair))
         inner = yield from self._without_broken_ends(finer)

@@ -34,7 +34,9 @@ def find_steps(line: Line, benchmarks: tuple[str, ...], settings: Settings) -> S
                 narrowing.reject(keep={point for pair in findings.steps for point in pair})
     except OutOfTime:
         left = narrowing.likely_range
-        return replace(findings.answer(), narrowed=Step(left.points, left.trail) if left else None, out_of_time=True)
+        return replace(
+            findings.answer(), narrowed=Step(left.points, left.enclosing) if left else None, out_of_time=True
+        )
     return findings.answer()
 
 

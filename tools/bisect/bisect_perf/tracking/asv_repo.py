@@ -13,8 +13,8 @@ from bisect_perf.errors import InputError, UnreachableError
 from bisect_perf.history.index import Index
 from bisect_perf.history.settings import read_settings
 from bisect_perf.system.cache import Cache
+from bisect_perf.tracking.lock_table import LockTable, release_hash
 from bisect_perf.tracking.results import asv_date
-from bisect_perf.tracking.spans import LockTable, release_hash
 
 PREFIX = "pypi:"
 

@@ -9,10 +9,12 @@ from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError
 from bisect_perf.model import Point, Revision, pin_lines
 from bisect_perf.pipeline.validation import LockValidator
-from bisect_perf.tracking.spans import Entry, LockTable, Span
+from bisect_perf.tracking.lock_table import LockedRelease, LockSpan, LockTable
 
 
-def _fitting(table: LockTable, proposer: LockProposer, revision: Revision, version: str) -> Iterator[tuple[Span, Lock]]:
+def _fitting(
+    table: LockTable, proposer: LockProposer, revision: Revision, version: str
+) -> Iterator[tuple[LockSpan, Lock]]:
     """The locks of the releases around `version` that meet the revision's requirements, or can by adding pins."""
     for neighbour in table.neighbours(version):
         base = replace(table.point(neighbour), revision=None, variables=proposer.constraints.variables)
@@ -29,10 +31,12 @@ def place_release(version: str, table: LockTable, validator: LockValidator, whee
         span, lock = next((fit for fit in fitting if not validator.failures(fit[1], [revision])), (None, None))
         if span is None or lock is None:
             lock = validator.own(revision)
-            table.spans.append(span := Span(lock.base.python, pin_lines(lock.base.pins), {}))
+            table.spans.append(span := LockSpan(lock.base.python, pin_lines(lock.base.pins), {}))
         point = proposer.point(lock, revision)
         added = [line for line in pin_lines(point.pins) if line not in span.pins]
-        span.releases[version] = Entry(proposer.package.day(revision), wheels.of(revision, point.python).origin, added)
+        span.releases[version] = LockedRelease(
+            proposer.package.day(revision), wheels.of(revision, point.python).origin, added
+        )
         table.save()
     return replace(table.point(version), variables=proposer.constraints.variables)
 

@@ -14,8 +14,8 @@ from asv.results import Results, iter_results_paths
 
 from bisect_perf.errors import InputError
 from bisect_perf.model import PinChange
+from bisect_perf.tracking.lock_table import LockTable, lock_moves, release_hash
 from bisect_perf.tracking.results import reading_results
-from bisect_perf.tracking.spans import LockTable, lock_moves, release_hash
 
 NOISE = {"seconds": 2.5, "ratio": 5.0, "bytes": 1.25}
 """For each unit, a factor that a busy host alone does not move a value by. Other units have no steps."""

@@ -18,7 +18,7 @@ from asv.runner import BenchmarkResult
 
 from bisect_perf.errors import InputError
 from bisect_perf.model import Sample
-from bisect_perf.tracking.spans import release_hash
+from bisect_perf.tracking.lock_table import release_hash
 from bisect_perf.workloads.catalogue import Details, full_names
 
 ENVIRONMENT = "bisect-perf"
@@ -60,7 +60,7 @@ def _hardware_notes(recorded: dict[str, Any], current: dict[str, Any]) -> tuple[
     return (f"{current['machine']} was recorded as {old}, and this is {new}. {advice}",) if old != new else ()
 
 
-class Recorder:
+class ResultsWriter:
     """Reads and adds to one machine's results for one package. asv's writes are not atomic, so ours are."""
 
     def __init__(self, root: Path, package: str, machine: str | None, catalogue: Sequence[Details]) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 from packaging.utils import canonicalize_name
 
+from bisect_perf.tracking.lock_table import LockTable
 from bisect_perf.tracking.records import Record, read_records
 from bisect_perf.tracking.results import results_folder
-from bisect_perf.tracking.spans import LockTable
 
 COLUMNS = [field.name for field in fields(Record) if field.name != "quick"]
 

@@ -13,10 +13,10 @@ from typing import Any, Callable
 
 from ..events import Events
 from . import outputs
-from .counter import Counter
-from .jaxprs import Reader
+from .counter import CallCounter
+from .jaxprs import ProgramReader
+from .recorder import OutOfTime, Recorder
 from .watcher import Watcher
-from .windows import Cut, Recorder
 
 _STEADY_SECONDS = 0.3
 """Later calls go on for this long, which gives the stack sampler about 150 looks at them."""
@@ -41,21 +41,21 @@ def _repeat(recorder: Recorder, steady: bool, call: Callable[[], Any], between: 
 
 def run(request: dict[str, Any], events: Events) -> None:
     workload = importlib.import_module(".." + request["action"], __package__)
-    recorder = Counter(request) if request["counting"] else Watcher(request)
-    result, cut = None, False
+    recorder = CallCounter(request) if request["counting"] else Watcher(request)
+    result, stopped_early = None, False
     try:
         with recorder.recording():
             result = workload.inspect(request, functools.partial(_repeat, recorder, request["steady"]))
-    except Cut:
-        cut = True
+    except OutOfTime:
+        stopped_early = True
     except BaseException as error:
         events.failure(None, error)
         return
-    seen = {**recorder.summary(), "cut": cut, "outputs": outputs.describe(result)}
-    if isinstance(recorder, Counter):
+    seen = {**recorder.summary(), "stopped_early": stopped_early, "outputs": outputs.describe(result)}
+    if isinstance(recorder, CallCounter):
         events.send(event="observation", **seen)
         return
-    reader = Reader(recorder.frames)
+    reader = ProgramReader(recorder.frames)
     programs = [reader.describe(program) for program in recorder.jax.programs]
     events.send(event="observation", **seen, programs=programs, frames=recorder.frames.table)
     # Last, so that running out of time here loses nothing else.

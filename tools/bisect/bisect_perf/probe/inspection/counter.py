@@ -7,10 +7,10 @@ import contextlib
 import cProfile
 from typing import Any, Iterator
 
-from .windows import Recorder
+from .recorder import Recorder
 
 
-class Counter(Recorder):
+class CallCounter(Recorder):
     def __init__(self, request: dict[str, Any]) -> None:
         super().__init__(request)
         self._profiles: dict[str, cProfile.Profile] = {}

@@ -98,7 +98,7 @@ def _time_alone(equation: Any) -> float:
     return min(times)
 
 
-class Reader:
+class ProgramReader:
     def __init__(self, frames: Frames) -> None:
         self._frames = frames
         self._operations: dict[int, list[TracedOperation]] = {}

@@ -14,7 +14,7 @@ from ..gauges import peak_memory
 from .frames import Frames, code_lines
 from .hooks import JaxHooks
 from .phases import PhaseTimer
-from .windows import Recorder
+from .recorder import Recorder
 
 _CLOCKS = ("time", "perf_counter", "monotonic", "time_ns", "perf_counter_ns", "monotonic_ns")
 _MOST_READINGS = 2000  # A script may read its clock in a tight loop, and each reading keeps a stack.
@@ -93,4 +93,4 @@ class Watcher(Recorder):
 
     def summary(self) -> dict[str, Any]:
         windows = {name: window.summary() for name, window in self._timer.windows.items() if window.turns}
-        return {"windows": windows, "readings": self._readings, "unhooked": self.jax.missing}
+        return {"windows": windows, "readings": self._readings, "missing_hooks": self.jax.missing}

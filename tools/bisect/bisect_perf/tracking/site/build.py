@@ -14,11 +14,11 @@ from bisect_perf.errors import InputError
 from bisect_perf.profiles import profile
 from bisect_perf.report.progress import Progress
 from bisect_perf.tracking.asv_repo import PREFIX, Releases
+from bisect_perf.tracking.lock_table import LockTable
 from bisect_perf.tracking.records import Record, read_records
 from bisect_perf.tracking.results import results_folder
 from bisect_perf.tracking.site import publishers  # noqa: F401  (asv finds them among the subclasses of its own)
 from bisect_perf.tracking.site.front import write_front_page
-from bisect_perf.tracking.spans import LockTable
 from bisect_perf.tracking.table import tabulate, to_csv
 
 _MARK, _FORMAT = ".bisect-perf-site", 1

@@ -11,8 +11,8 @@ from asv.plugins.regressions import Regressions, _GraphDataFilter
 from asv.publishing import OutputPublisher
 
 from bisect_perf.tracking.asv_repo import Releases
+from bisect_perf.tracking.lock_table import release_hash
 from bisect_perf.tracking.records import by_series, clear_steps, read_records
-from bisect_perf.tracking.spans import release_hash
 
 _HERE = Path(__file__).parent
 # asv's graph reads the range to highlight from its address with the first pattern. Versions need the second.

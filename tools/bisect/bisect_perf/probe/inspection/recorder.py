@@ -9,7 +9,7 @@ from types import FrameType
 from typing import Any, ContextManager, Iterator
 
 
-class Cut(BaseException):
+class OutOfTime(BaseException):
     """Stops a workload that has used up its time."""
 
 
@@ -42,7 +42,7 @@ class Recorder:
                 signal.setitimer(signal.ITIMER_REAL, self.interval)
                 if perf_counter() > self._deadline:
                     self._deadline += 0.1  # The workload gets a moment to unwind before it is stopped again.
-                    raise Cut
+                    raise OutOfTime
 
         signal.signal(signal.SIGALRM, on_alarm)
         signal.siginterrupt(signal.SIGALRM, False)

@@ -24,7 +24,7 @@ _Day = Annotated[str, AfterValidator(lambda text: date.fromisoformat(text).isofo
 
 
 @dataclass
-class Entry:
+class LockedRelease:
     day: _Day | None
     built_from: str
     added: list[_Pin] = field(default_factory=list)
@@ -32,16 +32,16 @@ class Entry:
 
 
 @dataclass
-class Span:
+class LockSpan:
     python: str
     pins: list[_Pin]
-    releases: dict[_Version, Entry]
+    releases: dict[_Version, LockedRelease]
 
 
 @dataclass
 class _File:
     format: Literal[1]
-    spans: list[Span]
+    spans: list[LockSpan]
 
 
 def release_hash(package: str, version: str) -> str:
@@ -60,7 +60,7 @@ class LockTable:
 
     def __init__(self, root: Path, package: str) -> None:
         self.package, self._path = package, root / "envs" / package / "locks.json"
-        self.spans: list[Span] = []
+        self.spans: list[LockSpan] = []
         for path in filter(Path.exists, (self._path, SHIPPED / "envs" / package / "locks.json")):
             try:
                 self.spans = TypeAdapter(_File).validate_json(path.read_bytes()).spans
@@ -76,10 +76,10 @@ class LockTable:
     def versions(self) -> list[str]:
         return sorted((version for span in self.spans for version in span.releases), key=Version)
 
-    def span(self, version: str) -> Span:
+    def span(self, version: str) -> LockSpan:
         return next(span for span in self.spans if version in span.releases)
 
-    def entry(self, version: str) -> Entry:
+    def entry(self, version: str) -> LockedRelease:
         return self.span(version).releases[version]
 
     def point(self, version: str) -> Point:
