@@ -16,8 +16,8 @@ import platformdirs
 from bisect_perf.model import digest
 from bisect_perf.system.locks import locked
 
-FORMAT = 1
-_SEAL = ".complete"
+FORMAT = 1  # Raising it starts an empty cache, for a change that old entries cannot follow.
+_SEAL = ".complete"  # Written last into an entry. It holds a digest of the files' names and sizes, to show damage.
 
 
 def write_atomically(path: Path, text: str) -> None:
@@ -47,8 +47,9 @@ def _inventory(folder: Path) -> str:
 def link_entry(entry: Path, folder: Path) -> None:
     """Give a folder the files of an entry, as hard links where the file system has them."""
     for file in _files(str(entry)):
-        target = os.path.join(folder, os.path.relpath(file.path, entry))
-        os.makedirs(os.path.dirname(target), exist_ok=True)
+        target = f"{folder}{file.path.removeprefix(str(entry))}"
+        if not os.path.isdir(os.path.dirname(target)):
+            os.makedirs(os.path.dirname(target))
         if not os.path.lexists(target):
             try:
                 os.link(file.path, target)
@@ -123,6 +124,6 @@ class Cache:
                     else:
                         path.unlink()
                 removed += 1
-        if removed:  # It holds a second link to every installed file.
+        if removed:  # uv's cache links to every installed file, so no space is freed until it goes too.
             shutil.rmtree(self.root / "uv", ignore_errors=True)
         return removed

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 def locked(path: str | os.PathLike[str], mode: int = fcntl.LOCK_EX) -> Iterator[None]:
     """Hold a lock on a file. The system releases it if the process dies."""
     try:
-        # Without O_CREAT, which Linux refuses for another user's file in /tmp.
+        # Linux refuses O_CREAT on another user's file in /tmp, so an existing file is opened without it.
         descriptor = os.open(path, os.O_RDONLY)
     except FileNotFoundError:
         descriptor = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW)
@@ -28,7 +28,7 @@ def locked(path: str | os.PathLike[str], mode: int = fcntl.LOCK_EX) -> Iterator[
 
 @contextmanager
 def host(*, alone: bool) -> Iterator[None]:
-    """Not re-entrant. Everyone queues first, or a stream of builds could keep a timing waiting for ever."""
+    """Hold the host's lock, which is not re-entrant. The queue keeps a stream of builds from starving a timing."""
     path = os.environ.get("BISECT_PERF_LOCK", "/tmp/bisect-perf.lock")
     with ExitStack() as held:
         with locked(f"{path}.queue"):

@@ -14,11 +14,11 @@ from typing import IO, Literal
 import psutil
 
 Ending = Literal["exited", "timed out", "out of memory", "stopped"]
-_KEPT_BYTES = 2**19
-_POLL_SECONDS = 0.5
-# Leads the command's process group, and kills it when its input closes: that is, when we die.
+_KEPT_BYTES = 2**19  # Of each end of the output: a flood then costs a megabyte, and its last error survives.
+_POLL_SECONDS = 0.5  # Limits are checked this seldom so as not to disturb a timing. An exit is noticed at once.
+# This shell leads a process group, and kills the group when its input closes, which happens even if we are killed.
 _GUARD = ("/bin/sh", "-c", "trap '' HUP; read _; kill -9 0")
-# A descendant that leaves the group still inherits this variable.
+# A descendant that leaves the group, as a daemon does, is recognized by inheriting this variable.
 _MARK = "BISECT_PERF_PROCESS"
 
 
@@ -33,6 +33,33 @@ class Finished:
     @property
     def ok(self) -> bool:
         return self.ending == "exited" and self.status == 0
+
+
+class Group:
+    """A process joins by starting in the process group `id`, with the variables in `mark`."""
+
+    def __init__(self, leader: int) -> None:
+        self.id, self.mark = leader, {_MARK: str(leader)}
+        self._others = set(psutil.pids())
+
+    def kill(self) -> None:
+        with suppress(OSError):
+            os.killpg(self.id, signal.SIGKILL)
+        for pid in set(psutil.pids()) - self._others:
+            with suppress(psutil.Error):
+                if (stray := psutil.Process(pid)).environ().get(_MARK) == str(self.id):
+                    stray.kill()
+
+
+@contextmanager
+def process_group() -> Iterator[Group]:
+    """A group whose processes are killed when the block ends, or when we die."""
+    with subprocess.Popen(_GUARD, stdin=subprocess.PIPE, process_group=0) as guard:
+        group = Group(guard.pid)
+        try:
+            yield group
+        finally:
+            group.kill()
 
 
 class _Output(threading.Thread):
@@ -63,15 +90,17 @@ def _resident_bytes(pid: int) -> int:
 class Running:
     """A started command. If it `pauses`, it sends itself SIGSTOP once, and its clock stands still until `resume`."""
 
-    def __init__(self, child: subprocess.Popen[bytes], group: int, older: set[int], pauses: bool) -> None:
+    def __init__(self, child: subprocess.Popen[bytes], group: Group, pauses: bool) -> None:
         assert child.stdout
-        self._child, self._group, self._older = child, group, older
+        self._child, self._group = child, group
         self._output, self._seconds = _Output(child.stdout), 0.0
         self._ending: Ending = "exited"
         self._output.start()
         self._follow(os.WUNTRACED if pauses else 0)
 
     def _follow(self, options: int) -> None:
+        """Wait in a thread, so that the moment of an exit or a pause is exact however seldom we poll."""
+
         def wait() -> None:
             status = os.waitpid(self._child.pid, options)[1]
             self._seconds, self.halted = self._seconds + time.monotonic() - self._since, time.time()
@@ -99,12 +128,7 @@ class Running:
 
     def kill(self) -> None:
         """End it, with whatever it has started."""
-        with suppress(OSError):
-            os.killpg(self._group, signal.SIGKILL)
-        for pid in set(psutil.pids()) - self._older:
-            with suppress(psutil.Error):
-                if (stray := psutil.Process(pid)).environ().get(_MARK) == str(self._group):
-                    stray.kill()
+        self._group.kill()
         self.waiter.join()
         self._child.wait()
 
@@ -118,22 +142,22 @@ class Running:
 def start(
     command: Sequence[str | Path], *, cwd: Path | None, env: Mapping[str, str], pauses: bool = False
 ) -> Iterator[Running]:
-    with subprocess.Popen(_GUARD, stdin=subprocess.PIPE, process_group=0) as guard:
-        older = set(psutil.pids())
+    with process_group() as group:
         child = subprocess.Popen(
             command,
             cwd=cwd,
-            env={**env, _MARK: str(guard.pid)},
+            env={**env, **group.mark},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            process_group=guard.pid,
+            process_group=group.id,
         )
-        running = Running(child, guard.pid, older, pauses)
+        running = Running(child, group, pauses)
         try:
             yield running
         finally:
-            running.kill()
+            if child.returncode is None:
+                running.kill()
 
 
 def watch(

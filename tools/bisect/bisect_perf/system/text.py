@@ -6,6 +6,7 @@ from collections.abc import Sequence
 _USER_INFO = re.compile(r"(?<=://)[^/\s]+@")
 _SECRET_QUERY = re.compile(r"([?&][\w-]*(?:token|key|secret|password|signature|sig)=)[^&\s'\"`]+", re.IGNORECASE)
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+# Control characters, the marks that reverse the direction of text, and surrogates, which cannot be encoded.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
