@@ -8,14 +8,14 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from bisect_perf.errors import BuildError, UnreachableError
-from bisect_perf.history.repository import git_environment
+from bisect_perf.history.git import git_environment
 from bisect_perf.history.settings import IndexSettings
 from bisect_perf.system import processes
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.locks import host
 from bisect_perf.system.text import tail
 
-_LIMIT_SECONDS = 3600
+_LIMIT_SECONDS = 3600  # Enough to compile a large package, and it ends a build that hangs.
 _NETWORK_TROUBLE = re.compile(r"Failed to fetch|error sending request|Request failed after|network timeout")
 # Of uv's variables, only those that say how to reach an index or where Pythons lie are passed on.
 _KEPT = re.compile(

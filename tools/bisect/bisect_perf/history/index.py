@@ -19,7 +19,7 @@ from bisect_perf.model import digest
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import redact
 
-_FRESH_SECONDS = 600
+_FRESH_SECONDS = 600  # Commands in a row share one listing. Asking for a version that it lacks refreshes it.
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class Release:
 
     @property
     def ordinary(self) -> bool:
+        """Whether a search takes this release without being asked for it by name."""
         return not self.yanked and not self.version.is_prerelease
 
     @property
@@ -67,7 +68,7 @@ class Index:
         self.identity = digest([redact(url) for url in (*settings.urls, *settings.find_links)])
         self._transport = Transport(settings.urls, settings.certificate)
         self._releases: dict[str, list[Release]] = {}
-        self._down: UnreachableError | None = None
+        self._down: UnreachableError | None = None  # After one failure, no other listing waits for the index.
 
     def _listed(self, name: str) -> Iterator[File]:
         for index in self.settings.urls:

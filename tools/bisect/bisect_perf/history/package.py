@@ -14,8 +14,8 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from bisect_perf.errors import BuildError, InputError, UnreachableError
+from bisect_perf.history.git import Repository
 from bisect_perf.history.index import Index
-from bisect_perf.history.repository import Repository
 from bisect_perf.history.tags import commit_by_content, tagged_versions
 from bisect_perf.history.wheel import Wheel
 from bisect_perf.model import Revision
@@ -118,7 +118,7 @@ class Package:
 
     @cached_property
     def _tags(self) -> dict[Version, str]:
-        return tagged_versions(self.history().tags, self.name)
+        return tagged_versions(self.history().tags(), self.name)
 
     def tagged(self, version: str) -> str | None:
         with suppress(InvalidVersion):
@@ -138,10 +138,10 @@ class Package:
 
     def releases_around(self, commit: str) -> tuple[str | None, str | None]:
         """By the tags, the last release without a commit and the first with it."""
-        holding = set(self.history().git("tag", "--contains", commit).splitlines())
+        holding = set(self.history().tags(containing=commit))
         final = {version: tag for version, tag in self._tags.items() if not version.is_prerelease}
         first = min((version for version, tag in final.items() if tag in holding), default=None)
-        earlier = set(self.history().git("tag", "--merged", final[first] if first else commit).splitlines())
+        earlier = set(self.history().tags(merged_into=final[first] if first else commit))
         last = max((version for version, tag in final.items() if tag in earlier - holding), default=None)
         return (str(last) if last else None, str(first) if first else None)
 
@@ -150,13 +150,12 @@ class Package:
         if self.index and (release := self.index.find(self.name, text)):
             return Revision(self.name, version=str(release.version))
         if self.index and re.fullmatch(r"v?\d+(\.\d+)+", text):
-            self.index.release(self.name, text)
+            self.index.release(self.name, text)  # This raises, and names the nearest releases.
         if self.repository and (commit := self.repository.resolve(text) or self.tagged(text)):
             return Revision(self.name, commit=commit)
         if self.index:
             self.index.release(self.name, text)
-        refs = self.history().git("for-each-ref", "--format=%(refname:short)").splitlines()
-        near = difflib.get_close_matches(text, refs, cutoff=0.4)
+        near = difflib.get_close_matches(text, self.history().refs(), cutoff=0.4)
         hint = f"The nearest are {', '.join(near)}." if near else "Give a tag, a branch or a commit."
         raise InputError(f"{self.history().location} has no revision {text}.", hint)
 
@@ -180,17 +179,19 @@ class Package:
             name = declared_name(lambda file: repository.read(commit, str(folder / file)))
             return name == self.name or (name is None and canonicalize_name(folder.name) == self.name)
 
-        return next(filter(is_ours, folders), folders[0])
+        return folders[0] if len(folders) == 1 else next(filter(is_ours, folders), folders[0])
 
 
 class Packages:
+    """The packages of one command by name, so that each repository is opened once."""
+
     def __init__(self, cache: Cache, index: Index) -> None:
-        self._cache, self._index, self._known = cache, index, dict[str, Package]()
+        self._cache, self._index = cache, index
+        self._known: dict[str, Package] = {}
 
     def get(self, name: str) -> Package:
-        if name not in self._known:
-            self.add(Package(name, self._cache, self._index))
-        return self._known[name]
+        """The package that was added under this name, or else the one on the index."""
+        return self._known.get(name) or self._known.setdefault(name, Package(name, self._cache, self._index))
 
     def add(self, package: Package) -> None:
         self._known[package.name] = package

@@ -69,6 +69,7 @@ def _from_uv() -> tuple[list[str], list[str], list[str]]:
         links += table.get("find-links", [])
 
     def unnamed(urls: list[str]) -> list[str]:
+        """uv allows an index to be written as `name=URL`."""
         return [url.partition("=")[2] if "=" in url.partition("/")[0] else url for url in urls]
 
     return unnamed(defaults), unnamed(extra), links

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from packaging.version import InvalidVersion, Version
 
-from bisect_perf.history.repository import Repository
+from bisect_perf.history.git import Repository
 
-_COMMITS_COMPARED = 150
+_COMMITS_COMPARED = 150  # A release is uploaded soon after its commit, and each comparison costs a git process.
 
 
 def tagged_versions(tags: Iterable[str], package: str) -> dict[Version, str]:
@@ -29,9 +29,8 @@ def tagged_versions(tags: Iterable[str], package: str) -> dict[Version, str]:
 def commit_by_content(repository: Repository, sources: Iterable[bytes], day: str | None) -> str | None:
     """Of the commits just before a day, the oldest that holds most of these files, if it holds nearly all."""
     wanted = {hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest() for data in sources}
-    until = [f"--until={day}T23:59:59Z"] if day else []
-    commits = repository.git("rev-list", "--all", f"--max-count={_COMMITS_COMPARED}", *until).split()
+    commits = repository.latest(_COMMITS_COMPARED, day)
     missing = {commit: len(wanted.difference(repository.blobs(commit).values())) for commit in reversed(commits)}
     best = min(missing, key=missing.__getitem__, default=None)
-    # A build may write a file or two, such as the version.
+    # A build may generate a file or two that no commit holds, such as one with the version.
     return best if best and missing[best] <= min(2, len(wanted) // 3) else None

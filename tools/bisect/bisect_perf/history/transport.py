@@ -1,4 +1,7 @@
-"""Fetching from an index, over HTTP or from a folder, with bounded retries."""
+"""Fetching from an index, over HTTP or from a folder, with bounded retries.
+
+The retries are our own because urllib3's do not cover a body that is cut short, or a wrong checksum.
+"""
 
 import hashlib
 import time
@@ -16,12 +19,12 @@ from bisect_perf.system.locks import host
 from bisect_perf.system.text import redact
 
 T = TypeVar("T")
-PAUSES = (0.5, 2.0)
-"""The seconds before each retry."""
-TIMEOUT = 30.0
+PAUSES = (0.5, 2.0)  # Seconds before each retry: enough for a hiccup, while an outage is still reported soon.
+TIMEOUT = 30.0  # Seconds of silence, as in uv. A slow download that keeps moving may take longer.
 
 
 def local_path(url: str) -> Path | None:
+    """The path that a `file:` URL or a plain path names, and None for any other URL."""
     parts = urlsplit(url)
     return Path(url2pathname(parts.path)) if parts.scheme == "file" else None if parts.scheme else Path(url)
 
