@@ -1,26 +1,32 @@
-"""Read the exact versions in a user's lock: requirements or `pip freeze`, uv.lock, poetry.lock, pylock.toml.
+"""Read the exact versions in a user's lock file.
 
-The content decides the format, since the two locks of a comparison are seldom both under their usual name.
-Files are UTF-8, or UTF-16 with a byte-order mark, as PowerShell writes them. More than MAX_LOCK_BYTES, with
-included files, is refused. No message or note repeats a URL, which may hold credentials.
+A path and the target's markers enter, and a `UserLock` leaves. No message or note repeats a URL, which may hold
+credentials. A new format is a module that follows `LockFormat`, named in `FORMATS`. It may import errors only.
 """
 
-import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
-from bisect_perf.environments.lockfiles.pins import MAX_LOCK_BYTES, Pins, without_urls
-from bisect_perf.environments.lockfiles.requirements import read_requirements
-from bisect_perf.environments.lockfiles.toml import read_toml
+from bisect_perf.environments.lockfiles import poetry, pylock, requirements, uv
+from bisect_perf.environments.lockfiles.files import MAX_LOCK_BYTES, LockFile
+from bisect_perf.environments.lockfiles.pins import Pins
 from bisect_perf.errors import InputError
 
 __all__ = ["MAX_LOCK_BYTES", "UserLock", "read_lock"]
 
-_TOML = re.compile(r"""^[ \t]*+(?:\[|["']?(?:lock-version|packages?)["']? *+=(?!=))""", re.MULTILINE)
-_DEEP_KEY = re.compile(r"(?<![\w-])(?:[\w-]++\.){32}")  # tomllib's work grows with the square of its depth.
+
+class LockFormat(Protocol):
+    def recognizes(self, file: LockFile) -> bool:
+        """Judge by the content, since the two locks of a comparison are seldom both under their usual name."""
+
+    def read(self, file: LockFile, pins: Pins) -> str | None:
+        """Add the packages that apply to `pins`, and return the Pythons that the lock is for, if it says."""
+
+
+# The first that recognizes a file reads it.
+FORMATS: tuple[LockFormat, ...] = (requirements, pylock, poetry, uv)
 
 
 @dataclass(frozen=True)
@@ -34,28 +40,13 @@ class UserLock:
 
 def read_lock(path: Path, markers: Mapping[str, str] | None = None) -> UserLock:
     """The pins that apply here, or where the PEP 508 variables in `markers` hold."""
-    pins = Pins(markers or {})
-    text = pins.read(path)
-    requires_python = None
-    if _TOML.search(text):
-        requires_python = read_toml(_parse_toml(text, path), text, path, pins)
-    else:
-        read_requirements(text, path, pins)
+    file, pins = LockFile(path), Pins(markers or {})
+    requires_python = next(each for each in FORMATS if each.recognizes(file)).read(file, pins)
+    if not pins.python_fits(requires_python):
+        pins.notes.append(f"{path} is for Python {requires_python}, but was read for {pins.python}.")
     if not pins.versions:
         raise InputError(
             " ".join([f"{path} pins no package for this Python and platform.", *pins.notes[:3]]),
             hint="Give the output of `pip list --format=freeze`, or a uv.lock, poetry.lock or pylock.toml.",
         )
     return UserLock(dict(sorted(pins.versions.items())), requires_python, tuple(pins.notes))
-
-
-def _parse_toml(text: str, path: Path) -> dict[str, Any]:
-    try:
-        if _DEEP_KEY.search(text):
-            raise ValueError("a key is nested too deeply")
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{path} is not valid TOML: {without_urls(str(error), width=200)}.",
-            hint="Restore the file, or write it again with the tool that made it.",
-        ) from None

@@ -1,23 +1,21 @@
-"""What the readers of users' locks share: the pins so far, the target's markers, and the size limit."""
+"""The pins that a lock gives for one Python and platform, collected in the same way from every format."""
 
-import codecs
 import re
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from packaging.markers import Marker, default_environment
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from bisect_perf.errors import InputError
 
-MAX_LOCK_BYTES = 2**24
-
 # Besides its own ValueErrors, packaging lets these through for odd quoting, comparisons and nesting.
 PARSE_ERRORS = (ValueError, KeyError, SyntaxError, TypeError, AssertionError, RecursionError)
 
+# A version in an archive's name or in a git tag. The repeats are bounded so that a long line is refused quickly.
 _VERSION = r"\d{1,9}(?:\.\d{1,9}){1,5}(?:\.?(?:a|b|rc|post|dev)\d{1,9}){0,3}"
 _VERSION_IN_URL = re.compile(
     rf"(?:[-/]v?({_VERSION})(?:[-+][^/]{{0,200}}\.whl|\.tar\.gz|\.tar\.bz2|\.zip)"
@@ -32,31 +30,11 @@ class Pins:
         self.versions: dict[str, str] = {}
         self.notes: list[str] = []
         self._origins: dict[str, str] = {}
-        self._bytes_left = MAX_LOCK_BYTES
         self._environment: dict[str, Any] = {**default_environment(), **_both_pythons(markers)}
+        self.python = str(self._environment["python_full_version"]).rstrip("+")
 
-    @property
-    def python(self) -> str:
-        return str(self._environment["python_full_version"]).rstrip("+")
-
-    def read(self, path: Path, named_at: str = "") -> str:
-        """The text of a lock, or of a file that it includes."""
-        try:
-            with path.open("rb") as file:
-                data = file.read(self._bytes_left + 1)
-        except (OSError, ValueError) as error:
-            reason = error.strerror if isinstance(error, OSError) else error
-            prefix = f"{named_at}: cannot" if named_at else "Cannot"
-            raise InputError(f"{prefix} read {path}: {reason}.", hint="Check the path.") from None
-        self._bytes_left -= len(data)
-        if self._bytes_left < 0:
-            raise InputError(
-                f"{path} takes the lock past the limit of {MAX_LOCK_BYTES // 2**20} MiB.",
-                hint="Give the output of `pip freeze` instead.",
-            )
-        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        # Pins are ASCII: a stray byte is harmless in a comment, and elsewhere is reported with its line.
-        return re.sub(r"\r\n?", "\n", data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace"))
+    def python_fits(self, specifier: str | None) -> bool:
+        return SpecifierSet(specifier or "").contains(self.python, prereleases=True)
 
     def applies(self, marker: str | None, where: str, chosen: Iterable[str] = ()) -> bool:
         """Whether `marker` holds on the target, with the `chosen` extras and groups."""
@@ -88,7 +66,15 @@ class Pins:
             )
         self._origins.setdefault(name, where)
 
-    def add_url(self, name: str, url: str, where: str, calls_itself: str | None = None) -> None:
+    def add_fork(self, name: str, version: str, where: str) -> None:
+        """Pin a version unless another came first. Conflicting extras lock several that no marker tells apart."""
+        first = self.versions.get(canonicalize_name(name))
+        if first is None:
+            self.add(name, version, where)
+        elif first != version:
+            self.notes.append(f"{where}: {name} is also locked at {version}; {first} is used.")
+
+    def add_url(self, name: str, url: str, where: str, stated_version: str | None = None) -> None:
         """Pin the release that a file name or a tag in `url` names, or say that there is none."""
         if found := _VERSION_IN_URL.search(unquote(url.partition("#")[0]).partition("&subdirectory")[0]):
             version = found[1] or found[2]
@@ -97,7 +83,7 @@ class Pins:
         else:
             self.notes.append(
                 f"{where}: {name} is left out, because its source names no release. "
-                f"If it is needed, add --with {name}=={calls_itself or 'VERSION'}."
+                f"If it is needed, add --with {name}=={stated_version or 'VERSION'}."
             )
 
     def skip_local(self, name: str, where: str) -> None:
@@ -109,6 +95,20 @@ def without_urls(text: str, width: int = 80) -> str:
     url = re.search(r"(?<!\S)(?=\S*?(?::/|\S@))", text)
     kept = text[: url.start()] + "<URL>" if url else text
     return kept if len(kept) <= width else kept[:width] + "..."
+
+
+def python_specifier(constraint: str | None) -> str | None:
+    """`constraint` in PEP 440's syntax, which lacks Poetry's `^3.9` and `~3.9`; None if it has no equal."""
+    text = (constraint or "").strip()
+    if short := re.fullmatch(r"([\^~]) ?((\d{1,3})\.(\d{1,3})(?:\.\d+)?)", text):
+        major, minor = int(short[3]), int(short[4])
+        text = f">={short[2]},<{major + 1}" if short[1] == "^" else f">={short[2]},<{major}.{minor + 1}"
+    elif text[:1].isdecimal():
+        text = f"=={text}"
+    try:
+        return text if SpecifierSet(text) else None
+    except ValueError:
+        return None
 
 
 def _both_pythons(markers: Mapping[str, str]) -> dict[str, str]:

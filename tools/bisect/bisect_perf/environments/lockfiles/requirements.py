@@ -1,20 +1,17 @@
-"""Read `pip freeze` output and requirements files, in which every line that applies must pin one version.
-
-`-r` includes are followed, each file once and at most MAX_DEPTH deep. Other options are passed over.
-"""
+"""`pip freeze` output and requirements files, in which every line that applies must pin one version."""
 
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from packaging.requirements import Requirement
 
+from bisect_perf.environments.lockfiles.files import LockFile
 from bisect_perf.environments.lockfiles.pins import PARSE_ERRORS, Pins, without_urls
 from bisect_perf.errors import InputError
 
-MAX_DEPTH = 20
-MAX_REQUIREMENT = 10_000
+MAX_DEPTH = 20  # Of `-r` includes: far beyond any real project, and well within Python's recursion limit.
+MAX_REQUIREMENT = 10_000  # Characters. No real entry comes near, and longer ones are slow to match.
 
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _INCLUDE = re.compile(r"(?:-r|--requirement\b)[\s=]*+(.+)")
@@ -27,12 +24,18 @@ _NAME_IN_URL = re.compile(r"[#&]egg=([\w.]++(?:-(?!\d)[\w.]++)*+)|/(\w[\w.]*+)-\
 _FREEZE = "`pip list --format=freeze` writes a file that works, also in a conda environment."
 
 
-def read_requirements(text: str, path: Path, pins: Pins) -> None:
-    seen = {os.path.realpath(path)}
+def recognizes(file: LockFile) -> bool:
+    return not file.toml
 
-    def read(text: str, path: Path, depth: int) -> None:
-        for number, line in _logical_lines(text):
-            where = f"{path}, line {number}"
+
+def read(file: LockFile, pins: Pins) -> None:
+    seen, room = {os.path.realpath(file.path)}, file.room
+
+    def follow(current: LockFile, depth: int) -> None:
+        nonlocal room
+        room = current.room
+        for number, line in _logical_lines(current.text):
+            where = f"{current.path}, line {number}"
             if len(line) > MAX_REQUIREMENT or "\0" in line:
                 raise InputError(f"{where}: this is not a requirement.", hint=f"Save it as UTF-8. {_FREEZE}")
             if not (include := _INCLUDE.fullmatch(line)):
@@ -43,12 +46,12 @@ def read_requirements(text: str, path: Path, pins: Pins) -> None:
                     f"{where}: includes must be local files, at most {MAX_DEPTH} deep.",
                     hint="Paste the included pins into this file.",
                 )
-            included = path.parent / include[1].strip("'\"").replace("\\", "/")
+            included = current.path.parent / include[1].strip("'\"").replace("\\", "/")
             if (real := os.path.realpath(included)) not in seen:
                 seen.add(real)
-                read(pins.read(included, named_at=where), included, depth + 1)
+                follow(LockFile(included, where, room), depth + 1)
 
-    read(text, path, 0)
+    follow(file, 0)
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
