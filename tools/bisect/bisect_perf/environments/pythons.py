@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from packaging import tags
@@ -20,11 +20,12 @@ from bisect_perf.history.index import File, Release
 
 OLDEST = 8
 """The oldest minor version of Python 3 that the probe runs on."""
-_WHEELS_FOLLOW = timedelta(days=100)
+_WHEELS_FOLLOW = timedelta(days=100)  # About how long after a new Python the main packages have wheels for it.
 _IDENTIFY = "import sys; print(sys.implementation.name, sys.version_info[1], sys.executable)"
 
 
 def markers(python: str) -> dict[str, str]:
+    """The patch level is not known before an interpreter is chosen, so the latest is assumed."""
     return {"python_version": python, "python_full_version": f"{python}.99"}
 
 
@@ -61,13 +62,14 @@ def installable(release: Release, python: str) -> bool:
 
 
 def _candidates() -> Iterator[Path]:
+    """Unlike `uv python list`, this finds the versions of pyenv and conda that are not active, and runs none."""
     home, setting = Path.home(), os.environ.get
     managers = [Path(setting("PYENV_ROOT") or home / ".pyenv") / "versions", home / ".conda" / "envs"]
     managers.append(Path(setting("UV_PYTHON_INSTALL_DIR") or home / ".local/share/uv/python"))
     bases = [home / name for name in ("miniconda3", "miniforge3", "anaconda3", "mambaforge", "micromamba")]
     bases += [Path(exe).parent.parent for exe in [setting("CONDA_EXE")] if exe]
     bases += [Path(root) for root in [setting("MAMBA_ROOT_PREFIX")] if root]
-    # pyenv's shims run only for the versions that are switched on, so its own folders serve in their place.
+    # pyenv's shims run only its active versions, so its folders are searched instead.
     folders = [
         Path(sys.base_prefix) / "bin",
         *(Path(f) for f in os.get_exec_path() if not f.endswith("shims")),
@@ -79,16 +81,30 @@ def _candidates() -> Iterator[Path]:
         yield from (path for path in folder.glob("python3.*") if re.fullmatch(r"python3\.\d+", path.name))
 
 
+@cache
+def _real_executable(path: Path, python: str) -> Path | None:
+    """The interpreter behind a path, if it runs and is CPython of that version."""
+    with suppress(OSError, subprocess.SubprocessError):
+        shown = subprocess.run([path, "-I", "-S", "-c", _IDENTIFY], capture_output=True, text=True, timeout=30).stdout
+        if shown.startswith(f"cpython {python.split('.')[1]} "):
+            return Path(shown.strip().split(" ", 2)[2]).resolve()
+    return None
+
+
 class Pythons:
     def __init__(self, uv: Uv) -> None:
         self._uv = uv
-        self._working: dict[str, Path] = {}
-        self._found: dict[str, list[Path]] = {}
+        self._executables: dict[str, Path | None] = {}
+
+    @cached_property
+    def _found(self) -> dict[str, list[Path]]:
+        found: dict[str, list[Path]] = {}
         for path in _candidates():
-            self._found.setdefault(path.name.removeprefix("python"), []).append(path)
+            found.setdefault(path.name.removeprefix("python"), []).append(path)
+        return found
 
     def ranked(self, day: str | None) -> list[str]:
-        """Installed ones first: from the newest that had wheels on that day back, then the later ones."""
+        """The installed ones, from the newest with wheels on that day back and then onward; last, ones to fetch."""
         moment = (date.fromisoformat(day) if day else date.today()) - _WHEELS_FOLLOW
         # Since 3.8, a minor version has come out each October.
         current = max(OLDEST, moment.year - 2011 - (moment.month < 10))
@@ -99,26 +115,18 @@ class Pythons:
             f"3.{minor}" for minor in (current, current - 1) if minor >= OLDEST and f"3.{minor}" not in installed
         ]
 
-    def _runs(self, path: Path, python: str) -> Path | None:
-        with suppress(OSError, subprocess.SubprocessError):
-            shown = subprocess.run(
-                [path, "-I", "-S", "-c", _IDENTIFY], capture_output=True, text=True, timeout=30
-            ).stdout
-            if shown.startswith(f"cpython {python.split('.')[1]} "):
-                return Path(shown.strip().split(" ", 2)[2]).resolve()
-        return None
-
     def executable(self, python: str) -> Path:
-        """An installed interpreter, or else one that uv fetches."""
-        if python not in self._working:
-            working = filter(None, (self._runs(path, python) for path in self._found.get(python, [])))
-            self._working[python] = next(working, None) or self._fetch(python)
-        return self._working[python]
+        """An installed interpreter, or else one that uv fetches. A fetch is slow to fail, so it is tried once."""
+        if python not in self._executables:
+            working = filter(None, (_real_executable(path, python) for path in self._found.get(python, [])))
+            self._executables[python] = next(working, None) or self._fetch(python)
+        if path := self._executables[python]:
+            return path
+        hint = f"Install Python {python}, or choose another with --python."
+        raise BuildError(f"Python {python} is not installed, and uv cannot fetch it.", hint)
 
-    def _fetch(self, python: str) -> Path:
-        try:
+    def _fetch(self, python: str) -> Path | None:
+        with suppress(BisectPerfError):
             self._uv("python", "install", "--no-bin", python, indexed=False)
             return Path(self._uv("python", "find", "--managed-python", python, indexed=False).splitlines()[-1])
-        except BisectPerfError:
-            hint = f"Install Python {python}, or choose another with --python."
-            raise BuildError(f"Python {python} is not installed, and uv cannot fetch it.", hint) from None
+        return None
