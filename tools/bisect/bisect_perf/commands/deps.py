@@ -16,9 +16,9 @@ from bisect_perf.environments.lockfiles import UserLock, read_lock
 from bisect_perf.environments.locks import Constraints
 from bisect_perf.environments.resolver import Resolver, Target, as_requirements, exact_version
 from bisect_perf.errors import BuildError, InputError
+from bisect_perf.history.git import Repository
 from bisect_perf.history.index import Index, Release
 from bisect_perf.history.package import Package, declared_name
-from bisect_perf.history.repository import Repository
 from bisect_perf.model import Line, Point, pinned
 from bisect_perf.options import Options
 from bisect_perf.pipeline.smoke_runs import SmokeRuns
@@ -97,8 +97,9 @@ def _cover(resolver: Resolver, interpreters: pythons.Pythons, constraints: Const
 def _package_in(repo: str, cache: Cache, index: Index) -> Package:
     """`--repo` is the history of whichever package it declares."""
     repository = Repository(repo, cache)
-    name = declared_name(lambda file: repository.read("HEAD", repository.subfolder + file))
-    if name is None:
+    head = repository.resolve("HEAD")
+    name = head and declared_name(lambda file: repository.read(head, repository.subfolder + file))
+    if not name:
         raise InputError(f"Cannot tell which package {repository.location} holds.", "Give the package's own folder.")
     return Package(name, cache, index, repo)
 
