@@ -19,9 +19,8 @@ import pytest
 
 from bisect_perf.history import transport
 from bisect_perf.measure import executor
+from bisect_perf.system.cache import Cache
 from projects import Project, printing
-
-pytestmark = pytest.mark.own_cache
 
 
 @pytest.fixture
@@ -44,8 +43,8 @@ def commits(search):
     return [culprit["commit"] for culprit in json.loads(out)["culprits"]]
 
 
-def stored(tmp_path):
-    with suppress(sqlite3.Error), closing(sqlite3.connect(tmp_path / "cache/v1/samples/samples.sqlite")) as database:
+def stored():
+    with suppress(sqlite3.Error), closing(sqlite3.connect(Cache().root / "samples/samples.sqlite")) as database:
         return set(database.execute("SELECT key, samples FROM blocks"))
     return set()
 
@@ -55,13 +54,14 @@ def survivors(tmp_path):
 
     def ours(process):
         with suppress(psutil.Error):
-            cache = process.environ().get("BISECT_PERF_CACHE", "")
-            return process.pid != os.getpid() and cache == str(tmp_path / "cache")
+            lock = process.environ().get("BISECT_PERF_LOCK", "")
+            return process.pid != os.getpid() and lock == str(tmp_path / "host.lock")
 
     return [process for process in psutil.wait_procs(list(filter(ours, psutil.process_iter())), 10)[1] if ours(process)]
 
 
 @pytest.mark.parametrize("times", [6, pytest.param(50, marks=pytest.mark.slow)])
+@pytest.mark.own_cache
 def test_a_killed_search_goes_on_and_loses_nothing(project, tmp_path, times):
     project.commits(10)
     culprits = [project.commit(factor=1.5) for _ in range(times // 3)]
@@ -74,9 +74,9 @@ def test_a_killed_search_goes_on_and_loses_nothing(project, tmp_path, times):
         _, err = search.communicate()
         assert search.returncode in (0, 130, -sent), err
         assert not survivors(tmp_path)
-        assert kept <= (kept := stored(tmp_path))
+        assert kept <= (kept := stored())
     assert commits(start(project)) == culprits
-    assert kept <= stored(tmp_path)
+    assert kept <= stored()
 
 
 @pytest.mark.parametrize("caches", [("one", "one"), ("one", "two")], ids=["one cache", "two caches"])
@@ -142,6 +142,7 @@ def released(project, index, run, monkeypatch):
 
 
 @pytest.mark.parametrize("fault", ["down", "silent", "cut"])
+@pytest.mark.own_cache
 def test_a_faulty_index_is_tried_a_few_times_and_then_named(released, index, fault):
     index.fault = fault
     outcome = released()
@@ -152,6 +153,7 @@ def test_a_faulty_index_is_tried_a_few_times_and_then_named(released, index, fau
     assert released().releases == [("demo", "2.0")]
 
 
+@pytest.mark.own_cache
 def test_a_cached_search_works_offline(released, index, tmp_path):
     first = released()
     index.fault = "down"
@@ -161,6 +163,7 @@ def test_a_cached_search_works_offline(released, index, tmp_path):
     assert released("--fresh").releases == [("demo", "2.0")]
 
 
+@pytest.mark.own_cache
 def test_credentials_reach_the_index_and_nothing_else(released, index, tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_INDEX_URL", index.url.replace("://", "://someone:hunter2@"))
     outcome = released()
@@ -175,6 +178,7 @@ def test_credentials_reach_the_index_and_nothing_else(released, index, tmp_path,
 @pytest.mark.parametrize(
     "pattern", ["wheels/*/*/*.whl", "revisions/*/demo.py", "samples/*.sqlite", "pages/*", "resolutions/*"]
 )
+@pytest.mark.own_cache
 def test_a_damaged_cache_entry_is_made_anew(released, tmp_path, pattern):
     released()
     damaged = list((tmp_path / "cache/v1").glob(pattern))
@@ -184,6 +188,7 @@ def test_a_damaged_cache_entry_is_made_anew(released, tmp_path, pattern):
     assert released("--fresh").releases == [("demo", "2.0")]
 
 
+@pytest.mark.own_cache
 def test_a_full_disk_gets_a_message_and_blames_nobody(culprit, search, monkeypatch):
     def full(path, *arguments, **options):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
@@ -218,9 +223,9 @@ def test_a_spent_budget_gives_the_range_so_far(project, search, monkeypatch):
 
 def test_samples_are_reused_only_for_the_same_script_flags_and_machine(culprit, search, tmp_path, monkeypatch):
     def measures_anew():
-        before = stored(tmp_path)
+        before = stored()
         assert search().commits == [culprit]
-        return stored(tmp_path) != before
+        return stored() != before
 
     assert measures_anew()
     assert not measures_anew()
@@ -246,6 +251,7 @@ def test_odd_paths_refs_and_subjects_do_no_harm(index, run, tmp_path):
     assert not list(tmp_path.rglob("x"))
 
 
+@pytest.mark.own_cache
 def test_the_cache_is_shown_and_pruned(culprit, search, run, tmp_path):
     search()
     assert "revisions" in run("cache").out

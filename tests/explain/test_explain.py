@@ -280,7 +280,11 @@ def test_wrong_input_to_explain(run, project, options, said):
     assert (outcome.status, said in outcome.err) == (2, True)
 
 
-JAXES = ["jax==0.4.13 jaxlib==0.4.13 numpy<2 scipy<1.12", pytest.param("jax", marks=pytest.mark.slow)]
+# The oldest are the pins of the search of e3nn-jax in test_cases.py, so that the two install them once.
+JAXES = [
+    "jax==0.4.13 jaxlib==0.4.13 numpy==1.25.0 scipy==1.10.1 ml-dtypes==0.2.0 opt-einsum==3.3.0",
+    pytest.param("jax", marks=pytest.mark.slow),
+]
 
 
 @pytest.fixture(params=JAXES, ids=["oldest", "newest"])

@@ -76,7 +76,7 @@ class Tracked:
             **{name: value for name, value in os.environ.items() if not name.startswith(("PIP_", "UV_", "BISECT_"))},
             "HOME": str(folder / "home"),
             "PYTHONPATH": str(self.root / "tools/bisect"),
-            "BISECT_PERF_CACHE": str(folder / "cache"),
+            "BISECT_PERF_CACHE": os.environ["BISECT_PERF_CACHE"],
             "BISECT_PERF_LOCK": str(folder / "host.lock"),
             "PIP_CONFIG_FILE": os.devnull,
             "UV_NO_CONFIG": "1",
