@@ -69,7 +69,7 @@ def _probe_sources() -> tuple[dict[str, Path], str]:
     )
 
 
-def _create_virtual_environment(interpreter: Path, folder: Path, app_data: Path) -> None:
+def create_virtual_environment(interpreter: Path, folder: Path, app_data: Path) -> None:
     """Make one that holds no packages, whatever the user's own settings for virtualenv say."""
     import virtualenv  # A search that repeats from the cache never needs it, and it is slow to import.
 
@@ -141,7 +141,7 @@ class EnvironmentBuilder:
 
         def fill(folder: Path) -> None:
             with host(alone=False):
-                _create_virtual_environment(interpreter, folder, self._cache.folder("virtualenv"))
+                create_virtual_environment(interpreter, folder, self._cache.folder("virtualenv"))
             lines = [f"import site; site.addsitedir({layer!a})\n" for layer in layers]
             (folder / f"lib/python{point.python}/site-packages/layers.pth").write_text("".join(lines))
             for name in _INSTALLERS:
