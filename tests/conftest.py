@@ -1,12 +1,19 @@
+import itertools
 import json
 import os
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from bisect_perf import cli
+from bisect_perf.commands.setup import open_measuring, open_toolchain
+from bisect_perf.model import Point, Revision
+from bisect_perf.options import Options
+from bisect_perf.report.progress import Progress
+from bisect_perf.workloads.outcome import LISTING
 from projects import FolderIndex, Project, printing
 from serving import serve
 
@@ -94,3 +101,21 @@ def search(run, project):
         return run(project.folder, good or project.first, bad, "--script", script, "--no-explain", *options)
 
     return search
+
+
+@pytest.fixture
+def process(index):
+    """Runs a script once against `demo` with this source, and gives all that it yields, by measure."""
+    versions = itertools.count(1)
+
+    def process(script, demo="", name="use.py", **options):
+        index.publish("demo", version := f"{next(versions)}.0", demo)
+        Path(name).write_text(script)
+        tools = open_toolchain(options := Options(script=Path(name), **options))
+        with open_measuring(options, tools, "demo", Progress()) as measuring:
+            point = Point(f"3.{sys.version_info.minor}", revision=Revision("demo", version))
+            samples = measuring.sampler.once([point], [LISTING], "")
+        assert not samples[0].error, samples[0].error
+        return {sample.benchmark.partition(": ")[2]: sample for sample in samples}
+
+    return process

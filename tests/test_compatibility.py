@@ -14,6 +14,11 @@ import pytest
 
 import bisect_perf
 from bisect_perf.measure import executor
+from bisect_perf.measure.store import Store
+from bisect_perf.model import Block
+from bisect_perf.report.details import details
+from bisect_perf.report.document import Detail
+from bisect_perf.report.html import html
 from bisect_perf.system.cache import Cache
 from bisect_perf.tracking.site.charts import read_chart
 from bisect_perf.workloads import catalogue
@@ -54,6 +59,12 @@ def rows(cache):
         return database.execute("SELECT * FROM blocks ORDER BY key").fetchall()
 
 
+def keys(data):
+    """The keys at every depth."""
+    values = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
+    return set(data if isinstance(data, dict) else ()).union(*map(keys, values))
+
+
 def holds(new, old):
     """Whether `new` has all of `old`. A later release may add keys."""
     if isinstance(old, dict):
@@ -63,11 +74,32 @@ def holds(new, old):
     return new == (pytest.approx(old) if isinstance(old, float) else old)
 
 
-def test_a_stored_search_repeats_from_its_samples_and_its_explanation(cache, run):
+def test_every_stored_sample_opens(cache):
+    before, store = rows(cache), Store(Cache())
+    for key, block, samples in before:
+        opened = store.get(key, Block(tuple(map(str, json.loads(block)["points"])), ()))
+        assert holds([vars(sample) | {"suspects": [*sample.suspects]} for sample in opened], json.loads(samples))
+    assert rows(cache) == before != []
+
+
+def test_a_stored_search_gets_the_same_answer_under_the_same_keys_and_loses_no_sample(cache, run):
+    """Those samples do not say what their processes read or survived, so a verdict needs new ones."""
     before = rows(cache)
     report = run(*SEARCH).report
-    assert rows(cache) == before
-    assert holds(report, {key: value for key, value in REPORT.items() if key != "seconds"})
+    assert set(before) < set(rows(cache))
+    assert keys(REPORT) - keys(REPORT["culprits"][0]["explanation"]) <= keys(report)
+    for key in ("schema", "verdict", "package", "good", "bad", "command", "environments"):
+        assert report[key] == REPORT[key]
+    measured = ("changes", "explanation")
+    assert holds(
+        report["culprits"], [{k: v for k, v in each.items() if k not in measured} for each in REPORT["culprits"]]
+    )
+
+
+def test_a_stored_explanation_is_still_shown(cache):
+    (stored,) = (json.loads(path.read_text())["explanation"] for path in (cache / "explanations").iterdir())
+    assert stored == REPORT["culprits"][0]["explanation"]
+    assert "Phases" in html([Detail(tuple(details(stored)))])
 
 
 def test_stored_wheels_and_installations_serve_a_new_search(cache, run):

@@ -14,6 +14,8 @@ def write_wheel(folder, name, version, sources, requires=()):
         f"{info}/METADATA": "\n".join([*lines, *(f"Requires-Dist: {line}" for line in requires)]) + "\n",
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     }
+    if "entry_points.txt" in files:
+        files[f"{info}/entry_points.txt"] = files.pop("entry_points.txt")
     files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
     wheel = f"{name}-{version}-py3-none-any.whl"
     with zipfile.ZipFile(Path(folder, wheel), "w") as archive:

@@ -34,6 +34,8 @@ def values(output):
         ("Wall time: 1min 3s", {"Wall time": 63}),
         ("ms per solve: 2.4", {"ms per solve": 0.0024}),
         ("time (ms): 12", {"time ms": 0.012}),
+        ("T: 0.34 seconds", {"T": 0.34}),
+        ("solve: 1 min 5.0 sec", {"solve": 65}),
         ("elapsed: 0.43", {"elapsed": 0.43}),
         ("time for 100 steps: 0.5", {"time for steps": 0.5}),
         ("first solve: 2.31s", {"first solve": 2.31}),
@@ -69,6 +71,7 @@ def test_printed_forms(output, expected, noise):
         *["numpy 1.26", "5 steps", "took 4.5 times longer", "time step: 0.01", "timeout: 30 s", "t=2.5 s"],
         *[
             "v = 3 m/s",
+            "Loaded 30.0 s of audio",
             "2024-05-01 00:00:01",
             "started at 00:12:03",
             "epoch 1 0.43\nepoch 2 0.31",

@@ -1,10 +1,10 @@
-"""The nouns that every stage shares. All are frozen, and none holds a local path."""
+"""The nouns that every stage shares. All are frozen, and no request holds a local path."""
 
 import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Role = Literal["search", "confirm", "trace"]
 """Why a sample was taken. A trace is untimed, so its sample holds only `program`."""
@@ -103,6 +103,31 @@ class Block:
     role: Role = "search"
 
 
+class Survived(NamedTuple):
+    """A failure after which a process went on: in a thread, in a child, or an exception that the reproducer caught."""
+
+    what: str
+    """Its type and place, which are the same wherever it happens again."""
+    detail: str = ""
+    certain: bool = False
+    """Whether it is a failure beyond doubt, and cannot be part of the work that the reproducer means to time."""
+
+    def __str__(self) -> str:
+        return f"{self.what} ({self.detail})" if self.detail else self.what
+
+
+class Printed(NamedTuple):
+    """Where a sample's value was read, if a script printed it."""
+
+    line: str
+    form: Literal["declared", "unit", "bare"] = "unit"
+    """It is `declared` a time by a word such as "took", has a `unit` of time, or is a `bare` number."""
+    among: int = 1
+    """How many values share its label, where only their order tells them apart."""
+    foreign: bool = False
+    """Whether installed code printed it, and not the script."""
+
+
 @dataclass(frozen=True)
 class Sample:
     """One benchmark's value from one process, or in `error` the reason why there is none."""
@@ -132,6 +157,10 @@ class Sample:
     block: str = ""
     worker: str = ""
     role: Role = "search"
+    survived: tuple[Survived, ...] = ()
+    printed: Printed | None = None
+    inputs: tuple[str, ...] = ()
+    """The files and variables that the process read, on the machine that ran it."""
 
 
 @dataclass(frozen=True)

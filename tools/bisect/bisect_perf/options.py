@@ -46,6 +46,7 @@ class Options:
     explain: bool = True
     cache_dir: Path | None = None
     fresh: bool = False
+    seed: int = 0
 
 
 def command_line(operands: Sequence[str], options: Options, command: str = "find") -> str:

@@ -121,6 +121,7 @@ statistics = stacked(
         help="The smallest step of interest.",
     ),
     option("--budget", type=duration, metavar="DURATION", help="The limit for the whole search, such as 20m."),
+    option("--seed", type=int, default=Options.seed, show_default=True, help="The seed of the search's coins."),
     option("--fresh", is_flag=True, help="Measure anew, in place of resuming."),
 )
 goal = stacked(

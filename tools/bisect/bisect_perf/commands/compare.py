@@ -14,7 +14,7 @@ from bisect_perf.history.worktree import WORKTREE
 from bisect_perf.model import Change, Point, Revision, moved_pins
 from bisect_perf.options import Options, command_line
 from bisect_perf.pipeline.validation import Cover
-from bisect_perf.pipeline.verdict import decide
+from bisect_perf.pipeline.verdict import decide, witness_notes
 from bisect_perf.report.model import Culprit, EndComparison, Report
 from bisect_perf.report.phrases import count
 from bisect_perf.report.progress import Progress
@@ -69,17 +69,15 @@ def compare(
             cover, selection, result = Cover(), Selection(), GateResult(out_of_time=True)
             with suppress(OutOfTime):
                 cover = validator.cover(revisions)
-                selection = validator.smoke_runs.select(cover.ends)
-                settings = validator.smoke_runs.with_hints(measuring.settings, selection.benchmarks)
+                selection, settings = validator.smoke_runs.prepare(cover.ends, measuring.settings, progress.stage)
                 result = sampler.serve(gate(cover.points[0], cover.points[-1], selection.benchmarks, settings))
 
         sought = "faster" if options.fixes else "slower"
         changes = tuple(end.change for end in result.ends if end.verdict == sought and end.change)
-        verdict, doubts = decide(
-            bool(changes), result.ends, options.fixes, validator.smoke_runs.given_up, result.out_of_time
-        )
+        verdict, doubts = decide(bool(changes), result.ends, options.fixes, selection.gaps, result.out_of_time)
         name_commits = WORKTREE not in (base, head) and not options.releases_only
         other_causes = _other_causes(subject, base, head, revisions, cover)
+        witnessed = witness_notes(result.ends, selection.witnesses, options.fixes)
         return Report(
             verdict=verdict,
             package=subject.name,
@@ -87,9 +85,12 @@ def compare(
             bad=head,
             fixes=options.fixes,
             min_change=options.min_change,
+            seed=options.seed,
             culprits=(_culprit(subject, cover.ends, changes, name_commits),) if changes else (),
             ends=tuple(EndComparison(end.benchmark, end.verdict, end.change) for end in result.ends),
-            warnings=as_warnings(measuring.workload.notes, cover.notes, selection.notes, other_causes, doubts),
+            warnings=as_warnings(
+                measuring.workload.notes, cover.notes, selection.notes, other_causes, witnessed, doubts
+            ),
             environments=environments(map(tools.add_device_pins, cover.ends)),
             devices=sampler.devices,
             command=command_line([package, base, head], options, "compare"),

@@ -19,7 +19,7 @@ from bisect_perf.pipeline.interactions import with_interacting_upgrades
 from bisect_perf.pipeline.refinement import Refiner
 from bisect_perf.pipeline.timeline import timeline
 from bisect_perf.pipeline.validation import Cover
-from bisect_perf.pipeline.verdict import decide
+from bisect_perf.pipeline.verdict import decide, witness_notes
 from bisect_perf.report.content import title
 from bisect_perf.report.model import EndComparison, HistoryPosition, PinnedEnvironment, Report, Skipped, Unresolved
 from bisect_perf.report.phrases import times
@@ -94,7 +94,6 @@ def _after_no_change(searched: Searched, options: Options, workload: Workload) -
 
 def conclude(
     searched: Searched,
-    given_up: Sequence[str],
     options: Options,
     tools: Toolchain,
     measuring: Measuring,
@@ -122,7 +121,7 @@ def conclude(
     except UnreachableError as error:
         untried = [f"Later releases were not tried. {error}"]
 
-    verdict, doubts = decide(bool(culprits), answer.ends, options.fixes, given_up, out_of_time)
+    verdict, doubts = decide(bool(culprits), answer.ends, options.fixes, searched.selection.gaps, out_of_time)
     if verdict == "no-change":
         advice += _after_no_change(searched, options, measuring.workload)
 
@@ -137,7 +136,10 @@ def conclude(
         culprits = [replace(culprit, explanation=each) for culprit, each in zip(culprits, explanations, strict=True)]
 
     skipped = [*cover.skipped, *((point.revision or point, why) for point, why in answer.skipped.items())]
-    asides = _other_steps(answer, attributor, bad)
+    asides = [
+        *witness_notes(answer.ends, searched.selection.witnesses, options.fixes),
+        *_other_steps(answer, attributor, bad),
+    ]
     return Report(
         verdict=verdict,
         package=searched.package,
@@ -145,6 +147,7 @@ def conclude(
         bad=bad,
         fixes=options.fixes,
         min_change=options.min_change,
+        seed=options.seed,
         culprits=tuple(culprits),
         ends=tuple(EndComparison(end.benchmark, end.verdict, end.change) for end in answer.ends),
         unresolved=tuple(Unresolved(name, ratio) for name, ratio in answer.unresolved.items()),

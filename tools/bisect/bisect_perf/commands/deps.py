@@ -120,12 +120,11 @@ def deps(good: str, bad: str, options: Options, progress: Progress | None = None
         try:
             for point in cover.points:
                 smoke_runs.give_up_failures(point)
-            selection = smoke_runs.select(cover.points)
-            settings = smoke_runs.with_hints(measuring.settings, selection.benchmarks)
+            selection, settings = smoke_runs.prepare(cover.points, measuring.settings, progress.stage)
             answer = measuring.sampler.serve(
                 find_steps(Line(cover.points), selection.benchmarks, settings), refiner.refine
             )
             searched = replace(searched, selection=selection, answer=answer)
         except OutOfTime:
             searched = replace(searched, answer=Answer(out_of_time=True))
-        return conclude(searched, smoke_runs.given_up, options, tools, measuring, refiner, progress)
+        return conclude(searched, options, tools, measuring, refiner, progress)

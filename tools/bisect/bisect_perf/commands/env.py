@@ -13,7 +13,7 @@ def environment_of(package: str, revision: str, options: Options, progress: Prog
     """Build it with the dependencies of the revision's day, and with those of the package's built-in suites."""
     tools = open_toolchain(options)
     subject = open_package(tools, package, options.repo, revision)
-    proposer = tools.proposer(subject, constraints_of(options, profile(subject.name).requires))
+    proposer = tools.proposer(subject, constraints_of(options, subject.name, profile(subject.name).requires))
     with revisions_of(tools, subject, [revision]) as (wanted,):
         progress.stage(f"building {subject.name} {wanted}")
         try:

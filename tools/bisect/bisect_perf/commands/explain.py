@@ -61,6 +61,9 @@ def _measured(sides: Sequence[Measuring], point: Point, blank: ExplainReport) ->
     for each in smoke_runs:
         each.give_up_failures(point)
     selections = [each.select([point]) for each in smoke_runs]
+    for selection in selections:
+        if not selection.benchmarks:
+            raise MeasureError(" ".join(selection.gaps))
     yields = [selection.benchmarks for selection in selections]
     taken = [sample for sample in smoke_runs[0].at(point) if sample.benchmark in yields[0]]
     if len(sides) == 1:
@@ -78,7 +81,7 @@ def _measured(sides: Sequence[Measuring], point: Point, blank: ExplainReport) ->
         report.changes[0] if report.verdict in ("slower", "faster") else None,
         memory=any(sample.benchmark == benchmarks[0] and sample.unit == "bytes" for sample in taken),
     )
-    notes = as_warnings(*(each.given_up for each in smoke_runs), *(each.notes for each in selections))
+    notes = as_warnings(*(each.gaps for each in selections), *(each.notes for each in selections))
     return replace(report, warnings=notes), question
 
 
@@ -97,7 +100,9 @@ def explain(package: str, revision: str, variants: Sequence[Options], progress: 
                 workload.explainable(workload.benchmarks)
         # One environment serves both, so that only the code differs.
         needs = [line for side in sides for line in side.workload.requirements]
-        both = replace(sides[0], constraints=constraints_of(options, needs, sides[0].workload.requires_python))
+        both = replace(
+            sides[0], constraints=constraints_of(options, subject.name, needs, sides[0].workload.requires_python)
+        )
         validator = both.validator(tools, subject.name, progress)
         blank = ExplainReport(
             package=subject.name,

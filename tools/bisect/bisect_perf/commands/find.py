@@ -30,9 +30,8 @@ def find(package: str, good: str, bad: str, options: Options | None = None, prog
             held = validator.cover(revisions)
             searched = replace(searched, cover=held)
 
-            # 2. Keep the benchmarks that have a value at both ends.
-            selection = validator.smoke_runs.select(held.ends)
-            settings = validator.smoke_runs.with_hints(measuring.settings, selection.benchmarks)
+            # 2. Keep the benchmarks that can be compared between the ends.
+            selection, settings = validator.smoke_runs.prepare(held.ends, measuring.settings, progress.stage)
             searched = replace(searched, selection=selection)
 
             # 3. Search the package's own history.
@@ -51,4 +50,4 @@ def find(package: str, good: str, bad: str, options: Options | None = None, prog
             searched = replace(searched, answer=replace(searched.answer, out_of_time=True))
 
         # 5. Name each step, and follow it up with advice and an explanation.
-        return conclude(searched, validator.smoke_runs.given_up, options, tools, measuring, refiner, progress)
+        return conclude(searched, options, tools, measuring, refiner, progress)

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from bisect_perf.environments.locks import Constraints
@@ -50,23 +51,28 @@ def open_toolchain(options: Options) -> Toolchain:
     return Toolchain(Cache(options.cache_dir))
 
 
-def _requirement(text: str) -> Requirement:
+def _requirement(text: str, subject: str | None) -> Requirement:
+    """Of a requirement on the package under search only the extras count, since the search chooses its versions."""
     try:
         requirement = Requirement(text)
     except InvalidRequirement:
         raise InputError(f"{text!r} is not a requirement.", "Write it as pip does: numpy, 'numpy<2'.") from None
+    requirement.name = canonicalize_name(requirement.name)
+    if requirement.name == subject:
+        requirement.url, requirement.specifier = None, SpecifierSet()
     if requirement.url:
         raise InputError(f"{requirement.name} is given by a URL, and a lock holds only versions.", "Give a version.")
-    requirement.name = canonicalize_name(requirement.name)
     return requirement
 
 
-def constraints_of(options: Options, needs: Sequence[str], requires_python: str | None = None) -> Constraints:
+def constraints_of(
+    options: Options, subject: str | None, needs: Sequence[str], requires_python: str | None = None
+) -> Constraints:
     """What the user asks of every environment, together with what a workload `needs`."""
     variables = {name: value for name, value in os.environ.items() if _TUNING.match(name)}
     if options.device != "cpu":
         variables[DEVICE] = options.device
-    requirements = tuple(map(_requirement, (*options.requirements, *needs)))
+    requirements = tuple(_requirement(text, subject) for text in (*options.requirements, *needs))
     return Constraints(requirements, options.python, requires_python, tuple(sorted(variables.items())))
 
 
@@ -96,7 +102,7 @@ class Measuring:
 @contextmanager
 def open_measuring(options: Options, tools: Toolchain, package: str | None, progress: Progress) -> Iterator[Measuring]:
     workload = open_workload(_spec(options, package), tools.cache)
-    constraints = constraints_of(options, workload.requirements, workload.requires_python)
+    constraints = constraints_of(options, package, workload.requirements, workload.requires_python)
     memory = int(options.max_memory * 2**30) if options.max_memory else None
     with ExitStack() as stack:
         runner = Runner(workload, tools.builder.environment, tools.cache, stack.enter_context(tools.cache.scratch()))
@@ -115,11 +121,14 @@ def open_measuring(options: Options, tools: Toolchain, package: str | None, prog
             Limits(options.timeout, memory),
             deadline=None if options.budget is None else progress.started + options.budget,
             fresh=options.fresh,
+            least_factor=2 * (1 + options.min_change / 100),
             listener=progress.measured,
         )
         # Preparing two processes at once needs a second core, and a GPU cannot be shared.
         pairs = (
             workload.prepares_first and options.device == "cpu" and executor.width == 1 and (os.cpu_count() or 1) > 1
         )
-        settings = Settings(options.min_change / 100, options.fixes, executor.width, together=2 if pairs else 1)
+        settings = Settings(
+            options.min_change / 100, options.fixes, executor.width, together=2 if pairs else 1, seed=options.seed
+        )
         yield Measuring(workload, constraints, runner, sampler, settings)

@@ -7,6 +7,7 @@ environment whose path names the revision, then the pins, then our probe.
 import importlib.util
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -39,6 +40,16 @@ class Environment:
     revision: Path | None
     modules: tuple[str, ...]
     """What must be imported from the folder `revision`, and from nowhere else."""
+
+    @property
+    def layers(self) -> list[Path]:
+        """The folders of the installed code, in the order in which they are searched."""
+        return [layer for layer in (self.revision, self.dependencies) if layer]
+
+    @property
+    def commands(self) -> list[str]:
+        """The revision's console scripts."""
+        return [path.name for path in self.revision.glob("bin/*")] if self.revision else []
 
     @property
     def python(self) -> Path:
@@ -81,6 +92,15 @@ def create_virtual_environment(interpreter: Path, folder: Path, app_data: Path) 
         raise BuildError(f"virtualenv cannot use {interpreter}: {error}", "Choose another with --python.") from None
 
 
+def _add_command(installed: Path, folder: Path) -> None:
+    """An installed script names the base interpreter, which sees no layer, so it is started with the environment's."""
+    with installed.open("rb") as file:
+        is_python = re.match(rb"#!(.*python|/bin/sh\n'''exec')", file.read(4096))
+    words = shlex.join(map(str, [folder / "bin/python", installed] if is_python else [installed]))
+    (folder / "bin" / installed.name).write_text(f'#!/bin/sh\nexec {words} "$@"\n', "utf-8")
+    (folder / "bin" / installed.name).chmod(0o755)
+
+
 class EnvironmentBuilder:
     def __init__(
         self,
@@ -118,6 +138,7 @@ class EnvironmentBuilder:
         def fill(folder: Path) -> None:
             for name, source in sources.items():
                 shutil.copytree(source, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+            (folder / "guard.pth").write_text(f"import {PROBE}.guard; {PROBE}.guard.start()\n")
             (folder / "pip").mkdir()
             (folder / "pip" / "__init__.py").write_text(f"def main(*args):\n    print({INSTALL_REFUSED!r})\n")
             (folder / "pip" / "__main__.py").write_text("import pip\n\npip.main()\n")
@@ -144,6 +165,10 @@ class EnvironmentBuilder:
                 create_virtual_environment(interpreter, folder, self._cache.folder("virtualenv"))
             lines = [f"import site; site.addsitedir({layer!a})\n" for layer in layers]
             (folder / f"lib/python{point.python}/site-packages/layers.pth").write_text("".join(lines))
+            scripts = {path.name: path for layer in reversed(layers) for path in Path(layer).glob("bin/*")}
+            for name, path in scripts.items():
+                if path.is_file() and not (folder / "bin" / name).exists():
+                    _add_command(path, folder)
             for name in _INSTALLERS:
                 (folder / "bin" / name).write_text(f"#!/bin/sh\necho '{INSTALL_REFUSED}'\n")
                 (folder / "bin" / name).chmod(0o755)

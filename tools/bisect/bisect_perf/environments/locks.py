@@ -67,7 +67,8 @@ class LockProposer:
         wheel = self._wheels.of(revision, python)
         if not pythons.allows(wheel.metadata.get("requires_python"), python):
             raise BuildError(f"{revision} does not support Python {python}.")
-        wanted = needs(wheel.metadata, pythons.markers(python), self.package.extras)
+        extras = [extra for r in self.constraints.requirements if r.name == self.package.name for extra in r.extras]
+        wanted = needs(wheel.metadata, pythons.markers(python), [*self.package.extras, *extras])
         if self.companion is None:
             return wanted
         companion = Revision(self.companion.name, version=self.companions.best(revision, python))

@@ -1,13 +1,15 @@
 """Answering a search's requests for samples: from the store if this search has been here before."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from time import monotonic
 from typing import TypeVar
 
+from bisect_perf.errors import UnreachableError
 from bisect_perf.measure.executor import Executor
 from bisect_perf.measure.probing import Limits
-from bisect_perf.measure.store import Store
+from bisect_perf.measure.store import FORMAT, Store
 from bisect_perf.model import Block, Line, Point, Sample, digest
 from bisect_perf.search.requests import Measure, OutOfTime, Search, drive
 
@@ -18,11 +20,21 @@ _SHORTEST_LIMIT_SECONDS = 30.0
 """A busy machine can stall a quick process for seconds, so the limit never falls below this by itself."""
 
 
+def _failed(samples: Sequence[Sample]) -> set[tuple[int, str, bool]]:
+    """The run and benchmark of each sample that failed, timed out or went on after a failure."""
+    return {
+        (s.run, s.benchmark, bool(s.error))
+        for s in samples
+        if not s.skipped and (s.error or s.lower_bound or s.survived)
+    }
+
+
 class Sampler:
     """A block's key covers every block and sample before it, starting from the machine and the workload.
 
     So a repeated search finds all its samples and an interrupted one goes on, while samples from different
-    searches, taken under different loads, never meet in one verdict.
+    searches, taken under different loads, never meet in one verdict. A stored failure is believed only after
+    this command has seen its point fail again, since its cause may have been mended meanwhile.
     """
 
     def __init__(
@@ -34,12 +46,14 @@ class Sampler:
         *,
         deadline: float | None = None,
         fresh: bool = False,
+        least_factor: float = 2.4,
         listener: Callable[[str, Sequence[Sample]], None] = lambda purpose, samples: None,
     ) -> None:
         self.executor, self._store, self.limits = executor, store, limits
         self.deadline, self._fresh, self._listener = deadline, fresh, listener
-        self._chain = digest(executor.machine, identity, limits)
-        self._slowest = 0.0
+        self._chain = digest(FORMAT, executor.machine, identity, limits)
+        self._least_factor, self._slowest, self._slowest_smoke_run = least_factor, 0.0, 0.0
+        self._retried: set[Point] = set()
         self.samples: list[Sample] = []
         self.runs = 0
 
@@ -53,35 +67,56 @@ class Sampler:
         return drive(search, self.measure, refine)
 
     def _limit(self, full_timeout: bool) -> float:
-        """Once the usual length of a process is known, a hang need not cost the whole timeout."""
+        """Once the usual length of a process is known, a hang need not cost the whole timeout.
+
+        A limit that is barely above that length could not tell a hang from noise, so it is raised to `least_factor`
+        times the length, even beyond --timeout.
+        """
         if full_timeout or not self._slowest:
             return self.limits.seconds
-        return min(self.limits.seconds, max(_SHORTEST_LIMIT_SECONDS, _HANG_FACTOR * self._slowest))
+        limit = min(self.limits.seconds, max(_SHORTEST_LIMIT_SECONDS, _HANG_FACTOR * self._slowest))
+        return max(limit, self._least_factor * self._slowest_smoke_run)
+
+    def _take(self, blocks: Sequence[Block], purpose: str, full_timeout: bool) -> Iterator[tuple[int, list[Sample]]]:
+        limit = self._limit(full_timeout)
+        left = self.deadline - monotonic() if self.deadline else limit
+        if left <= 0:
+            raise OutOfTime
+        self._listener(purpose, ())
+        for position, samples in self.executor.run(blocks, replace(self.limits, seconds=min(limit, left))):
+            if left < limit and any(s.lower_bound or s.error.startswith("timed out") for s in samples):
+                raise OutOfTime  # The budget cut it short, which says nothing about the point.
+            self._retried.update(sample.point for sample in samples if _failed([sample]))
+            self._listener(purpose, samples)
+            yield position, samples
+
+    def _stored(self, key: str, block: Block, purpose: str, full_timeout: bool) -> list[Sample] | None:
+        stored = None if self._fresh else self._store.get(key, block)
+        failed = _failed(stored or ())
+        if {block.points[run] for run, _, _ in failed} - self._retried:
+            with suppress(OutOfTime, UnreachableError):  # A finished search still repeats with no time or network.
+                for _, samples in self._take([block], f"{purpose}, which failed before", full_timeout):
+                    if _failed(samples) != failed:
+                        stored = self._keep(key, block, samples)
+            self._retried.update(block.points)
+        return stored
+
+    def _keep(self, key: str, block: Block, samples: Sequence[Sample]) -> list[Sample]:
+        self._store.put(key, block, kept := [replace(sample, block=key) for sample in samples])
+        return kept
 
     def measure(self, request: Measure, full_timeout: bool = False) -> list[Sample]:
         blocks = request.blocks
         keys = [digest(self._chain, position, block) for position, block in enumerate(blocks)]
-        results = [
-            None if self._fresh else self._store.get(key, block) for key, block in zip(keys, blocks, strict=True)
-        ]
-        wanted = [position for position, result in enumerate(results) if result is None]
-        if wanted:
-            limit = self._limit(full_timeout)
-            left = self.deadline - monotonic() if self.deadline else limit
-            if left <= 0:
-                raise OutOfTime
-            self._listener(request.purpose, ())
-            limits = replace(self.limits, seconds=min(limit, left))
-            for index, samples in self.executor.run([blocks[position] for position in wanted], limits):
-                if left < limit and any(s.lower_bound or s.error.startswith("timed out") for s in samples):
-                    raise OutOfTime  # The budget cut it short, which says nothing about the point.
+        results = [self._stored(*each, request.purpose, full_timeout) for each in zip(keys, blocks, strict=True)]
+        if wanted := [position for position, result in enumerate(results) if result is None]:
+            for index, samples in self._take([blocks[position] for position in wanted], request.purpose, full_timeout):
                 position = wanted[index]
-                results[position] = samples = [replace(sample, block=keys[position]) for sample in samples]
-                self._store.put(keys[position], blocks[position], samples)
-                self._listener(request.purpose, samples)
+                results[position] = self._keep(keys[position], blocks[position], samples)
         samples = [sample for result in results for sample in result or ()]
         self._chain = digest(keys, [(sample.value, sample.error) for sample in samples])
         self._slowest = max([self._slowest, *(sample.seconds for sample in samples if not sample.lower_bound)])
+        self._slowest_smoke_run = self._slowest if full_timeout else self._slowest_smoke_run
         self.samples += samples
         self.runs += sum(len(block.points) for block in blocks)
         return samples

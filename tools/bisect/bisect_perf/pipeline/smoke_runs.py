@@ -2,12 +2,14 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from bisect_perf.errors import BisectPerfError, InputError, MeasureError
 from bisect_perf.measure.sampler import Sampler
 from bisect_perf.model import Point, Sample
+from bisect_perf.pipeline.comparable import comparable
+from bisect_perf.report.phrases import quantity
 from bisect_perf.search.requests import Settings
 from bisect_perf.system.text import last_line
 from bisect_perf.workloads.outcome import LISTING
@@ -34,13 +36,6 @@ class SmokeRuns:
         self._results: dict[Point, list[Sample]] = {}
         self._given_up: dict[str, Sample] = {}
 
-    @property
-    def given_up(self) -> list[str]:
-        """A sentence for each benchmark that fails at an end under every lock, while others work."""
-        return [
-            f"{name} is left out. It fails at {s.point}: {last_line(s.error)}" for name, s in self._given_up.items()
-        ]
-
     def at(self, point: Point) -> list[Sample]:
         self.run([point])
         return [sample for sample in self._results[point] if sample.benchmark not in self._given_up]
@@ -66,19 +61,42 @@ class SmokeRuns:
             raise _as_error(failures[0])
         self._given_up |= {sample.benchmark: sample for sample in failures}
 
-    def select(self, ends: Sequence[Point]) -> Selection:
-        """Let the workload choose among the benchmarks that have a value at both ends."""
+    def select(self, ends: Sequence[Point], fixes: bool = False) -> Selection:
+        """What the user asked for, less what cannot be compared between the ends. That becomes a gap."""
         samples = [sample for end in ends for sample in self.at(end)]
-        # A reproducer that timed out has not said what it yields, so the other end decides.
-        yields = [{s.benchmark for s in self.at(end) if not s.error} for end in ends]
-        yields = [names for names in yields if LISTING not in names]
-        if not yields:
+        if all(sample.benchmark == LISTING for sample in samples):
             raise MeasureError("The benchmark times out at both ends.", "Raise --timeout, or make it smaller.")
-        names = [name for name in dict.fromkeys(s.benchmark for s in samples) if all(name in each for each in yields)]
-        chosen = self._workload.select(names, samples)
-        return Selection(chosen.benchmarks, (*(sample.note for sample in samples if sample.note), *chosen.notes))
+        if self._workload.needs_second_look(samples):
+            finished = list(dict.fromkeys(sample.point for sample in samples if sample.benchmark != LISTING))
+            samples += self._sampler.once(finished, self._benchmarks, "seeing which printed numbers vary")
+        chosen = self._workload.select(samples)
+        asked = chosen._replace(benchmarks=tuple(name for name in chosen.benchmarks if name not in self._given_up))
+        selection = comparable(asked, samples, ends[::-1] if fixes else ends)
+        given_up = [
+            f"{name} is left out. It fails at {sample.point}: {last_line(sample.error)}. "
+            "Mend it, or choose others with --bench."
+            for name, sample in self._given_up.items()
+        ]
+        notes = (*(sample.note for sample in samples if sample.note), *selection.notes)
+        return selection._replace(notes=notes, gaps=(*given_up, *selection.gaps))
 
-    def with_hints(self, settings: Settings, benchmarks: Sequence[str]) -> Settings:
-        """Tell a search which benchmarks come free with each other, and give it our samples to steer by."""
+    def prepare(
+        self, ends: Sequence[Point], settings: Settings, announce: Callable[[str], None]
+    ) -> tuple[Selection, Settings]:
+        """Choose the benchmarks, say what was read as what, and give a search our samples to steer and check by."""
+        selection = self.select(ends, settings.fixes)
+        for sample in self.at(ends[0]):
+            if sample.printed and sample.benchmark in selection.benchmarks:
+                announce(
+                    f"reading `{sample.printed.line}` as {quantity(sample.value, sample.unit)} of {sample.benchmark}"
+                )
+        for note in selection.notes:
+            announce(note)
         hints = tuple(s for samples in self._results.values() for s in samples if not s.error and not s.lower_bound)
-        return replace(settings, co_measured=self._workload.co_measured(benchmarks), hints=hints)
+        return selection, replace(
+            settings,
+            co_measured=self._workload.co_measured(selection.benchmarks),
+            hints=hints,
+            witnesses=selection.witnesses,
+            reference=tuple(self.at(ends[0 if settings.fixes else -1])),
+        )

@@ -22,16 +22,30 @@ def ruled_out(ends: Sequence[Comparison], fixes: bool) -> bool:
     return bool(ends) and all(end.verdict in harmless for end in ends)
 
 
-def decide(
-    found: bool, ends: Sequence[Comparison], fixes: bool, given_up: Sequence[str], out_of_time: bool
-) -> Decision:
-    """`given_up` has a sentence for each benchmark that was asked for and could not be measured."""
-    doubts = list(given_up)
+def decide(found: bool, ends: Sequence[Comparison], fixes: bool, gaps: Sequence[str], out_of_time: bool) -> Decision:
+    """`no-change` is earned: everything that was asked for was taken at both ends, and is bounded below the threshold.
+
+    `gaps` has a sentence for each thing that was asked for and could not be compared.
+    """
+    doubts = list(gaps)
     if out_of_time:
         doubts.append(OUT_OF_TIME)
     elif unclear := [end.benchmark for end in ends if end.verdict == "unclear"]:
         doubts.append(
             f"Too noisy or flaky to decide: {some(unclear, 5)}. Try a quieter machine or a larger --min-change."
         )
+    sought = "faster" if fixes else "slower"
+    if not found and not doubts and not ruled_out(ends, fixes):
+        changed = some([end.benchmark for end in ends if end.verdict == sought], 5)
+        what = f"The ends differ in {changed}, but no step could be confirmed" if changed else "Nothing was compared"
+        doubts.append(f"{what}. Try again with --fresh on a quieter machine.")
     settled = ruled_out(ends, fixes) and not doubts
     return Decision("found" if found else "no-change" if settled else "inconclusive", tuple(doubts))
+
+
+def witness_notes(ends: Sequence[Comparison], witnesses: Sequence[str], fixes: bool) -> list[str]:
+    """Say so if the answer rests on a measure that nobody asked for."""
+    sought = "faster" if fixes else "slower"
+    moved = [end.benchmark for end in ends if end.benchmark in witnesses and end.verdict == sought]
+    why = "The script's own times do not cover where that happens. --metric printed or --bench keeps to them."
+    return [f"The whole process got {sought} ({some(moved)}). {why}"] if moved else []

@@ -2,17 +2,49 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import contextlib
 import os
-import runpy
 import sys
 import time
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any, Iterator
 
 from .events import Events
+from .failures import instrumented
 from .gauges import Repeat, Statement, peak_memory, steady_time
+from .guard import guard
+
+_FOREIGN = "\x1b[10m"
+"""Marks the lines that installed code prints. To a terminal it means "use the default font"."""
+_STANDARD = (os.path.dirname(os.__file__) + os.sep, "<frozen ")
+
+
+def _mark_foreign_output(stream: Any, installed: tuple[str, ...]) -> None:
+    """A line that a package begins to print must not be taken for one of the script's."""
+    plain = stream.write
+
+    def write(text: str) -> int:
+        frame: Any = sys._getframe(1)
+        while frame.f_back and frame.f_code.co_filename.startswith(_STANDARD):  # Such as `logging`.
+            frame = frame.f_back
+        foreign = isinstance(text, str) and frame.f_code.co_filename.startswith(installed)
+        plain(_FOREIGN + text.replace("\n", _FOREIGN + "\n") if foreign else text)
+        return len(text)
+
+    stream.write = write
+
+
+def _run_as_main(path: str) -> None:
+    with open(path, "rb") as file:
+        source = file.read()
+    code = compile(
+        instrumented(ast.parse(source, path)) if b"except" in source else source, path, "exec", dont_inherit=True
+    )
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    main.__file__ = path
+    exec(code, vars(main))
 
 
 def _provide_magics(timings: dict[str, float]) -> None:
@@ -47,7 +79,7 @@ def execute(request: dict[str, Any]) -> dict[str, float]:
     sys.argv = [request["entry"], *request["arguments"]]
     sys.path.append(os.getcwd())  # Last, so that a checkout beside the script cannot shadow the revision.
     try:
-        runpy.run_path(os.path.abspath(request["entry"]), run_name="__main__")
+        _run_as_main(os.path.abspath(request["entry"]))
     except SystemExit as stop:
         if stop.code:
             raise
@@ -55,6 +87,8 @@ def execute(request: dict[str, Any]) -> dict[str, float]:
 
 
 def run(request: dict[str, Any], events: Events) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        _mark_foreign_output(stream, guard.installed if guard else ())
     events.start("wall")
     started = time.perf_counter()
     try:

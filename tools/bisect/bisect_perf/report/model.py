@@ -104,6 +104,8 @@ class Report(BaseReport):
     bad: str
     fixes: bool = False
     min_change: float = 20.0
+    seed: int = 0
+    """The seed of the coins that chose each process's revision. `--seed` gives it to another search."""
     culprits: tuple[Culprit, ...] = ()
     ends: tuple[EndComparison, ...] = ()
     unresolved: tuple[Unresolved, ...] = ()

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from bisect_perf.model import Block, Change, Point, Role, Sample
+from bisect_perf.search.baseline import objection
 from bisect_perf.search.requests import Measure, Pair, Search, Settings
 from bisect_perf.search.worker_speeds import WorkerSpeeds
 from bisect_perf.stats import noise
@@ -103,7 +104,7 @@ class Evidence:
         return [*self.settings.co_measured.get(benchmark, ()), benchmark]
 
     def _admit(self, sample: Sample) -> bool:
-        key, error = (sample.point, sample.benchmark), sample.error
+        key, error = (sample.point, sample.benchmark), sample.error or objection(sample, self.settings.reference)
         if sample.lower_bound:
             # A timeout is the slowdown that we seek if an end shows it too. Otherwise it is a hang.
             if sample.point in self._ends:

@@ -31,6 +31,9 @@ class Settings:
     """For a benchmark, the others that its process yields at no extra cost."""
     hints: Sequence[Sample] = ()
     """Samples that are at hand already. They steer, and count towards no verdict."""
+    witnesses: tuple[str, ...] = ()
+    reference: Sequence[Sample] = ()
+    """Samples of the slow end. Others are admitted only if they did the same work."""
 
     @property
     def batch(self) -> int:

@@ -29,6 +29,8 @@ class Finished:
     output: str
     """Standard output and error together; of a flood, the first and the last half megabyte."""
     seconds: float
+    cpu_seconds: float = 0.0
+    """The CPU time of all its threads, and of the children that it waited for."""
 
     @property
     def ok(self) -> bool:
@@ -102,7 +104,8 @@ class Running:
         """Wait in a thread, so that the moment of an exit or a pause is exact however seldom we poll."""
 
         def wait() -> None:
-            status = os.waitpid(self._child.pid, options)[1]
+            _, status, usage = os.wait4(self._child.pid, options)
+            self._cpu_seconds = usage.ru_utime + usage.ru_stime
             self._seconds, self.halted = self._seconds + time.monotonic() - self._since, time.time()
             if not os.WIFSTOPPED(status):
                 self._child.returncode = os.waitstatus_to_exitcode(status)
@@ -135,7 +138,7 @@ class Running:
     def finish(self) -> Finished:
         self.kill()
         self._output.join(1)
-        return Finished(self._ending, self._child.returncode, self._output.text(), self._seconds)
+        return Finished(self._ending, self._child.returncode, self._output.text(), self._seconds, self._cpu_seconds)
 
 
 @contextmanager

@@ -65,13 +65,14 @@ class AsvSuite(Workload):
             return []
         return list(matching((sample.benchmark for sample in samples), self._pattern))
 
-    def select(self, names: Sequence[str], samples: Sequence[Sample]) -> Selection:
+    def select(self, samples: Sequence[Sample]) -> Selection:
+        """A benchmark that skips itself at both ends does not apply, so it was never really asked for."""
+        names = tuple(dict.fromkeys(sample.benchmark for sample in samples if not sample.skipped))
         if not names:
-            reason = next((f" ({sample.error})" for sample in samples if sample.error), "")
+            reason = next((f" ({sample.error})" for sample in samples), "")
             raise MeasureError(f"No benchmark runs at both ends{reason}.", "Choose other ends or other benchmarks.")
-        absent = list(dict.fromkeys(sample.benchmark for sample in samples if sample.benchmark not in names))
-        notes = (f"Left out, since an end skips or lacks them: {some(absent, 5)}.",) if absent else ()
-        return Selection(tuple(names), notes)
+        skipped = list(dict.fromkeys(sample.benchmark for sample in samples if sample.benchmark not in names))
+        return Selection(names, (f"Left out, since both ends skip them: {some(skipped, 5)}.",) if skipped else ())
 
     def is_steady(self, benchmark: str) -> bool:
         return bool(re.match("time(?!raw)", method_of(benchmark)))

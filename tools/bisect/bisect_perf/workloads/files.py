@@ -3,14 +3,20 @@
 import hashlib
 import os
 import re
+import shutil
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from bisect_perf.profiles import profiles
 
 _HASHED_BYTES = 2**24
 """A larger file is known by its size and its time of change, since hashing it would delay every command."""
+_COPIED_BYTES = 2**23
+"""Copying this much for each process takes a few milliseconds."""
 _IMPORT = re.compile(r"(?:^|;)[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+))", re.MULTILINE)
 
 
@@ -21,12 +27,51 @@ class Files:
     paths: Mapping[str, Path] = field(default_factory=dict)
     used: tuple[str, ...] = ()
     """The names that the workload's code mentions or imports."""
+    folder: Path | None = None
+    """The folder that most of them lie in."""
+
+    @property
+    def folders(self) -> set[Path]:
+        return {self.folder} if self.folder else {path.parent for path in self.paths.values()}
+
+    def original(self, inside: Path) -> Path | None:
+        """The user's path for one inside the working folder."""
+        if inside.parts and inside.parts[0] in self.paths:
+            return self.paths[inside.parts[0]].joinpath(*inside.parts[1:])
+        return self.folder and self.folder / inside
 
     def link_into(self, folder: Path, but: Collection[str]) -> None:
-        """`but` names the files and modules to leave out, such as those that would shadow the revision."""
-        for name, path in self.paths.items():
-            if name not in but and name.removesuffix(".py") not in but:
-                (folder / name).symlink_to(path)
+        """Fill a working folder. `but` names what to leave out, such as modules that would shadow the revision."""
+        names = sorted(self.paths, key=lambda name: name not in self.used)
+        copy_cheaply(
+            {n: self.paths[n] for n in names if n not in but and n.removesuffix(".py") not in but}, folder, 400
+        )
+
+
+def copy_cheaply(paths: Mapping[str, Path], folder: Path, entries: int, hidden: bool = True) -> None:
+    """Copy files and folders, nearest first, and link those that are too large or lie beyond that many `entries`.
+
+    Inside a measured process, `probe/guard.py` turns a link into a copy before anything is written through it.
+    """
+    queue, room = deque((source, folder / name) for name, source in paths.items()), _COPIED_BYTES if entries else 0
+    while queue:
+        source, target = queue.popleft()
+        is_hidden = any(part.startswith(".") for part in target.relative_to(folder).parts)
+        with suppress(OSError):  # What we may not read is linked, and the process meets the same error.
+            if source.is_dir() and entries > 0 and source.name != ".git":
+                names = [name for name in os.listdir(source) if name != "__pycache__"]
+                if len(names) < entries:
+                    entries -= len(names) + 1
+                    target.mkdir()
+                    queue += [(source / name, target / name) for name in sorted(names)]
+                    continue
+            elif source.is_file() and (hidden or not is_hidden) and (status := source.stat()).st_size < room:
+                room -= status.st_size
+                shutil.copy(source, target)
+                os.utime(target, ns=(0, status.st_mtime_ns))
+                continue
+        with suppress(FileExistsError):
+            target.symlink_to(source)
 
 
 def walk(path: Path) -> Iterator[Path]:
@@ -37,15 +82,20 @@ def walk(path: Path) -> Iterator[Path]:
         yield from filter(os.path.isfile, (Path(folder, name) for name in sorted(names)))
 
 
-def _fingerprint(path: Path) -> str:
-    status = path.stat()
-    if status.st_size > _HASHED_BYTES:
-        return f"{status.st_size} {status.st_mtime_ns}"
+@lru_cache(maxsize=4096)
+def _hashed(path: Path, *changed: int) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
+def fingerprint(path: Path) -> str:
+    status = path.stat()
+    if status.st_size > _HASHED_BYTES:
+        return f"{status.st_size} {status.st_mtime_ns}"
+    return _hashed(path, status.st_size, status.st_ctime_ns)
+
+
 def fingerprints(paths: Iterable[Path]) -> list[list[str]]:
-    return [[_fingerprint(file) for file in walk(path)] for path in paths]
+    return [[fingerprint(file) for file in walk(path)] for path in paths]
 
 
 def _imports(text: str) -> set[str]:
@@ -81,4 +131,4 @@ def variables_named(text: str) -> dict[str, str]:
 
 
 def beside(folder: Path) -> dict[str, Path]:
-    return {path.name: path for path in folder.iterdir() if path.name != "__pycache__"}
+    return {path.name: path for path in folder.glob("*") if path.name != "__pycache__"}

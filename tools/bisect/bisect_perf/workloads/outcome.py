@@ -10,13 +10,14 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from bisect_perf.environments.builder import INSTALL_REFUSED, Environment
-from bisect_perf.model import Point, Sample
+from bisect_perf.model import Point, Sample, Survived
 from bisect_perf.system.processes import Finished
-from bisect_perf.system.text import printable, tail
+from bisect_perf.system.text import last_line, printable, some, tail
 
 Event = dict[str, Any]
 LISTING = "*"
 """Asked for as a benchmark, it gives all that a script or statement yields, or the names in a suite."""
+_TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?:[ |].*\n)*+([\w.]+):? ?(.*)")
 
 
 def _dependencies_in(files: Sequence[str], folder: Path) -> tuple[str, ...]:
@@ -34,6 +35,9 @@ class Outcome:
     events: list[Event]
     ended: float
     """When the process ended, on the clock of `time.time`."""
+    inputs: tuple[str, ...] = ()
+    written_elsewhere: tuple[str, ...] = ()
+    """The paths outside its scratch folders that the reproducer's own code wrote to."""
 
     @property
     def point(self) -> Point:
@@ -46,9 +50,17 @@ class Outcome:
         """The fingerprint of a benchmark's lowered program, if the probe sent one."""
         return next((event["program"] for event in self.of("program") if event["name"] == name), "")
 
+    def survived(self) -> tuple[Survived, ...]:
+        """The failures that the probe saw, and those that left a traceback in the output, as a thread's does."""
+        seen = [(event["what"], event["detail"], event["certain"]) for event in self.of("survived")]
+        shown = _TRACEBACK.findall(printable(self.finished.output)) if "Traceback" in self.finished.output else []
+        seen += [(f"{kind}, in a traceback that it printed", detail, True) for kind, detail in shown]
+        by_what = {what: Survived(printable(what), last_line(detail), certain) for what, detail, certain in seen}
+        return tuple(by_what.values())
+
     def without_cache_paths(self, text: str) -> str:
         """The folders of the cache say nothing to a reader of a traceback."""
-        return re.sub(rf"{re.escape(str(self.environment.folder.parents[1]))}/[^/]+/[^/]+/", "", text)
+        return re.sub(rf"{re.escape(str(self.environment.folder.parents[1]))}/[^/]+/[^/]+/(work/)?", "", text)
 
     def sample(self, name: str, event: Event) -> Sample:
         sample = Sample(self.point, name, event["value"], event["unit"], seconds=event["seconds"])
@@ -63,6 +75,11 @@ class Outcome:
             note = "The reproducer tries to install packages, which was ignored. Add what it needs with --with."
         elif self.point.revision and not all(event["imported"] for event in self.of("value")):
             note = f"The reproducer does not import {self.point.revision.package} itself."
+        elif self.written_elsewhere:
+            paths = printable(some(self.written_elsewhere, 3))
+            note = (
+                f"The reproducer writes to {paths}, which all its runs share. Use a relative path if it caches there."
+            )
         by_name = {sample.benchmark: replace(sample, note=note) for sample in found}
         if LISTING in names:
             return list(by_name.values()) or [self.missing(LISTING)]

@@ -61,6 +61,10 @@ class Selection(NamedTuple):
 
     benchmarks: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    gaps: tuple[str, ...] = ()
+    """Each thing that was asked for and cannot be compared, with the next step. Any of them forbids `no-change`."""
+    witnesses: tuple[str, ...] = ()
+    """Measures that nobody asked for, but that would show a slowdown which the benchmarks miss."""
 
 
 class Workload(Protocol):
@@ -94,8 +98,8 @@ class Workload(Protocol):
         """The samples of one process. A benchmark that gets none is tried again in a new process."""
         ...
 
-    def select(self, names: Sequence[str], samples: Sequence[Sample]) -> Selection:
-        """Choose among `names`, which have a value at both ends. `samples` are those of the ends' smoke runs."""
+    def select(self, samples: Sequence[Sample]) -> Selection:
+        """Of all that the ends' smoke runs yielded, choose what the user asked for, even if one end lacks it."""
         ...
 
     def is_steady(self, benchmark: str) -> bool:
@@ -117,6 +121,10 @@ class Workload(Protocol):
     def only_listed(self, samples: Sequence[Sample]) -> list[str]:
         """If a first process did no more than list the benchmarks, the ones that are to be run next."""
         return []
+
+    def needs_second_look(self, samples: Sequence[Sample]) -> bool:
+        """Whether `select` needs to see how these values vary between two processes."""
+        return False
 
     def has_said_enough(self, output: str) -> bool:
         """Whether a process that has printed this much can be stopped."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bisect_perf.environments.builder import Environment
@@ -10,10 +11,15 @@ from bisect_perf.model import Sample, digest
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import printable, some
 from bisect_perf.workloads.files import Files, beside, fingerprints, known_requirements, used_by, variables_named
-from bisect_perf.workloads.outcome import Outcome
+from bisect_perf.workloads.idle import refuse_if_idle
+from bisect_perf.workloads.outcome import LISTING, Outcome
 from bisect_perf.workloads.printed import MAX_OUTPUT, read_times, runs_forever
+from bisect_perf.workloads.printed.behaviour import doubt_about, is_doubtful
 from bisect_perf.workloads.protocol import Selection, Staged, Workload, WorkloadSpec, matching
-from bisect_perf.workloads.source import Source, describe_source, read_text
+from bisect_perf.workloads.source import Source, describe_source, read_text, reads_clock
+
+_PROCESS_WALL, _PROCESS_CPU = "process wall", "process cpu"
+_HOW_TO_PRINT = "Print a line like `took 0.43 s`, or choose another --metric."
 
 
 def _relocated(arguments: Sequence[str]) -> tuple[list[str], list[Path], dict[str, Path]]:
@@ -46,8 +52,9 @@ class Script(Workload):
         used, text = used_by(self.source.text + mentions, paths)
         contents = fingerprints([*(paths[name] for name in used), *filter(os.path.isfile, named)])
         self.identity = digest(path.name, self.source.text, self._arguments, contents, variables_named(text))
-        self.files = Files(paths, tuple({path.name, *used}))
+        self.files = Files(paths, tuple({path.name, *used}), path.parent)
         self.requirements = (*self.source.requirements, *known_requirements(text))
+        self._reads_clock = reads_clock(text)
         self.requires_python, self.notes = self.source.requires_python, self.source.notes
 
     @staticmethod
@@ -55,7 +62,8 @@ class Script(Workload):
         return spec.script is not None
 
     def load(self, path: Path) -> Source:
-        return describe_source(read_text(path), path)
+        refuse_if_idle(text := read_text(path), path)
+        return describe_source(text, path)
 
     def _name(self, measure: str) -> str:
         return f"{self.entry}: {measure}"
@@ -66,7 +74,8 @@ class Script(Workload):
         (scratch / self.entry).write_bytes(
             rewritten.encode() if rewritten else self.files.paths[self.entry].read_bytes()
         )
-        return Staged({"action": "script", "entry": self.entry, "arguments": self._arguments}, scratch, scratch)
+        request = {"action": "script", "entry": self.entry, "arguments": self._arguments, "exits_normally": True}
+        return Staged(request, scratch, scratch)
 
     def has_said_enough(self, output: str) -> bool:
         return runs_forever(output[-MAX_OUTPUT:])
@@ -74,27 +83,60 @@ class Script(Workload):
     def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         found = [outcome.sample(self._name(event["name"]), event) for event in outcome.of("value")]
         finished = outcome.finished
+        # The whole process also holds what a script leaves to its threads and to its exit.
+        whole = Sample(outcome.point, self._name(_PROCESS_WALL), finished.seconds, seconds=finished.seconds)
+        if finished.ending == "timed out":
+            found = []  # A script that hangs on its way out has not finished, whatever it printed.
+        if found:
+            found += [whole, replace(whole, benchmark=self._name(_PROCESS_CPU), value=finished.cpu_seconds)]
         if found or finished.ending == "stopped":
             for label, read in read_times(finished.output[-MAX_OUTPUT:]).items():
-                name = self._name(printable(f"printed {label}"))
-                found.append(
-                    Sample(outcome.point, name, read.value, read.unit, read.higher_is_better, False, finished.seconds)
+                name, printed = (
+                    printable(f"printed {label}"),
+                    read.source and read.source._replace(line=printable(read.line)),
                 )
-        # Every time that a script yields lies within its wall time, so a timeout bounds them all.
-        return outcome.of_reproducer(found, names, lambda name: "memory" if name == self._name("memory") else "wall")
+                sample = replace(whole, benchmark=self._name(name), value=read.value, unit=read.unit, printed=printed)
+                found.append(replace(sample, higher_is_better=read.higher_is_better))
+        # A timeout bounds every time that lies within the wall time. It says nothing of memory or of CPU time.
+        unbounded = (self._name("memory"), self._name(_PROCESS_CPU))
+        return outcome.of_reproducer(found, names, lambda name: name if name in unbounded else "wall")
 
-    def select(self, names: Sequence[str], samples: Sequence[Sample]) -> Selection:
-        wall, memory = self._name("wall"), self._name("memory")
-        timed = [name for name in names if name not in (wall, memory)]
-        chosen = {"wall": [wall], "memory": [memory], "printed": timed, "auto": timed or [wall]}[self._metric]
-        if not chosen or not set(chosen) <= set(names):
-            why = "prints no time that can be read" if self._metric == "printed" or wall in names else "does not finish"
-            hint = "Print a line like `took 0.43 s`, or choose another --metric."
-            raise InputError(f"{self.entry} {why} at both ends.", hint)
-        cost = f"the times that it reports ({some(list(self.explainable(timed)), 5)})"
-        cost = cost if timed else "its wall time, since it prints no time that can be read at both ends"
-        notes = (f"The cost of {self.entry} is {cost}.",) if self._metric == "auto" else ()
-        return Selection(matching(chosen, self._pattern), notes)
+    def needs_second_look(self, samples: Sequence[Sample]) -> bool:
+        return self._metric in ("auto", "printed") and any(map(is_doubtful, samples))
+
+    def select(self, samples: Sequence[Sample]) -> Selection:
+        wall, memory, *witnesses = map(self._name, ("wall", "memory", _PROCESS_WALL, _PROCESS_CPU))
+        by_name: dict[str, list[Sample]] = {}
+        for sample in (each for each in samples if not each.error and each.benchmark != LISTING):
+            by_name.setdefault(sample.benchmark, []).append(sample)
+        ends = list(dict.fromkeys(sample.point for each in by_name.values() for sample in each))
+        if self._metric in ("wall", "memory"):
+            if (name := self._name(self._metric)) not in by_name:
+                raise InputError(f"{self.entry} does not finish at both ends.", _HOW_TO_PRINT)
+            return Selection(matching([name], self._pattern))
+
+        timed, notes = [], []
+        for name, each in by_name.items():
+            if name in (wall, memory, *witnesses):
+                continue
+            printed = each[0].printed
+            if printed and (doubt := doubt_about(each, self._reads_clock)):
+                notes.append(f"`{printed.line}` is not read as a time: {doubt}.")
+            elif printed and printed.foreign and all(sample.point != ends[0] for sample in each):
+                notes.append(f"`{printed.line}` is passed over, since a package prints it and {ends[0]} does not.")
+            else:
+                timed.append(name)
+        at_both = [name for name in timed if len({sample.point for sample in by_name[name]}) == len(ends)]
+        if self._metric == "printed":
+            if not at_both:
+                raise InputError(f"{self.entry} prints no time that can be read at both ends.", _HOW_TO_PRINT)
+            return Selection(matching(timed, self._pattern), tuple(notes))
+        cost = f"the times that it reports ({some(list(self.explainable(at_both)), 5)})"
+        cost = cost if at_both else "its wall time, since it prints no time that can be read at both ends"
+        chosen = matching(timed if at_both else [*timed, wall], self._pattern)
+        # With --bench the user has said which times matter. CPU time is no witness against a wall time.
+        witnesses = [] if self._pattern else [name for name in witnesses[: 2 if at_both else 1] if name in by_name]
+        return Selection(chosen, (f"The cost of {self.entry} is {cost}.", *notes), witnesses=tuple(witnesses))
 
     def co_measured(self, names: Sequence[str]) -> Mapping[str, Sequence[str]]:
         return {name: [other for other in names if other != name] for name in names}

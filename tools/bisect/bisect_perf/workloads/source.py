@@ -85,6 +85,10 @@ def _inline_metadata(source: str, path: Path) -> tuple[tuple[str, ...], str | No
     return tuple(requirements), python or None
 
 
+def reads_clock(source: str) -> bool:
+    return bool(_READS_CLOCK.search(_COMMENT.sub("", source)))
+
+
 def timing_notes(source: str, path: Path) -> tuple[str, ...]:
     code = _COMMENT.sub("", source)
     if not _IMPORTS_JAX.search(code) or not _READS_CLOCK.search(code) or _WAITS.search(code):

@@ -1,5 +1,6 @@
 """`--stmt` and `--setup`: a statement's first execution, its steady state, or the process's memory."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from bisect_perf.workloads.outcome import LISTING, Outcome
 from bisect_perf.workloads.protocol import Selection, Staged, Workload, WorkloadSpec, matching
 
 _PREFIX = "stmt: "
-_STEADY, _MEMORY = _PREFIX + "steady", _PREFIX + "memory"
+_FIRST, _STEADY, _MEMORY = (_PREFIX + measure for measure in ("first", "steady", "memory"))
 
 
 class Statement(Workload):
@@ -25,10 +26,11 @@ class Statement(Workload):
                 compile(code, option, "exec")
             except SyntaxError as error:
                 raise InputError(f"{option} is not valid Python: {error}", "Check the shell's quoting.") from None
+        self._wants_steady = spec.metric != "memory" and bool(re.search(spec.bench or "", _STEADY))
         paths = beside(Path.cwd())
         used, text = used_by(f"{self._setup}\n{self._stmt}", paths)
         self.identity = digest(self._stmt, self._setup, fingerprints(paths[n] for n in used), variables_named(text))
-        self.files, self.requirements = Files(paths, tuple(used)), known_requirements(text)
+        self.files, self.requirements = Files(paths, tuple(used), Path.cwd()), known_requirements(text)
 
     @staticmethod
     def accepts(spec: WorkloadSpec) -> bool:
@@ -36,15 +38,17 @@ class Statement(Workload):
 
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
         self.files.link_into(scratch, but=environment.modules)
-        steady = _STEADY in names or LISTING in names
+        steady = _STEADY in names or (LISTING in names and self._wants_steady)
         return Staged({"action": "stmt", "entry": self._stmt, "setup": self._setup, "steady": steady}, scratch, scratch)
 
     def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         found = [outcome.sample(_PREFIX + event["name"], event) for event in outcome.of("value")]
+        if found and LISTING in names and self._wants_steady and _STEADY not in {sample.benchmark for sample in found}:
+            found.append(outcome.missing(_STEADY, "steady"))  # The statement ran once, and then failed or hung.
         return outcome.of_reproducer(found, names, lambda name: name.removeprefix(_PREFIX))
 
-    def select(self, names: Sequence[str], samples: Sequence[Sample]) -> Selection:
-        chosen = [_MEMORY] if self._metric == "memory" else [name for name in names if name != _MEMORY]
+    def select(self, samples: Sequence[Sample]) -> Selection:
+        chosen = [_MEMORY] if self._metric == "memory" else [_FIRST, _STEADY]
         return Selection(matching(chosen, self._pattern))
 
     def is_steady(self, benchmark: str) -> bool:

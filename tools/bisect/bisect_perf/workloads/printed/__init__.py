@@ -1,6 +1,6 @@
 """Read the times that a script prints, from its merged standard output and error.
 
-Text enters, and a `Reading` for each time or rate leaves. It imports only `errors` from the rest of the package.
+Text enters, and a `Reading` for each time or rate leaves. Of the package, it imports `errors` and `model`.
 
 It reads numbers with a unit of time or a rate, numbers that their label calls a time, `timeit`'s summaries,
 `0:00:01.23`, tables of label, size and time, the last rate of each progress bar, and a bare number that is
@@ -9,7 +9,8 @@ read, since wall time is a safe substitute and a result taken for a time is not.
 
 A key holds the label's words and sizes, and no version, result or count, so it is the same on every version
 of a package. Numbered calls, and five or more times under one label, become `<label> (first call)` and
-`<label> (steady state)`, the median of the rest. Other repeats become `<label> #1`, `<label> #2`.
+`<label> (steady state)`, the median of the rest. Other repeats become `<label> #1`, `<label> #2`. What installed
+code prints is read apart from what the script prints, so that it cannot shift those numbers.
 
 Output above MAX_OUTPUT characters is refused, and lines above MAX_LINE are passed over. The work is linear.
 """
@@ -17,9 +18,10 @@ Output above MAX_OUTPUT characters is refused, and lines above MAX_LINE are pass
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bisect_perf.errors import InputError
+from bisect_perf.model import Printed
 from bisect_perf.workloads.printed import bars, tables
 from bisect_perf.workloads.printed.labels import Label, keys_for
 from bisect_perf.workloads.printed.lines import PrintedTime, bare_time, is_version, times_in
@@ -28,6 +30,8 @@ MAX_OUTPUT = 2**20  # This and the next bound the time that reading takes, whate
 MAX_LINE = 1000
 _SERIES = 5  # So many times under one label come from a loop. Fewer may be different measurements.
 
+_FOREIGN = "\x1b[10m"  # The probe puts this in each line that installed code prints.
+_DECLARING = {"took", "takes", "taken", "elapsed"}
 _ANSI = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
 _WARNING = re.compile(r":\d++: \w*Warning: ")
 _NOISE = re.compile(
@@ -53,16 +57,28 @@ class Reading:
     unit: str
     higher_is_better: bool
     line: str
+    source: Printed | None = field(default=None, compare=False)
 
 
 def read_times(output: str) -> dict[str, Reading]:
     """The times and rates in `output`, under keys that do not depend on the package's version."""
+    lines = output.split("\n") if len(output) <= MAX_OUTPUT else [output]
+    own, foreign = (
+        _by_label("\n".join(line for line in lines if (_FOREIGN in line) == side)) for side in (False, True)
+    )
+    readings = {key: reading for name, times in own.items() for key, reading in _keyed(name, *times, False)}
+    for name, times in foreign.items():
+        readings.update(_keyed(f"{name} (by a package)" if name in own else name, *times, True))
+    return readings
+
+
+def _times(output: str) -> list[PrintedTime]:
     rates, rest = bars.take_bars(_lines(output))
     lines = list(_own_lines(rest))
     found = [time for text, line in lines for time in times_in(text, line)]
     timed = {time.line for time in found}
     found += tables.times_in([(text, line) for text, line in lines if line not in timed])
-    return _by_key((found or _lone_number(lines)) + rates)
+    return (found or _lone_number(lines)) + rates
 
 
 def runs_forever(output: str) -> bool:
@@ -98,29 +114,31 @@ def _lone_number(lines: list[tuple[str, str]]) -> list[PrintedTime]:
         return []
     text, line = said[0]
     seconds = bare_time(text)
-    return [PrintedTime(Label.parse(""), seconds, line)] if seconds else []
+    return [PrintedTime(Label.parse(""), seconds, line, is_bare=True)] if seconds else []
 
 
-def _by_key(found: list[PrintedTime]) -> dict[str, Reading]:
+def _by_label(output: str) -> dict[str, tuple[list[PrintedTime], bool]]:
+    """The times under each label, and whether the label numbers them as calls."""
     groups: dict[str, list[PrintedTime]] = defaultdict(list)
-    numbered = set()
+    found, numbered = _times(output), set()
     for time, key in zip(found, keys_for([time.label for time in found]), strict=True):
         name = f"{key.text} rate".strip() if time.is_rate else key.text or "time"
         groups[name].append(time)
         if key.numbered:
             numbered.add(name)
+    return {name: (times, name in numbered) for name, times in groups.items()}
 
-    chosen = {}
-    for name, times in groups.items():
-        first, *rest = times
-        if not rest:
-            chosen[name] = first
-        elif not first.is_summary and (name in numbered or len(times) >= _SERIES):
-            chosen[f"{name} (first call)"] = first
-            chosen[f"{name} (steady state)"] = sorted(rest, key=lambda time: time.value)[(len(rest) - 1) // 2]
-        else:
-            chosen.update({f"{name} #{place}": time for place, time in enumerate(times, 1)})
-    return {
-        name: Reading(time.value, "per second" if time.is_rate else "seconds", time.is_rate, time.line)
-        for name, time in chosen.items()
-    }
+
+def _keyed(name: str, times: list[PrintedTime], numbered: bool, foreign: bool) -> Iterator[tuple[str, Reading]]:
+    first, *rest = times
+    if not rest:
+        chosen = [(name, first, 1)]
+    elif not first.is_summary and (numbered or len(times) >= _SERIES):
+        median = sorted(rest, key=lambda time: time.value)[(len(rest) - 1) // 2]
+        chosen = [(f"{name} (first call)", first, 1 if numbered else len(times)), (f"{name} (steady state)", median, 1)]
+    else:
+        chosen = [(f"{name} #{place}", time, len(times)) for place, time in enumerate(times, 1)]
+    for key, time, among in chosen:
+        declared = time.is_rate or time.is_summary or _DECLARING.intersection(map(str.lower, time.label.words))
+        source = Printed(time.line, "declared" if declared else "bare" if time.is_bare else "unit", among, foreign)
+        yield key, Reading(time.value, "per second" if time.is_rate else "seconds", time.is_rate, time.line, source)

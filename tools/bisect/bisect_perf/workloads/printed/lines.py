@@ -30,8 +30,8 @@ _QUANTITY = re.compile(
     rf"""
     (?<![\w.+-])(?<!\d[,:/])
     (?: (?P<clock>(?:\d|00):[0-5]\d:[0-5]\d(?:\.\d{{1,9}})?)(?![\d:])
-      | (?=\d{{1,3}}\ ?[hm]) (?:(?P<hours>\d{{1,3}})\ ?h\ ?)? (?:(?P<minutes>\d{{1,3}})\ ?m(?:in)?\ ?)?
-        (?(minutes)|(?(hours)|(?!))) (?P<seconds>\d\d?(?:\.\d{{1,9}})?)\ ?s\b
+      | (?=\d{{1,3}}\ ?[hm]) (?:(?P<hours>\d{{1,3}})\ ?h\ ?)? (?:(?P<minutes>\d{{1,3}})\ ?m(?:in(?:ute)?s?)?,?\ ?)?
+        (?(minutes)|(?(hours)|(?!))) (?P<seconds>\d\d?(?:\.\d{{1,9}})?)\ ?s(?:ec(?:ond)?s?)?\b
       | (?P<number>{NUMBER}) (?:{_PLUS_MINUS}{NUMBER}\)?)?
         (?: \s{{0,3}}(?P<inverse>s/it)\b
           | \s{{0,3}}(?!(?:[kcm]?m|rad)/)(?P<rate>[A-Za-z]{{1,20}}+{_PER_SECOND})
@@ -59,12 +59,16 @@ _CALLED_A_TIME = re.compile(
 )
 _NOT_A_COST = re.compile(
     r"(?<![a-z])(?:eta|remaining|timeout|limit|budget|sleep|sleeping|retrying|std|stdev|stddev|dev|deviation"
-    r"|dt|t|t0|t1|simulated|time ?step|(?:start|end|final|current|simulation)[ _]time"
+    r"|t0|t1|simulated|time ?step|(?:start|end|final|current|simulation)[ _]time"
     r"|(?:start|finish|end)ed at)(?: of| in| for)?$|[<>]$",
     re.IGNORECASE,
 )
 
+# `t=2.5 s` is the clock of a simulation, while `T: 2.5 s` and `dt: 2.5 s` are how people label what they timed.
+_SIMULATED = re.compile(r"(?<![A-Za-z])d?t ?= ?$")
+
 # These look at what follows one.
+_AMOUNT_OF = re.compile(r" (?:of (?!(?:CPU|wall|user|system|real)\b)|long\b|ago\b)")
 _COUNTS_SOMETHING = re.compile(rf" ?(?!(?:for|with|on|in|to)\b)[A-Za-z×%]++(?![\w:=]| [\d=]| {_TIME_WORD}\b)")
 _QUALIFIER = re.compile(r"\s*+(?:for|with|on|using|to)\b[^,;(]*+")
 
@@ -78,6 +82,7 @@ class PrintedTime:
     line: str
     is_rate: bool = False
     is_summary: bool = False
+    is_bare: bool = False
 
 
 def times_in(text: str, line: str) -> Iterator[PrintedTime]:
@@ -96,7 +101,8 @@ def times_in(text: str, line: str) -> Iterator[PrintedTime]:
         if value or not match[0].isdecimal():
             clause_start = match.end()
         if value:
-            values.append(None if _NOT_A_COST.search(clause) else value)
+            is_other = _NOT_A_COST.search(clause) or _SIMULATED.search(before) or _AMOUNT_OF.match(text, match.end())
+            values.append(None if is_other else value)
             gaps.append(text[gap_start : match.start()])
             gap_start = match.end()
     if values:

@@ -82,7 +82,7 @@ def _without_header(rows: list[_Row]) -> Iterator[PrintedTime]:
     for row, seconds in labelled if len(labelled) > 1 else timed:
         label = Label.parse(" ".join(row.cells[:-1]))
         sized = {place: replace(integer, name="size") for place, integer in label.integers.items()}
-        yield PrintedTime(replace(label, integers=sized), seconds, row.line)
+        yield PrintedTime(replace(label, integers=sized), seconds, row.line, is_bare=True)
 
 
 def _is_sized(row: _Row) -> bool:

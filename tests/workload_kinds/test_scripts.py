@@ -1,0 +1,83 @@
+"""What a script must be, and which of its numbers are times."""
+
+from pathlib import Path
+
+import pytest
+
+from bisect_perf.errors import InputError
+from bisect_perf.model import Point, Printed, Sample
+from bisect_perf.workloads.idle import refuse_if_idle
+from bisect_perf.workloads.printed.behaviour import doubt_about, is_doubtful
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"""Only words."""\n# and a comment',
+        "import demo\ndef main():\n    demo.work()",
+        "import demo\ndef solve():\n    demo.work()\nif __name__ == '__main__':\n    pass",
+        "import demo, pytest\ndef make(): ...\nDATA = make()\n@pytest.mark.slow\ndef test_work():\n    demo.work(DATA)",
+        "import unittest, warnings\nwarnings.simplefilter('ignore')\nclass TestWork(unittest.TestCase): ...",
+        "def time_work(): ...",
+    ],
+)
+def test_a_file_that_does_no_work_is_refused(text):
+    with pytest.raises(InputError, match=r"does no work|holds no code"):
+        refuse_if_idle(text, Path("case.py"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import demo",
+        "def main(): ...\nif __name__ == '__main__':\n    main()",
+        "def test_work(): ...\ndef start():\n    test_work()\nstart()",
+        "import unittest\nclass TestWork(unittest.TestCase): ...\nunittest.main()",
+        "import demo\ndef unused(): ...\nresult = demo.work()",
+        "import timeit\ndef bench(): ...\nprint(timeit.timeit('bench()', globals=globals()))",
+        "type X = not even Python",
+    ],
+)
+def test_a_file_that_works_is_accepted(text):
+    assert refuse_if_idle(text, Path("case.py")) is None
+
+
+def test_the_gate_refuses_a_file_of_tests(project, run):
+    project.commit()
+    Path("test_it.py").write_text("import demo\ndef test_cost():\n    assert demo.COST\n")
+    outcome = run("compare", project.folder, "HEAD~", "HEAD", "--script", "test_it.py")
+    assert (outcome.status, "never calls it" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("form", "values", "clock", "doubt"),
+    [
+        ("declared", [30, 30], False, ""),
+        ("unit", [0.5, 0.5], False, ""),
+        ("unit", [30, 31], False, ""),
+        ("unit", [30, 30], True, "longer than the whole process"),
+        ("bare", [0.5, 0.6], True, ""),
+        ("bare", [30, 31], True, "longer than the whole process"),
+        ("bare", [0.5, 0.5], True, "the same in every process"),
+        ("bare", [0.5, 0.6], False, "reads no clock"),
+    ],
+)
+def test_a_number_must_behave_like_a_time(form, values, clock, doubt):
+    samples = [Sample(Point("3.11"), "x", value, seconds=1.0, printed=Printed("", form)) for value in values]
+    found = doubt_about(samples, clock)
+    assert doubt in found and bool(found) == bool(doubt)
+    # One process is too few exactly where a second could change the answer.
+    same, other = (
+        doubt_about([samples[0], each], True)
+        for each in (samples[0], Sample(**vars(samples[0]) | {"value": values[0] + 0.1}))
+    )
+    assert is_doubtful(samples[0]) == (bool(same) != bool(other))
+
+
+def test_a_script_may_name_the_package_under_search_by_url_and_with_an_extra(index, run):
+    index.publish("extra", "1.0", "")
+    for cost in (1, 3):
+        index.publish("demo", f"{cost}.0", f"COST = {cost}", ["extra; extra == 'complete'"])
+    block = '# /// script\n# dependencies = ["demo[complete]@git+https://example.org/demo.git@main"]\n# ///\n'
+    Path("use.py").write_text(block + "import demo, extra\nprint('took', demo.COST, 's')\n")
+    assert run("compare", "demo", "1.0", "3.0", "--script", "use.py").releases == [("demo", "3.0")]
