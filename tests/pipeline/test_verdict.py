@@ -87,6 +87,12 @@ def test_a_slowdown_outside_the_printed_time_is_seen_by_the_whole_process(gate):
     assert "do not cover" in outcome.out
 
 
+@pytest.mark.slow
+def test_with_metric_printed_a_slower_process_is_only_a_note(gate):
+    outcome = gate("", "import time\ntime.sleep(1)", "import demo\nprint('took 1 s')", "--metric=printed")
+    assert (outcome.status, "--metric wall searches that" in outcome.out) == (0, True)
+
+
 def test_a_printed_result_is_no_time(gate):
     outcome = gate(
         "LOSS = 0.001", "LOSS = 0.003", "import demo, time\ntime.sleep(0.05)\nprint(demo.LOSS)\n", "--min-change=100"

@@ -89,7 +89,7 @@ def open_scratch(cache: Cache, environment: Environment, files: Files, commands:
         for part in ("work", "home", "bin"):
             (folder / part).mkdir()
         # Nothing hidden in the home is copied, since that is where credentials lie.
-        copy_cheaply(beside(Path.home()), folder / "home", entries=100, hidden=False)
+        copy_cheaply(dict(sorted(beside(Path.home()).items())), folder / "home", entries=100, hidden=False)
         copy_cheaply(_newest_in(Path(tempfile.gettempdir())), scratch.temporary, entries=0)
         for command in set(commands) - set(environment.commands):
             (stub := folder / "bin" / command).write_text('#!/bin/sh\necho "this revision has no ${0##*/}"\nexit 127\n')

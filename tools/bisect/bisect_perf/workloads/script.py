@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
-from bisect_perf.model import Sample, digest
+from bisect_perf.model import Point, Sample, digest
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import printable, some
 from bisect_perf.workloads.files import Files, beside, fingerprints, known_requirements, used_by, variables_named
@@ -36,6 +36,15 @@ def _relocated(arguments: Sequence[str]) -> tuple[list[str], list[Path], dict[st
             named.append(Path(value))
         passed.append(option + equals + value)
     return passed, named, files
+
+
+def _if_longer(processes: Sequence[Sample]) -> list[str]:
+    """A note if the whole process took much longer at the last end. One run a side can show only a gross difference."""
+    if not processes or processes[-1].value < 1.5 * processes[0].value + 0.1:
+        return []
+    ratio = processes[-1].value / processes[0].value
+    where = processes[-1].point
+    return [f"In one run each, the whole process took {ratio:.1f}× as long at {where}. --metric wall searches that."]
 
 
 class Script(Workload):
@@ -105,38 +114,41 @@ class Script(Workload):
         return self._metric in ("auto", "printed") and any(map(is_doubtful, samples))
 
     def select(self, samples: Sequence[Sample]) -> Selection:
-        wall, memory, *witnesses = map(self._name, ("wall", "memory", _PROCESS_WALL, _PROCESS_CPU))
         by_name: dict[str, list[Sample]] = {}
         for sample in (each for each in samples if not each.error and each.benchmark != LISTING):
             by_name.setdefault(sample.benchmark, []).append(sample)
-        ends = list(dict.fromkeys(sample.point for each in by_name.values() for sample in each))
         if self._metric in ("wall", "memory"):
             if (name := self._name(self._metric)) not in by_name:
                 raise InputError(f"{self.entry} does not finish at both ends.", _HOW_TO_PRINT)
             return Selection(matching([name], self._pattern))
 
-        timed, notes = [], []
-        for name, each in by_name.items():
-            if name in (wall, memory, *witnesses):
-                continue
-            printed = each[0].printed
-            if printed and (doubt := doubt_about(each, self._reads_clock)):
-                notes.append(f"`{printed.line}` is not read as a time: {doubt}.")
-            elif printed and printed.foreign and all(sample.point != ends[0] for sample in each):
-                notes.append(f"`{printed.line}` is passed over, since a package prints it and {ends[0]} does not.")
-            else:
-                timed.append(name)
+        ends = list(dict.fromkeys(sample.point for each in by_name.values() for sample in each))
+        whole = [self._name(measure) for measure in (_PROCESS_WALL, _PROCESS_CPU, "wall", "memory")]
+        objections = {name: self._why_no_time(each, ends[0]) for name, each in by_name.items() if name not in whole}
+        timed, notes = [name for name, why in objections.items() if not why], [*filter(None, objections.values())]
         at_both = [name for name in timed if len({sample.point for sample in by_name[name]}) == len(ends)]
-        if self._metric == "printed":
-            if not at_both:
-                raise InputError(f"{self.entry} prints no time that can be read at both ends.", _HOW_TO_PRINT)
-            return Selection(matching(timed, self._pattern), tuple(notes))
-        cost = f"the times that it reports ({some(list(self.explainable(at_both)), 5)})"
-        cost = cost if at_both else "its wall time, since it prints no time that can be read at both ends"
-        chosen = matching(timed if at_both else [*timed, wall], self._pattern)
-        # With --bench the user has said which times matter. CPU time is no witness against a wall time.
-        witnesses = [] if self._pattern else [name for name in witnesses[: 2 if at_both else 1] if name in by_name]
-        return Selection(chosen, (f"The cost of {self.entry} is {cost}.", *notes), witnesses=tuple(witnesses))
+        if self._metric == "printed" and not at_both:
+            raise InputError(f"{self.entry} prints no time that can be read at both ends.", _HOW_TO_PRINT)
+        if self._metric == "auto":
+            cost = f"the times that it reports ({some(list(self.explainable(at_both)), 5)})"
+            cost = cost if at_both else "its wall time, since it prints no time that can be read at both ends"
+            notes.insert(0, f"The cost of {self.entry} is {cost}.")
+        chosen = matching(timed if at_both else [*timed, self._name("wall")], self._pattern)
+        if self._metric == "printed" or self._pattern:  # The user has said which times matter.
+            return Selection(chosen, (*notes, *_if_longer(by_name.get(whole[0], []))))
+        # More CPU time in the same wall time is no slowdown, so it witnesses only against a printed time.
+        witnesses = [name for name in whole[: 2 if at_both else 1] if name in by_name]
+        return Selection(chosen, tuple(notes), witnesses=tuple(witnesses))
+
+    def _why_no_time(self, samples: Sequence[Sample], good: Point) -> str:
+        """A note on why the values of one label are no benchmark, or nothing if they are one."""
+        if not (printed := samples[0].printed):
+            return ""
+        if doubt := doubt_about(samples, self._reads_clock):
+            return f"`{printed.line}` is not read as a time: {doubt}."
+        if printed.foreign and all(sample.point != good for sample in samples):
+            return f"`{printed.line}` is passed over, since a package prints it and {good} does not."
+        return ""
 
     def co_measured(self, names: Sequence[str]) -> Mapping[str, Sequence[str]]:
         return {name: [other for other in names if other != name] for name in names}
