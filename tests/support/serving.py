@@ -1,5 +1,6 @@
 """A generated index on loopback, which can be made to misbehave."""
 
+import base64
 import json
 import threading
 from contextlib import contextmanager
@@ -7,8 +8,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextmanager
-def serve(index):
-    """Sets `index.url`. `index.fault` may be "down", "silent" or "cut"; `index.requests` records what was asked."""
+def serve(index, tls=None):
+    """Sets `index.url`. `index.fault` may be "down", "silent" or "cut"; `index.requests` records what was asked.
+
+    `index.absent` is the status for an unknown project, `index.login` a "user:password" that it demands, and
+    `index.dated` whether it gives upload times. The page `flat.html` links to every file. `tls` is an SSL context.
+    """
+    index.absent, index.login, index.dated = 404, None, True
     index.fault, index.requests, closing = None, [], threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
@@ -17,12 +23,26 @@ def serve(index):
             name, _, file = self.path.strip("/").partition("/")
             if index.fault == "silent":
                 return closing.wait(10)
-            if index.fault == "down" or name not in index.files:
-                return self.send_error(503 if index.fault == "down" else 404)
-            page = {"meta": {"api-version": "1.0"}, "name": name, "files": index.files[name]}
-            body = (index.folder / name / file).read_bytes() if file else json.dumps(page).encode()
+            if index.fault == "down":
+                return self.send_error(503)
+            if (
+                index.login
+                and self.headers["Authorization"] != f"Basic {base64.b64encode(index.login.encode()).decode()}"
+            ):
+                return self.send_error(401)
+            if name == "flat.html":
+                links = (f'<a href="{n}/{each["url"]}">get</a>' for n in index.files for each in index.files[n])
+                kind, body = "text/html", "".join(links).encode()
+            elif name not in index.files:
+                return self.send_error(index.absent)
+            elif file:
+                kind, body = "application/zip", (index.folder / name / file.partition("?")[0]).read_bytes()
+            else:
+                files = [{k: v for k, v in f.items() if index.dated or k != "upload-time"} for f in index.files[name]]
+                page = {"meta": {"api-version": "1.0"}, "name": name, "files": files}
+                kind, body = "application/vnd.pypi.simple.v1+json", json.dumps(page).encode()
             self.send_response(200)
-            self.send_header("Content-Type", "application/zip" if file else "application/vnd.pypi.simple.v1+json")
+            self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             if self.command == "GET":
@@ -34,7 +54,9 @@ def serve(index):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        index.url = f"http://127.0.0.1:{server.server_port}/"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        index.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}/"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield index

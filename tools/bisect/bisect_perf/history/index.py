@@ -2,19 +2,20 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass
 from datetime import UTC
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
-from pypi_simple import UnparsableFilenameError, parse_filename
+from pypi_simple import PYPI_SIMPLE_ENDPOINT, DistributionPackage, UnparsableFilenameError, parse_filename
 
 from bisect_perf.errors import InputError, UnreachableError
-from bisect_perf.history.settings import IndexSettings
-from bisect_perf.history.transport import Transport, local_path
+from bisect_perf.history.settings import IndexSettings, Source, local_path
+from bisect_perf.history.transport import RefusedError, Transport
 from bisect_perf.model import digest
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import redact
@@ -62,38 +63,105 @@ class Release:
         return bool(wheels) and not any(name.endswith("-none-any.whl") for name in wheels)
 
 
+def _lacks(source: Source, refusal: RefusedError) -> bool:
+    """uv knows that PyTorch's indexes answer 403 for the packages that they lack."""
+    is_pytorch = (urlsplit(source.url).hostname or "").split(".")[-2:-1] == ["pytorch"]
+    return is_pytorch and source.ignored_codes is None and refusal.status == 403
+
+
 class Index:
     def __init__(self, settings: IndexSettings, cache: Cache) -> None:
         self.settings, self._cache = settings, cache
-        self.identity = digest([redact(url) for url in (*settings.urls, *settings.find_links)])
-        self._transport = Transport(settings.urls, settings.certificate)
+        self.identity = digest([redact(source.written) for source in (*settings.indexes, *settings.find_links)])
+        self._transport = Transport(settings)
         self._releases: dict[str, list[Release]] = {}
+        self._links: dict[str, str] = {}  # A file's link may be signed, and then what is stored of it does not work.
         self._down: UnreachableError | None = None  # After one failure, no other listing waits for the index.
 
-    def _listed(self, name: str) -> Iterator[File]:
-        for index in self.settings.urls:
-            listed = self._transport.files(index, name)
-            for file in listed:
-                if file.version and file.package_type in ("wheel", "sdist"):
-                    day = file.upload_time.astimezone(UTC).date().isoformat() if file.upload_time else None
-                    url, sha256 = redact(file.url), file.digests.get("sha256")
-                    yield File(file.filename, file.version, url, sha256, file.requires_python, day, file.is_yanked)
-            if listed and self.settings.first_index:
+    def identity_for(self, names: Iterable[str]) -> str:
+        """A name for where these packages come from. It is `identity` unless one has an index of its own."""
+        homes = sorted(
+            (name, str(version), home.url if home else "")
+            for name in set(names)
+            for version, home in self.settings.homes.get(name, {}).items()
+        )
+        return digest(self.identity, homes) if homes else self.identity
+
+    def scope(self, names: Iterable[str]) -> str:
+        """As `identity_for`, and it also tells apart the settings that offer other releases at the same URLs."""
+        strategy, identity = self.settings.chosen_strategy, self.identity_for(names)
+        return digest(identity, strategy) if strategy else identity
+
+    def follow(self, locks: Sequence[Mapping[tuple[str, str], str | None]]) -> None:
+        """Take each release from the index that a lock gives for it, and the releases between from the last lock's.
+
+        The public index stands for the user's usual ones, which may be mirrors of it.
+        """
+        settings, homes = self.settings, defaultdict[str, dict[Version | None, Source | None]](dict)
+        usual = [Source.at(PYPI_SIMPLE_ENDPOINT)]
+        if settings.strategy == "first-index" or len(settings.indexes) == 1:
+            usual += settings.indexes[:1]
+        for (name, version), url in (item for lock in locks for item in lock.items()):
+            if url is None or any(source.is_at(url) for source in usual):
+                homes[name].setdefault(Version(version), None)
+                continue
+            path = local_path(url)
+            unknown = Source.at(url, flat=path is not None and not (path / name).is_dir())
+            home = next((source for source in settings.known if source.is_at(unknown.url)), unknown)
+            homes[name] |= {Version(version): home, None: home}
+        for name in (name for name in homes if None in homes[name]):
+            settings.homes[name] = homes[name]
+            self._releases.pop(name, None)
+
+    def beyond_settings(self) -> list[str]:
+        """The packages that a lock takes from an index which is none of the usual ones."""
+        usual = (None, *self.settings.indexes, *self.settings.find_links)
+        homes = self.settings.homes.items()
+        return [name for name, each in homes if any(version and each[version] not in usual for version in each)]
+
+    def _usual(self, name: str) -> list[DistributionPackage]:
+        """As in uv, a refusal ends the search only where the first index to know a package is the one that counts.
+
+        The next index might otherwise offer a stranger's package under a private name.
+        """
+        first_only = self.settings.strategy == "first-index"
+        found: list[DistributionPackage] = []
+        refusals = []
+        for source in self.settings.indexes:
+            try:
+                found += self._transport.files(source, name)
+            except RefusedError as refusal:
+                refusals += [] if _lacks(source, refusal) else [refusal]
+            if first_only and (found or refusals):
                 break
-        for folder in filter(None, map(local_path, self.settings.find_links)):
-            for path in sorted(folder.glob("*")):
-                with suppress(UnparsableFilenameError):
-                    project, version, _ = parse_filename(path.name, name)
-                    if canonicalize_name(project) == name:
-                        yield File(path.name, version, path.resolve().as_uri())
+        found += [file for source in self.settings.find_links for file in self._transport.files(source, name)]
+        if refusals and not found:
+            raise refusals[0]
+        return found
+
+    def _listed(self, name: str) -> Iterator[File]:
+        for home in dict.fromkeys([self.settings.home(name), *self.settings.homes.get(name, {}).values()]):
+            for file in self._transport.files(home, name) if home else self._usual(name):
+                with suppress(UnparsableFilenameError, InvalidVersion):
+                    _, version, kind = parse_filename(file.filename, name)
+                    if kind in ("wheel", "sdist") and self.settings.home(name, Version(version)) == home:
+                        day = file.upload_time.astimezone(UTC).date().isoformat() if file.upload_time else None
+                        url, sha256 = redact(file.url), file.digests.get("sha256")
+                        self._links[url] = file.url
+                        yield File(file.filename, version, url, sha256, file.requires_python, day, file.is_yanked)
 
     def _files(self, name: str, max_age: float) -> list[File]:
-        key = digest(self.identity, name)
+        # The same relative path is another folder in another project.
+        folders = [source.url for source in self.settings.known if not urlsplit(source.written).scheme]
+        key = digest(self.scope([name]), name, *folders)
         rows = self._cache.recall("pages", key, max_age)
         if not rows and not self._down:
             try:
                 rows = [astuple(file) for file in self._listed(name)]
                 self._cache.remember("pages", key, rows)
+            except RefusedError:
+                if not (rows := self._cache.recall("pages", key)):
+                    raise
             except UnreachableError as error:
                 self._down = error
         if not rows and self._down and not (rows := self._cache.recall("pages", key)):
@@ -137,5 +205,8 @@ class Index:
 
     def download(self, file: File, folder: Path) -> Path:
         target = folder / Path(file.name).name
-        self._transport.download(file.url, file.sha256, target)
+        if "=***" in file.url and file.url not in self._links:
+            listed = self._listed(canonicalize_name(parse_filename(file.name)[0]))
+            file = next((fresh for fresh in listed if fresh.name == file.name), file)
+        self._transport.download(self._links.get(file.url, file.url), file.sha256, target)
         return target
