@@ -42,8 +42,10 @@ def _spec(options: Options, package: str | None) -> WorkloadSpec:
 def open_toolchain(options: Options) -> Toolchain:
     """Every command starts here, so options that contradict each other are rejected before any work is done."""
     _spec(options, None)
-    if options.python and not (re.fullmatch(r"3\.\d+", options.python) and int(options.python[2:]) >= OLDEST):
-        hint = f"Write it like 3.11, from 3.{OLDEST} on."
+    if options.python and not (
+        (minor := re.fullmatch(r"3\.(\d+)(\.\d+)?", options.python)) and int(minor[1]) >= OLDEST
+    ):
+        hint = f"Write it like 3.11 or 3.11.7, from 3.{OLDEST} on."
         raise InputError(f"--python {options.python} is not a supported version.", hint)
     if options.cluster is not None and not importlib.util.find_spec("distributed"):
         raise InputError("--cluster needs Dask.", "Install the extra: pip install '.[dask]' in bisect-perf's clone.")

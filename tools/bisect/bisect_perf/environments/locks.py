@@ -8,7 +8,7 @@ from packaging.version import Version
 
 from bisect_perf.environments import pythons
 from bisect_perf.environments.companions import CompanionResolver
-from bisect_perf.environments.resolver import Resolver, Target, as_requirements, exact_version
+from bisect_perf.environments.resolver import Resolver, Target, as_requirements, exact_version, undated_note
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError
 from bisect_perf.history.package import Package
@@ -91,15 +91,17 @@ class LockProposer:
         pins = {name: version for name, version in resolution.pins.items() if name != left_out}
         asked = {r.name for r in (*self.constraints.requirements, *more) if exact_version(r)}
         later = ", ".join(f"{name} {pins[name]}" for name in resolution.later if name in pins.keys() - asked)
-        notes = (f"Dependencies are as of {day}, except {later}: the index has nothing usable from then.",)
-        return Lock(Point(python, pinned(pins), variables=self.constraints.variables), day, notes if later else ())
+        notes = undated_note(resolution.undated, pins.keys() - asked)
+        if later:
+            which = "The other dependencies" if notes else "Dependencies"
+            notes += (f"{which} are as of {day}, except {later}: the index has nothing usable from then.",)
+        return Lock(Point(python, pinned(pins), variables=self.constraints.variables), day, notes)
 
     def propose(self, revisions: Sequence[Revision], day: str | None, python: str | None = None) -> Lock:
         """A lock for the requirements of all these revisions as of a day, on the first Python that has one."""
         chosen = python or self.constraints.python
-        choices = [chosen] if chosen else self._pythons.ranked(day)
         problems = []
-        for choice in (c for c in choices if pythons.allows(self.constraints.requires_python, c)):
+        for choice in self._pythons.choices(day, chosen, self.constraints.requires_python):
             try:
                 return self._resolve(revisions, choice, day, ())
             except BuildError as error:
@@ -110,7 +112,7 @@ class LockProposer:
     def widened(self, lock: Lock, revision: Revision) -> Lock:
         """The lock with what a revision needs added, and no pin moved."""
         wider = self._resolve([revision], lock.base.python, self.package.day(revision), as_requirements(lock.base.pins))
-        return Lock(wider.base, lock.day, lock.notes)
+        return Lock(wider.base, lock.day, lock.notes if lock.base.pins else wider.notes)
 
     def with_dependency_moved(self, lock: Lock, revisions: Sequence[Revision], name: str) -> Iterator[Lock]:
         """Locks with one dependency moved by a few releases: later ones, then earlier ones."""

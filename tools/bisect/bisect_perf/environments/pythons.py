@@ -1,4 +1,7 @@
-"""Finding interpreters, and ranking them for a date."""
+"""Finding interpreters, and ranking them for a date.
+
+A Python is named like 3.11, which is the first interpreter of that series to be found, or like 3.11.7.
+"""
 
 import os
 import re
@@ -7,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 from packaging import tags
@@ -21,17 +24,27 @@ from bisect_perf.history.index import File, Release
 OLDEST = 8
 """The oldest minor version of Python 3 that the probe runs on."""
 _WHEELS_FOLLOW = timedelta(days=100)  # About how long after a new Python the main packages have wheels for it.
-_IDENTIFY = "import sys; print(sys.implementation.name, sys.version_info[1], sys.executable)"
+_IDENTIFY = "import sys; print(sys.implementation.name, '%d.%d.%d' % sys.version_info[:3], sys.executable)"
+
+
+def series(python: str) -> str:
+    """3.11, of 3.11 or 3.11.7."""
+    return ".".join(python.split(".")[:2])
+
+
+def _full_version(python: str) -> str:
+    """That of the interpreter that will run. uv fetches the latest of a series that is not installed."""
+    return python if python != series(python) else next(_interpreters(python), (f"{python}.99",))[0]
 
 
 def markers(python: str) -> dict[str, str]:
-    """The patch level is not known before an interpreter is chosen, so the latest is assumed."""
-    return {"python_version": python, "python_full_version": f"{python}.99"}
+    full = _full_version(python)
+    return {"python_version": series(python), "python_full_version": full, "implementation_version": full}
 
 
 def allows(requires_python: str | None, python: str) -> bool:
     try:
-        return SpecifierSet(requires_python or "").contains(f"{python}.99")
+        return not requires_python or SpecifierSet(requires_python).contains(_full_version(python))
     except InvalidSpecifier:
         return True
 
@@ -82,13 +95,28 @@ def _candidates() -> Iterator[Path]:
 
 
 @cache
-def _real_executable(path: Path, python: str) -> Path | None:
-    """The interpreter behind a path, if it runs and is CPython of that version."""
+def _installed() -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {}
+    for path in _candidates():
+        found.setdefault(path.name.removeprefix("python"), []).append(path)
+    return found
+
+
+@cache
+def _identify(path: Path) -> tuple[str, Path] | None:
+    """The version of the interpreter behind a path and where it lies, if it runs and is CPython."""
     with suppress(OSError, subprocess.SubprocessError):
         shown = subprocess.run([path, "-I", "-S", "-c", _IDENTIFY], capture_output=True, text=True, timeout=30).stdout
-        if shown.startswith(f"cpython {python.split('.')[1]} "):
-            return Path(shown.strip().split(" ", 2)[2]).resolve()
+        if shown.startswith("cpython "):
+            _, version, executable = shown.strip().split(" ", 2)
+            return version, Path(executable).resolve()
     return None
+
+
+def _interpreters(python: str) -> Iterator[tuple[str, Path]]:
+    """The installed ones that go by this name, with their full versions."""
+    working = filter(None, map(_identify, _installed().get(series(python), [])))
+    return (found for found in working if python in (found[0], series(found[0])))
 
 
 class Pythons:
@@ -96,12 +124,37 @@ class Pythons:
         self._uv = uv
         self._executables: dict[str, Path | None] = {}
 
-    @cached_property
+    @property
     def _found(self) -> dict[str, list[Path]]:
-        found: dict[str, list[Path]] = {}
-        for path in _candidates():
-            found.setdefault(path.name.removeprefix("python"), []).append(path)
-        return found
+        return _installed()
+
+    def choices(self, day: str | None, chosen: str | None, *requires: str | None) -> Iterator[str]:
+        """The Pythons to try that meet every requirement: the user's choice, or else all in their ranks.
+
+        Where a series' usual interpreter does not, another installed one stands in. Last come the versions that
+        the requirements name, which uv must fetch.
+        """
+
+        def suits(python: str) -> bool:
+            return all(allows(each, python) for each in requires)
+
+        named = re.findall(r"\b3\.\d+\.\d+", " ".join(filter(None, requires)))
+        to_fetch = {series(python): python for python in named if suits(python) and chosen in (None, series(python))}
+        offered = False
+        for python in [chosen] if chosen else self.ranked(day):
+            if found := python if suits(python) else next((v for v, _ in _interpreters(python) if suits(v)), None):
+                to_fetch.pop(python, None)
+                offered = True
+                yield found
+        yield from to_fetch.values()
+        if not offered and not to_fetch:
+            wanted = " and ".join(dict.fromkeys(filter(None, requires)))
+            problem = (
+                f"Python {_full_version(chosen).removesuffix('.99')} does not meet" if chosen else "No Python meets"
+            )
+            raise BuildError(
+                f"{problem} the requirement {wanted}.", "Install one that does, and name it with --python."
+            )
 
     def ranked(self, day: str | None) -> list[str]:
         """The installed ones, from the newest with wheels on that day back and then onward; last, ones to fetch."""
@@ -118,8 +171,8 @@ class Pythons:
     def executable(self, python: str) -> Path:
         """An installed interpreter, or else one that uv fetches. A fetch is slow to fail, so it is tried once."""
         if python not in self._executables:
-            working = filter(None, (_real_executable(path, python) for path in self._found.get(python, [])))
-            self._executables[python] = next(working, None) or self._fetch(python)
+            found = next(_interpreters(python), None)
+            self._executables[python] = found[1] if found else self._fetch(python)
         if path := self._executables[python]:
             return path
         hint = f"Install Python {python}, or choose another with --python."
@@ -127,6 +180,8 @@ class Pythons:
 
     def _fetch(self, python: str) -> Path | None:
         with suppress(BisectPerfError):
-            self._uv("python", "install", "--no-bin", python, indexed=False)
-            return Path(self._uv("python", "find", "--managed-python", python, indexed=False).splitlines()[-1])
+            self._uv("python", "install", "--no-bin", python)
+            path = Path(self._uv("python", "find", "--managed-python", python).splitlines()[-1])
+            _installed().setdefault(series(python), []).append(path)
+            return path
         return None

@@ -2,22 +2,27 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
+from pypi_simple import UnparsableFilenameError, parse_filename
 
 from bisect_perf.environments.companions import CompanionResolver
 from bisect_perf.environments.pythons import Pythons, installable
-from bisect_perf.environments.uv import Uv
-from bisect_perf.errors import BuildError
+from bisect_perf.environments.uv import UNDATED, Uv
+from bisect_perf.environments.uv import exact_version as exact_version
+from bisect_perf.errors import BuildError, UnreachableError
 from bisect_perf.history.index import Index
+from bisect_perf.history.settings import local_path
 from bisect_perf.model import Revision, digest
 from bisect_perf.profiles import companions
 from bisect_perf.system.cache import Cache
+from bisect_perf.system.text import some
 
 _FILTERED = re.compile(r"`([\w.-]+)` was filtered by `exclude-newer")
 _MOST_RELAXATIONS = 40
@@ -38,10 +43,16 @@ class Resolution:
     pins: dict[str, str]
     later: tuple[str, ...]
     """The packages that are newer than the date."""
+    undated: tuple[str, ...] = ()
+    """The packages that no date could be applied to, for want of an upload time of theirs or of the subject."""
 
 
-def exact_version(requirement: Requirement) -> str | None:
-    return next((s.version for s in requirement.specifier if s.operator == "==" and "*" not in s.version), None)
+def undated_note(undated: Sequence[str], chosen: Collection[str]) -> tuple[str, ...]:
+    """The note for a lock in which the date could not be applied to some of the `chosen` packages."""
+    names = [name for name in undated if name in chosen]
+    what = "Dependencies" if len(names) == len(chosen) else f"Some dependencies ({some(names)})"
+    note = f"{what} could not be dated, because the index gives no upload times. They are the newest that fit today."
+    return (note,) if names else ()
 
 
 def as_requirements(pins: Iterable[tuple[str, str]]) -> list[Requirement]:
@@ -54,16 +65,33 @@ class Resolver:
 
     def _compile(
         self, target: Target, lines: Sequence[str], excluded: Sequence[str], cutoffs: Mapping[str, str | None]
-    ) -> dict[str, str]:
-        """Run uv once. `cutoffs` gives some packages a last day of their own, or with None no last day."""
+    ) -> tuple[Resolution, set[str]]:
+        """The result, and the packages with files that were passed over for want of an upload time.
+
+        `cutoffs` gives some packages a last day of their own, or with None no last day.
+        """
         dates = [f"--exclude-newer={target.day}T23:59:59Z"] if target.day else []
         dates += [f"--exclude-newer-package={n}={f'{day}T23:59:59Z' if day else 'false'}" for n, day in cutoffs.items()]
-        with self._cache.scratch() as folder:
-            (folder / "wanted.txt").write_text("\n".join(lines))
-            (folder / "excluded.txt").write_text("\n".join(excluded))
-            options = ("--python", str(self._pythons.executable(target.python)), "--excludes", "excluded.txt", *dates)
-            self._uv("pip", "compile", "-q", "--directory", folder, "wanted.txt", "-o", "pylock.toml", *options)
-            packages = tomllib.loads((folder / "pylock.toml").read_text("utf-8")).get("packages", [])
+        # uv keeps a package to its own index only if it is asked for by name.
+        unnamed = self.index.settings.homes.keys() - {Requirement(line).name for line in lines} - set(excluded)
+        try:
+            with self._cache.scratch() as folder, self._uv.requiring(lines) as wanted:
+                (folder / "excluded.txt").write_text("\n".join(excluded))
+                options = (
+                    "--python",
+                    str(self._pythons.executable(target.python)),
+                    "--excludes",
+                    "excluded.txt",
+                    *dates,
+                )
+                said = self._uv("pip", "compile", "--directory", folder, wanted, "-o", "pylock.toml", *options)
+                packages = tomllib.loads((folder / "pylock.toml").read_text("utf-8")).get("packages", [])
+            strays = unnamed & {package["name"] for package in packages}
+        except BuildError as error:
+            if not (strays := unnamed & set(re.findall(r"[a-z0-9][a-z0-9-]*", str(error)))):
+                raise
+        if strays:
+            return self._compile(target, [*lines, *sorted(strays)], excluded, cutoffs)
         for package in packages:
             if not package.get("wheels"):
                 release = self.index.find(package["name"], package.get("version", ""))
@@ -71,23 +99,46 @@ class Resolver:
                     raise BuildError(
                         f"{package['name']} {package.get('version')} has no wheel for Python {target.python}."
                     )
-        return {package["name"]: package["version"] for package in packages}
+        undated = [
+            package["name"]
+            for package in packages
+            if not any("upload-time" in file for file in (*package.get("wheels", ()), package.get("sdist", {})))
+        ]
+        passed_over = set()
+        for file in UNDATED.findall(said):
+            with suppress(UnparsableFilenameError):
+                passed_over.add(str(canonicalize_name(parse_filename(file)[0])))
+        pins = {package["name"]: package["version"] for package in packages}
+        return Resolution(pins, (), tuple(undated)), passed_over
+
+    def _has_no_dates(self, name: str) -> bool:
+        return not any(release.day for release in self.index.releases(name))
 
     def _dated(self, target: Target, wanted: Sequence[Requirement], excluded: Sequence[str]) -> Resolution:
-        """Each package that the date rules out moves to its nearest later release."""
+        """Each package that the date rules out moves to its nearest later release.
+
+        Those that the index does not date are all found at once, by resolving with no date, and get no cut-off.
+        """
+        lines = sorted({str(r) for r in wanted})
         cutoffs: dict[str, str | None] = {r.name: None for r in wanted if target.day and exact_version(r)}
-        for _ in range(_MOST_RELAXATIONS):
+        for _attempt in range(_MOST_RELAXATIONS):
             try:
-                pins = self._compile(target, sorted({str(r) for r in wanted}), excluded, cutoffs)
-                return Resolution(
-                    pins, tuple(name for name in cutoffs if self._is_later(name, pins.get(name), target.day))
-                )
+                found, named = self._compile(target, lines, excluded, cutoffs)
+                # uv may have got round an undated package, by an old release of what needs it.
+                relaxed: dict[str, str | None] = dict.fromkeys(filter(self._has_no_dates, named - cutoffs.keys()))
+                if not relaxed:
+                    later = (name for name in cutoffs if self._is_later(name, found.pins.get(name), target.day))
+                    return replace(found, later=tuple(later))
             except BuildError as error:
                 named = {str(canonicalize_name(name)) for name in _FILTERED.findall(str(error))}
                 relaxed = {name: self._next_day(target, name, cutoffs.get(name, target.day), wanted) for name in named}
                 if cutoffs == {**cutoffs, **relaxed}:
                     raise
-                cutoffs |= relaxed
+            if any(map(self._has_no_dates, relaxed)):
+                with suppress(BuildError):
+                    today, _ = self._compile(replace(target, day=None), lines, excluded, {})
+                    relaxed |= dict.fromkeys(filter(self._has_no_dates, today.undated))
+            cutoffs |= relaxed
         raise BuildError(f"The requirements cannot be resolved near {target.day}.")
 
     def _is_later(self, name: str, version: str | None, day: str | None) -> bool:
@@ -146,9 +197,25 @@ class Resolver:
         if not wanted:
             return Resolution({}, ())
         cache, day = self._cache, target.day or date.today().isoformat()
-        key = digest(sorted(map(str, wanted)), target.python, day, target.subject, self.index.identity)
-        if known := cache.recall("resolutions", key):
-            return Resolution(known["pins"], tuple(known["later"]))
-        resolution = self._resolve(target, wanted)
-        cache.remember("resolutions", key, {"pins": resolution.pins, "later": resolution.later})
-        return resolution
+        scope = self.index.scope(self.index.settings.homes)
+        key = digest(sorted(map(str, wanted)), target.python, day, target.subject, scope)
+        if not (known := cache.recall("resolutions", key)):
+            known = asdict(self._resolve(target, wanted))
+            cache.remember("resolutions", key, known)
+        # An earlier release did not store which packages are undated.
+        pins = known["pins"]
+        undated = pins if not target.day else known["undated"] if "undated" in known else self._undated(pins)
+        return Resolution(pins, tuple(known["later"]), tuple(name for name in undated if not self._is_supplied(name)))
+
+    def _is_supplied(self, name: str) -> bool:
+        """Whether the package's only release lies in a folder of the user's, so that there was nothing to choose."""
+        folders = tuple(link.url for link in self.index.settings.find_links if local_path(link.url))
+        with suppress(UnreachableError):
+            releases = self.index.releases(name) if folders else []
+            return len(releases) == 1 and releases[0].files[0].url.startswith(folders)
+        return False
+
+    def _undated(self, names: Iterable[str]) -> list[str]:
+        with suppress(UnreachableError):
+            return list(filter(self._has_no_dates, names))
+        return []

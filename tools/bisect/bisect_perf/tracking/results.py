@@ -6,7 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +51,8 @@ def results_folder(root: Path, package: str) -> Path:
 
 
 def asv_date(day: str | None) -> int:
-    return int(datetime.fromisoformat(f"{day or '1970-01-01'}T00:00:00Z").timestamp()) * 1000
+    """asv cannot do without a date, so a release that the index does not date gets today's."""
+    return int(datetime.fromisoformat(f"{day or date.today()}T00:00:00Z").timestamp()) * 1000
 
 
 def _hardware_notes(recorded: dict[str, Any], current: dict[str, Any]) -> tuple[str, ...]:
