@@ -1,8 +1,12 @@
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from uv import find_uv_bin
 
 from bisect_perf.environments.lockfiles import MAX_LOCK_BYTES, read_lock
 from bisect_perf.errors import InputError
@@ -139,3 +143,27 @@ def test_damaged_locks_are_read_or_refused(read, lock, start, length, patch):
         assert error.hint
     else:
         assert found.pins
+
+
+def test_the_first_of_conflicting_extras_gives_the_versions(index, tmp_path):
+    index.publish("app", "1.0", "", ["engine"])
+    index.publish("engine", "1.0", "", ["small"])
+    index.publish("engine", "2.0", "", ["huge"])
+    for name in ("small", "huge", "tool"):
+        index.publish(name, "1.0", "")
+    Path("pyproject.toml").write_text("""
+        [project]
+        name = "my-project"
+        version = "0"
+        dependencies = ["app"]
+        optional-dependencies = { cpu = ["engine==1.0"], gpu = ["engine==2.0", "tool"] }
+        [tool.uv]
+        conflicts = [[{ extra = "cpu" }, { extra = "gpu" }]]
+    """)
+    options = ["--python", sys.executable, "--no-cache", "--config-file", os.devnull, "--default-index", index.url]
+    subprocess.run([find_uv_bin(), "lock", *options], check=True, env={"PATH": os.defpath})
+    assert "extra-10-my-project-cpu" in Path("uv.lock").read_text()
+    found = read_lock(Path("uv.lock"))
+    assert found.pins == dict.fromkeys(["app", "engine", "small", "tool"], "1.0")
+    assert any("engine is also locked at 2.0" in note for note in found.notes)
+    assert found.indexes["engine"].rstrip("/") == index.url.rstrip("/")

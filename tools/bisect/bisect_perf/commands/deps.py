@@ -14,7 +14,7 @@ from bisect_perf.commands.setup import open_measuring, open_toolchain, refiner_o
 from bisect_perf.environments import pythons
 from bisect_perf.environments.lockfiles import UserLock, read_lock
 from bisect_perf.environments.locks import Constraints
-from bisect_perf.environments.resolver import Resolver, Target, as_requirements, exact_version
+from bisect_perf.environments.resolver import Resolver, Target, as_requirements, exact_version, undated_note
 from bisect_perf.errors import BuildError, InputError
 from bisect_perf.history.git import Repository
 from bisect_perf.history.index import Index, Release
@@ -28,6 +28,7 @@ from bisect_perf.report.progress import Progress
 from bisect_perf.search.requests import OutOfTime
 from bisect_perf.search.steps import Answer, find_steps
 from bisect_perf.system.cache import Cache
+from bisect_perf.system.text import some
 
 
 def _as_day(text: str) -> str | None:
@@ -43,7 +44,8 @@ def _releases(index: Index, file: str, pins: Mapping[str, str]) -> Iterator[tupl
     for name, version in pins.items():
         if (release := index.find(name, version)) is None:
             hint = f"Remove it from the file, or override it: --with {name}==VERSION."
-            raise InputError(f"{file} pins {name}=={version}, which the index does not have.", hint)
+            where = "the index that it names" if index.settings.home(name, Version(version)) else "the index"
+            raise InputError(f"{file} pins {name}=={version}, which {where} does not have.", hint)
         yield name, release
 
 
@@ -57,6 +59,15 @@ def _read(end: str, constraints: Constraints, python: str | None) -> UserLock:
     return replace(lock, pins=lock.pins | {r.name: v for r in constraints.requirements if (v := exact_version(r))})
 
 
+def _follow(index: Index, locks: Sequence[UserLock]) -> tuple[str, ...]:
+    """Tie each pin to the index that it was locked from, and note the moves that versions cannot express."""
+    good, bad = ({pin: lock.indexes.get(pin[0]) for pin in lock.pins.items()} for lock in locks)
+    index.follow([good, bad])
+    moved = [pin[0] for pin, url in good.items() if url and bad.get(pin) not in (None, url)]
+    note = f"Only the index differs between the ends for {some(moved)}. Both ends use the same files of these."
+    return (note,) if moved else ()
+
+
 def _day(index: Index, constraints: Constraints, end: str) -> str | None:
     """The date itself, or the day of a file's newest pin."""
     releases = _releases(index, end, _read(end, constraints, None).pins)
@@ -65,30 +76,38 @@ def _day(index: Index, constraints: Constraints, end: str) -> str | None:
 
 def _point(resolver: Resolver, constraints: Constraints, end: str, target: Target) -> Cover:
     lock, python = _read(end, constraints, target.python), target.python
-    pins = lock.pins
+    pins, notes = lock.pins, lock.notes
     for name, release in _releases(resolver.index, end, pins):
         if not pythons.installable(release, python):
             raise BuildError(f"{name} {release.version} has no wheel for Python {python}.")
     if missing := [requirement for requirement in constraints.requirements if requirement.name not in pins]:
-        pins = resolver.resolve(target, [*missing, *as_requirements(pins.items())]).pins
+        resolution = resolver.resolve(target, [*missing, *as_requirements(pins.items())])
+        pins, chosen = resolution.pins, resolution.pins.keys() - pins.keys()
+        if _as_day(end) and chosen and chosen <= set(resolution.undated):
+            problem = f"Nothing can be resolved as of {end}, because the index gives no upload times."
+            raise InputError(problem, "Give two lock files, or use an index that dates its files.")
+        notes += undated_note(resolution.undated, chosen)
     if not pins:
         raise InputError("Nothing says which packages to resolve for a date.", "Name them with --with.")
     versions = pinned({name: str(Version(version)) for name, version in pins.items()})
-    return Cover((Point(python, versions, variables=constraints.variables),), notes=lock.notes)
+    return Cover((Point(python, versions, variables=constraints.variables),), notes=notes)
 
 
 def _cover(resolver: Resolver, interpreters: pythons.Pythons, constraints: Constraints, ends: Sequence[str]) -> Cover:
     """The points of both ends, on the first Python that suits both."""
+    locks = [_read(end, constraints, None) for end in ends]
+    _follow(resolver.index, locks)
     days = [_day(resolver.index, constraints, end) for end in ends]
     if all(map(_as_day, ends)) and str(days[0]) > str(days[1]):
         raise InputError(f"GOOD ({ends[0]}) comes after BAD ({ends[1]}).", "Give the earlier date first.")
     problems = []
-    for python in [constraints.python] if constraints.python else interpreters.ranked(days[0]):
+    requires = (constraints.requires_python, *(lock.requires_python for lock in locks))
+    for python in interpreters.choices(days[0], constraints.python, *requires):
         try:
-            if pythons.allows(constraints.requires_python, python):
-                interpreters.executable(python)
-                good, bad = (_point(resolver, constraints, ends[i], Target(python, days[i])) for i in (0, 1))
-                return good + bad
+            interpreters.executable(python)
+            notes = _follow(resolver.index, [_read(end, constraints, python) for end in ends])
+            good, bad = (_point(resolver, constraints, ends[i], Target(python, days[i])) for i in (0, 1))
+            return good + replace(bad, notes=bad.notes + notes)
         except BuildError as error:
             problems.append(str(error))
     raise BuildError("No Python suits both ends.\n" + "\n".join(problems[:3]), "Override a pin with --with.")

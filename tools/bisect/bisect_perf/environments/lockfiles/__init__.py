@@ -5,7 +5,7 @@ credentials. A new format is a module that follows `LockFormat`, named in `FORMA
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -36,6 +36,8 @@ class UserLock:
     pins: dict[str, str]
     requires_python: str | None
     notes: tuple[str, ...]
+    indexes: dict[str, str] = field(default_factory=dict, repr=False)
+    """The URL of the index that each package was locked from, where the format says."""
 
 
 def read_lock(path: Path, markers: Mapping[str, str] | None = None) -> UserLock:
@@ -49,4 +51,4 @@ def read_lock(path: Path, markers: Mapping[str, str] | None = None) -> UserLock:
             " ".join([f"{path} pins no package for this Python and platform.", *pins.notes[:3]]),
             hint="Give the output of `pip list --format=freeze`, or a uv.lock, poetry.lock or pylock.toml.",
         )
-    return UserLock(dict(sorted(pins.versions.items())), requires_python, tuple(pins.notes))
+    return UserLock(dict(sorted(pins.versions.items())), requires_python, tuple(pins.notes), pins.indexes)

@@ -1,6 +1,7 @@
 """A lock file's text, and for the TOML formats its tables, with errors that name the line."""
 
 import codecs
+import os
 import re
 import tomllib
 from functools import cached_property
@@ -74,6 +75,12 @@ class LockFile:
         """Where a package's table starts. tomllib keeps no positions, so the tables' headers are counted."""
         place = f"line {self._headers[index]}" if index < len(self._headers) else f"package {index + 1}"
         return f"{self.path}, {place}"
+
+    def index(self, location: str | None) -> str | None:
+        """The URL of an index that the lock names. A path starts from the lock's folder."""
+        if not location or "://" in location:
+            return location
+        return Path(os.path.abspath(self.path.parent / location)).as_uri()
 
     def parse(self, schema: type[T]) -> T:
         try:

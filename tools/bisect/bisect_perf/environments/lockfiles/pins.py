@@ -29,6 +29,7 @@ class Pins:
     def __init__(self, markers: Mapping[str, str]) -> None:
         self.versions: dict[str, str] = {}
         self.notes: list[str] = []
+        self.indexes: dict[str, str] = {}
         self._origins: dict[str, str] = {}
         self._environment: dict[str, Any] = {**default_environment(), **_both_pythons(markers)}
         self.python = str(self._environment["python_full_version"]).rstrip("+")
@@ -50,7 +51,7 @@ class Pins:
                 f"{where}: cannot evaluate the marker `{without_urls(marker)}`.", hint="Correct or remove it."
             ) from None
 
-    def add(self, name: str, version: str, where: str) -> None:
+    def add(self, name: str, version: str, where: str, index: str | None = None) -> None:
         name = canonicalize_name(name)
         try:
             parsed = Version(version)
@@ -65,12 +66,14 @@ class Pins:
                 hint="Keep one of the two, or give them markers that exclude each other.",
             )
         self._origins.setdefault(name, where)
+        if index:
+            self.indexes.setdefault(name, index)
 
-    def add_fork(self, name: str, version: str, where: str) -> None:
+    def add_fork(self, name: str, version: str, where: str, index: str | None = None) -> None:
         """Pin a version unless another came first. Conflicting extras lock several that no marker tells apart."""
         first = self.versions.get(canonicalize_name(name))
         if first is None:
-            self.add(name, version, where)
+            self.add(name, version, where, index)
         elif first != version:
             self.notes.append(f"{where}: {name} is also locked at {version}; {first} is used.")
 

@@ -17,6 +17,7 @@ class _Dependency(Table):
 class _Source(Table):
     type: Literal["legacy", "url", "file", "git", "directory"] = "legacy"
     reference: str = ""
+    url: str | None = None
 
 
 class _Package(Entry):
@@ -67,5 +68,6 @@ def read(file: LockFile, pins: Pins) -> str | None:
         elif package.source.type == "git" or not package.version:
             pins.add_url(package.name, f"@{package.source.reference}", where, package.version)
         elif pins.python_fits(python_specifier(package.python_versions)):
-            pins.add_fork(package.name, package.version, where)
+            url = package.source.url if package.source.type == "legacy" else None
+            pins.add_fork(package.name, package.version, where, file.index(url))
     return python_specifier(lock.metadata.python_versions)

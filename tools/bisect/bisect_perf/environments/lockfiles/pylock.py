@@ -11,6 +11,7 @@ from bisect_perf.environments.lockfiles.pins import Pins, python_specifier
 
 
 class _Package(Entry):
+    index: str | None = None
     directory: dict[str, Any] | None = None
     vcs: dict[str, Any] = {}
     archive: dict[str, Any] = {}
@@ -37,7 +38,7 @@ def read(file: LockFile, pins: Pins) -> str | None:
         elif package.vcs:
             pins.add_url(package.name, f"@{package.vcs.get('requested-revision')}", where, package.version)
         elif package.version:
-            pins.add(package.name, package.version, where)
+            pins.add(package.name, package.version, where, file.index(package.index))
         else:
             pins.add_url(package.name, str(package.archive.get("url") or package.archive.get("path")), where)
     return python_specifier(lock.requires_python)
