@@ -75,7 +75,7 @@ def configure_asv(case: argparse.Namespace, folder: Path, environment: dict[str,
 def asv_find(case: argparse.Namespace, folder: Path, python: Path) -> tuple[float, str]:
     variables = {**os.environ, "HOME": str(folder), "UV_CACHE_DIR": str(folder / "uv")}
     variables["PATH"] = f"{python.parent}{os.pathsep}{variables['PATH']}"
-    variables["UV_DEFAULT_INDEX"] = read_settings().default or ""
+    variables["UV_DEFAULT_INDEX"] = default.written if (default := read_settings().default) else ""
     timed("asv", "machine", "--yes", cwd=folder, env=variables)
     pattern = f"^{re.escape(case.bench)}$"
     seconds, output = timed(

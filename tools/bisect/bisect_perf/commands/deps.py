@@ -133,6 +133,11 @@ def deps(good: str, bad: str, options: Options, progress: Progress | None = None
     with open_measuring(options, tools, None, progress) as measuring:
         progress.stage("reading the two ends")
         cover = _cover(tools.resolver, tools.pythons, measuring.constraints, [good, bad])
+        if options.cluster is not None and (tied := tools.index.beyond_settings()):
+            problem = f"A cluster's workers cannot be told which index to take {some(tied)} from."
+            raise InputError(
+                problem, "Leave out --cluster, or add that index to uv's settings here and on the workers."
+            )
         if len(cover.points) == 1:
             raise InputError(f"{good} and {bad} give the same versions.", "Give two ends that differ.")
         smoke_runs, searched = SmokeRuns(measuring.sampler, measuring.workload), Searched(None, [good, bad], cover)

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from bisect_perf.environments.pythons import Pythons
+from bisect_perf.environments.pythons import Pythons, series
 from bisect_perf.environments.uv import Uv
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError
@@ -96,20 +96,25 @@ class EnvironmentBuilder:
 
     def _install(self, python: str, requirement: str | Path, target: Path) -> None:
         options = ("--no-deps", "--compile-bytecode", "--python", self._pythons.executable(python), "--target", target)
-        self._uv("pip", "install", *options, requirement)
+        if isinstance(requirement, Path):
+            self._uv("pip", "install", *options, requirement)
+        else:
+            with self._uv.requiring([requirement]) as wanted:
+                self._uv("pip", "install", *options, "-r", wanted)
 
     def dependencies(self, point: Point) -> Path:
         """Locks share their distributions by hard links, so a lock costs only the pins that are new."""
 
         def distribution(pin: str) -> Path:
-            key = digest(point.python, pin, self._index.identity)
+            key = digest(point.python, pin, self._index.identity_for([pin.partition("==")[0]]))
             return self._cache.entry("distributions", key, lambda to: self._install(point.python, pin, to))
 
         def fill(folder: Path) -> None:
             for source in map_in_threads(distribution, pin_lines(point.pins)):
                 link_entry(source, folder)
 
-        return self._cache.entry("dependencies", digest(point.python, point.pins, self._index.identity), fill)
+        key = digest(point.python, point.pins, self._index.identity_for(dict(point.pins)))
+        return self._cache.entry("dependencies", key, fill)
 
     def _tools(self, interpreter: Path) -> Path:
         """The probe and asv_runner, which lie outside every lock, and a pip that installs nothing."""
@@ -143,7 +148,7 @@ class EnvironmentBuilder:
             with host(alone=False):
                 create_virtual_environment(interpreter, folder, self._cache.folder("virtualenv"))
             lines = [f"import site; site.addsitedir({layer!a})\n" for layer in layers]
-            (folder / f"lib/python{point.python}/site-packages/layers.pth").write_text("".join(lines))
+            (folder / f"lib/python{series(point.python)}/site-packages/layers.pth").write_text("".join(lines))
             for name in _INSTALLERS:
                 (folder / "bin" / name).write_text(f"#!/bin/sh\necho '{INSTALL_REFUSED}'\n")
                 (folder / "bin" / name).chmod(0o755)

@@ -44,7 +44,7 @@ class Wheels:
             )
         else:
             release = self._index.release(package.name, str(revision.version))
-            key = digest(revision, python, self._index.identity, release.files[0].sha256)
+            key = digest(revision, python, self._index.identity_for([package.name]), release.files[0].sha256)
             folder = self._cache.entry("wheels", key, lambda to: self._from_release(package, release, python, to))
         path = next(folder.glob("*/*.whl"))
         wheel = Wheel(path, origin=path.parent.name)
