@@ -15,7 +15,7 @@ from bisect_perf.model import Change, Point, Revision, moved_pins
 from bisect_perf.options import Options, command_line
 from bisect_perf.pipeline.validation import Cover
 from bisect_perf.pipeline.verdict import decide
-from bisect_perf.report.model import Culprit, EndComparison, Report
+from bisect_perf.report.model import Culprit, EndComparison, Facts, Report
 from bisect_perf.report.phrases import count
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.gate import GateResult, gate
@@ -28,13 +28,15 @@ def _culprit(package: Package, points: Sequence[Point], changes: tuple[Change, .
     """One commit is to blame only if it is all that differs."""
     base, head = (point.revision for point in points)
     assert base and head
+    pins = moved_pins(*points)
     culprit = Culprit(
         kind="range",
         package=package.name,
         last_good_release=base.version,
         first_bad_release=head.version,
-        pins=moved_pins(*points),
+        pins=pins,
         changes=changes,
+        facts=Facts(moved_with=tuple(pin.package for pin in pins)),
     )
     if not (name_commits and base.commit and head.commit):
         return culprit

@@ -16,6 +16,7 @@ from packaging.version import InvalidVersion, Version
 from bisect_perf.errors import BuildError, InputError, UnreachableError
 from bisect_perf.history.git import Repository
 from bisect_perf.history.index import Index
+from bisect_perf.history.shipping import Shipping, shipping
 from bisect_perf.history.tags import commit_by_content, tagged_versions
 from bisect_perf.history.wheel import Wheel
 from bisect_perf.model import Revision
@@ -136,14 +137,10 @@ class Package:
         sources = [built.read(name) for name in built.files if name.endswith(".py")]
         return commit_by_content(self.repository, sources, self.day(release))
 
-    def releases_around(self, commit: str) -> tuple[str | None, str | None]:
-        """By the tags, the last release without a commit and the first with it."""
-        holding = set(self.history().tags(containing=commit))
-        final = {version: tag for version, tag in self._tags.items() if not version.is_prerelease}
-        first = min((version for version, tag in final.items() if tag in holding), default=None)
-        earlier = set(self.history().tags(merged_into=final[first] if first else commit))
-        last = max((version for version, tag in final.items() if tag in earlier - holding), default=None)
-        return (str(last) if last else None, str(first) if first else None)
+    def releases_around(self, commit: str, without: str | None = None, holding: str | None = None) -> Shipping:
+        """Which releases lack a commit, and which shipped it. Give the two that are known to enclose it, if any."""
+        listed = self.index.releases(self.name) if self.index else []
+        return shipping(self.history(), self._tags, listed, commit, without, holding)
 
     def revision(self, text: str) -> Revision:
         """A version or a git ref, as the user wrote it."""

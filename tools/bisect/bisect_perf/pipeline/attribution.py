@@ -8,10 +8,11 @@ from packaging.version import Version
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.history.index import Index
 from bisect_perf.history.package import Package, Packages
+from bisect_perf.history.shipping import labelled
 from bisect_perf.model import PinChange, Point, moved_pins
 from bisect_perf.pipeline.refinement import CommitLines, leaders
 from bisect_perf.profiles import companions
-from bisect_perf.report.model import Culprit
+from bisect_perf.report.model import Culprit, Facts
 from bisect_perf.search.requests import Pair
 from bisect_perf.search.steps import Step
 
@@ -51,48 +52,44 @@ class Attributor:
         if before.revision == after.revision:
             return self._dependency(step)
         assert after.revision
-        package = self.packages.get(after.revision.package)
-        culprit = Culprit(kind="range", package=package.name, pins=moved_pins(before, after), changes=step.changes)
+        package, pins = self.packages.get(after.revision.package), moved_pins(before, after)
+        facts = Facts(
+            moved_with=tuple(pin.package for pin in pins), upstream=self._upstream(step), gradual=step.gradual
+        )
+        culprit = Culprit(kind="range", package=package.name, pins=pins, changes=step.changes, facts=facts)
         if releases := release_pair(step):
-            good, bad = map(_version, releases)
-            notes = self._left_out(package.name, good, bad)
-            culprit = replace(culprit, last_good_release=good, first_bad_release=bad, notes=notes)
+            culprit = self._between(culprit, *map(_version, releases))
         culprit = (
             self._commits(culprit, step, package) if after.revision.commit else self._releases(culprit, step, package)
         )
-        if culprit.pins:
-            note = "No revision was measured with both sets of pins, so the cause may lie in either."
-            culprit = replace(culprit, notes=(*culprit.notes, note, *self._upstream(step)))
-        if step.gradual:
-            note = "Several changes share this: the cost rises gradually, and none was confirmed as a step of its own."
-            culprit = replace(culprit, notes=(*culprit.notes, note))
         if package.name != self.subject:
             moved = PinChange(package.name, culprit.last_good_release, culprit.first_bad_release)
             culprit = replace(culprit, kind="dependency", pins=(moved, *culprit.pins))
         return culprit
 
-    def _left_out(self, name: str, good: str, bad: str) -> tuple[str, ...]:
-        between = [release for release in self.index.between(name, good, bad) if not release.ordinary]
-        names = [f"{release.version} ({'yanked' if release.yanked else 'pre-release'})" for release in between]
-        return (f"Within this step, but not searched as releases: {', '.join(names)}.",) if names else ()
+    def _between(self, culprit: Culprit, good: str | None, bad: str | None) -> Culprit:
+        """Place a culprit between two releases, and list those inside that a search passes over."""
+        listed = good and bad and self.packages.get(culprit.package).index
+        inside = self.index.between(culprit.package, str(good), str(bad)) if listed else []
+        names = tuple(labelled(release.version, release.yanked) for release in inside if not release.ordinary)
+        facts = replace(culprit.facts, not_searched=names)
+        return replace(culprit, last_good_release=good, first_bad_release=bad, facts=facts)
 
     def _commits(self, culprit: Culprit, step: Step, package: Package) -> Culprit:
         repository, web = package.history(), package.web
         old, new = map(_commit, step.pair)
-        commit = repository.commit(new)
-        if culprit.first_bad_release is None:
-            good, bad = package.releases_around(new)
-            culprit = replace(culprit, last_good_release=good, first_bad_release=bad)
-        if culprit.pins:
-            return culprit
+        commit, measured = repository.commit(new), (culprit.last_good_release, culprit.first_bad_release)
+        around = package.releases_around(new, *measured)
         # A merge is guilty only if the search has cleared its other parent, which it does for one.
-        proven = len(step.points) == 2 and old in commit.parents and len(commit.parents) <= 2 and not step.doubted_merge
-        if not proven:
-            return replace(
-                culprit,
-                candidates=tuple(repository.since(old, new)),
-                url=web and f"{web}/compare/{old}...{new}",
-            )
+        alone = len(step.points) == 2 and old in commit.parents and len(commit.parents) <= 2 and not step.doubted_merge
+        if culprit.pins or step.gradual or not (alone and step.changes):
+            commits = repository.since(old, new)
+            last = package.releases_around(commits[0], *measured).last if commits else None
+            culprit = self._between(culprit, last, around.first)
+            if culprit.pins:
+                return culprit
+            url, facts = web and f"{web}/compare/{old}...{new}", replace(culprit.facts, unproven=True)
+            return replace(culprit, candidates=tuple(commits), url=url, facts=facts)
         # A commit inside a merged branch belongs to the pull request that its merge names.
         merges = [
             pair[1].revision.commit for pair in reversed(step.enclosing) if pair[1].revision and pair[1].revision.commit
@@ -102,6 +99,9 @@ class Attributor:
         return replace(
             culprit,
             kind="commit",
+            last_good_release=around.last,
+            first_bad_release=around.first,
+            facts=Facts(shipped_early=around.early, backports=around.copies, not_searched=around.untagged),
             commit=new,
             subject=commit.subject,
             url=web and f"{web}/commit/{new}",
@@ -121,12 +121,7 @@ class Attributor:
                 url=package.web and f"{package.web}/compare/{path[0]}...{path[-1]}",
             )
         obstacle = self.lines.obstacles.get(after.revision)
-        unproven = (
-            "The releases differ, but no single commit between them could be confirmed."
-            if path and not culprit.pins
-            else None
-        )
-        return replace(culprit, notes=(*culprit.notes, *filter(None, [obstacle or unproven])))
+        return replace(culprit, facts=replace(culprit.facts, obstacle=obstacle, unproven=bool(culprit.candidates)))
 
     def _dependency(self, step: Step) -> Culprit:
         before, after = step.pair
@@ -135,47 +130,46 @@ class Attributor:
             pins = (PinChange("python", before.python, after.python), *pins)
         moves = leaders(pins)
         lead = next((move for move in moves if move.before and move.after), moves[0])
-        notes = ["These can only move together, so the cause may lie in any of them."] if len(moves) > 1 else []
-        first_bad = lead.after
-        companion = before.revision and companions().get(before.revision.package)
-        if companion and before.revision and lead.package == companion.name and lead.after:
-            leader = before.revision.package
-            notes.append(
-                f"{leader} {before.revision} was measured on both versions of {lead.package}, "
-                f"so the step comes with {lead.package} and with no commit of {leader}."
-            )
-            later = (
-                r for r in self.index.releases(lead.package) if r.ordinary and r.version >= Version(str(lead.after))
-            )
-            first_bad = next((str(release.version) for release in later), lead.after)
-            if first_bad != lead.after:
-                notes.append(f"{lead.package} {lead.after}, which is yanked, served as a bridge to {first_bad}.")
-            if releases := release_pair(step):
-                pins = (PinChange(leader, *map(_version, releases)), *moved_pins(*releases))
-            notes += self._upstream(step)
-        elif lead.before and lead.after and lead.package != "python":
-            notes += self._left_out(lead.package, lead.before, lead.after)
-        return Culprit(
+        others = tuple(pin.package for pin in pins if pin != lead)
+        culprit = Culprit(
             kind="dependency",
             package=lead.package,
             last_good_release=lead.before,
-            first_bad_release=first_bad,
+            first_bad_release=lead.after,
             pins=pins,
             changes=step.changes,
-            notes=tuple(notes),
+            facts=Facts(moved_with=others, gradual=step.gradual),
         )
+        companion = before.revision and companions().get(before.revision.package)
+        if companion and lead.package == companion.name and lead.after:
+            return self._companion(culprit, step, lead.after)
+        return culprit if lead.package == "python" else self._between(culprit, lead.before, lead.after)
 
-    def _upstream(self, step: Step) -> tuple[str, ...]:
+    def _companion(self, culprit: Culprit, step: Step, measured: str) -> Culprit:
+        """The step came with a companion while its leader stood still. `measured` is the companion's new version."""
+        leader = step.pair[0].revision
+        assert leader
+        later = (r for r in self.index.releases(culprit.package) if r.ordinary and r.version >= Version(measured))
+        first = next((str(release.version) for release in later), measured)
+        if releases := release_pair(step):
+            pins = (PinChange(leader.package, *map(_version, releases)), *moved_pins(*releases))
+            culprit = replace(culprit, pins=pins)
+        used = self.index.release(culprit.package, measured)
+        bridge = None if used.version == Version(first) else labelled(used.version, used.yanked)
+        facts = replace(culprit.facts, cleared=leader, bridge=bridge, upstream=self._upstream(step))
+        return replace(culprit, first_bad_release=first, facts=facts)
+
+    def _upstream(self, step: Step) -> tuple[str, str] | None:
         """If a companion moves, link to the commits between its versions in the project that it is built from."""
         revision = step.pair[0].revision
         companion = revision and companions().get(revision.package)
         moves = [move for move in moved_pins(*step.pair) if companion and move.package == companion.name]
         if not revision or not companion or not moves or self.lines.depth == "releases":
-            return ()
+            return None
         package, found = self.packages.get(revision.package), []
         for version in (moves[0].before, moves[0].after):
             commit = package.tagged(str(version))
             texts = (package.history().read(commit, file) for file in companion.upstream_files) if commit else ()
             found += re.findall(companion.upstream_commit, "\n".join(texts))[:1]
         link = f"{companion.upstream}/compare/{'...'.join(found)}"
-        return (f"{companion.name} is built from these commits: {link}",) if len(found) == 2 else ()
+        return (companion.name, link) if len(found) == 2 else None

@@ -10,7 +10,6 @@ from bisect_perf.search.compare import screen
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.requests import Settings
 from bisect_perf.search.steps import Step, find_steps
-from bisect_perf.system.text import some
 
 
 def with_interacting_upgrades(
@@ -29,5 +28,4 @@ def with_interacting_upgrades(
     answer = sampler.serve(find_steps(Line(tuple(upgrade.chain(alone))), (benchmark,), replace(settings, seed=1)))
     if not (needed := [change for found in answer.steps for change in moved_pins(*found.pair)]):
         return culprit
-    note = f"It does harm only together with {some([str(change) for change in needed])}."
-    return replace(culprit, pins=(*culprit.pins, *needed), notes=(*culprit.notes, note))
+    return replace(culprit, pins=(*culprit.pins, *needed), facts=replace(culprit.facts, needs=tuple(needed)))

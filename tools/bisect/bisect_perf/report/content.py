@@ -8,7 +8,8 @@ from bisect_perf.report.explanation import Explanation
 from bisect_perf.report.model import BaseReport, Culprit, EndComparison, ExplainReport, Report
 from bisect_perf.report.phrases import CHANGE_HEADER, change_cells, change_table, count, duration, times
 from bisect_perf.report.summary import shown
-from bisect_perf.system.text import some
+from bisect_perf.report.wording import released, title
+from bisect_perf.system.text import last_line, some
 
 _MOST_SKIPS = 8  # More reasons for skipping would bury the answer, and the JSON has them all.
 _WORST_FIRST = ("slower", "unclear", "faster", "same")
@@ -18,22 +19,24 @@ def _sought(report: Report) -> str:
     return "speed-up" if report.fixes else "slowdown"
 
 
+def _tally(report: Report) -> str | None:
+    """In how many benchmarks the ends differ in the way that is sought, if they do in any."""
+    sought = "faster" if report.fixes else "slower"
+    changed = sum(end.verdict == sought for end in report.ends)
+    return f"{sought} in {changed} of {count(len(report.ends), 'benchmark')}" if changed else None
+
+
 def _headline(report: Report, if_found: str) -> Heading:
+    """It claims no more than the table of the ends shows, and hides no change that the table shows."""
+    settled = sum(end.verdict in ("same", "slower" if report.fixes else "faster") for end in report.ends)
+    scope = f" in {settled} of {count(len(report.ends), 'benchmark')}" if settled < len(report.ends) else ""
+    tally = _tally(report)
     answers = {
         "found": if_found,
-        "no-change": f"no-change, no {_sought(report)} of {report.min_change:g}% or more",
-        "inconclusive": "inconclusive",
+        "no-change": f"no-change, no {_sought(report)} of {report.min_change:g}% or more{scope}",
+        "inconclusive": f"inconclusive, {tally} but with no confirmed cause" if tally else "inconclusive",
     }
     return Heading(f"{report.package or 'Dependencies'} {report.good} → {report.bad}: {answers[report.verdict]}", 1)
-
-
-def title(culprit: Culprit) -> str:
-    if culprit.commit:
-        return f"{culprit.package} {culprit.commit[:9]} {culprit.subject}"
-    releases = f" {culprit.last_good_release} → {culprit.first_bad_release}"
-    known = culprit.last_good_release and culprit.first_bad_release
-    left = f", among {count(len(culprit.candidates), 'commit')}" if culprit.candidates else ""
-    return f"{culprit.package}{releases if known else ''}{left}"
 
 
 def _why(explanation: Explanation) -> Iterator[Part]:
@@ -43,9 +46,8 @@ def _why(explanation: Explanation) -> Iterator[Part]:
 
 
 def _culprit(culprit: Culprit) -> Iterator[Part]:
-    if culprit.commit and culprit.first_bad_release:
-        after = f", after {culprit.last_good_release}" if culprit.last_good_release else ""
-        yield Paragraph(f"First released in {culprit.first_bad_release}{after}.")
+    if sentence := released(culprit):
+        yield Paragraph(sentence)
     if culprit.pull_request:
         yield Paragraph("Pull request:", culprit.pull_request)
     elif culprit.url:
@@ -74,7 +76,9 @@ def _ends(report: Report) -> Iterator[Part]:
         missed = f"A {_sought(report)} of less than {report.min_change:g}%"
         yield Paragraph(f"{missed} could have been missed; --min-change lowers that.")
     for left in report.unresolved:
-        yield Paragraph(f"Not accounted for: about {times(left.ratio)} in {left.benchmark}.")
+        other_way = (left.ratio > 1) == report.fixes
+        which = f", which is a {'slowdown' if report.fixes else 'speed-up'}" if other_way else ""
+        yield Paragraph(f"Not accounted for: about {times(left.ratio)} in {left.benchmark}{which}.")
 
 
 def _samples(report: BaseReport, benchmarks: list[str]) -> Iterator[Part]:
@@ -85,7 +89,7 @@ def _samples(report: BaseReport, benchmarks: list[str]) -> Iterator[Part]:
 def _skipped(report: Report) -> Iterator[Part]:
     by_reason: dict[str, list[str]] = {}
     for skip in report.skipped:
-        by_reason.setdefault(skip.reason.splitlines()[-1].strip(), []).append(skip.revision)
+        by_reason.setdefault(last_line(skip.reason), []).append(skip.revision)
     if by_reason:
         yield Heading("Skipped")
     for reason, revisions in list(by_reason.items())[:_MOST_SKIPS]:
@@ -124,6 +128,13 @@ def _closing(report: Report | ExplainReport, *, brief: bool = False) -> Iterator
     yield Paragraph(f"{count(report.runs, 'run')} in {duration(report.seconds)}{where and f', on {where}'}.")
 
 
+def _advice(sentences: Iterable[str]) -> Iterator[Part]:
+    """A command that ends a sentence is set as code, since prose loses its spaces and line breaks."""
+    for sentence in sentences:
+        lead, found, arguments = sentence.partition(": bisect-perf ")
+        yield from (Paragraph(f"{lead}:"), Code(f"bisect-perf {arguments}")) if found else [Paragraph(sentence)]
+
+
 def search_content(report: Report) -> Iterator[Part]:
     yield _headline(report, f"found {count(len(report.culprits), 'speed-up' if report.fixes else 'culprit')}")
     for number, culprit in enumerate(report.culprits, 1):
@@ -144,7 +155,7 @@ def search_content(report: Report) -> Iterator[Part]:
     yield from _closing(report)
     if report.advice:
         yield Heading("Advice")
-        yield from map(Paragraph, report.advice)
+        yield from _advice(report.advice)
 
 
 def _rank(end: EndComparison) -> tuple[int, float]:
@@ -153,9 +164,7 @@ def _rank(end: EndComparison) -> tuple[int, float]:
 
 def compare_content(report: Report) -> Iterator[Part]:
     """It is short enough for a pull request: the answer, and then the benchmarks with the worst first."""
-    sought = "faster" if report.fixes else "slower"
-    changed = sum(end.verdict == sought for end in report.ends)
-    yield _headline(report, f"{sought} in {changed} of {count(len(report.ends), 'benchmark')}")
+    yield _headline(report, _tally(report) or "found")
     if report.ends:
         yield _ends_table(sorted(report.ends, key=_rank))
     yield from _closing(report, brief=True)
@@ -175,6 +184,8 @@ def explain_content(report: ExplainReport) -> Iterator[Part]:
         yield from (Paragraph(f"{label}: {name}") for label, name in zip("AB", report.reproducers, strict=True))
     if report.changes:
         yield Table(("benchmark", "A", "B", "B over A", CHANGE_HEADER[-1]), change_table(report.changes).rows)
+    if report.verdict == "unclear":
+        yield Paragraph("The timings are too noisy to decide. Try a quieter machine or a larger --min-change.")
     if report.measured:
         rows = ((figure["name"], shown(figure["after"], figure["unit"])) for figure in report.measured)
         yield Table(("benchmark", "in one process"), tuple(rows))

@@ -104,7 +104,7 @@ class Explanation(TypedDict, total=False):
     traps: list[Trap]
     outputs: Outputs
     runtime: str
-    """The package that runs the same program more slowly."""
+    """The package that seems to run the same program at another speed. It is a lead, and no verdict."""
     flag: Flag
     hunks: list[Hunk]
     notes: list[str]

@@ -2,14 +2,42 @@
 
 import json
 from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Literal
+from typing import Any, Literal
 
-from bisect_perf.model import Change, PinChange, Point, Sample
+from bisect_perf.model import Change, PinChange, Point, Revision, Sample
+from bisect_perf.report import wording
 from bisect_perf.report.document import Tick
 from bisect_perf.report.explanation import Explanation, Figure
 
 SCHEMA = 1
 Verdict = Literal["found", "no-change", "inconclusive"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """What is known of a culprit besides its keys in the JSON. `wording` makes the notes from it."""
+
+    shipped_early: tuple[str, ...] = ()
+    """The pre-releases and yanked releases that held the commit before `first_bad_release`."""
+    backports: tuple[str, ...] = ()
+    """The releases that hold the commit's patch as another commit."""
+    not_searched: tuple[str, ...] = ()
+    """The releases within the step that may or may not have it."""
+    moved_with: tuple[str, ...] = ()
+    """The other packages that moved in the step, and could not be measured apart from the culprit's."""
+    cleared: Revision | None = None
+    """The revision that was measured on both versions of its companion, which is the culprit."""
+    bridge: str | None = None
+    """The version of a companion that was measured in place of `first_bad_release`."""
+    upstream: tuple[str, str] | None = None
+    """A companion that moved, and the web address of the commits between its two builds."""
+    needs: tuple[PinChange, ...] = ()
+    """The earlier upgrades without which this one has no effect."""
+    gradual: bool = False
+    unproven: bool = False
+    """Its commits were at hand, and the search ended without proving one."""
+    obstacle: str | None = None
+    """Why the commits were not searched, with the next step."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +57,12 @@ class Culprit:
     pull_request: str | None = None
     files: tuple[str, ...] = ()
     """Where no commit is named, these are the files that differ between the two releases' wheels."""
-    notes: tuple[str, ...] = ()
+    facts: Facts = field(default=Facts(), repr=False)
+    notes: tuple[str, ...] = field(init=False)
+    """They cannot be set. Every `replace` words them anew, so they agree with whatever was learnt last."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "notes", wording.notes(self))
 
 
 @dataclass(frozen=True)
@@ -72,6 +105,11 @@ class HistoryPosition:
     tick: Tick
 
 
+def _without_facts(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The JSON has a culprit's facts as its notes."""
+    return {name: value for name, value in items if name != "facts"}
+
+
 @dataclass(frozen=True, kw_only=True)
 class BaseReport:
     """How an answer was reached, which every kind of report records."""
@@ -87,7 +125,7 @@ class BaseReport:
     """The places where the samples were taken, in order. Both serve the plots, and are left out of the JSON."""
 
     def to_json(self) -> str:
-        data = asdict(replace(self, samples=(), history=()))
+        data = asdict(replace(self, samples=(), history=()), dict_factory=_without_facts)
         data |= {shared.name: data.pop(shared.name) for shared in fields(BaseReport)}  # The answer's keys go first.
         del data["samples"], data["history"]
         return json.dumps(data, indent=2, allow_nan=False) + "\n"

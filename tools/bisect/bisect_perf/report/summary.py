@@ -78,7 +78,7 @@ def _site(site: Site, lead: str) -> Iterator[str]:
 def _program(found: Explanation, program: ProgramSummary) -> Iterator[str]:
     one_sided = len(found["sides"]) == 1
     if runtime := found.get("runtime"):
-        yield f"The program is the same ({listed(program['totals'][:1])}), so the cause is in {runtime}."
+        yield f"The costliest program is the same, yet one untimed process a side differs, which points to {runtime}."
     elif program["same"] and found["phase"] in ("execution", "compiling"):
         yield "The costliest program is the same on both sides: look at its data, or at how often it runs."
     elif not program["same"]:

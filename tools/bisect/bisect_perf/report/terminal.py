@@ -1,5 +1,6 @@
 """A document on the terminal. Lines are never cut or wrapped, so that names and commands can be copied."""
 
+import re
 from collections.abc import Iterable
 
 from rich.cells import cell_len
@@ -10,6 +11,8 @@ from bisect_perf.report.document import Bullets, Code, Detail, Heading, Paragrap
 from bisect_perf.system.text import printable
 
 _VERDICT_STYLES = {"slower": "red", "faster": "green", "unclear": "yellow"}
+# Python keeps an argument's bytes that the locale cannot decode as these surrogates. A command must hand them back.
+_DECODED = re.compile("[^\udc80-\udcff]+")
 
 
 def _table(table: Table) -> Iterable[Text]:
@@ -28,7 +31,8 @@ def _lines(part: Part) -> Iterable[Text]:
         case Paragraph(text, link):
             return [Text("  " + printable(f"{text} {link}" if link else text).replace("\n", "\n    "))]
         case Code(text):
-            return [Text("    " + printable(text).replace("\n", "\n    "), style="cyan")]
+            # Only the first line is indented: the others lie inside a quoted argument, such as Python code.
+            return [Text("    " + _DECODED.sub(lambda match: printable(match[0]), text), style="cyan")]
         case Bullets(items):
             return [Text("  - " + printable(item).replace("\n", " ")) for item in items]
         case Detail():

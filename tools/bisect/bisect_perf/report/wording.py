@@ -1,0 +1,88 @@
+"""Every sentence about a culprit. Each follows from the culprit as a whole, so none can outlive what it rests on."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from bisect_perf.report.phrases import count
+from bisect_perf.system.text import some
+
+if TYPE_CHECKING:
+    from bisect_perf.report.model import Culprit
+
+
+def title(culprit: "Culprit") -> str:
+    if culprit.commit:
+        return f"{culprit.package} {culprit.commit[:9]} {culprit.subject}"
+    releases = f" {culprit.last_good_release} → {culprit.first_bad_release}"
+    known = culprit.last_good_release and culprit.first_bad_release
+    left = f", among {count(len(culprit.candidates), 'commit')}" if culprit.candidates else ""
+    if len(culprit.candidates) == 1:
+        left = f", perhaps {culprit.candidates[0][:9]}"
+    return f"{culprit.package}{releases if known else ''}{left}"
+
+
+def released(culprit: "Culprit") -> str | None:
+    """Where a commit was released. It says "first" only if nothing can have shipped the change earlier."""
+    facts, last, first = culprit.facts, culprit.last_good_release, culprit.first_bad_release
+    if not (culprit.commit and first):
+        return None
+    if facts.shipped_early or facts.backports or facts.not_searched:
+        return f"Released in {first}{f', and not in {last}' if last else ''}."
+    return f"First released in {first}{f', after {last}' if last else ''}."
+
+
+def _other_releases(culprit: "Culprit") -> Iterator[str]:
+    facts = culprit.facts
+    if facts.shipped_early:
+        opening = (
+            "It shipped earlier in" if culprit.first_bad_release else "By the tags, this commit has shipped only in"
+        )
+        yield f"{opening} {some(facts.shipped_early)}."
+    if facts.backports:
+        yield f"The same patch shipped as another commit in {some(facts.backports)}."
+    if facts.not_searched and culprit.commit:
+        yield f"No tag shows whether it is in {some(facts.not_searched)}."
+    elif facts.not_searched:
+        yield f"Within this step, but not searched as releases: {some(facts.not_searched)}."
+
+
+def _cause(culprit: "Culprit") -> Iterator[str]:
+    """Which of the things that moved is to blame. An explanation can point to one of them, and clears none."""
+    facts, runtime = culprit.facts, culprit.explanation.get("runtime")
+    if facts.cleared and culprit.changes:
+        yield (
+            f"{facts.cleared.package} {facts.cleared} was measured on both versions of {culprit.package}, "
+            f"so the step comes with {culprit.package} and with no commit of {facts.cleared.package}."
+        )
+    if facts.bridge:
+        yield f"{culprit.package} {facts.bridge} served as a bridge to {culprit.first_bad_release}."
+    if facts.moved_with:
+        together = f"{culprit.package} was not measured apart from the move of {some(facts.moved_with, 5)}"
+        if runtime:
+            yield f"{together}. The explanation points to {runtime}, but no timing has confirmed that."
+        else:
+            yield f"{together}, so the cause may lie in {'either' if len(facts.moved_with) == 1 else 'any of them'}."
+    if facts.upstream:
+        yield "{} is built from these commits: {}".format(*facts.upstream)
+
+
+def _extent(culprit: "Culprit") -> Iterator[str]:
+    """Why the step is no narrower, and what it takes besides. Without `changes` there is no confirmed step."""
+    facts = culprit.facts
+    if facts.obstacle:
+        yield facts.obstacle
+    if not culprit.changes:
+        return
+    slower = culprit.changes[0].ratio > 1
+    if facts.gradual:
+        trend = "rises" if slower else "falls"
+        yield f"Several changes share this: the cost {trend} gradually, and none was confirmed as a step of its own."
+    elif facts.unproven and not facts.obstacle:
+        yield "The step is confirmed, but no single commit was shown to cause it."
+    if facts.needs:
+        effect = "does harm" if slower else "helps"
+        yield f"It {effect} only together with {some([str(change) for change in facts.needs])}."
+
+
+def notes(culprit: "Culprit") -> tuple[str, ...]:
+    return (*_other_releases(culprit), *_cause(culprit), *_extent(culprit))
