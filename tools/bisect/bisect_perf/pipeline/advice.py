@@ -9,20 +9,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from bisect_perf.environments.locks import Constraints, Lock, LockProposer
 from bisect_perf.environments.upgrades import installed_needs
 from bisect_perf.errors import BuildError
+from bisect_perf.history.index import Release
 from bisect_perf.history.package import Package, Packages
+from bisect_perf.history.shipping import regular
 from bisect_perf.measure.sampler import Sampler
-from bisect_perf.model import Change, Point, Revision
+from bisect_perf.model import Change, Point, Revision, moved_pins
 from bisect_perf.pipeline.attribution import release_pair
 from bisect_perf.report.model import Culprit
 from bisect_perf.report.phrases import times
 from bisect_perf.search.compare import screen
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.requests import Settings
+from bisect_perf.search.requests import Pair, Settings
 from bisect_perf.search.steps import Step
 
 _RECOVERED_SHARE = 0.2
@@ -51,6 +54,22 @@ def _first_recovered(newest: _Later, unknown: list[Version], measure: Callable[[
     return first
 
 
+def _pin(name: str, releases: Sequence[Release], measured: str, *ranges: str) -> str:
+    """A requirement that installs the release that was measured: the first of `ranges` that does, or an exact one."""
+    wanted, available = Version(measured), [release.version for release in releases if not release.yanked]
+    # Installers differ in when a range admits a pre-release, so one is always pinned exactly.
+    for each in () if wanted.is_prerelease else ranges:
+        if max(SpecifierSet(each).filter(available), default=None) == wanted:
+            return f"'{name}{each}'"
+    return f"'{name}=={measured}'"
+
+
+def _held(step: Step, fast: Point) -> list[str]:
+    """An exact pin, as at a fast point, for each dependency that moves in a step."""
+    versions = dict(fast.pins)
+    return [f"'{pin.package}=={versions[pin.package]}'" for pin in moved_pins(*step.pair) if pin.package in versions]
+
+
 @dataclass(frozen=True)
 class Adviser:
     sampler: Sampler
@@ -63,27 +82,47 @@ class Adviser:
 
     def advise(self, steps: Sequence[Step], culprits: Sequence[Culprit], bad: Point, subject: str | None) -> list[str]:
         """For each guilty package, what to pin. `subject` is the package that the user named, if any."""
-        if self.settings.fixes:
-            name, release = culprits[-1].package, culprits[-1].first_bad_release
-            return [f"To have these speed-ups, pin '{name}>={release}'."] if release else []
-        first_steps = {
-            pair[0].revision.package: (pair, step)
-            for step in reversed(steps)
-            if (pair := release_pair(step)) and pair[0].revision
-        }
+        by_package: dict[str, list[tuple[Step, Culprit]]] = {}
+        for step, culprit in zip(steps, culprits, strict=True):
+            pair = release_pair(step)
+            name = pair[0].revision.package if pair and pair[0].revision else culprit.package
+            by_package.setdefault(name, []).append((step, culprit))
         advice = []
-        for name, ((fast, slow), step) in first_steps.items():
-            at_bad = bad.revision.version if bad.revision and name == subject else dict(bad.pins).get(name)
-            constraints = self.constraints if name == subject else self._keeping_users(name, slow)
-            proposer = self.proposer_for(self.packages.get(name), constraints)
-            advice += self._of_package(
-                proposer, fast, slow, max(step.changes, key=lambda c: c.ratio), at_bad or str(slow)
-            )
-        for culprit, step in zip(culprits, steps, strict=True):
-            held = [f"'{pin.package}=={pin.before}'" for pin in culprit.pins if pin.before and pin.package != "python"]
-            if held and culprit.kind == "dependency" and not release_pair(step):
-                advice.append(f"To avoid the trouble, pin {' '.join(held)}, which was measured to be fast.")
+        for name, found in by_package.items():
+            # To be rid of a package's slowdowns, stop before the first. To have its speed-ups, go past the last.
+            step, culprit = found[-1 if self.settings.fixes else 0]
+            if pair := release_pair(step):
+                at_bad = bad.revision.version if bad.revision and name == subject else dict(bad.pins).get(name)
+                end = Version(at_bad or str(pair[1]))
+                if self.settings.fixes:
+                    advice += self._to_have(name, step, culprit, pair, end, bad)
+                else:
+                    constraints = self.constraints if name == subject else self._keeping_users(name, pair[1])
+                    proposer = self.proposer_for(self.packages.get(name), constraints)
+                    advice += self._to_avoid(proposer, [each for each, _ in found], culprit, pair, end)
+                if name != culprit.package:
+                    advice.append(f"That step comes with {culprit.package}, but {name} decides which one can run.")
+            elif culprit.kind == "dependency":
+                advice += self._of_lock(step)
         return advice
+
+    def _releases(self, name: str) -> list[Release]:
+        index = self.packages.get(name).index
+        return index.releases(name) if index else []
+
+    def _of_lock(self, step: Step) -> list[str]:
+        """Where no line of releases was searched, all that is known is the fast side's versions."""
+        fast, slow = step.pair[::-1] if self.settings.fixes else step.pair
+        ways = [f"use Python {fast.python}"] if fast.python != slow.python else []
+        ways += [f"pin {' '.join(held)}"] if (held := _held(step, fast)) else []
+        aim = "have this speed-up" if self.settings.fixes else "avoid the trouble"
+        return [f"To {aim}, {' and '.join(ways)}, which was measured to be fast."] if ways else []
+
+    def _to_have(self, name: str, step: Step, culprit: Culprit, pair: Pair, end: Version, bad: Point) -> list[str]:
+        """Nothing after `end`, the package's version at BAD, was measured, so the pin stops there."""
+        first = culprit.first_bad_release if culprit.package == name else pair[1]
+        pin = _pin(name, self._releases(name), str(end), f">={first}", f">={first},<={end}")
+        return [f"To have these speed-ups, pin {' '.join([pin, *_held(step, bad)])}."]
 
     def _keeping_users(self, name: str, point: Point) -> Constraints:
         """A dependency's later releases must be measured with the packages that use it still installed."""
@@ -91,28 +130,42 @@ class Adviser:
         users = (user for (user, _), wanted in known.items() if any(r.name == name for r in wanted))
         return replace(self.constraints, requirements=(*self.constraints.requirements, *map(Requirement, users)))
 
-    def _of_package(self, proposer: LockProposer, fast: Point, slow: Point, change: Change, bad: str) -> list[str]:
-        """`fast` is the last release before the trouble, `slow` the first that has it, and `bad` the last known to."""
-        name, index = proposer.package.name, proposer.package.index
-        pin = f"To avoid the trouble, pin '{name}<{slow}'"
-        later = [r.version for r in (index.releases(name) if index else ()) if r.ordinary and r.version > Version(bad)]
-        if not later:
-            return [f"{bad} is the newest release of {name}.", f"{pin}."]
-        measure = partial(self._measure, proposer, Evidence(self.settings, (fast, slow)), fast, slow, change)
+    def _to_avoid(
+        self, proposer: LockProposer, steps: Sequence[Step], culprit: Culprit, pair: Pair, end: Version
+    ) -> list[str]:
+        """`pair` holds the releases around the first of `steps`, and `end` is the package's version at BAD."""
+        name, (fast, slow) = proposer.package.name, pair
+        releases, change = self._releases(name), max(steps[0].changes, key=lambda each: each.ratio)
+        bound = culprit.first_bad_release if culprit.package == name else slow
+        pins = " ".join([_pin(name, releases, str(fast), f"<{bound}"), *_held(steps[0], fast)])
+        back = f"To avoid the trouble, pin {pins}"
+        if Version(str(fast)) > end:  # It came with a downgrade, so the way forward is the way back.
+            return [f"{back}."]
+        known = regular({release.version: release.yanked for release in releases})
+        if not (later := [version for version in known if version > end]):
+            is_newest = end in known and not end.is_prerelease
+            return [
+                f"{end} is the newest release of {name}." if is_newest else f"{name} has no later release to try.",
+                f"{back}.",
+            ]
+        measure = partial(self._measure, proposer, Evidence(self.settings, pair), fast, slow, change)
         if (newest := measure(later[-1])) is None:
-            return [f"The newest release, {later[-1]}, does not run this benchmark.", f"{pin}."]
+            return [f"The newest release, {later[-1]}, does not run this benchmark.", f"{back}."]
         of_fast = f"the cost of {fast} in {change.benchmark}"
         if newest.is_slow:
-            return [
-                f"The newest release, {newest.version}, is still slow: about {times(newest.ratio)} {of_fast}.",
-                f"{pin}.",
-            ]
+            still = f"The newest release, {newest.version}, is still slow: about {times(newest.ratio)} {of_fast}."
+            return [still, f"{back}."]
         first = _first_recovered(newest, later[:-1], measure)
-        found = (
-            f"{first.version} is the first release measured to have recovered: about {times(first.ratio)} {of_fast}."
-        )
+        wholly = max(first.ratio, newest.ratio) < 1 + self.settings.min_change
+        state = "recovered" if wholly else "lost most of the slowdown"
+        found = f"{first.version} is the first release measured to have {state}: about {times(first.ratio)} {of_fast}."
         also = f" The newest, {newest.version}, has too: {times(newest.ratio)}." if first != newest else ""
-        return [found + also, f"{pin} or '{name}>={first.version}'."]
+        onward = _pin(name, releases, str(newest.version), f">={first.version}")
+        if not wholly:
+            return [found + also, f"{back}. {onward} avoids most of it."]
+        if any(change.benchmark not in step.benchmarks for step in steps):
+            return [found + also, f"{back}. {onward} avoids it in that benchmark; the others were not tried."]
+        return [found + also, f"{back} or {onward}." if " " not in pins else f"{back}, or else {onward} alone."]
 
     def _measure(
         self, proposer: LockProposer, evidence: Evidence, fast: Point, slow: Point, change: Change, version: Version
@@ -126,7 +179,7 @@ class Adviser:
                 if held and proposer.lacks(lock, revision):
                     continue
                 pair, purpose = (fast, proposer.point(lock, revision)), f"trying the later release {version}"
-                looks_slow = self.sampler.serve(screen(evidence, pair, change.benchmark, purpose, margin))
+                self.sampler.serve(screen(evidence, pair, change.benchmark, purpose, margin))
                 if (rise := evidence.rise(*pair, change.benchmark)) is not None:
-                    return _Later(version, math.exp(rise), looks_slow and rise >= margin)
+                    return _Later(version, math.exp(rise), rise >= margin)
         return None
