@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +12,7 @@ from bisect_perf.system.text import redact
 COMMANDS = ("find", "deps", "compare", "explain", "sweep", "site", "env", "cache")
 """A package with one of these names needs `find` spelt out."""
 Device = Literal["cpu", "gpu"]
-_NOT_REPEATED = ("arguments", "budget", "cache_dir", "cluster", "fresh")
+_NOT_REPEATED = ("arguments", "budget", "cache_dir", "cluster", "fresh", "configured")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,21 +46,32 @@ class Options:
     explain: bool = True
     cache_dir: Path | None = None
     fresh: bool = False
+    configured: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    """This is no option. It names those that `[tool.bisect-perf]` sets, which a command must not leave to default."""
 
 
-def command_line(operands: Sequence[str], options: Options, command: str = "find") -> str:
-    """The command that asks the same question again."""
+def _spelt(name: str, value: object) -> list[str]:
+    """The words that give an option its value. There are none for an option that is simply absent."""
+    flag = "with" if name == "requirements" else name.replace("_", "-")
+    if value is None or (value is False and not getattr(Options, name)):
+        return []
+    if isinstance(value, bool):
+        return [f"--{flag}" if value else f"--no-{flag}"]
+    if isinstance(value, tuple | list):
+        return [word for each in value for word in _spelt(name, each)]
+    text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return [f"--{flag}={text}"] if text.startswith("-") else [f"--{flag}", text]
+
+
+def command_line(operands: Sequence[str], options: Options, command: str = "find", other: Options | None = None) -> str:
+    """The command that asks the same question again. `other` is the second reproducer of `explain`."""
     words = []
-    for field in fields(options):
-        value, flag = getattr(options, field.name), field.name.replace("_", "-")
-        if value == field.default or field.name in _NOT_REPEATED:
-            continue
-        if isinstance(value, bool):
-            words.append(f"--{flag}" if value else f"--no-{flag}")
-        elif field.name == "requirements":
-            words += [word for requirement in value for word in ("--with", requirement)]
-        else:
-            words += [f"--{flag}", f"{value:g}" if isinstance(value, float) else str(value)]
+    for name in (each.name for each in fields(options) if each.name not in _NOT_REPEATED):
+        value, second = getattr(options, name), getattr(other or options, name)
+        if value != second:
+            words += _spelt(name, (value, second))
+        elif value != getattr(Options, name) or name in options.configured:
+            words += _spelt(name, value)
     if any(operand.startswith("-") for operand in operands):
         words = [*words, "--", *operands, *options.arguments]
     else:

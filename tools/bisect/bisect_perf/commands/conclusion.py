@@ -20,13 +20,13 @@ from bisect_perf.pipeline.refinement import Refiner
 from bisect_perf.pipeline.timeline import timeline
 from bisect_perf.pipeline.validation import Cover
 from bisect_perf.pipeline.verdict import decide
-from bisect_perf.report.content import title
 from bisect_perf.report.model import EndComparison, HistoryPosition, PinnedEnvironment, Report, Skipped, Unresolved
 from bisect_perf.report.phrases import times
 from bisect_perf.report.progress import Progress
+from bisect_perf.report.wording import title
 from bisect_perf.search.requests import OutOfTime
 from bisect_perf.search.steps import Answer
-from bisect_perf.system.text import printable
+from bisect_perf.system.text import printable, some
 from bisect_perf.workloads.protocol import Selection, Workload
 
 
@@ -69,25 +69,16 @@ def _other_steps(answer: Answer, attributor: Attributor, bad: str) -> Iterator[s
 
 def _after_no_change(searched: Searched, options: Options, workload: Workload) -> Iterator[str]:
     """What is worth trying when nothing got slower."""
-    ends = searched.answer.ends
-    if any(end.verdict != "same" for end in ends):
+    ends, other_way = searched.answer.ends, "slower" if options.fixes else "faster"
+    if changed := [end.benchmark for end in ends if end.verdict == other_way]:
         how = "without" if options.fixes else "with"
-        yield f"Some benchmarks changed the other way. Run {how} --fixes to find out where."
+        yield f"Some benchmarks changed the other way ({some(changed, 3)}). Run {how} --fixes to find out where."
     if searched.package and not options.fixes:
-        kept = (
-            "suite",
-            "script",
-            "arguments",
-            "stmt",
-            "setup",
-            "metric",
-            "tier",
-            "repo",
-            "requirements",
-            "python",
-            "device",
-        )
-        chosen = Options(**{name: getattr(options, name) for name in kept} | workload.choosing(ends[0].benchmark))
+        # These say what runs and in which environment. The other options steer a search, or `explain` lacks them.
+        kept = {"suite", "script", "arguments", "stmt", "setup", "metric", "tier"}
+        kept |= {"repo", "requirements", "python", "device", "timeout", "max_memory"}
+        values = {name: getattr(options, name) for name in kept} | workload.choosing(ends[0].benchmark)
+        chosen = Options(**values, configured=options.configured & kept)
         command = command_line([searched.operands[0], searched.operands[-1]], chosen, "explain")
         yield f"If it is slow at both ends, see where the time goes: {command}"
 

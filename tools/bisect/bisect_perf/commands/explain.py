@@ -1,7 +1,6 @@
 """Where no version is to blame: one revision, and one reproducer or two."""
 
 import math
-import shlex
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -26,21 +25,13 @@ from bisect_perf.report.model import ExplainReport
 from bisect_perf.report.progress import Progress
 from bisect_perf.report.summary import summary
 from bisect_perf.search.requests import OutOfTime
-from bisect_perf.system.text import printable, redact
+from bisect_perf.system.text import printable
 
 VARIED = ("script", "stmt", "setup", "bench")
 """The options that may differ between two reproducers."""
 _INSPECTION_FACTOR = 40
 """Inspecting may take this many times as long as a timed process, since counting calls is slow."""
 _LEAST_INSPECTION_SECONDS = 120.0
-
-
-def _command(operands: Sequence[str], variants: Sequence[Options]) -> str:
-    words = shlex.split(command_line(operands, variants[0], "explain"))
-    end = words.index("--") if "--" in words else len(words)
-    twice = [name for name in VARIED if getattr(variants[0], name) != getattr(variants[-1], name)]
-    more = [word for name in twice for word in (f"--{name}", redact(str(getattr(variants[-1], name))))]
-    return shlex.join([*words[:end], *more, *words[end:]])
 
 
 def _explanation(samplers: Sequence[Sampler], question: Question) -> Explanation:
@@ -106,7 +97,7 @@ def explain(package: str, revision: str, variants: Sequence[Options], progress: 
             verdict="explained",
             min_change=options.min_change,
             explanation={},
-            command=_command([package, revision], variants),
+            command=command_line([package, revision], options, "explain", variants[-1]),
         )
         try:
             lock = validator.own(wanted)
