@@ -11,8 +11,10 @@ import pytest
 from bisect_perf.commands import conclusion
 from bisect_perf.commands.operands import open_package, read_revision
 from bisect_perf.commands.setup import open_measuring, open_toolchain
+from bisect_perf.errors import MeasureError
 from bisect_perf.explain.explainer import Explainer
 from bisect_perf.explain.flags import helpful_flag
+from bisect_perf.explain.observer import Observer
 from bisect_perf.explain.outputs import compare_outputs
 from bisect_perf.model import Change, Point, Sample
 from bisect_perf.options import Options
@@ -196,6 +198,22 @@ def test_a_hurried_explanation_is_redone_only_with_more_time(project, quadratic)
         for _ in range(2):
             assert explainer.explain(step, 0.0)["notes"] == ["No explanation: no time was left."]
         assert explainer.explain(step, PLENTY)["phase"] == "python"
+
+
+@pytest.mark.parametrize("process", ["watch", "count"])
+def test_an_explanation_that_failed_is_tried_again_and_one_that_worked_is_kept(
+    project, quadratic, monkeypatch, process
+):
+    def broken(*arguments, **watched):
+        raise MeasureError("the disk was full")
+
+    with between(project.folder, *quadratic, "use.py: wall", script=Path("use.py")) as (explainer, step):
+        with monkeypatch.context() as patch:
+            patch.setattr(Observer, process, broken)
+            assert "the disk was full" in explainer.explain(step, PLENTY)["notes"][0]
+        assert (found := explainer.explain(step, PLENTY))["notes"] == []
+        monkeypatch.setattr(Observer, process, broken)
+        assert explainer.explain(step, PLENTY) == found
 
 
 def test_a_script_that_never_ends_is_stopped_in_time(project, quadratic):

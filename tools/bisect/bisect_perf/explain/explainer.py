@@ -10,7 +10,7 @@ from bisect_perf.explain import phases, programs, python
 from bisect_perf.explain.contrast import Contrast
 from bisect_perf.explain.difference import Difference
 from bisect_perf.explain.observation import CallCounts, Observation
-from bisect_perf.explain.observer import Observer, Side
+from bisect_perf.explain.observer import Observer, Side, TooSlow
 from bisect_perf.explain.outputs import compare_outputs, values_differ
 from bisect_perf.explain.sources import Suspects
 from bisect_perf.explain.traps import traps
@@ -81,6 +81,8 @@ class Explainer:
         self._notes: list[str] = []
         self.hurried = False
         """Whether more time would have shown more."""
+        self.failed = False
+        """Whether a part is missing because its process failed."""
 
     def _share(self, share: float) -> Limits:
         return replace(self._limits, seconds=min(self._limits.seconds, share * (self._deadline - time.monotonic())))
@@ -110,7 +112,7 @@ class Explainer:
                 slow = self._observers[-1].count(limits)
                 counted = (fast.result() if fast else None, slow)
         except MeasureError as error:
-            self.hurried = True
+            self.hurried, self.failed = True, not isinstance(error, TooSlow)
             self._notes.append(f"Calls were not counted: {error}.")
             return None, None
         if any(counts and counts.stopped_early for counts in counted):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import distributions
+from typing import Literal
 
 from packaging.utils import canonicalize_name
 
@@ -13,7 +14,7 @@ from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import BisectPerfError
 from bisect_perf.explain.explainer import Explainer, Question
 from bisect_perf.explain.flags import helpful_flag
-from bisect_perf.explain.observer import Side, TooSlow
+from bisect_perf.explain.observer import Side
 from bisect_perf.measure.runner import Runner
 from bisect_perf.measure.sampler import Sampler
 from bisect_perf.model import Sample, digest, moved_pins, stretch
@@ -29,6 +30,8 @@ _SHARE = 0.25
 """Explanations may take this share of the time that the search took."""
 _WORKING_SHARE = 0.9
 """The processes get this share of an explanation's time, and the rest is for reading what the last one reports."""
+_Ending = Literal["complete", "hurried", "failed"]
+"""More time would improve a hurried explanation. One has failed if any of its processes did."""
 
 
 def modules_of(environment: Environment, packages: Collection[str]) -> set[str]:
@@ -100,8 +103,7 @@ class StepExplainer:
             return True
         return False
 
-    def _gather(self, step: Step, deadline: float) -> tuple[Explanation, bool]:
-        """The explanation, and whether more time would have improved it."""
+    def _gather(self, step: Step, deadline: float) -> tuple[Explanation, _Ending]:
         try:
             question = self._question(step)
             self.announce(f"explaining {stretch(*step.pair)}")
@@ -109,27 +111,33 @@ class StepExplainer:
             found, hurried = explainer.explain(), explainer.hurried
             if question.runtime and found["phase"] in ("execution", "compiling") and not question.backwards:
                 hurried |= self._try_flags(question, found, deadline)
-            return {**found, "summary": summary(found)}, hurried
+            ending: _Ending = "failed" if explainer.failed else "hurried" if hurried else "complete"
+            return {**found, "summary": summary(found)}, ending
         except Exception as error:
             why = str(error) if isinstance(error, BisectPerfError) else f"{type(error).__name__}: {error}"
             note = f"No explanation: {last_line(why).rstrip('.')}."
-            return {"format": FORMAT, "summary": [], "notes": [note]}, isinstance(error, TooSlow)
+            return {"format": FORMAT, "summary": [], "notes": [note]}, "failed"
 
     def explain(self, step: Step, seconds: float) -> Explanation:
-        """A cached explanation serves, unless it was hurried and there is now much more time."""
+        """A cached explanation serves, unless it was hurried and there is now much more time. No failure is kept."""
         started = time.monotonic()
         key = digest(FORMAT, self.sampler.executor.machine, self.runner.workload.identity, step.pair, step.changes)
         with suppress(OSError, KeyError, TypeError):
             known = None if self.fresh else self.cache.recall("explanations", key)
-            if known and not (known["hurried"] and seconds > 2 * known["seconds"]):
-                explanation: Explanation = known["explanation"]
-                return explanation
-        explanation, hurried = self._gather(step, started + _WORKING_SHARE * seconds)
-        with suppress(OSError):
-            self.cache.remember(
-                "explanations", key, {"explanation": explanation, "hurried": hurried, "seconds": seconds}
-            )
-        return explanation
+            # Earlier releases stored failures too, which name no benchmark, and worded the summary otherwise.
+            if (
+                known
+                and "benchmark" in known["explanation"]
+                and not (known["hurried"] and seconds > 2 * known["seconds"])
+            ):
+                found: Explanation = known["explanation"]
+                return {**found, "summary": summary(found)}
+        found, ending = self._gather(step, started + _WORKING_SHARE * seconds)
+        if ending != "failed":
+            with suppress(OSError):
+                entry = {"explanation": found, "hurried": ending == "hurried", "seconds": seconds}
+                self.cache.remember("explanations", key, entry)
+        return found
 
     def explain_all(self, steps: Sequence[Step], seconds: float) -> list[Explanation]:
         """The steps share the time evenly, and each gets what those before it left."""
