@@ -13,7 +13,7 @@ from typing import NoReturn
 import click
 from click.shell_completion import CompletionItem
 
-from bisect_perf.cli import options
+from bisect_perf.cli import options, streams
 from bisect_perf.cli.commands import COMMANDS
 from bisect_perf.cli.settings import project_defaults
 from bisect_perf.errors import BisectPerfError
@@ -28,6 +28,12 @@ class _FindByDefault(click.Group):
             args = ["find", *args]
         ctx.obj = list(args)
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError as error:  # click would exit with 1, which means a confirmed regression.
+            raise BisectPerfError(f"A pipe closed early ({error}).", "The same command goes on from here.") from None
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         return [*super().shell_complete(ctx, incomplete), *map(CompletionItem, options.packages(incomplete))]
@@ -49,7 +55,8 @@ def program(ctx: click.Context) -> None:
 
 
 def _fail(status: int, message: str, hint: str = "") -> int:
-    click.echo(printable(f"error: {message}" + (f"\n{hint}" if hint else "")), err=True)
+    # With `err=True`, click would write UTF-8 in an ASCII locale.
+    click.echo(printable(f"error: {message}" + (f"\n{hint}" if hint else "")), sys.stderr)
     return status
 
 
@@ -77,5 +84,6 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
+    streams.make_tolerant()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(run())

@@ -1,7 +1,9 @@
 """Running a command that ends in a report, and delivering the report to standard output and to files."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -45,10 +47,11 @@ def run_and_report(
         show(parts)
     if json_file:
         json_file.parent.mkdir(parents=True, exist_ok=True)
-        json_file.write_text(json, encoding="utf-8")
+        with suppress(BrokenPipeError):  # It may be a pipe, whose reader is free to leave.
+            json_file.write_text(json, encoding="utf-8")
     folder = out or cache.folder("reports") / digest(report.command, str(Path.cwd()))[:10]
     write_atomically(folder / "report.json", json)
     write_atomically(folder / "report.md", markdown(parts))
     write_atomically(folder / "report.html", html(parts))  # This comes last, since drawing its plots takes a moment.
-    click.echo(f"\nreport.json, report.md, report.html are in {folder}", err=True)
+    click.echo(f"\nreport.json, report.md, report.html are in {folder}", sys.stderr)
     return report
