@@ -18,13 +18,17 @@ if TYPE_CHECKING:
     from bisect_perf.report.model import Report
 
 
+def _options(**given: Any) -> Options:
+    return Options(**given, configured=frozenset(click.get_current_context().default_map or ()))
+
+
 def _search(
     search: Callable[..., "Report"], *operands: str, json_file: Path | None, out: Path | None, **given: Any
 ) -> int:
     from bisect_perf.cli.output import run_and_report
     from bisect_perf.report.content import search_content
 
-    chosen = Options(**given)
+    chosen = _options(**given)
     report = run_and_report(partial(search, *operands, chosen), search_content, json_file, out, chosen.cache_dir)
     return 3 if report.verdict == "inconclusive" else 0
 
@@ -69,7 +73,7 @@ def compare(package: str, base: str, head: str, json_file: Path | None, out: Pat
     from bisect_perf.cli.output import run_and_report
     from bisect_perf.report.content import compare_content
 
-    chosen = Options(**given)
+    chosen = _options(**given)
     work = partial(bisect_perf.compare, package, base, head, chosen)
     report = run_and_report(work, compare_content, json_file, out, chosen.cache_dir)
     return {"found": 0 if chosen.fixes else 1, "no-change": 0, "inconclusive": 3}[report.verdict]
@@ -81,7 +85,7 @@ def _variants(given: dict[str, Any], varied: dict[str, tuple[Any, ...]]) -> list
         if len(values) > 2:
             raise InputError(f"--{name} is given {len(values)} times.", "explain takes one reproducer or two.")
     count = max(1, *map(len, varied.values()))
-    variants = [Options(**given, **{n: v[side % len(v)] for n, v in varied.items() if v}) for side in range(count)]
+    variants = [_options(**given, **{n: v[side % len(v)] for n, v in varied.items() if v}) for side in range(count)]
     if count == 2 and variants[0] == variants[1]:
         raise InputError("The two reproducers are the same.", "Give it once, or give two that differ.")
     return variants

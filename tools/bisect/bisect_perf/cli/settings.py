@@ -13,6 +13,8 @@ from bisect_perf.errors import InputError
 _REPRODUCER_FLAGS = {"--suite", "--script", "--stmt"}
 _WORKLOAD_KEYS = {"suite", "script", "stmt", "setup", "metric", "bench", "tier"}
 """These describe one workload, so a workload on the command line replaces them all."""
+_REFUSED = ("explain", "cluster")
+"""`explain` refuses a cluster, and no option could take back one that the settings name."""
 
 
 def _nearest() -> tuple[Path, dict[str, Any]] | None:
@@ -66,7 +68,7 @@ def project_defaults(program: click.Group, arguments: Sequence[str]) -> dict[str
     replaced = _WORKLOAD_KEYS if any(word.partition("=")[0] in _REPRODUCER_FLAGS for word in ours) else ()
     defaults: dict[str, dict[str, Any]] = {name: {} for name in program.commands}
     for name, option in options:
-        if (key := _key(option)) in table and key not in replaced:
+        if (key := _key(option)) in table and key not in replaced and (name, key) != _REFUSED:
             values = table[key] if isinstance(table[key], list) and option.multiple else [table[key]]
             texts = [_text(file, option, value) for value in values]
             defaults[name][str(option.name)] = texts if option.multiple else texts[0]

@@ -163,6 +163,10 @@ class Repository:
         filters = {"--contains": containing, "--merged": merged_into}
         return self._ask("tag", "--list", *(f"{option}={ref}" for option, ref in filters.items() if ref)).splitlines()
 
+    def has_copy(self, ref: str, commit: str) -> bool:
+        """Does the history of `ref` hold the commit's patch as another commit, as after a cherry-pick?"""
+        return self._ask("cherry", ref, commit, f"{commit}^").startswith("-")
+
     def tags_by_commit(self) -> dict[str, str]:
         """Of several tags on one commit, the last by name."""
         # The second field is the commit that an annotated tag points to, and is empty for a plain tag.

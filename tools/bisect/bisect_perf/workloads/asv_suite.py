@@ -83,4 +83,4 @@ class AsvSuite(Workload):
         return {names[0]: names[0]}
 
     def choosing(self, benchmark: str) -> dict[str, Any]:
-        return {"bench": re.escape(benchmark)}
+        return {"bench": f"^{re.escape(benchmark)}$"}
