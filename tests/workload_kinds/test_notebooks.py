@@ -2,24 +2,28 @@ import ast
 import json
 import os
 from contextlib import nullcontext
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
 import pytest
 
 from bisect_perf.errors import InputError
+from bisect_perf.probe.gauges import batches
+from bisect_perf.probe.shell import Shell
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads import open_workload
 from bisect_perf.workloads.protocol import WorkloadSpec
 from bisect_perf.workloads.source import Source
+from one_process import OneProcess
 
 
 @pytest.fixture
 def load(tmp_path):
-    def load(content, name="case.py"):
+    def load(content, name="case.py", package=None):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return open_workload(WorkloadSpec(script=path), Cache()).source
+        return open_workload(WorkloadSpec(script=path, package=package), Cache()).source
 
     return load
 
@@ -33,7 +37,7 @@ def run(script):
     """The script's variables, and what it asked to have timed."""
     timed = []
 
-    def timeit(label, stmt, setup, outer, inner):
+    def timeit(label, stmt, setup, outer, inner, **counts):
         timed.append((label, stmt, setup))
         exec(f"{setup}\n{stmt}", {**outer, **inner})
         return SimpleNamespace(average=1.5)
@@ -41,6 +45,7 @@ def run(script):
     names = {
         "__bisect_perf_timeit__": timeit,
         "__bisect_perf_time__": lambda label: nullcontext(timed.append(label)),
+        "get_ipython": lambda: Shell(names),
     }
     exec(compile(ast.parse(script.text, feature_version=(3, 8)), "case", "exec"), names)
     return names, timed
@@ -141,3 +146,83 @@ def test_wrong_files_are_refused(load, content, name, message):
 )
 def test_jax_timed_without_waiting(load, source, warns):
     assert any("without waiting" in text for text in load(source).notes) is warns
+
+
+def test_an_install_never_advises_the_package_under_search(load):
+    cells = notebook("%pip install JAX[cpu]==0.4.31 jaxlib", "pip install -q jax==0.4.31 flax")
+    assert load(cells, "case.ipynb", "jax").notes == (
+        "`%pip` is not run. The search chooses the version of jax and jaxlib.",
+        "`%pip` is not run. Add --with flax instead. The search chooses the version of jax.",
+    )
+
+
+def test_code_that_is_left_out_is_no_benchmark(load):
+    assert run(load(notebook("%time !wget data", "%%timeit\n!make", "%time pass"), "case.ipynb"))[1] == ["pass"]
+
+
+def test_an_exported_notebook_is_timed_by_its_magics(load):
+    assert run(load("get_ipython().run_line_magic('timeit', 'abs(1)')\n"))[1] == [("abs(1)", "abs(1)", "")]
+
+
+AS_IN_JUPYTER = [
+    "%matplotlib inline\n%load_ext autoreload\n%autoreload 2",
+    "import asyncio, gc, os, pickle, demo\nfrom IPython.display import HTML, display\nfolder, n = 'out', 3",
+    "task = asyncio.ensure_future(asyncio.sleep(0, 5))",
+    "%time slept = await task",
+    "assert slept == 5\nclass Own: pass\npickle.dumps(Own())\ndisplay(HTML('<b>'), n)",
+    "%run beside.py 4 {n}\n%run other.ipynb\nassert (given, inherited) == (['4', '3'], 6)",
+    "!mkdir $folder",
+    "cd $folder",
+    "here = %pwd\nassert os.path.basename(here) == 'out'\n%cd /no/such/folder",
+    "%env SIZE={n * 2}-$n\nsize = %env SIZE\nassert size == os.environ['SIZE'] == '6-3'",
+    "def echo(local):\n    lines = !echo $local {n}\n    return lines\nassert echo('a') == ['a 3']",
+    "%%writefile helper.py\n# %%\ndef f():\n    return 1\n",
+    "from helper import f\nassert f() == 1",
+    "%%writefile -a helper.py\ndef f():\n    return 22\n",
+    "assert f() == 22",
+    "%%capture shown\nprint('took 5 s')",
+    "assert shown.stdout == 'took 5 s\\n'\nls = 1",
+    "ls",
+    "timeit abs(n)",
+    "items = [1, 2, 3, 4, 5, 6]\nt = %timeit -o -n2 -r3 items.pop()",
+    "assert (items, t.loops, t.repeat, len(t.timings), t.best) == ([], 2, 3, 3, min(t.all_runs) / 2)",
+    "%%timeit -n1 -r2 used = [1]\nused.pop()\nassert not gc.isenabled()",
+    "assert gc.isenabled()\nget_ipython().run_line_magic('timeit', f'-n1 -r1 abs({n})')",
+]
+
+
+def test_what_runs_in_jupyter_runs_without_ipython(index):
+    Path("beside.py").write_text("import sys\ngiven = sys.argv[1:]\nsys.exit(0)\n")
+    Path("other.ipynb").write_text(notebook("inherited = n * 2"))
+    Path("case.ipynb").write_text(notebook(*AS_IN_JUPYTER))
+    measure = OneProcess(index, script=Path("case.ipynb"))
+    samples = measure()
+    assert [sample.error for sample in samples if sample.error] == []
+    timed = ["%slept = await task", "%abs(n)", "%items.pop()", "%used.pop()", "%abs(3)"]
+    labels = [sample.benchmark.removeprefix("case.ipynb: ") for sample in samples]
+    assert [label for label in labels if label.startswith(("%", "printed"))] == timed
+    assert measure.workload.notes == ("`%matplotlib` is not run.",)
+    assert "beside.py" in measure.workload.files.used
+
+
+@pytest.mark.parametrize("cell", ["%run fails.py", "!python fails.py"])
+def test_a_program_that_fails_fails_the_notebook(index, cell):
+    Path("fails.py").write_text("raise SystemExit(3)\n")
+    Path("case.ipy").write_text(cell)
+    (sample,) = OneProcess(index, script=Path("case.ipy"))()
+    assert sample.error.endswith(("SystemExit: 3", "status 3:"))
+
+
+@pytest.mark.parametrize(
+    ("options", "collects"), [({}, False), ({"setup": "gc.enable()"}, True), ({"metric": "memory"}, True)]
+)
+def test_a_statement_collects_garbage_only_where_timeit_would(index, options, collects):
+    samples = OneProcess(index, stmt=f"import gc; assert gc.isenabled() is {collects}", **options)()
+    assert [sample.error for sample in samples if sample.error] == []
+
+
+@pytest.mark.parametrize(
+    ("counts", "turns", "taken"), [({}, 4, 13), ({"number": 1}, 1, 7), ({"repeat": 20}, 4, 20), ({"number": 64}, 64, 3)]
+)
+def test_the_counts_that_are_not_given_are_chosen(counts, turns, taken):
+    assert batches(lambda turns: turns / 256, **counts) == (turns, [turns / 256] * taken)

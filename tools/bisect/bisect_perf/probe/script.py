@@ -2,48 +2,18 @@
 
 from __future__ import annotations
 
-import builtins
-import contextlib
 import os
 import runpy
 import sys
 import time
-from types import SimpleNamespace
-from typing import Any, Iterator
+from typing import Any, Callable
 
 from .events import Events
-from .gauges import Repeat, Statement, peak_memory, steady_time
-
-
-def _provide_magics(timings: dict[str, float]) -> None:
-    """The functions that a notebook's `%timeit` and `%time` were turned into."""
-
-    def record(label: str, seconds: float) -> None:
-        repeats = sum(name == label or name.startswith(label + " #") for name in timings)
-        timings[f"{label} #{repeats + 1}" if repeats else label] = seconds
-
-    def timeit(label: str, stmt: str, setup: str, outer: dict[str, Any], inner: dict[str, Any]) -> SimpleNamespace:
-        namespace = {**outer, **inner}
-        exec(setup, namespace)
-        statement = Statement(stmt, namespace)
-        statement.time()
-        seconds = steady_time(statement.time)
-        record(label, seconds)
-        return SimpleNamespace(average=seconds, best=seconds, worst=seconds, stdev=0.0)
-
-    @contextlib.contextmanager
-    def time_once(label: str) -> Iterator[None]:
-        started = time.perf_counter()
-        yield
-        record(label, time.perf_counter() - started)
-
-    vars(builtins).update(__bisect_perf_timeit__=timeit, __bisect_perf_time__=time_once)
+from .gauges import Repeat, peak_memory
 
 
 def execute(request: dict[str, Any]) -> dict[str, float]:
-    """Run the script, and return the timings of its magics."""
-    timings: dict[str, float] = {}
-    _provide_magics(timings)
+    """Run the script. Unlike a notebook, it has no magics whose timings it could return."""
     sys.argv = [request["entry"], *request["arguments"]]
     sys.path.append(os.getcwd())  # Last, so that a checkout beside the script cannot shadow the revision.
     try:
@@ -51,10 +21,10 @@ def execute(request: dict[str, Any]) -> dict[str, float]:
     except SystemExit as stop:
         if stop.code:
             raise
-    return timings
+    return {}
 
 
-def run(request: dict[str, Any], events: Events) -> None:
+def run(request: dict[str, Any], events: Events, execute: Callable[..., dict[str, float]] = execute) -> None:
     events.start("wall")
     started = time.perf_counter()
     try:

@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import ast
+import gc
 import os
 import sys
 import time
 from typing import Any, Callable
 
 from .events import Events
-from .gauges import Repeat, Statement, peak_memory, steady_time
+from .gauges import Repeat, Statement, batches, collecting, peak_memory, steady_time
+
+
+def _namespace() -> dict[str, Any]:
+    """It holds `gc` as that of `timeit` does, whose manual gives `gc.enable()` as a setup."""
+    sys.path.append(os.getcwd())
+    return {"__name__": "__main__", "gc": gc}
 
 
 def prepare(request: dict[str, Any]) -> Statement:
-    namespace: dict[str, Any] = {"__name__": "__main__"}
-    sys.path.append(os.getcwd())
-    Statement(request["setup"], namespace).time()
-    return Statement(request["entry"], namespace)
+    statement = Statement(request["entry"], _namespace(), request.get("collects", False))
+    statement.set_up(request["setup"])
+    return statement
 
 
 def run(request: dict[str, Any], events: Events) -> None:
@@ -29,28 +35,30 @@ def run(request: dict[str, Any], events: Events) -> None:
         events.value("memory", peak_memory(), "bytes", time.perf_counter() - started)
         if request["steady"]:
             events.start("steady")
-            steady = steady_time(statement.time)
+            steady = steady_time(*batches(statement.time))
             events.value("steady", steady, "seconds", time.perf_counter() - started)
     except BaseException as error:
         events.failure(None, error)
 
 
-def as_function(stmt: str, setup: str) -> Callable[[], Any]:
+def as_function(stmt: str, setup: str, *, collects: bool = False) -> Callable[[], Any]:
     """Run the setup, and give a function that runs the statement and returns its last expression."""
-    namespace: dict[str, Any] = {"__name__": "__main__"}
-    sys.path.append(os.getcwd())
-    exec(compile(setup, "<setup>", "exec"), namespace)
+    namespace = _namespace()
+    with collecting(collects):
+        exec(compile(setup, "<setup>", "exec"), namespace)
+        collects = gc.isenabled()
     tree = ast.parse(stmt)
     if tree.body and isinstance(last := tree.body[-1], ast.Expr):
         tree.body[-1] = ast.copy_location(ast.Assign([ast.Name("_bisect_perf_value", ast.Store())], last.value), last)
     code = compile(ast.fix_missing_locations(tree), "<stmt>", "exec")
 
     def call() -> Any:
-        exec(code, namespace)
+        with collecting(collects):
+            exec(code, namespace)
         return namespace.pop("_bisect_perf_value", None)
 
     return call
 
 
 def inspect(request: dict[str, Any], repeat: Repeat) -> Any:
-    return repeat(as_function(request["entry"], request["setup"]))
+    return repeat(as_function(request["entry"], request["setup"], collects=request.get("collects", False)))

@@ -1,41 +1,74 @@
 """`--script` with a Jupyter notebook or a file in IPython's syntax. It runs as the script that `magics` makes of it."""
 
-import ast
 import json
 import re
-import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
+from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
-from bisect_perf.workloads.magics import convert, has_magics
-from bisect_perf.workloads.protocol import WorkloadSpec
+from bisect_perf.profiles import profile
+from bisect_perf.system.cache import Cache
+from bisect_perf.workloads.magics import Converter, has_magics, parses, split_cells
+from bisect_perf.workloads.protocol import Staged, WorkloadSpec
 from bisect_perf.workloads.script import Script
 from bisect_perf.workloads.source import Source, describe_source, read_text, timing_notes
 
 _CODING = re.compile(r"^[ \t]*#.*coding[:=].*")
+_SUFFIXES = (".ipynb", ".ipy")
+_EXPORTED = re.compile(r"^(?:\w+ = )?get_ipython\(\)\.", re.MULTILINE)
+"""This is how Jupyter writes a magic when it exports a notebook as a script."""
 
 
 class Notebook(Script):
+    def __init__(self, spec: WorkloadSpec, cache: Cache) -> None:
+        package = canonicalize_name(spec.package or "")
+        companion = profile(package).companion
+        self._searched = (package, companion.name) if companion else (package,)
+        super().__init__(spec, cache)
+
     @staticmethod
     def accepts(spec: WorkloadSpec) -> bool:
         """A file without magics is a plain script even if this Python cannot parse it, for the measured one may."""
         if not spec.script or not spec.script.is_file():
             return False
-        return _is_json(spec.script) or (not _parses(text := read_text(spec.script)) and has_magics(text))
+        if spec.script.suffix.lower() in _SUFFIXES:
+            return True
+        text = read_text(spec.script)
+        return bool(_EXPORTED.search(text)) or (not parses(text) and has_magics(text))
 
     def load(self, path: Path) -> Source:
-        cells = _code_cells(path) if _is_json(path) else [read_text(path)]
-        declared = describe_source("\n\n".join(cells), path)
-        text, notes = convert(cells)
-        return replace(declared, text=_without_coding(text), notes=(*notes, *timing_notes(text, path)))
+        def cells_of(name: str) -> list[str] | None:
+            other = path.parent / name.strip("'\"")
+            return _cells(other) if other.suffix.lower() in _SUFFIXES and other.is_file() else None
+
+        cells, converter = _cells(path), Converter(self._searched, cells_of)
+        declared = describe_source("\n".join(cells), path)
+        text = converter.script(cells)
+        notes = (*dict.fromkeys(converter.notes), *timing_notes(text, path))
+        return replace(declared, text=_without_coding(text), notes=notes)
+
+    def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
+        staged = super().stage(environment, names, scratch, lasting)
+        return staged._replace(request={**staged.request, "action": "notebook"})
 
     def unsaved_sources(self) -> dict[str, str]:
         return {self.entry: self.source.text}
 
 
-def _is_json(path: Path) -> bool:
-    return path.suffix.lower() == ".ipynb"
+def _cells(path: Path) -> list[str]:
+    is_json = path.suffix.lower() == ".ipynb"
+    cells = []
+    for text in _code_cells(path) if is_json else [read_text(path)]:
+        text = re.sub(r"\r\n?", "\n", text)
+        # All that follows a cell magic is its own, as with `%%writefile`. A file has no other way to begin a cell.
+        cells += [text] if is_json and text.lstrip().startswith("%%") else split_cells(text)
+    if not any(cell.strip() for cell in cells):
+        raise InputError(f"{path} holds no code.", hint="Put the reproducer in a code cell.")
+    return cells
 
 
 def _without_coding(source: str) -> str:
@@ -56,15 +89,4 @@ def _code_cells(path: Path) -> list[str]:
         ) from error
     if not language.startswith("python"):
         raise InputError(f"{path} is a notebook for {language}.", hint="Give a reproducer in Python.")
-    if not any(cell.strip() for cell in cells):
-        raise InputError(f"{path} holds no code.", hint="Put the reproducer in a code cell.")
     return cells
-
-
-def _parses(source: str) -> bool:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True

@@ -1,0 +1,30 @@
+"""Running a workload once at a release of `demo`, without a search around it."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from bisect_perf.environments.toolchain import Toolchain
+from bisect_perf.measure.probing import Limits
+from bisect_perf.measure.runner import Runner
+from bisect_perf.model import Block, Point, Revision
+from bisect_perf.system.cache import Cache
+from bisect_perf.workloads import open_workload
+from bisect_perf.workloads.outcome import LISTING
+from bisect_perf.workloads.protocol import WorkloadSpec
+
+
+class OneProcess:
+    """`demo.COST` is 1 in release 1.0, and 2 in 2.0."""
+
+    def __init__(self, index, **spec):
+        for cost in (1, 2):
+            index.publish("demo", f"{cost}.0", f"COST = {cost}\n")
+        tools = Toolchain(Cache())
+        self.workload = open_workload(WorkloadSpec(package="demo", **spec), tools.cache)
+        lasting = Path(tempfile.mkdtemp(dir=Path.cwd().parent))
+        self._runner = Runner(self.workload, tools.builder.environment, tools.cache, lasting)
+
+    def __call__(self, *names, version="1.0", timeout=60):
+        point = Point("{}.{}".format(*sys.version_info), revision=Revision("demo", version))
+        return self._runner.run(Block((point,), names or (LISTING,)), Limits(timeout))[0]
