@@ -15,32 +15,33 @@ from typing import Any, Callable
 from . import suite
 from .events import Events
 from .gauges import Repeat
+from .running_call import UNTIMED
 
 _STAGE = re.compile(r"\.track_(\w+)_(lower|compile|run)\(")
 
 
-def _harness(root: str, name: str) -> tuple[Any, Any]:
+def _harness(request: dict[str, Any], name: str) -> tuple[Any, Any]:
     """The object whose method a benchmark is, and the size that it is called with."""
-    benchmark = suite.load(root, name)
+    benchmark = suite.load(request, name)
     if benchmark.do_setup():
-        raise NotImplementedError
+        raise suite.Skipped
     return benchmark.func.__self__, benchmark._current_params[0]
 
 
-def _stages(root: str, name: str) -> Any:
+def _stages(request: dict[str, Any], name: str) -> Any:
     """The harness's lowered and compiled forms of a measure's program, or None if the measure is not jitted."""
-    (harness, size), match = _harness(root, name), _STAGE.search(name)
+    (harness, size), match = _harness(request, name), _STAGE.search(name)
     return harness.stages(match[1], size) if match and hasattr(harness, "stages") else None
 
 
-def _prepare(root: str, names: list[str], events: Events) -> None:
+def _prepare(request: dict[str, Any], names: list[str], events: Events) -> None:
     """Build the first workload, and take its programs through the stages that nobody has asked to time."""
     for name in (name for name in names if suite.workload_of(name) == suite.workload_of(names[0])):
-        events.start(name)
-        harness, size = _harness(root, name)
+        events.start(name, UNTIMED)
+        harness, size = _harness(request, name)
         if hasattr(harness, "built"):
             harness.built(size)
-        stages, match = _stages(root, name), _STAGE.search(name)
+        stages, match = _stages(request, name), _STAGE.search(name)
         if stages and match and name.replace(f"_{match[2]}(", "_lower(") not in names:
             stages.lowered  # noqa: B018
             if match[2] == "run" and name.replace("_run(", "_compile(") not in names:
@@ -48,30 +49,30 @@ def _prepare(root: str, names: list[str], events: Events) -> None:
 
 
 class _Fingerprints:
-    def __init__(self, root: str, events: Events) -> None:
-        self._root, self._events = root, events
+    def __init__(self, request: dict[str, Any], events: Events) -> None:
+        self._request, self._events = request, events
         self._known: dict[Any, str] = {}
 
     def send(self, name: str) -> None:
         with contextlib.suppress(Exception):  # A fingerprint only steers, so doing without one costs only time.
-            if stages := _stages(self._root, name):
+            if stages := _stages(self._request, name):
                 if stages not in self._known:
                     self._known = {stages: hashlib.sha256(stages.lowered[0].as_text().encode()).hexdigest()[:16]}
                 self._events.send(event="program", name=name, program=self._known[stages])
 
 
 def run(request: dict[str, Any], events: Events) -> None:
-    root, names = request["entry"], request["names"]
-    fingerprints = _Fingerprints(root, events)
+    names = request["names"]
+    fingerprints = _Fingerprints(request, events)
     if request.get("trace"):
         return fingerprints.send(names[-1])
     started = time.perf_counter()
     with contextlib.suppress(Exception):  # The measure itself will meet the same error, and report it.
-        _prepare(root, names, events)
+        _prepare(request, names, events)
     prepared = time.perf_counter() - started
     if request["pause"]:
         os.kill(os.getpid(), signal.SIGSTOP)
-    for name in suite.measured(root, names, events, prepared):
+    for name in suite.measured(request, events, prepared):
         fingerprints.send(name)
 
 
@@ -94,6 +95,6 @@ def _bare_call(harness: Any, measure: str, size: Any) -> Callable[[], Any] | Non
 
 def inspect(request: dict[str, Any], repeat: Repeat) -> Any:
     (name,) = request["names"]
-    harness, size = _harness(request["entry"], name)
+    harness, size = _harness(request, name)
     call = _bare_call(harness, name.partition("(")[0].rpartition(".")[2], size)
     return repeat(call) if call else suite.inspect(request, repeat)

@@ -1,24 +1,82 @@
 """`--suite`: a folder of asv benchmarks."""
 
+import importlib.util
 import re
-import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError, MeasureError
 from bisect_perf.model import Sample, digest
+from bisect_perf.probe.suite import as_listed
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import some
-from bisect_perf.workloads.files import Files, fingerprints, known_requirements, variables_named, walk
+from bisect_perf.workloads.files import Files, beside, fingerprints, known_requirements, variables_named, walk
 from bisect_perf.workloads.outcome import LISTING, Outcome
 from bisect_perf.workloads.protocol import Selection, Staged, Workload, WorkloadSpec, listed, matching
+
+_OWN_FOLDER = ".bisect-perf-process"
+_WRITTEN_BY_ASV = (".asv", "env", "html", "results")
+"""These lie beside a suite and can be huge, while their names are common words in it."""
 
 
 def method_of(benchmark: str) -> str:
     """`track_x` for `module.Class.track_x(2)`."""
     return benchmark.partition("(")[0].rpartition(".")[2].lower()
+
+
+def _variables(environment: Environment, project: Path, build_cache: Path) -> dict[str, str]:
+    """Those that asv sets. The revision has no checkout here, so the copy of the suite's surroundings stands in."""
+    point, revision = environment.point, environment.point.revision
+    return {
+        "ASV": "true",
+        "ASV_PROJECT": revision.package if revision else "",
+        "ASV_COMMIT": (revision and (revision.commit or revision.version)) or "",
+        "ASV_ENV_NAME": f"bisect-perf-py{point.python}",
+        "ASV_ENV_TYPE": "bisect-perf",
+        "ASV_ENV_DIR": str(environment.folder),
+        "ASV_CONF_DIR": str(project),
+        "ASV_BUILD_DIR": str(project),
+        "ASV_BUILD_CACHE_DIR": str(build_cache),
+    }
+
+
+def _offer_pympler(folder: Path) -> None:
+    """asv_runner needs it for `mem_`. Others must not find it, since it imports NumPy, which a measure might count."""
+    found = importlib.util.find_spec("pympler")
+    assert found and found.origin
+    (folder / "pympler").symlink_to(Path(found.origin).parent)
+
+
+def _with_deadline(outcome: Outcome) -> Outcome:
+    """A process that ended at its benchmark's own `timeout` has timed out."""
+    if not outcome.of("done") and any(outcome.ended >= event["moment"] for event in outcome.of("deadline")):
+        return replace(outcome, finished=replace(outcome.finished, ending="timed out"))
+    return outcome
+
+
+def _for_one_call(sample: Sample, outcome: Outcome) -> Sample:
+    """After a timeout, the time since the last start is that of a whole batch of calls."""
+    if not sample.lower_bound:
+        return sample
+    return replace(sample, value=sample.value / outcome.of("start")[-1].get("calls", 1))
+
+
+def _noted(sample: Sample, outcome: Outcome) -> Sample:
+    if sample.benchmark not in {event["name"] for event in outcome.of("found by position")}:
+        return sample
+    note = f"The parameters of {sample.benchmark} read otherwise at {sample.point}, and are matched by position."
+    return replace(sample, note=note)
+
+
+def _comparable(sample: Sample) -> Sample:
+    """Only positive values have a ratio. Zero is a skip, so that a count which is always zero fails no gate."""
+    if sample.value > 0:
+        return sample
+    error = f"its value is {sample.value:g}, and only positive values have a ratio; add a constant to it"
+    return Sample(sample.point, sample.benchmark, error=error, skipped=sample.value == 0)
 
 
 class AsvSuite(Workload):
@@ -30,18 +88,41 @@ class AsvSuite(Workload):
             raise InputError(f"{folder} is not a folder of Python files.", "--suite takes an asv `benchmark_dir`.")
         text = "\n".join(path.read_text(errors="replace") for path in sources)
         self._name, self._pattern = folder.name if folder.name.isidentifier() else "benchmarks", spec.bench
-        self.identity = digest(fingerprints([folder]), variables_named(text))
-        self.files, self.requirements = Files({self._name: folder}, (self._name,)), known_requirements(text)
+        paths = beside(folder.parent)
+        paths.pop(folder.name, None)
+        named = (name for name in sorted(paths) if re.search(rf"""['"/]{re.escape(name)}['"/]""", text))
+        used = [name for name in named if name not in (self._name, spec.package, *_WRITTEN_BY_ASV)]
+        self.identity = digest(fingerprints([folder, *(paths[name] for name in used)]), variables_named(text))
+        self.files = Files({**paths, self._name: folder}, (self._name, *used))
+        self.requirements = known_requirements(text)
+        self._listed: dict[str, list[str]] = {}
+        """Each benchmark's names at the first point that listed it."""
 
     @staticmethod
     def accepts(spec: WorkloadSpec) -> bool:
         return spec.suite is not None
 
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
-        copy = scratch / self._name
-        shutil.copytree(self.files.paths[self._name], copy, ignore=shutil.ignore_patterns("__pycache__", ".*"))
-        action = "discover" if LISTING in names else "suite"
-        return Staged({"action": action, "entry": str(copy), "names": names}, lasting, scratch)
+        """The suite lies among the files beside it, less the checkout's own package. The working folder is empty."""
+        work, tools, build_cache = folders = [scratch / _OWN_FOLDER / name for name in ("work", "tools", "build")]
+        for folder in folders:
+            folder.mkdir(parents=True)
+        shadows = {*environment.modules} - {self._name}
+        if (source := self.files.paths.get("src")) and any(path.stem in shadows for path in source.glob("*")):
+            shadows.add("src")
+        self.files.link_into(scratch, but={*shadows, _OWN_FOLDER})
+        if any(name == LISTING or method_of(name).startswith("mem") for name in names):
+            _offer_pympler(tools)
+        request = {
+            "action": "discover" if LISTING in names else "suite",
+            "entry": str(scratch / self._name),
+            "names": names,
+            "listed": self._listed.get(names[0].partition("(")[0], []),
+            "lasting": str(lasting),
+            "variables": _variables(environment, scratch, build_cache),
+            "path": [str(tools)],
+        }
+        return Staged(request, work, scratch)
 
     def processes(self, names: Sequence[str]) -> list[list[str]]:
         return [[name] for name in names]
@@ -52,18 +133,28 @@ class AsvSuite(Workload):
                 return [outcome.missing(LISTING)]
             found = (name for event in outcome.of("benchmark") for name in event["names"])
             return [Sample(outcome.point, name, error="only listed", skipped=True) for name in found]
+        outcome = _with_deadline(outcome)
         values = {event["name"]: event for event in outcome.of("value")}
         reported = {event["name"] for event in (*outcome.of("failure"), *outcome.of("skip"))}
         # If the process died, only the benchmark that it was running has failed. The rest were never reached.
         lost = [name for name in names if name not in values and name not in reported]
         fatal = next((e["name"] for e in outcome.of("start")[-1:] if e["name"] in lost), lost and lost[0])
         reached = (name for name in names if name not in lost or name == fatal)
-        return [outcome.sample(name, values[name]) if name in values else outcome.missing(name) for name in reached]
+        return [
+            _comparable(_noted(outcome.sample(name, values[name]), outcome))
+            if name in values
+            else _for_one_call(outcome.missing(name), outcome)
+            for name in reached
+        ]
 
     def only_listed(self, samples: Sequence[Sample]) -> list[str]:
         if self.benchmarks or not all(sample.skipped for sample in samples):
             return []
-        return list(matching((sample.benchmark for sample in samples), self._pattern))
+        own: dict[str, list[str]] = {}
+        for name in dict.fromkeys(sample.benchmark for sample in samples):
+            own.setdefault(name.partition("(")[0], []).append(name)
+        names = (as_listed(each, self._listed.setdefault(benchmark, each)) for benchmark, each in own.items())
+        return list(matching((name for each in names for name in each), self._pattern))
 
     def select(self, names: Sequence[str], samples: Sequence[Sample]) -> Selection:
         if not names:

@@ -32,8 +32,8 @@ class Builtin(AsvSuite):
         return True
 
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
-        request = {"action": "builtin", "entry": str(catalogue.FOLDER), "names": names}
-        return Staged(request, lasting, catalogue.FOLDER.parent)
+        request = {"action": "builtin", "entry": str(catalogue.FOLDER), "names": names, "lasting": str(lasting)}
+        return Staged(request, scratch, catalogue.FOLDER.parent)
 
     def processes(self, names: Sequence[str]) -> list[list[str]]:
         """A module's measures share a process, in the suite's order, unless they need one of their own."""
