@@ -60,10 +60,10 @@ class Cluster:
             time.sleep(0.05)
         self.address = json.loads(file.read_text())["address"]
 
-    def start(self, *variables):
+    def start(self, *variables, nanny="--no-nanny"):
         """A worker for each set of variables. None can run git, and so none can reach the repository."""
         for each in variables:
-            arguments = ("worker", self.address, "--nthreads", 1, "--no-nanny", "--dashboard-address", "127.0.0.1:0")
+            arguments = ("worker", self.address, "--nthreads", 1, nanny, "--dashboard-address", "127.0.0.1:0")
             folder = self.folder / f"worker{len(list(self.folder.glob('worker*')))}"
             self.workers.append(self.stack.enter_context(dask(folder, *arguments, PATH=folder, **each)))
         with distributed.Client(self.address, set_as_default=False) as client:
@@ -128,9 +128,32 @@ def test_workers_fetch_releases_and_receive_a_suite(cluster, project, index, run
     project.release("2.0", index)
     Path("suite/inner").mkdir(parents=True)
     Path("suite/__init__.py").touch()
-    Path("suite/inner/__init__.py").write_text("def track_cost():\n    import demo\n    return demo.COST\n")
+    Path("suite/inner/__init__.py").write_text(
+        "import demo\ndef track_cost(repr_that_differs):\n    return demo.COST\ntrack_cost.params = [demo.COST]\n"
+    )
     outcome = run("compare", "demo", "1.0", "2.0", "--suite", "suite", "--cluster", cluster.start({}, {}))
     assert (outcome.status, outcome.releases) == (1, [("demo", "2.0")])
+
+
+@pytest.mark.slow
+def test_a_nannys_variables_do_not_reach_what_is_measured(cluster, project, run, monkeypatch):
+    names = ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MALLOC_TRIM_THRESHOLD_", "PYTHONHASHSEED"]
+    for name in names:
+        monkeypatch.delenv(name, raising=False)
+    address = cluster.start({}, nanny="--nanny")
+    with distributed.Client(address, set_as_default=False) as client:
+        (on_worker,) = client.run(lambda: [os.environ.get(name) for name in names]).values()
+    assert all(on_worker)
+
+    monkeypatch.setenv("MKL_NUM_THREADS", "3")
+    Path("cost.py").write_text(
+        f"import os, demo\nseen = [os.environ.get(name) for name in {names}]\n"
+        f"assert seen[:4] == [None, '3', None, None] and seen[4] != {on_worker[4]!r}, seen\n"
+        "print('took', demo.COST, 's')\n"
+    )
+    guilty = project.commit(factor=2)
+    outcome = run("compare", project.folder, "HEAD~1", "HEAD", "--script", "cost.py", "--cluster", address)
+    assert answer(outcome) == (1, [(guilty, [2])])
 
 
 @pytest.mark.slow

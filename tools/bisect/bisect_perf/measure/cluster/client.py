@@ -18,10 +18,11 @@ from distributed.comm.core import CommClosedError
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BisectPerfError, BuildError, InputError, UnreachableError
 from bisect_perf.measure.cluster import worker
-from bisect_perf.measure.cluster.payloads import WheelPayload, WorkloadPayload
+from bisect_perf.measure.cluster.payloads import WheelPayload, WorkloadPayload, with_files
 from bisect_perf.measure.probing import Limits
 from bisect_perf.model import Block, Point, Sample, digest
 from bisect_perf.system.text import last_line, redact
+from bisect_perf.workloads.files import Files
 from bisect_perf.workloads.protocol import Workload
 
 CONNECT_SECONDS = 10.0
@@ -108,7 +109,8 @@ class ClusterExecutor:
             return sorted([*failures, *(replace(s, run=runs[s.run]) for s in samples)], key=lambda s: s.run)
 
         sent = replace(block, points=tuple(block.points[run] for run in runs))
-        task = worker.Task(self._command_id, worker.installation(), sent, limits, with_device_pins)
+        current = with_files(self._cargo.workload, Files())
+        task = worker.Task(self._command_id, worker.installation(), sent, limits, with_device_pins, current)
         workload = self._payload(address, "workload", partial(WorkloadPayload.of, self._cargo.workload))
         return self._submit(address, partial(worker.work, task), workload, wheels), complete
 

@@ -30,7 +30,7 @@ class WheelPayload:
         return Wheel(folder / self.name, self.origin)
 
 
-def _with_files(workload: Workload, files: Files) -> Workload:
+def with_files(workload: Workload, files: Files) -> Workload:
     moved = copy.copy(workload)
     moved.files = files
     return moved
@@ -59,11 +59,11 @@ class WorkloadPayload:
             for top in sorted(workload.files.used):
                 for name, path in _members(top, workload.files.paths[top]):
                     archive.write(path, name)
-        return cls(_with_files(workload, Files({}, workload.files.used)), buffer.getvalue())
+        return cls(with_files(workload, Files({}, workload.files.used)), buffer.getvalue())
 
     def open(self, folder: Path) -> Workload:
         with zipfile.ZipFile(io.BytesIO(self.archive)) as archive:
             for member in archive.infolist():
                 Path(archive.extract(member, folder)).chmod(member.external_attr >> 16 & 0o777 | 0o600)
         used = self.workload.files.used
-        return _with_files(self.workload, Files({name: folder / name for name in used}, used))
+        return with_files(self.workload, Files({name: folder / name for name in used}, used))
