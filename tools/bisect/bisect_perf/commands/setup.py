@@ -31,7 +31,7 @@ from bisect_perf.workloads import open_workload
 from bisect_perf.workloads.protocol import Workload, WorkloadSpec
 
 # These variables change what is measured, so they are part of a point.
-_TUNING = re.compile(r"(XLA|JAX|OMP|MKL|OPENBLAS)_(?!.*(DIR|PATH|KEY|TOKEN|SECRET|PASS))|CUDA_VISIBLE_DEVICES$")
+_TUNING = re.compile(r"(XLA|JAX|OMP|MKL|OPENBLAS|MALLOC)_(?!.*(DIR|PATH|KEY|TOKEN|SECRET|PASS))|CUDA_VISIBLE_DEVICES$")
 
 
 def _spec(options: Options, package: str | None) -> WorkloadSpec:

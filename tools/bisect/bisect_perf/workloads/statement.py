@@ -27,7 +27,9 @@ class Statement(Workload):
                 raise InputError(f"{option} is not valid Python: {error}", "Check the shell's quoting.") from None
         paths = beside(Path.cwd())
         used, text = used_by(f"{self._setup}\n{self._stmt}", paths)
-        self.identity = digest(self._stmt, self._setup, fingerprints(paths[n] for n in used), variables_named(text))
+        self._collects = spec.metric == "memory"  # With the collector off, garbage would count toward the peak.
+        contents = fingerprints(paths[name] for name in used)
+        self.identity = digest(self._stmt, self._setup, contents, variables_named(text), self._collects)
         self.files, self.requirements = Files(paths, tuple(used)), known_requirements(text)
 
     @staticmethod
@@ -37,7 +39,8 @@ class Statement(Workload):
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
         self.files.link_into(scratch, but=environment.modules)
         steady = _STEADY in names or LISTING in names
-        return Staged({"action": "stmt", "entry": self._stmt, "setup": self._setup, "steady": steady}, scratch, scratch)
+        request = {"action": "stmt", "entry": self._stmt, "setup": self._setup, "steady": steady}
+        return Staged({**request, "collects": self._collects}, scratch, scratch)
 
     def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         found = [outcome.sample(_PREFIX + event["name"], event) for event in outcome.of("value")]
