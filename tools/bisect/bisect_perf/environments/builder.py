@@ -97,7 +97,7 @@ def _add_command(installed: Path, folder: Path) -> None:
     with installed.open("rb") as file:
         is_python = re.match(rb"#!(.*python|/bin/sh\n'''exec')", file.read(4096))
     words = shlex.join(map(str, [folder / "bin/python", installed] if is_python else [installed]))
-    (folder / "bin" / installed.name).write_text(f'#!/bin/sh\nexec {words} "$@"\n', "utf-8")
+    (folder / "bin" / installed.name).write_bytes(os.fsencode(f'#!/bin/sh\nexec {words} "$@"\n'))
     (folder / "bin" / installed.name).chmod(0o755)
 
 

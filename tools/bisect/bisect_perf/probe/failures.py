@@ -17,9 +17,8 @@ import sys
 from typing import Any
 
 from .events import Events
-from .guard import Guard, after_import
+from .guard import CAUGHT, Guard, after_import
 
-_HOOK = "__bisect_perf_caught__"
 _CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGFPE)
 _LOOKUPS = ("<module>", "__getattr__")
 """Code that runs under these names fails when a reproducer probes for a module or a name, which is no work."""
@@ -31,7 +30,7 @@ def instrumented(tree: Any) -> Any:
         if isinstance(node, ast.ExceptHandler):
             caught = {getattr(each, "id", None) for each in getattr(node.type, "elts", [node.type])}
             catches_all = node.type is None or bool(caught & {"Exception", "BaseException"})
-            call = ast.Call(ast.Name(_HOOK, ast.Load()), [ast.Constant(catches_all)], [])
+            call = ast.Call(ast.Name(CAUGHT, ast.Load()), [ast.Constant(catches_all)], [])
             node.body.insert(0, ast.copy_location(ast.Expr(call), node))
     return ast.fix_missing_locations(tree)
 
@@ -98,7 +97,7 @@ def watch(events: Events, guard: Guard | None, own_folder: str) -> None:
     if guard is None:
         return
     seen = _Watch(events, guard, own_folder)
-    vars(builtins)[_HOOK] = seen.caught
+    vars(builtins)[CAUGHT] = seen.caught
     _after(os, "waitpid", lambda result, *_: seen.ended(result[1]))
     _after(os, "system", lambda status, *_: seen.ended(status))
 

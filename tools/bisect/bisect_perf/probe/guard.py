@@ -24,6 +24,8 @@ VARIABLE = "BISECT_PERF_SCRATCH"
 """Names the folder that holds `layout`, which the tool writes, and `journal`, which it reads."""
 READ, LISTED, VARIABLE_READ, CREATED, PASSED = "rlvcp"
 """The kinds of entry in the journal. `PASSED` is a write that the reproducer itself aimed at some other place."""
+CAUGHT = "__bisect_perf_caught__"
+"""The builtin that `failures` calls from each `except` clause of a reproducer."""
 _SYSTEM = ("/dev/", "/proc/", "/sys/")
 _TOOLS = os.path.dirname(os.path.dirname(__file__))
 _open, _mkdir, _unlink, _listdir, _symlink = io.open, os.mkdir, os.unlink, os.listdir, os.symlink
@@ -198,6 +200,7 @@ guard = Guard(os.environ[VARIABLE]) if VARIABLE in os.environ else None
 
 
 def start() -> None:
+    vars(builtins).setdefault(CAUGHT, lambda catches_all: None)  # A child may be sent such a clause in a pickle.
     if guard is None or after_import in sys.meta_path:  # Python may read a `.pth` file twice.
         return
     wrappers = {"open": guard.os_open, "listdir": guard.listing, "scandir": guard.listing}

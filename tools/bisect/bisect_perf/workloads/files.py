@@ -123,7 +123,7 @@ def used_by(text: str, files: Mapping[str, Path]) -> tuple[list[str], str]:
         if not new:
             return used, text
         used += new
-        text += "".join("\n" + files[name].read_text(errors="replace") for name in new if name.endswith(".py"))
+        text += "".join("\n" + files[name].read_text("utf-8", errors="replace") for name in new if name.endswith(".py"))
 
 
 def variables_named(text: str) -> dict[str, str]:

@@ -29,7 +29,9 @@ class Statement(Workload):
         self._wants_steady = spec.metric != "memory" and bool(re.search(spec.bench or "", _STEADY))
         paths = beside(Path.cwd())
         used, text = used_by(f"{self._setup}\n{self._stmt}", paths)
-        self.identity = digest(self._stmt, self._setup, fingerprints(paths[n] for n in used), variables_named(text))
+        self._collects = spec.metric == "memory"  # With the collector off, garbage would count toward the peak.
+        contents = fingerprints(paths[name] for name in used)
+        self.identity = digest(self._stmt, self._setup, contents, variables_named(text), self._collects)
         self.files, self.requirements = Files(paths, tuple(used), Path.cwd()), known_requirements(text)
 
     @staticmethod
@@ -39,7 +41,8 @@ class Statement(Workload):
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
         self.files.link_into(scratch, but=environment.modules)
         steady = _STEADY in names or (LISTING in names and self._wants_steady)
-        return Staged({"action": "stmt", "entry": self._stmt, "setup": self._setup, "steady": steady}, scratch, scratch)
+        request = {"action": "stmt", "entry": self._stmt, "setup": self._setup, "steady": steady}
+        return Staged({**request, "collects": self._collects}, scratch, scratch)
 
     def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         found = [outcome.sample(_PREFIX + event["name"], event) for event in outcome.of("value")]
