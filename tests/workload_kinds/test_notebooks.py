@@ -112,7 +112,7 @@ def test_other_magics_are_left_out_with_a_warning(load, cell, warning):
 
 
 def test_inline_metadata(load):
-    script = load('# /// script\r\n# requires-python = ">=3.10"\r\n# dependencies = ["flax<1"]\r\n# ///\r\n')
+    script = load('# /// script\r\n# requires-python = ">=3.10"\r\n# dependencies = ["flax<1"]\r\n# ///\r\nimport flax')
     assert (script.requirements, script.requires_python) == (("flax<1",), ">=3.10")
 
 

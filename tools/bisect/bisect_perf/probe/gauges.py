@@ -10,6 +10,8 @@ import sys
 import time
 from typing import Any, Callable, Iterator
 
+from .failures import instrumented
+
 Repeat = Callable[..., Any]
 """How `inspect` has its work observed: it is given the call, and returns the first call's result."""
 _BATCH_SECONDS = 0.01

@@ -12,7 +12,6 @@ from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
 from bisect_perf.profiles import profile
 from bisect_perf.system.cache import Cache
-from bisect_perf.workloads.idle import refuse_if_idle
 from bisect_perf.workloads.magics import Converter, has_magics, parses, split_cells
 from bisect_perf.workloads.protocol import Staged, WorkloadSpec
 from bisect_perf.workloads.script import Script
@@ -48,7 +47,7 @@ class Notebook(Script):
 
         cells, converter = _cells(path), Converter(self._searched, cells_of)
         declared = describe_source("\n".join(cells), path)
-        refuse_if_idle(text := converter.script(cells), path)
+        text = converter.script(cells)
         notes = (*dict.fromkeys(converter.notes), *timing_notes(text, path))
         return replace(declared, text=_without_coding(text), notes=notes)
 

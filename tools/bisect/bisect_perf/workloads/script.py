@@ -54,6 +54,7 @@ class Script(Workload):
         if not spec.script or not spec.script.is_file():
             raise InputError(f"There is no file {spec.script}.", "--script takes a .py, .ipy or .ipynb file.")
         self.source, path = self.load(spec.script), spec.script.resolve()
+        refuse_if_idle(self.source.text, spec.script)
         self.entry, self._metric, self._pattern = path.name, spec.metric, spec.bench
         self._arguments, named, brought = _relocated(spec.arguments)
         paths = beside(path.parent) | brought
@@ -71,8 +72,7 @@ class Script(Workload):
         return spec.script is not None
 
     def load(self, path: Path) -> Source:
-        refuse_if_idle(text := read_text(path), path)
-        return describe_source(text, path)
+        return describe_source(read_text(path), path)
 
     def _name(self, measure: str) -> str:
         return f"{self.entry}: {measure}"
