@@ -1,5 +1,6 @@
 """The cache folder. An entry is whole or absent, and never changes once it is made."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -7,7 +8,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,17 @@ def _inventory(folder: Path) -> str:
     return digest(sorted((f.path[start:], f.stat(follow_symlinks=False).st_size) for f in _files(str(folder))))
 
 
+def _sizes(folder: Path) -> dict[int, int]:
+    """The size of each file by its inode. A running command may remove files while they are counted."""
+    sizes = {}
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):
+                status = os.lstat(os.path.join(parent, name))
+                sizes[status.st_ino] = status.st_size
+    return sizes
+
+
 def link_entry(entry: Path, folder: Path) -> None:
     """Give a folder the files of an entry, as hard links where the file system has them."""
     for file in _files(str(entry)):
@@ -67,16 +79,23 @@ class Cache:
         (self.root / kind).mkdir(parents=True, exist_ok=True)
         return self.root / kind
 
-    def entry(self, kind: str, key: str, fill: Callable[[Path], object]) -> Path:
-        """The folder for `key`, which `fill` makes if it is absent, unfinished or damaged."""
+    def in_use(self) -> AbstractContextManager[int]:
+        """Nothing is pruned while this lasts. Any number of commands may hold it, and one may hold it twice."""
+        return locked(self.folder("locks") / "in-use", fcntl.LOCK_SH)
+
+    def entry(
+        self, kind: str, key: str, fill: Callable[[Path], object], trusted: Callable[[Path], bool] = lambda folder: True
+    ) -> Path:
+        """The folder for `key`, which `fill` makes if it is absent, unfinished, damaged or not `trusted`."""
         path = self.folder(kind) / key
         if path in self._checked:
             return path
         with locked(self.folder("locks") / f"{kind}-{key}"):
             seal = path / _SEAL
-            if not seal.exists() or seal.read_bytes() != _inventory(path).encode():
-                if seal.exists():  # Installed files are hard links into uv's cache, which shares the damage.
-                    shutil.rmtree(self.root / "uv", ignore_errors=True)
+            damaged = seal.exists() and seal.read_bytes() != _inventory(path).encode()
+            if damaged:  # Installed files are hard links into uv's cache, which shares the damage.
+                shutil.rmtree(self.root / "uv", ignore_errors=True)
+            if damaged or not seal.exists() or not trusted(path):
                 shutil.rmtree(path, ignore_errors=True)
                 path.mkdir()
                 fill(path)
@@ -106,24 +125,26 @@ class Cache:
         seen: set[int] = set()
         usage = {}
         for folder in sorted(self.root.glob("*/")):
-            sizes = {f.inode(): f.stat(follow_symlinks=False).st_size for f in _files(str(folder))}
+            sizes = _sizes(folder)
             usage[folder.name] = (len(os.listdir(folder)), sum(sizes[inode] for inode in sizes.keys() - seen))
             seen |= sizes.keys()
         return usage
 
-    def prune(self, older_than: float) -> int:
-        """Remove the entries that have gone unused for that many seconds, and count them."""
-        removed = 0
-        for path in sorted(self.root.glob("*/*")):
-            kind = path.parent.name
-            if kind not in ("locks", "uv") and time.time() - path.stat().st_mtime >= older_than:
-                with locked(self.folder("locks") / f"{kind}-{path.name}"):
-                    if path.is_dir():
-                        (path / _SEAL).unlink(missing_ok=True)
-                        shutil.rmtree(path)
-                    else:
-                        path.unlink()
-                removed += 1
-        if removed:  # uv's cache links to every installed file, so no space is freed until it goes too.
-            shutil.rmtree(self.root / "uv", ignore_errors=True)
-        return removed
+    def prune(self, older_than: float) -> int | None:
+        """Remove the entries that have gone unused for that many seconds, and count them. None if it is in use."""
+        with ExitStack() as alone:
+            try:
+                alone.enter_context(locked(self.folder("locks") / "in-use", fcntl.LOCK_EX | fcntl.LOCK_NB))
+            except BlockingIOError:
+                return None
+            entries = (path for path in self.root.glob("*/*") if path.parent.name not in ("locks", "uv"))
+            unused = [path for path in entries if time.time() - path.stat().st_mtime >= older_than]
+            for path in unused:
+                if path.is_dir():
+                    (path / _SEAL).unlink(missing_ok=True)
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
+            if unused:  # uv's cache links to every installed file, so no space is freed until it goes too.
+                shutil.rmtree(self.root / "uv", ignore_errors=True)
+            return len(unused)

@@ -9,19 +9,30 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 
-@contextmanager
-def locked(path: str | os.PathLike[str], mode: int = fcntl.LOCK_EX) -> Iterator[None]:
-    """Hold a lock on a file. The system releases it if the process dies."""
-    try:
-        # Linux refuses O_CREAT on another user's file in /tmp, so an existing file is opened without it.
-        descriptor = os.open(path, os.O_RDONLY)
-    except FileNotFoundError:
-        descriptor = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW)
+def _open(path: str | os.PathLike[str]) -> int:
+    """Open a lock file for writing, without which NFS grants no exclusive lock."""
+    # Linux refuses a plain O_CREAT on another user's file in /tmp, so creating is a step of its own.
+    with suppress(FileExistsError):
+        created = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL)
         with suppress(PermissionError):
-            os.fchmod(descriptor, 0o644)
+            os.fchmod(created, 0o666)  # Other users must be able to open it for writing too. It stays empty.
+        return created
     try:
-        fcntl.flock(descriptor, mode)
-        yield
+        return os.open(path, os.O_RDWR)
+    except PermissionError:  # Another user's earlier release made it. On a local disk, reading is enough.
+        return os.open(path, os.O_RDONLY)
+
+
+@contextmanager
+def locked(path: str | os.PathLike[str], mode: int = fcntl.LOCK_EX) -> Iterator[int]:
+    """Hold a lock on a file, and give its descriptor. The system releases the lock if the process dies."""
+    descriptor = _open(path)
+    try:
+        try:
+            fcntl.flock(descriptor, mode)
+        except OSError as error:
+            raise OSError(error.errno, f"Cannot lock ({error.strerror})", os.fspath(path)) from None
+        yield descriptor
     finally:
         os.close(descriptor)
 
