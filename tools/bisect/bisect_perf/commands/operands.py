@@ -10,6 +10,7 @@ from packaging.version import Version
 from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError, InputError, UnreachableError
+from bisect_perf.history.git import DEEPEN
 from bisect_perf.history.package import Package, declared_name, is_location
 from bisect_perf.history.worktree import WORKTREE, worktree_revision
 from bisect_perf.model import Revision
@@ -77,12 +78,11 @@ def revisions_between(wheels: Wheels, package: Package, good: str, bad: str) -> 
     repository = package.history()
     first, last = (revision.commit or package.tagged(str(revision.version)) for revision in (old, new))
     if first is None or last is None:
-        raise InputError(f"{repository.location} has no tag for {bad if first else good}.", "Give its commit instead.")
+        hint = DEEPEN if repository.boundary else "Give its commit instead."
+        raise InputError(f"{repository.location} has no tag for {bad if first else good}.", hint)
     path = repository.path(first, last)
     if len(path) < 2:
-        unrelated = InputError(
-            f"{good} and {bad} have no history in common.", "In a shallow clone, run `git fetch --unshallow`."
-        )
+        unrelated = InputError(f"{good} and {bad} have no history in common.", "Give two revisions of one project.")
         raise same if first == last else backwards if path else unrelated
     # GOOD may lie on a branch of its own, and then comes before the fork.
     return [Revision(package.name, commit=commit) for commit in dict.fromkeys([first, *path])]

@@ -7,6 +7,8 @@ from pathlib import Path
 from bisect_perf.environments.pythons import Pythons, best_wheel, installable
 from bisect_perf.environments.uv import Uv
 from bisect_perf.errors import BuildError
+from bisect_perf.history.checkout import Checkouts
+from bisect_perf.history.gaps import Gaps
 from bisect_perf.history.index import Index, Release
 from bisect_perf.history.package import Package, Packages
 from bisect_perf.history.wheel import Wheel
@@ -14,18 +16,27 @@ from bisect_perf.model import Revision, digest
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import tail
 
+_CHECKED = "checkout-checked-1"
+"""This file marks an entry whose checkout had all that the build needs. The number is the version of that check."""
+
+
+def _trusted(entry: Path) -> bool:
+    """Earlier releases built from checkouts that they did not check."""
+    return (entry / _CHECKED).exists() or not ((entry / "commit").exists() or (entry / "tag").exists())
+
 
 class Wheels:
     def __init__(self, cache: Cache, index: Index, packages: Packages, uv: Uv, pythons: Pythons) -> None:
         self._cache, self._index, self._packages, self._uv, self._pythons = cache, index, packages, uv, pythons
         self._known: dict[tuple[Revision, str], Wheel | BuildError] = {}
+        self._checkouts = Checkouts(cache)
 
     def of(self, revision: Revision, python: str) -> Wheel:
         if (revision, python) not in self._known:
             try:
                 self._known[revision, python] = self._load(revision, python)
             except BuildError as error:
-                self._known[revision, python] = BuildError(f"{revision} cannot be built: {error}", error.hint)
+                self._known[revision, python] = type(error)(f"{revision} cannot be built: {error}", error.hint)
         known = self._known[revision, python]
         if isinstance(known, BuildError):
             raise known
@@ -40,12 +51,14 @@ class Wheels:
         if commit := revision.commit:
             key = digest(revision, python, package.history().subfolder)
             folder = self._cache.entry(
-                "wheels", key, lambda to: self._from_commit(package, commit, python, to / "commit")
+                "wheels", key, lambda to: self._from_commit(package, commit, python, to / "commit"), _trusted
             )
         else:
             release = self._index.release(package.name, str(revision.version))
             key = digest(revision, python, self._index.identity, release.files[0].sha256)
-            folder = self._cache.entry("wheels", key, lambda to: self._from_release(package, release, python, to))
+            folder = self._cache.entry(
+                "wheels", key, lambda to: self._from_release(package, release, python, to), _trusted
+            )
         path = next(folder.glob("*/*.whl"))
         wheel = Wheel(path, origin=path.parent.name)
         package.learn_location(wheel)
@@ -74,9 +87,14 @@ class Wheels:
     def _from_commit(self, package: Package, commit: str, python: str, target: Path) -> None:
         repository = package.history()
         with self._cache.scratch() as scratch:
-            repository.check_out(commit, scratch / "checkout")
-            source = scratch / "checkout" / package.project_folder(commit)
-            self._build(source, repository.commit(commit).day, python, target)
+            checkout = scratch / "checkout"
+            found = self._checkouts.make(repository, commit, checkout)
+            gaps = Gaps(found, checkout, source := checkout / package.project_folder(commit))
+            with gaps.building():
+                self._build(source, repository.commit(commit).day, python, scratch / "built")
+            gaps.check(Wheel(next((scratch / "built").glob("*.whl"))))
+            shutil.move(scratch / "built", target)
+        (target.parent / _CHECKED).touch()
 
     def _build(self, source: Path, day: str | None, python: str, target: Path) -> None:
         """Build with the tools of the day or, failing that, of today."""

@@ -1,21 +1,24 @@
-"""The one module that runs git. The user's repository is only read: whatever writes does so in a clone of ours.
+"""The one module that runs git. The user's repository is only read: whatever is written goes to our cache.
 
 An empty answer always means "no", such as an unknown ref or an absent file. A git that fails raises `GitError`.
 """
 
+import copy
 import errno
+import json
 import os
+import re
 import shutil
 import subprocess
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
 
-from bisect_perf.errors import BuildError, InputError, UnreachableError
+from bisect_perf.errors import BisectPerfError, BuildError, InputError, UnreachableError
 from bisect_perf.history.transport import local_path
 from bisect_perf.model import digest
 from bisect_perf.system.cache import Cache
@@ -24,15 +27,47 @@ from bisect_perf.system.processes import process_group
 from bisect_perf.system.text import last_line, printable, redact, tail
 
 _ANSWER_SECONDS = 20  # A remote that takes longer to name its HEAD is taken to be down.
-_SUBMODULE_SECONDS = 300  # Submodules are fetched without their history, for every commit that is built.
-_CLONE_SECONDS = 1800  # Enough for the first fetch of a large project on a slow line.
+CLONE_SECONDS = 1800  # Enough for the first fetch of a large project on a slow line.
 _REFS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 # These are set inside git's hooks, where they would turn our commands on the user's own repository.
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 # Git asks for no password, refreshes no index of the user's, and downloads no large files.
 _VARIABLES = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_LFS_SKIP_SMUDGE": "1"}
-# Git runs none of the user's hooks or monitors, and prints file names as they are.
-_OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
+# Git runs none of the user's hooks or monitors, tidies no repository up, and prints file names as they are.
+_SETTINGS = (
+    *(f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.quotePath=false"),
+    *("gc.auto=0", "maintenance.auto=false", "fetch.writeCommitGraph=false"),
+)
+# A partial clone would fetch whatever a question finds missing. Git before 2.45 may know only the second variable.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+# Pointers to large files are checked out as they are, whether or not git-lfs is installed.
+_NO_LFS = (("filter.lfs.process", ""), ("filter.lfs.smudge", ""), ("filter.lfs.required", "false"))
+# Either setting names the remote from which a partial clone gets what it lacks.
+_PROMISOR = re.compile(r"remote\.(.+)\.promisor true|extensions\.partialclone (.+)")
+_SUBMODULE_MODE = "160000"  # What a tree holds in place of a file's permissions.
+_REACH = "Make its remote reachable, or give a full clone."
+DEEPEN = (
+    "The clone is shallow: run `git fetch --unshallow --tags` in it, "
+    "or in GitHub Actions give actions/checkout `fetch-depth: 0`."
+)
+
+
+class CutOffError(InputError):
+    """A shallow clone lacks commits that the answer depends on."""
+
+
+class IncompleteError(BuildError):
+    """A commit's checkout lacks something that its build may need."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A file or submodule that a checkout lacks. Its `error` is raised unless the build can do without it."""
+
+    path: str
+    reason: str
+    hint: str
+    error: type[BisectPerfError] = IncompleteError
 
 
 class GitError(UnreachableError):
@@ -47,7 +82,22 @@ def git_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _LOCATING} | _VARIABLES
 
 
-def _git(
+def configured(settings: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Git's settings as variables, since they may hold credentials and anyone can read a command line."""
+    variables: dict[str, str] = {}
+    for number, (key, value) in enumerate(settings, int(os.environ.get("GIT_CONFIG_COUNT") or 0)):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        variables["GIT_CONFIG_COUNT"] = str(number + 1)
+    return variables
+
+
+def _named(git_dir: Path) -> dict[str, str]:
+    """The variables that name a repository, which `safe.bareRepository=explicit` forbids git to find by itself."""
+    # A submodule's repository names a working tree that may be gone, and git then refuses to start.
+    return {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(git_dir)}
+
+
+def run_git(
     folder: Path,
     *arguments: str | Path,
     stdin: bytes = b"",
@@ -67,7 +117,8 @@ def _git(
     # GitPython can add variables to ours and cannot remove any, so `env` does that.
     variables = _VARIABLES | (variables or {})
     unset = [f"-u{name}" for name in _LOCATING if name not in variables]
-    command = ["/usr/bin/env", *unset, "git", "-C", str(folder), *_OPTIONS, *map(str, arguments)]
+    options = [word for setting in _SETTINGS for word in ("-c", setting)]
+    command = ["/usr/bin/env", *unset, "git", "-C", str(folder), *options, *map(str, arguments)]
     with ExitStack() as stack:
         group_id = None
         if timeout:
@@ -86,19 +137,32 @@ def _git(
     return b"" if process.returncode else bytes(stdout)
 
 
+def read_config(folder: Path, *source: str, variables: dict[str, str] | None = None) -> list[tuple[str, str]]:
+    rows = os.fsdecode(run_git(folder, "config", *source, "--list", "-z", variables=variables)).split("\0")
+    return [(key, value if given else "true") for key, given, value in (row.partition("\n") for row in rows if row)]
+
+
 def _mirror(url: str, cache: Cache) -> Path:
     """A bare copy of a remote repository, up to date if the remote answers. The URL is not stored in it."""
     key, here = digest(redact(url)), Path.cwd()
     folder = cache.folder("repositories") / key
+    inside = partial(run_git, folder, variables=_named(folder))
     with locked(cache.folder("locks") / f"repositories-{key}"):
         try:
-            listed = os.fsdecode(_git(here, "ls-remote", "--symref", "--", url, "HEAD", timeout=_ANSWER_SECONDS))
-            head = [line.split()[1] for line in listed.splitlines() if line.startswith("ref: ")]
+            listed = run_git(here, "ls-remote", "--symref", "--", url, "HEAD", "refs/heads/*", timeout=_ANSWER_SECONDS)
+            rows = [line.split() for line in os.fsdecode(listed).splitlines()]
+            head = [row[1] for row in rows if row[0] == "ref:" and row[-1] == "HEAD"]
+            # A copy must name its objects by the same hash as the remote, whatever this git's default is.
+            algorithm = "sha256" if any(len(row[0]) == 64 for row in rows) else "sha1"
+            present = (folder / "fetched").exists() and inside("rev-parse", "--show-object-format").decode().strip()
+            if present != algorithm:
+                shutil.rmtree(folder, ignore_errors=True)
+                run_git(here, "init", "--quiet", "--bare", f"--object-format={algorithm}", folder)
             for stale in folder.rglob("*.lock"):  # Nobody else is using the folder, so a killed git left these.
                 stale.unlink()
-            _git(here, "init", "--quiet", "--bare", folder)
-            _git(folder, "symbolic-ref", "HEAD", *head)
-            _git(folder, "fetch", "-q", "--prune", "--no-write-fetch-head", "--", url, *_REFS, timeout=_CLONE_SECONDS)
+            inside("symbolic-ref", "HEAD", *head)
+            options = ("--quiet", "--prune", "--update-shallow", "--no-write-fetch-head")
+            inside("fetch", *options, "--", url, *_REFS, timeout=CLONE_SECONDS)
             (folder / "fetched").touch()
         except GitError as error:
             if not (folder / "fetched").exists():
@@ -116,6 +180,14 @@ class Commit:
     subject: str
 
 
+@dataclass(frozen=True)
+class Uncommitted:
+    """Where the commit of a working tree lies: its scratch clone, and the repository of each submodule by path."""
+
+    git_dir: Path
+    submodules: dict[str, "Repository"]
+
+
 class Repository:
     """`location` is a URL, or the path of a clone or of a folder in one, which is then the `subfolder`."""
 
@@ -124,20 +196,120 @@ class Repository:
         url = location
         # Git's `insteadOf` settings may lead from a URL to a folder, which then needs no copy.
         with suppress(GitError):  # The current folder may be a broken repository that has nothing to do with us.
-            url = os.fsdecode(_git(Path.cwd(), "ls-remote", "--get-url", "--", location)).strip()
+            url = os.fsdecode(run_git(Path.cwd(), "ls-remote", "--get-url", "--", location)).strip()
         folder = local_path(url) if os.path.exists(url) or ":" not in url or url.startswith("file:") else None
         self.folder = (folder.expanduser() if folder else _mirror(location, cache)).resolve()
+        self._mirrored = None if folder else location
+        self.is_bare = (self.folder / "HEAD").is_file() and (self.folder / "objects").is_dir()
         try:
-            facts = ("--absolute-git-dir", "--git-common-dir", "--is-bare-repository", "--show-prefix")
-            git_dir, common, bare, self.subfolder, *_ = os.fsdecode(_git(self.folder, "rev-parse", *facts)).split("\n")
+            facts = ("--absolute-git-dir", "--git-common-dir", "--show-object-format", "--show-prefix")
+            found = run_git(self.folder, "rev-parse", *facts, variables=_named(self.folder) if self.is_bare else None)
         except GitError as error:
             problem = f"{self.location} is not a git repository ({error.reason})."
             raise InputError(problem, "Give a clone's path or URL.") from None
-        self._git_dir, self._common_dir, self.is_bare = Path(git_dir), self.folder / common, bare == "true"
+        git_dir, common, self.algorithm, self.subfolder, *_ = os.fsdecode(found).split("\n")
+        self.git_dir, self.common_dir = Path(git_dir), (self.folder / common).resolve()
+        self.top = self.folder.joinpath(*(".." for _ in Path(self.subfolder).parts)).resolve()
+        own = partial(read_config, self.git_dir, "--local", "--includes", variables=_named(self.git_dir))
+        self.config = own() if (self.common_dir / "config").exists() else []
+        self.uncommitted: Uncommitted | None = None
         self._commits: dict[str, Commit] = {}
+        self._refused: dict[str, str] = {}
+        """The reason for each object that a partial clone's remote did not give."""
+
+        # A partial clone keeps what it fetches for us in a store of ours.
+        promises = (_PROMISOR.fullmatch(" ".join(setting)) for setting in self.config)
+        self._promisors = list(dict.fromkeys(match[1] or match[2] for match in promises if match))
+        self._stores = [self.common_dir / "objects"]
+        if self._promisors:
+            store = cache.folder("repositories") / f"objects-{digest(str(self.common_dir), self.algorithm)}"
+            self._stores.insert(0, store)
+            (store / "pack").mkdir(parents=True, exist_ok=True)
+            os.utime(store)
+
+    @property
+    def _places(self) -> dict[str, str]:
+        """The variables by which git uses this repository's refs and settings, and writes to the first store."""
+        others = ":".join(json.dumps(str(store), ensure_ascii=False) for store in self._stores[1:])
+        stores = {"GIT_OBJECT_DIRECTORY": str(self._stores[0]), "GIT_ALTERNATE_OBJECT_DIRECTORIES": others}
+        return _named(self.git_dir) | stores
 
     def _ask(self, *arguments: str, stdin: str = "", no: Container[int] = ()) -> str:
-        return _git(self._git_dir, *arguments, stdin=stdin.encode(), no=no).decode(errors="replace")
+        answer = run_git(self.git_dir, *arguments, stdin=stdin.encode(), no=no, variables=self._places | _OFFLINE)
+        return answer.decode(errors="replace")
+
+    def _fetch(self, objects: list[str], remote: str) -> None:
+        """Ask a partial clone's remote for objects, the way git itself does."""
+        # Git writes the filter to the user's settings unless it finds one there.
+        settings = [("fetch.negotiationAlgorithm", "noop"), (f"remote.{remote}.partialCloneFilter", "blob:none")]
+        run = partial(run_git, self.top, variables=self._places | configured(settings))
+        options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none")
+        run("ls-remote", "--", remote, "HEAD", timeout=_ANSWER_SECONDS)
+        try:
+            run("fetch", *options, "--stdin", "--", remote, stdin="\n".join(objects).encode(), timeout=CLONE_SECONDS)
+        except GitError as error:
+            # One object that the remote lacks fails the whole request, so the others are asked for without it.
+            named = [name for name in objects if name in error.stderr]
+            self._refused |= dict.fromkeys(named or objects, error.reason)
+            if rest := [name for name in objects if name not in self._refused]:
+                self._fetch(rest, remote)
+
+    def _obtain(self, objects: Sequence[str]) -> str | None:
+        """Fetch objects from a partial clone's remotes. If one stays missing, say why."""
+        wanted = [name for name in objects if name not in self._refused]
+        for remote in self._promisors:
+            if not wanted:
+                break
+            for name in wanted:
+                self._refused.pop(name, None)
+            try:
+                self._fetch(wanted, remote)
+            except GitError as error:
+                self._refused |= dict.fromkeys(wanted, error.reason)
+            wanted = [name for name in wanted if name in self._refused]
+        return next((self._refused[name] for name in objects if name in self._refused), None)
+
+    def _missing(self, commits: Sequence[str], *options: str) -> list[str]:
+        """The objects of these commits that a partial clone has yet to fetch."""
+        if not self._promisors:
+            return []
+        names = "".join(f"{commit}\n" for commit in commits)
+        listed = self._ask("rev-list", "--objects", "--no-walk", "--missing=print", *options, "--stdin", stdin=names)
+        return [line[1:] for line in listed.splitlines() if line.startswith("?")]
+
+    def _require(self, objects: Sequence[str]) -> None:
+        if reason := self._obtain(objects):
+            raise UnreachableError(f"{self.location} is a partial clone, and cannot fetch ({reason}).", _REACH)
+
+    def fetch_trees(self, commits: Sequence[str]) -> None:
+        """Make sure that the files of these commits can be listed, with one request to a treeless clone's remote."""
+        self._require(self._missing(commits, "--filter=blob:none"))
+
+    def fetch_commit(self, commit: str) -> bool:
+        """Whether a commit is at hand. A copy of a URL asks for it by name, since it may be on no branch."""
+        if self._mirrored and not self.resolve(commit):
+            fetch = ("fetch", "--quiet", "--no-write-fetch-head", "--", self._mirrored, commit)
+            run_git(self.git_dir, *fetch, variables=self._places, timeout=CLONE_SECONDS)
+        return self.resolve(commit) is not None
+
+    @property
+    def remotes(self) -> list[str]:
+        """Where it came from, with any credentials: `origin` first, and last this repository itself."""
+        urls = [(key != "remote.origin.url", url) for key, url in self.config if re.fullmatch(r"remote\..+\.url", key)]
+        own = self._mirrored or str(self.top)
+        return [*(url if ":" in url else str((self.top / url).resolve()) for _, url in sorted(urls)), own]
+
+    @cached_property
+    def boundary(self) -> set[str]:
+        """The commits whose parents a shallow clone leaves out."""
+        listed = self.common_dir / "shallow"
+        return set(listed.read_text().split()) if listed.is_file() else set()
+
+    def is_cut_off(self, old: str, new: str) -> bool:
+        """Whether a shallow clone may lack commits that only one of the two has."""
+        ends = self.boundary and self.boundary.intersection(self._ask("rev-list", f"{old}...{new}", "--").split())
+        # Git lists a first commit as a boundary too, if the depth happens to end there.
+        return any("\nparent " in self._ask("cat-file", "commit", end).partition("\n\n")[0] for end in ends)
 
     def resolve(self, ref: str) -> str | None:
         # For a branch with no upstream or too short a reflog, as in `main@{u}`, git says no by dying.
@@ -192,6 +364,9 @@ class Repository:
     def path(self, old: str, new: str) -> list[str]:
         """Commits from the common ancestor to `new`, each a parent of the next. First parents are preferred."""
         base = self.merge_base(old, new)
+        # Where neither is the other's ancestor, the true fork may lie in what a shallow clone leaves out.
+        if base not in (old, new) and self.is_cut_off(old, new):
+            raise CutOffError(f"{self.location} lacks commits between {old[:9]} and {new[:9]}.", DEEPEN)
         if base is None:
             return []
         rows = self._ask("rev-list", "--ancestry-path", "--parents", new, f"^{base}", "--").splitlines()
@@ -203,6 +378,7 @@ class Repository:
 
     def changed_files(self, path: Sequence[str]) -> list[list[str]]:
         """The files that differ between each commit of a path and the next."""
+        self.fetch_trees(path)
         pairs = "".join(f"{new} {old}\n" for old, new in pairwise(path))
         changed: dict[str, list[str]] = {commit: [] for commit in path[1:]}
         files: list[str] = []
@@ -213,72 +389,111 @@ class Repository:
                 files.append(line)
         return list(changed.values())
 
+    def _listing(self, commit: str, *only: str) -> list[tuple[str, str, str]]:
+        """The path, the mode and the object name of each file and submodule."""
+        self.fetch_trees([commit])
+        rows = (row.partition("\t") for row in self._ask("ls-tree", "-r", "-z", commit, "--", *only).split("\0") if row)
+        return [(name, details.split()[0], details.split()[2]) for details, _, name in rows]
+
     def blobs(self, commit: str, *only: str) -> dict[str, str]:
         """The object name of each file, or of those under the paths in `only`."""
-        rows = (row.partition("\t") for row in self._ask("ls-tree", "-r", "-z", commit, "--", *only).split("\0") if row)
-        return {name: details.split()[2] for details, _, name in rows}
+        return {name: blob for name, _, blob in self._listing(commit, *only)}
+
+    def submodules(self, commit: str) -> dict[str, str]:
+        """The commit of each submodule, by its path."""
+        return {name: pinned for name, mode, pinned in self._listing(commit) if mode == _SUBMODULE_MODE}
 
     def read(self, commit: str, file: str) -> str:
         """A file's text, which is empty if the commit has no such file."""
         blob = self.blobs(commit, file).get(file)
+        self._require([name for name in self._missing([commit]) if name == blob])
         return self._ask("cat-file", "blob", blob) if blob else ""
 
     def _clone(self, folder: Path) -> None:
         """Make a clone with no files, which reads this repository's objects in place."""
         options = ("--quiet", "--shared", "--no-checkout", "--template=")
         try:
-            _git(folder.parent, "clone", *options, "--", self._git_dir, folder, timeout=_CLONE_SECONDS)
+            run_git(folder.parent, "clone", *options, "--", self.git_dir, folder, timeout=CLONE_SECONDS)
         except GitError as error:
             problem = f"Cannot copy {self.location}:\n{tail(error.stderr)}"
             raise UnreachableError(problem, "Check the disk's space.") from None
-        # Git does not share a shallow repository's objects. It copies them, and only those that a branch reaches.
-        if (self._common_dir / "shallow").is_file():
-            (folder / ".git/objects/info/alternates").write_bytes(bytes(self._common_dir / "objects") + b"\n")
-            shutil.copy(self._common_dir / "shallow", folder / ".git")
+        # Git knows nothing of our stores, and of a shallow repository it copies only what a branch reaches.
+        (folder / ".git/objects/info/alternates").write_bytes(b"".join(bytes(store) + b"\n" for store in self._stores))
+        if self.boundary:
+            shutil.copy(self.common_dir / "shallow", folder / ".git")
 
-    def check_out(self, commit: str, folder: Path) -> None:
-        """Make a real checkout, with tags, since builds often take their version from git.
+    def check_out(self, commit: str, folder: Path) -> list[Gap]:
+        """Make a real checkout, with tags, since builds often take their version from git, and list its gaps.
 
-        Files that the repository lacks and submodules that cannot be fetched are left out: few builds need them.
+        Submodules stay empty and large files stay pointers: `checkout.py` fills those in.
         """
+        self.fetch_trees([commit])
+        refusal = self._obtain(self._missing([commit]))
         self._clone(folder)
+        inside = partial(run_git, folder, variables=configured(_NO_LFS))
         try:
-            _git(folder, "update-ref", "--no-deref", "HEAD", commit)
-            _git(folder, "read-tree", "HEAD")
-            _git(folder, "checkout-index", "--all", "--force", "--index", timeout=_CLONE_SECONDS)
+            inside("update-ref", "--no-deref", "HEAD", commit)
+            inside("read-tree", "HEAD")
+            inside("checkout-index", "--all", "--force", "--index", timeout=CLONE_SECONDS)
         except GitError as error:
             if "No space left" in error.stderr:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder)) from None
-            if os.listdir(folder) == [".git"]:
-                raise BuildError(f"{commit[:9]} cannot be checked out:\n{tail(error.stderr)}") from None
-        if (folder / ".gitmodules").exists():
-            with suppress(GitError):
-                _git(folder, "submodule", "update", "--init", "--recursive", "--depth=1", timeout=_SUBMODULE_SECONDS)
+            absent = list(filter(None, os.fsdecode(inside("ls-files", "-z", "--deleted")).split("\0")))
+            hint = f"Give a full clone in place of {self.location}, or check it with `git fsck`."
+            if not absent:
+                raise IncompleteError(f"{commit[:9]} cannot be checked out:\n{tail(error.stderr)}", hint) from None
+            if refusal:
+                reason = f"the partial clone cannot fetch it ({refusal})"
+                return [Gap(path, reason, _REACH, UnreachableError) for path in absent]
+            return [Gap(path, "git cannot read it", hint) for path in absent]
+        return []
 
-    def commit_working_tree(self, clone: Path, leave_out: Path) -> str:
-        """Commit what `git add --all` would, in a new clone, except for the files under `leave_out`.
+    def working_tree(self, clone: Path, leave_out: Path, cache: Cache) -> tuple["Repository", str]:
+        """Commit what `git add --all` would, here and in each submodule, except for the files under `leave_out`.
 
-        The commit is a child of HEAD with HEAD's date, so the same files give the same commit and the same wheel.
+        The objects go to a new clone, so this gives a view of the repository that reads them too, and the commit.
+        That is a child of HEAD with HEAD's date, so the same files give the same commit and the same wheel.
         """
+        self.fetch_trees(["HEAD"])
         self._clone(clone)
-        top = Path(os.fsdecode(_git(self.folder, "rev-parse", "--show-toplevel")).removesuffix("\n"))
-        listed = _git(top, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split(b"\0")
-        paths = {name: top / os.fsdecode(name) for name in listed if name and not name.endswith(b"/")}
-        names = b"\0".join(
-            name
-            for name, path in paths.items()
-            if (path.is_symlink() or path.is_file() or (path / ".git").exists()) and not path.is_relative_to(leave_out)
-        )
+        reading = self._places | _OFFLINE | {"GIT_WORK_TREE": str(self.top)}
+        listed = partial(run_git, self.top, "ls-files", "-z", variables=reading)
+        rows = (row.partition("\t") for row in os.fsdecode(listed("--stage", "-t")).split("\0") if row)
+        tracked = {name: details.split() for details, _, name in rows}
+        untracked = (name.rstrip("/") for name in os.fsdecode(listed("--others", "--exclude-standard")).split("\0"))
+        files, entries, submodules = [], [], {}
+        for number, name in enumerate(filter(None, [*tracked, *untracked])):
+            path, (tag, mode, staged, _) = self.top / name, tracked.get(name, [""] * 4)
+            if path.is_relative_to(leave_out):
+                continue
+            if path.is_symlink() or path.is_file():
+                files.append(name)
+            elif (path / ".git").exists() and (inner := Repository(str(path), cache)).resolve("HEAD"):
+                submodules[name], pinned = inner.working_tree(clone / f"submodule-{number}", leave_out, cache)
+                entries.append(f"{_SUBMODULE_MODE} {pinned}\t{name}")
+            # What a sparse checkout skips, and a submodule that is not initialised, have not been deleted.
+            elif tag == "S" or (mode == _SUBMODULE_MODE and path.is_dir()):
+                entries.append(f"{mode} {staged}\t{name}")
+
         # Git updates the time of an object that it is asked to write again. So that the user's stay untouched,
-        # it writes to an empty store, which the clone reads afterwards.
+        # it writes to an empty store, and reads no other.
         (store := clone / ".git" / "fresh").mkdir()
-        places = {"GIT_DIR": str(clone / ".git"), "GIT_WORK_TREE": str(top), "GIT_OBJECT_DIRECTORY": str(store)}
-        _git(top, "update-index", "--add", "-z", "--stdin", stdin=names, variables=places, timeout=_CLONE_SECONDS)
-        tree = _git(top, "write-tree", variables=places).decode().strip()
-        with (clone / ".git/objects/info/alternates").open("a") as alternates:
-            alternates.write("../fresh\n")
+        places = {"GIT_DIR": str(clone / ".git"), "GIT_WORK_TREE": str(self.top), "GIT_OBJECT_DIRECTORY": str(store)}
+        for option, lines in (("--stdin", files), ("--index-info", entries)):
+            given = os.fsencode("".join(f"{line}\0" for line in lines))
+            run_git(
+                self.top, "update-index", "--add", "-z", option, stdin=given, variables=places, timeout=CLONE_SECONDS
+            )
+        tree = run_git(self.top, "write-tree", "--missing-ok", variables=places).decode().strip()
         head, moment = self._ask("log", "-1", "--no-show-signature", "--format=%H %ct").split()
         details = {"NAME": "bisect-perf", "EMAIL": "", "DATE": f"@{moment} +0000"}
         identity = {f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER") for what, value in details.items()}
+        with (clone / ".git/objects/info/alternates").open("a") as alternates:
+            alternates.write("../fresh\n")
         arguments = ("commit-tree", "--no-gpg-sign", "-p", head, "-m", "Uncommitted changes", tree)
-        return _git(clone, *arguments, variables=identity).decode().strip()
+        commit = run_git(clone, *arguments, variables=identity).decode().strip()
+
+        view = copy.copy(self)
+        view._stores = [*self._stores, store, clone / ".git/objects"]
+        view.uncommitted = Uncommitted(clone / ".git", submodules)
+        return view, commit

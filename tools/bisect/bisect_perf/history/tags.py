@@ -28,9 +28,13 @@ def tagged_versions(tags: Iterable[str], package: str) -> dict[Version, str]:
 
 def commit_by_content(repository: Repository, sources: Iterable[bytes], day: str | None) -> str | None:
     """Of the commits just before a day, the oldest that holds most of these files, if it holds nearly all."""
-    wanted = {hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest() for data in sources}
+    contents = (b"blob %d\0%s" % (len(data), data) for data in sources)
+    wanted = {hashlib.new(repository.algorithm, content, usedforsecurity=False).hexdigest() for content in contents}
     commits = repository.latest(_COMMITS_COMPARED, day)
+    repository.fetch_trees(commits)
     missing = {commit: len(wanted.difference(repository.blobs(commit).values())) for commit in reversed(commits)}
     best = min(missing, key=missing.__getitem__, default=None)
+    if best in repository.boundary and missing[best]:
+        return None  # The release may well be older than anything that this shallow clone has.
     # A build may generate a file or two that no commit holds, such as one with the version.
     return best if best and missing[best] <= min(2, len(wanted) // 3) else None
