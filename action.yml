@@ -1,5 +1,5 @@
 name: bisect-perf compare
-description: Fail a pull request for a confirmed performance regression, and for nothing less.
+description: Pass a pull request only if a performance regression is ruled out.
 
 inputs:
   package:
@@ -38,6 +38,9 @@ inputs:
   arguments:
     description: The script's arguments, one a line.
     default: ""
+  allow-inconclusive:
+    description: With true, a comparison that can neither confirm nor rule out a regression only gives a warning.
+    default: "false"
 
 outputs:
   verdict:
@@ -52,7 +55,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
         python-version: "3.12"
         update-environment: false
@@ -63,11 +66,13 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # In a container, this Python finds its library only so. `update-environment: false` does not set it.
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -m venv "$RUNNER_TEMP/bisect-perf/tool"
         "$RUNNER_TEMP/bisect-perf/tool/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
 
     - id: restore
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/bisect-perf/cache
         key: bisect-perf-1-${{ runner.os }}-${{ runner.arch }}-${{ github.job }}-
@@ -77,6 +82,7 @@ runs:
       name: Compare
       shell: bash
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         INPUT_PACKAGE: ${{ inputs.package }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_HEAD: ${{ inputs.head }}
@@ -90,6 +96,8 @@ runs:
         INPUT_OPTIONS: ${{ inputs.options }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        unset PYTHON
         home="$RUNNER_TEMP/bisect-perf"
         report="$(mktemp -d "$home/report.XXXXXX")"
         words=(compare)
@@ -123,7 +131,7 @@ runs:
 
     - id: save
       if: steps.compare.outputs.verdict != '' && !endsWith(steps.restore.outputs.cache-matched-key, steps.compare.outputs.contents)
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/bisect-perf/cache
         key: bisect-perf-1-${{ runner.os }}-${{ runner.arch }}-${{ github.job }}-${{ steps.compare.outputs.contents }}
@@ -134,10 +142,14 @@ runs:
       env:
         STATUS: ${{ steps.compare.outputs.status }}
         VERDICT: ${{ steps.compare.outputs.verdict }}
+        ALLOW_INCONCLUSIVE: ${{ inputs.allow-inconclusive }}
       run: |
         case "$STATUS $VERDICT" in
           "0 "*) ;;
-          "3 inconclusive") echo "::warning::The comparison was inconclusive. The job summary says why." ;;
+          "3 inconclusive")
+            said="The comparison was inconclusive. The job summary says why."
+            if [[ "$ALLOW_INCONCLUSIVE" == true ]]; then echo "::warning::$said"; exit 0; fi
+            echo "::error::$said To pass such a job, set allow-inconclusive: true."; exit 3 ;;
           "1 found") echo "::error::A regression was confirmed. The job summary has the figures."; exit 1 ;;
           *) echo "::error::bisect-perf could not compare the revisions."; exit "$STATUS" ;;
         esac

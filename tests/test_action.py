@@ -91,10 +91,32 @@ def test_inputs_are_data(project, job):
     assert not any("${{" in step.get("run", "") for step in STEPS.values())
 
 
+@pytest.mark.parametrize(("allowed", "expected"), [(None, (3, "error")), ("true", (0, "warning"))])
+def test_inconclusive_fails_the_job_unless_it_is_allowed(job, allowed, expected):
+    job.context |= {"steps.compare.outputs.status": "3", "steps.compare.outputs.verdict": "inconclusive"}
+    job.context["inputs.allow-inconclusive"] = allowed or ACTION["inputs"]["allow-inconclusive"]["default"]
+    done = job.step("judge")
+    assert (done.returncode, done.stdout.split("::")[1]) == expected
+
+
+def test_each_step_lets_the_python_find_its_library(job, tmp_path):
+    (python := tmp_path / "hosted/bin/python").parent.mkdir(parents=True)
+    (job.folder / "bisect-perf/tool/bin/bisect-perf").unlink()
+    for program in (python, *(job.folder / "bisect-perf/tool/bin" / name for name in ("python", "bisect-perf"))):
+        program.write_text('#!/bin/sh\necho "$LD_LIBRARY_PATH"\n')
+        program.chmod(0o755)
+    job.context |= {f"inputs.{name}": "" for name in ACTION["inputs"]} | {
+        "steps.python.outputs.python-path": str(python)
+    }
+    for name in ("install", "compare"):
+        printed = job.step(name, {**os.environ, "LD_LIBRARY_PATH": "/theirs"}).stdout
+        assert set(printed.split()) == {f"{tmp_path}/hosted/lib:/theirs"}
+
+
 @pytest.mark.slow
-def test_inconclusive_warns_and_wrong_input_fails(project, job):
+def test_inconclusive_warns_if_allowed_and_wrong_input_fails(project, job):
     project.commit()
-    done = job.run(package=project.folder, script="cost.py", budget="0s")
+    done = job.run(package=project.folder, script="cost.py", budget="0s", allow_inconclusive="true")
     assert (done.returncode, done.stdout[:11]) == (0, "::warning::")
     done = job.run(package=project.folder, script="cost.py", base="--version")
     assert (done.returncode, job.output("verdict")) == (2, "")
