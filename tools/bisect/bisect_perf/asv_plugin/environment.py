@@ -1,6 +1,7 @@
 """Our cached environments as asv's: `"environment_type": "bisect-perf"`."""
 
 import os
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -29,11 +30,14 @@ from bisect_perf.tracking.results import ENVIRONMENT, PYTHON
 
 # This belongs to the process and not to an environment, because asv pickles those.
 _built: dict[str, Environment] = {}
+_until_exit = ExitStack()
 
 
 @cache
 def _toolchain() -> Toolchain:
-    return Toolchain(Cache())
+    tools = Toolchain(Cache())
+    _until_exit.enter_context(tools.cache.in_use())  # asv does not tell us when its command ends.
+    return tools
 
 
 class _Logged(Progress):

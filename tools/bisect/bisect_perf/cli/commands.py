@@ -177,11 +177,15 @@ def env(package: str, revision: str, command: tuple[str, ...], **given: Any) -> 
     """
     from bisect_perf.commands.env import environment_of
     from bisect_perf.report.progress import live
+    from bisect_perf.system.cache import Cache
 
+    chosen = Options(**given)
+    lock = click.get_current_context().with_resource(Cache(chosen.cache_dir).in_use())
     with live() as progress:
-        environment = environment_of(package, revision, Options(**given), progress)
+        environment = environment_of(package, revision, chosen, progress)
     if not command:
         return click.echo(environment.python)
+    os.set_inheritable(lock, True)  # The command takes our place, and its environment must not be pruned under it.
     try:
         os.execvpe(command[0], command, environment.variables())
     except OSError as error:
@@ -205,7 +209,9 @@ def cache(prune: float | None, cache_dir: Path | None) -> None:
 
     store = Cache(cache_dir)
     if prune is not None:
-        click.echo(f"Removed {store.prune(prune * 24 * 3600)} entries.", err=True)
+        removed = store.prune(prune * 24 * 3600)
+        busy = "Removed nothing, because a running command uses this cache. Prune it when that has ended."
+        click.echo(busy if removed is None else f"Removed {removed} entries.", err=True)
     usage = store.usage()
     rows = [(kind, str(entries), quantity(size, "bytes")) for kind, (entries, size) in usage.items()]
     total = ("total", "", quantity(sum(size for _, size in usage.values()), "bytes"))

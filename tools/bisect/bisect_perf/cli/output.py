@@ -35,6 +35,7 @@ def run_and_report(
         if not existing.is_dir() or not os.access(existing, os.W_OK):
             raise InputError(f"Cannot write in {folder}.", "Choose another place for --out or --json.")
 
+    click.get_current_context().with_resource(cache.in_use())  # The report may be written to the cache too.
     with live() as progress:
         report = work(progress)
 

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from bisect_perf.commands.conclusion import as_warnings, environments
 from bisect_perf.commands.operands import open_package, revisions_of
-from bisect_perf.commands.setup import open_measuring, open_toolchain
+from bisect_perf.commands.setup import holding_cache, open_measuring, open_toolchain
 from bisect_perf.errors import InputError
+from bisect_perf.history.git import DEEPEN
 from bisect_perf.history.package import Package
 from bisect_perf.history.worktree import WORKTREE
 from bisect_perf.model import Change, Point, Revision, moved_pins
@@ -49,10 +50,13 @@ def _other_causes(package: Package, base: str, head: str, revisions: Sequence[Re
     old, new = (revision.commit for revision in revisions)
     if base != WORKTREE and old and new and (lag := len(package.history().since(new, old))):
         yield f"{head} lacks {count(lag, 'commit')} of {base}, whose effects count too."
+    if old and new and package.history().is_cut_off(old, new):
+        yield f"Commits between {base} and {head} are missing from this report, though their effects count. {DEEPEN}"
     if cover.points and (moved := moved_pins(*cover.ends)):
         yield f"These moved too, and may be the cause of a change: {some([*map(str, moved)])}."
 
 
+@holding_cache
 def compare(
     package: str, base: str, head: str, options: Options | None = None, progress: Progress | None = None
 ) -> Report:

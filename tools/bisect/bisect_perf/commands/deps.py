@@ -10,7 +10,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from bisect_perf.commands.conclusion import Searched, conclude
-from bisect_perf.commands.setup import open_measuring, open_toolchain, refiner_of
+from bisect_perf.commands.setup import holding_cache, open_measuring, open_toolchain, refiner_of
 from bisect_perf.environments import pythons
 from bisect_perf.environments.lockfiles import UserLock, read_lock
 from bisect_perf.environments.locks import Constraints
@@ -104,6 +104,7 @@ def _package_in(repo: str, cache: Cache, index: Index) -> Package:
     return Package(name, cache, index, repo)
 
 
+@holding_cache
 def deps(good: str, bad: str, options: Options, progress: Progress | None = None) -> Report:
     """Search between two lock files, or two dates."""
     progress, tools = progress or Progress(), open_toolchain(options)

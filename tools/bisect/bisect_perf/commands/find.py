@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bisect_perf.commands.conclusion import Searched, conclude
 from bisect_perf.commands.operands import open_package, revisions_between
-from bisect_perf.commands.setup import open_measuring, open_toolchain, refiner_of
+from bisect_perf.commands.setup import holding_cache, open_measuring, open_toolchain, refiner_of
 from bisect_perf.model import Line
 from bisect_perf.options import Options
 from bisect_perf.pipeline.verdict import ruled_out
@@ -14,6 +14,7 @@ from bisect_perf.search.requests import OutOfTime
 from bisect_perf.search.steps import find_steps
 
 
+@holding_cache
 def find(package: str, good: str, bad: str, options: Options | None = None, progress: Progress | None = None) -> Report:
     """Search from GOOD to BAD. `package` is a name on the index, or a git repository's path or URL."""
     options, progress = options or Options(), progress or Progress()

@@ -1,11 +1,14 @@
 """Turning `Options` into the parts that measure, and into the few values that each of them needs."""
 
+import functools
 import importlib.util
+import inspect
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields
+from typing import ParamSpec, TypeVar
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -30,6 +33,8 @@ from bisect_perf.system.cache import Cache
 from bisect_perf.workloads import open_workload
 from bisect_perf.workloads.protocol import Workload, WorkloadSpec
 
+P = ParamSpec("P")
+R = TypeVar("R")
 # These variables change what is measured, so they are part of a point.
 _TUNING = re.compile(r"(XLA|JAX|OMP|MKL|OPENBLAS)_(?!.*(DIR|PATH|KEY|TOKEN|SECRET|PASS))|CUDA_VISIBLE_DEVICES$")
 
@@ -37,6 +42,18 @@ _TUNING = re.compile(r"(XLA|JAX|OMP|MKL|OPENBLAS)_(?!.*(DIR|PATH|KEY|TOKEN|SECRE
 def _spec(options: Options, package: str | None) -> WorkloadSpec:
     shared = {field.name: getattr(options, field.name) for field in fields(WorkloadSpec) if field.name != "package"}
     return WorkloadSpec(package=package, **shared)
+
+
+def holding_cache(command: Callable[P, R]) -> Callable[P, R]:
+    """Keep `cache --prune` away from the cache that a command's `options` name, until the call ends."""
+
+    @functools.wraps(command)
+    def held(*args: P.args, **kwargs: P.kwargs) -> R:
+        options = inspect.signature(command).bind(*args, **kwargs).arguments.get("options") or Options()
+        with Cache(options.cache_dir).in_use():
+            return command(*args, **kwargs)
+
+    return held
 
 
 def open_toolchain(options: Options) -> Toolchain:

@@ -7,7 +7,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from bisect_perf.commands.operands import open_package
-from bisect_perf.commands.setup import open_measuring, open_toolchain
+from bisect_perf.commands.setup import holding_cache, open_measuring, open_toolchain
 from bisect_perf.errors import BuildError, InputError, MeasureError
 from bisect_perf.history.index import Index
 from bisect_perf.history.package import is_location
@@ -97,6 +97,7 @@ def _measure(
     return swept
 
 
+@holding_cache
 def sweep(
     package: str,
     releases: str | None,

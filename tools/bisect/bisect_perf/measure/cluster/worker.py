@@ -51,6 +51,7 @@ class _CommandState:
         self.stack, self.running = ExitStack(), threading.Lock()
         self.with_device_pins: dict[Point, Point] = {}
         self.tools = tools = Toolchain(Cache(), self.with_device_pins.__getitem__)
+        self.stack.enter_context(tools.cache.in_use())
         files, lasting = (self.stack.enter_context(tools.cache.scratch()) for _ in range(2))
         self.runner = Runner(workload.open(files), tools.builder.environment, tools.cache, lasting)
 
