@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from bisect_perf.errors import BuildError, InputError, UnreachableError
-from bisect_perf.history.git import Repository
+from bisect_perf.history.git import DEEPEN, Repository
 from bisect_perf.history.index import Index
 from bisect_perf.history.tags import commit_by_content, tagged_versions
 from bisect_perf.history.wheel import Wheel
@@ -157,6 +157,8 @@ class Package:
             self.index.release(self.name, text)
         near = difflib.get_close_matches(text, self.history().refs(), cutoff=0.4)
         hint = f"The nearest are {', '.join(near)}." if near else "Give a tag, a branch or a commit."
+        if self.history().boundary:
+            hint = f"{DEEPEN} {hint}"
         raise InputError(f"{self.history().location} has no revision {text}.", hint)
 
     def day(self, revision: Revision) -> str | None:

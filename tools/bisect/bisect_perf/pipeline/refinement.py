@@ -13,7 +13,8 @@ from bisect_perf.environments.companions import CompanionResolver
 from bisect_perf.environments.pythons import installable, markers
 from bisect_perf.environments.upgrades import Upgrade, installed_needs
 from bisect_perf.environments.wheels import Wheels
-from bisect_perf.errors import BuildError
+from bisect_perf.errors import BuildError, UnreachableError
+from bisect_perf.history.git import DEEPEN, CutOffError, IncompleteError
 from bisect_perf.history.index import Index
 from bisect_perf.history.package import BUILD_FILES, Packages
 from bisect_perf.history.wheel import needs
@@ -55,7 +56,7 @@ class CommitLines:
         if old.commit and new.commit:
             return self._branch(before, old.commit, new.commit) if before.pins == after.pins else None
         commits = self.commits_between(before, after)
-        if commits and not self._too_costly_to_build(new):
+        if commits and not self._too_costly_to_build(new) and not self._incomplete(commits, new, after.python):
             points = self._carried(before, after, [Revision(new.package, commit=commit) for commit in commits])
             return self.weighted(points, after)
         bridged = self._carried(before, after, [old, new])
@@ -69,6 +70,20 @@ class CommitLines:
             )
             return True
         return False
+
+    def _incomplete(self, commits: Sequence[str], release: Revision, python: str) -> bool:
+        """If neither end has a complete checkout, the commits between them are not tried one by one."""
+        for commit in (commits[0], commits[-1]):
+            try:
+                self.wheels.of(Revision(release.package, commit=commit), python)
+            except (IncompleteError, UnreachableError) as error:
+                obstacle = f"{error} {error.hint}"
+                continue
+            except BuildError:
+                pass
+            return False
+        self.obstacles[release] = obstacle
+        return True
 
     def commits_between(self, before: Point, after: Point) -> list[str]:
         """The commits from one release to another, or none if they cannot be had."""
@@ -86,11 +101,13 @@ class CommitLines:
         old, new = (
             package.commit_of(release, partial(wheel, release)) for release in (before.revision, after.revision)
         )
-        path = package.repository.path(old, new) if old and new else []
+        path = []
+        with suppress(CutOffError):
+            path = package.repository.path(old, new) if old and new else []
         if len(path) < 2:
-            self.obstacles[after.revision] = (
-                f"No commits of {package.repository.location} lead from one release to the other; check --repo."
-            )
+            problem = f"No commits of {package.repository.location} lead from one release to the other"
+            shallow = package.repository.boundary
+            self.obstacles[after.revision] = f"{problem}. {DEEPEN}" if shallow else f"{problem}; check --repo."
             return []
         return path
 
