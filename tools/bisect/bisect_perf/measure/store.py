@@ -13,6 +13,11 @@ from bisect_perf.system.cache import Cache
 FORMAT = 1
 
 
+def _row(key: str, block: Block) -> str:
+    """Earlier releases measured commits whose checkouts they did not check, so those samples are not found again."""
+    return f"{key}-checked" if any(point.revision and point.revision.commit for point in block.points) else key
+
+
 class Store:
     def __init__(self, cache: Cache) -> None:
         self._path = cache.folder("samples") / "samples.sqlite"
@@ -36,7 +41,7 @@ class Store:
             return self._query(sql, *values)
 
     def get(self, key: str, block: Block) -> list[Sample] | None:
-        for (text,) in self._execute("SELECT samples FROM blocks WHERE key = ?", key):
+        for (text,) in self._execute("SELECT samples FROM blocks WHERE key = ?", _row(key, block)):
             rows = json.loads(text)
             return [Sample(block.points[row["run"]], **{**row, "suspects": tuple(row["suspects"])}) for row in rows]
         return None
@@ -44,5 +49,8 @@ class Store:
     def put(self, key: str, block: Block, samples: list[Sample]) -> None:
         rows = [{name: value for name, value in vars(sample).items() if name != "point"} for sample in samples]
         self._execute(
-            "INSERT OR REPLACE INTO blocks VALUES (?, ?, ?)", key, json.dumps(asdict(block)), json.dumps(rows)
+            "INSERT OR REPLACE INTO blocks VALUES (?, ?, ?)",
+            _row(key, block),
+            json.dumps(asdict(block)),
+            json.dumps(rows),
         )
