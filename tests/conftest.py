@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,6 +48,11 @@ def index(tmp_path, monkeypatch):
     """An empty index on loopback, which is the only one that the settings name."""
     for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
         monkeypatch.delenv(name)
+    # Each measured process gets a copy of the home and of the temporary folder, so small ones save time.
+    monkeypatch.setenv("PYENV_ROOT", os.environ.get("PYENV_ROOT") or str(Path.home() / ".pyenv"))
+    monkeypatch.setenv("HOME", str(tmp_path / "no home"))
+    (temporary := tmp_path / "tmp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
     with serve(FolderIndex(tmp_path / "index")) as served:
         monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
         monkeypatch.setenv("UV_NO_CONFIG", "1")

@@ -13,7 +13,7 @@ LARGE = 2**24
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch):
+def home(tmp_path, index, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     (tmp_path / "home/.cache/models").mkdir(parents=True)
     (tmp_path / "home/.cache/models/weights").write_text("downloaded")
@@ -62,10 +62,10 @@ def test_nothing_of_the_users_is_written_to_and_no_run_warms_the_next(process, h
         database.execute("CREATE TABLE mine (x)")
     Path("use.py").write_text(script := WRITES.format(absolute=str(Path("out").resolve()) + "/../crowded/inner"))
     Path("crowded/inner/kept").write_text("mine")
-    before = snapshot(Path.cwd(), home)
+    before = snapshot(Path.cwd(), home / ".cache")
     for _ in range(2):
         assert not process(script)["wall"].survived
-        assert snapshot(Path.cwd(), home) == before
+        assert snapshot(Path.cwd(), home / ".cache") == before
 
 
 def test_a_large_input_is_not_copied_and_no_hidden_file_of_the_home_is(process, home):

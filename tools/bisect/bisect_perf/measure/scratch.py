@@ -96,7 +96,7 @@ def open_scratch(cache: Cache, environment: Environment, files: Files, commands:
             stub.chmod(0o755)
         layout = (
             (folder.parent, scratch.temporary),
-            (Path.home().resolve(), Path.cwd(), *files.folders),
+            (Path.home().resolve(), *files.folders),
             environment.layers,
         )
         (folder / "layout").write_bytes(b"\0\0".join(b"\0".join(bytes(p) + b"/" for p in group) for group in layout))

@@ -1,6 +1,7 @@
 """What to install: measuring whether, and from which release on, the trouble is over."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -59,6 +60,7 @@ def _pin(name: str, releases: Sequence[Release], measured: str, *ranges: str) ->
     wanted, available = Version(measured), [release.version for release in releases if not release.yanked]
     # Installers differ in when a range admits a pre-release, so one is always pinned exactly.
     for each in () if wanted.is_prerelease else ranges:
+        each = re.sub(r"\+[\w.]+", "", each)  # A bound may not have a local part, such as `+cpu`.
         if max(SpecifierSet(each).filter(available), default=None) == wanted:
             return f"'{name}{each}'"
     return f"'{name}=={measured}'"

@@ -28,11 +28,12 @@ class Files:
     used: tuple[str, ...] = ()
     """The names that the workload's code mentions or imports."""
     folder: Path | None = None
-    """The folder that most of them lie in."""
+    """The folder that most of them lie in. It is None on a cluster's worker, which has only copies."""
 
     @property
     def folders(self) -> set[Path]:
-        return {self.folder} if self.folder else {path.parent for path in self.paths.values()}
+        """Where the user keeps these files, and where the command was typed."""
+        return {self.folder, Path.cwd()} if self.folder else set()
 
     def original(self, inside: Path) -> Path | None:
         """The user's path for one inside the working folder."""
