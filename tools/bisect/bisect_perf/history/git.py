@@ -213,6 +213,19 @@ class Repository:
                 files.append(line)
         return list(changed.values())
 
+    def patch(self, old: str, new: str, files: Sequence[str]) -> str:
+        """What differs in some files between two commits, with no lines of context."""
+        paths = (f":(literal){file}" for file in files)
+        return self._ask("diff-tree", "-r", "-p", "-U0", "--no-renames", old, new, "--", *paths)
+
+    def patches(self, old: str, new: str, files: Sequence[str]) -> dict[str, str]:
+        """The `patch` of each commit that `new` has and `old` lacks, if it touches the files and is no merge."""
+        paths = [f":(literal){file}" for file in files]
+        commits = self._ask("rev-list", "--full-history", "--no-merges", new, f"^{old}", "--", *paths)
+        options = ("--stdin", "-r", "-p", "-U0", "--no-renames", "--format=%x00%H")
+        shown = "\n" + self._ask("diff-tree", *options, "--", *paths, stdin=commits)
+        return {commit: patch for commit, _, patch in (part.partition("\n") for part in shown.split("\n\0")[1:])}
+
     def blobs(self, commit: str, *only: str) -> dict[str, str]:
         """The object name of each file, or of those under the paths in `only`."""
         rows = (row.partition("\t") for row in self._ask("ls-tree", "-r", "-z", commit, "--", *only).split("\0") if row)
