@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from simulation import recorded
 
 from bisect_perf.stats.e_values import EValues
+from bisect_perf.stats.intermittent import against_a_tail
 from bisect_perf.stats.ratios import shift
 from bisect_perf.stats.thresholds import proof_to_confirm
 
@@ -45,6 +46,19 @@ def test_the_bet_against_a_step_is_fair_if_there_is_one_of_the_smallest_size(his
         e_values.settle(side, (value + side) / 4)
         after.append(e_values.no_step)
     assert sum(after) / 2 == pytest.approx(before)
+
+
+def test_the_bet_on_the_tail_proves_a_slowdown_of_every_third_process():
+    rng, e_values = random.Random(0), EValues(SMALLEST)
+    for _ in range(150):
+        side = rng.randrange(2)
+        e_values.settle(side, rng.gauss(0, 0.02) + math.log(3) * (side and rng.randrange(3) == 0))
+    assert e_values.slower > proof_to_confirm(0)
+
+
+def test_ruling_out_a_tail_gains_nothing_on_average_if_a_quarter_of_the_processes_are_slow():
+    outcomes = [(math.comb(6, k) * 0.25**k * 0.75 ** (6 - k), [0.0] * (6 - k) + [1.0] * k) for k in range(7)]
+    assert 0.9 < sum(chance * against_a_tail([0.0] * 6, values, SMALLEST) for chance, values in outcomes) <= 1
 
 
 def test_all_attempts_at_confirming_share_one_error_budget():

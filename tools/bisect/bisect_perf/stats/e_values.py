@@ -13,15 +13,20 @@ and by 2(1 - q) if s = 0. With x₀ and x₁ for what either point would yield a
 
 So under its hypothesis the wealth, an e-value, is a nonnegative supermartingale. By Ville's inequality (1939) it ever
 reaches `w` with a chance of at most 1/`w`, so a test may stop at any time. A poor q makes it slow, not wrong.
+
+A weighted mean of such wealths is one too. So the e-value for "slower" splits its stake between two bettors: one
+expects every process to be slower, and the other only some.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from bisect_perf.stats.intermittent import belief_by_tail
 from bisect_perf.stats.noise import Array, Levels
 
 _HELD_BACK = 0.01  # Beliefs stay this far from 0 and 1, so that one stray value cannot take all the wealth.
+_ON_THE_TAIL = 0.05  # The stake on "only some". It is small, so that the usual step is hardly slower to prove.
 
 
 def _payout(belief_in_second: float, side: int) -> float:
@@ -52,15 +57,21 @@ class EValues:
     """
 
     def __init__(self, smallest: float, hints: tuple[Sequence[float], Sequence[float]] = ((), ())) -> None:
-        self.slower = self.faster = self.no_step = 1.0
+        self.faster = self.no_step = 1.0
+        self._always, self._sometimes = 1 - _ON_THE_TAIL, _ON_THE_TAIL
         self._smallest = smallest
         self._known = (list(hints[0]), list(hints[1]))
+
+    @property
+    def slower(self) -> float:
+        return self._always + self._sometimes
 
     def settle(self, side: int, value: float) -> None:
         """Bet on `value`, then learn that it came from `side` (0 or 1)."""
         levels = Levels(self._known, self._smallest, also=[value])
         (first, second), at = levels.fits, levels.nearest(value)
-        self.slower *= _payout(_share(*levels.forecast("step", first, second, at=at)), side)
+        self._always *= _payout(_share(*levels.forecast("step", first, second, at=at)), side)
+        self._sometimes *= _payout(belief_by_tail(*self._known, value, self._smallest), side)
         self.faster *= _payout(_share(*levels.forecast("step", second, first, at=at)), 1 - side)
 
         shifted = value - side * self._smallest

@@ -1,4 +1,4 @@
-"""The ratio of two costs, with an interval that assumes no shape of noise."""
+"""The ratio of two costs, with an interval: of the typical process, or of the means."""
 
 import math
 from collections.abc import Sequence
@@ -19,3 +19,20 @@ def shift(before: Sequence[float], after: Sequence[float]) -> tuple[float, float
     cut = max(0, math.floor(pairs / 2 - 1.96 * deviation - 0.5))
     middle = (differences[pairs // 2] + differences[(pairs - 1) // 2]) / 2
     return float(middle), float(differences[cut]), float(differences[-1 - cut])
+
+
+def log_mean(logs: Sequence[float]) -> float:
+    """The log of the mean of the costs that have these logs."""
+    return float(np.logaddexp.reduce(logs)) - math.log(len(logs))
+
+
+def variance_of_log_mean(logs: Sequence[float]) -> float:
+    """By the delta method, the log of a mean of n costs is near normal, with variance var(cost/mean)/n."""
+    return float(np.exp(np.subtract(logs, log_mean(logs))).var()) / max(len(logs) - 1, 1)
+
+
+def shift_of_means(before: Sequence[float], after: Sequence[float]) -> tuple[float, float, float]:
+    """The log of the ratio of the mean costs, and the ends of its 95% interval. It suits costs that have two modes."""
+    middle = log_mean(after) - log_mean(before)
+    reach = 1.96 * math.sqrt(variance_of_log_mean(before) + variance_of_log_mean(after))
+    return middle, middle - reach, middle + reach
