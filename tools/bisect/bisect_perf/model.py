@@ -160,3 +160,7 @@ class Line:
     """How likely each change is to matter, relatively. It chooses probes and decides nothing."""
     merged: Point | None = None
     """If the line is a merged branch, this is the merge's other parent."""
+    siblings: tuple["Line", ...] = ()
+    """The further branches of an octopus merge."""
+    compiled: bool = False
+    """Each of its points takes long to build."""

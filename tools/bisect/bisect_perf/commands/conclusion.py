@@ -56,7 +56,7 @@ def as_warnings(*notes: Iterable[str]) -> tuple[str, ...]:
 
 
 def _other_steps(answer: Answer, attributor: Attributor, bad: str) -> Iterator[str]:
-    """A note for each confirmed step that is no culprit."""
+    """A note for each confirmed step that is no culprit, and for each benchmark whose steps are of means."""
     openings = {
         "A step below --min-change comes with": answer.minor,
         f"Some of this is undone before {bad}, by": answer.undone,
@@ -65,6 +65,14 @@ def _other_steps(answer: Answer, attributor: Attributor, bad: str) -> Iterator[s
         for step in steps:
             change = step.changes[0]
             yield f"{opening} {title(attributor.attribute(step))}: {times(change.ratio)} in {change.benchmark}."
+    for step, fall in answer.reverted:
+        change, names = step.changes[0], [title(attributor.attribute(each)) for each in (step, fall)]
+        yield (
+            f"A step of {times(change.ratio)} in {change.benchmark} came with {names[0]}, "
+            f"but is no culprit: it is cancelled before {bad}, by {names[1]}."
+        )
+    for name in answer.intermittent:
+        yield f"Some processes of {name} are much slower than others, so its ratios are those of the mean cost."
 
 
 def _after_no_change(searched: Searched, options: Options, workload: Workload) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Answering a search's requests for samples: from the store if this search has been here before."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from time import monotonic
 from typing import TypeVar
@@ -9,7 +9,7 @@ from bisect_perf.measure.executor import Executor
 from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.store import Store
 from bisect_perf.model import Block, Line, Point, Sample, digest
-from bisect_perf.search.requests import Measure, OutOfTime, Search, drive
+from bisect_perf.search.requests import Measure, OutOfTime, Search, Undoing, drive
 
 T = TypeVar("T")
 _HANG_FACTOR = 20
@@ -48,9 +48,14 @@ class Sampler:
         """The GPUs and drivers that the samples were taken on."""
         return tuple(sorted({sample.device for sample in self.samples if sample.device}))
 
-    def serve(self, search: Search[T], refine: Callable[[Point, Point], Line | None] = lambda before, after: None) -> T:
+    def serve(
+        self,
+        search: Search[T],
+        refine: Callable[[Point, Point], Line | None] = lambda before, after: None,
+        undoing: Callable[[Undoing], Mapping[int, float]] = lambda request: {},
+    ) -> T:
         """Answer a search's requests until it ends."""
-        return drive(search, self.measure, refine)
+        return drive(search, self.measure, refine, undoing)
 
     def _limit(self, full_timeout: bool) -> float:
         """Once the usual length of a process is known, a hang need not cost the whole timeout."""

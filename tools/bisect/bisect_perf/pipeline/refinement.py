@@ -1,9 +1,10 @@
 """The finer line between two points: upgrades, a dependency's releases, commits, or a merged branch."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -16,14 +17,18 @@ from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError
 from bisect_perf.history.index import Index
 from bisect_perf.history.package import BUILD_FILES, Packages
+from bisect_perf.history.reverts import undoing_commits
 from bisect_perf.history.wheel import needs
 from bisect_perf.model import Line, PinChange, Point, Revision, moved_pins
 from bisect_perf.profiles import companions
+from bisect_perf.search.requests import Undoing
 
 Depth = Literal["releases", "pure commits", "all commits"]
 """How far a search descends. Commits of a compiled package take long to build, so they count only on request."""
 _UNLIKELY = 0.02
 """The weight of a commit that touches no installed file. It is not zero, since a build can read any file."""
+_MOST_UNDOING = 8
+"""Placing a commit in a line takes a few calls of git, and a search tries only the likeliest anyway."""
 _NOT_RUN = re.compile(r"(^|/)(tests?/|test_[^/]*\.py$|[^/]*_test\.py$)|\.(md|rst|pyi)$")
 
 
@@ -104,7 +109,8 @@ class CommitLines:
         """A line of commits, in which those that touch nothing that `built` installs are unlikely suspects."""
         assert built.revision
         commits = list(dict.fromkeys(str(point.revision and point.revision.commit) for point in points))
-        installed = {*self.wheels.of(built.revision, built.python).modules, *BUILD_FILES}
+        wheel = self.wheels.of(built.revision, built.python)
+        installed = {*wheel.modules, *BUILD_FILES}
 
         def matters(file: str) -> bool:
             return not _NOT_RUN.search(file) and any(
@@ -122,18 +128,46 @@ class CommitLines:
             else _UNLIKELY
             for old, new in pairwise(points)
         )
-        return Line(tuple(points), tuple(weights), merged)
+        return Line(tuple(points), tuple(weights), merged, compiled=any(file.endswith(".so") for file in wheel.files))
 
     def _branch(self, before: Point, old: str, new: str) -> Line | None:
         assert before.revision
         name = before.revision.package
         repository = self.packages.get(name).history()
         parents = repository.commit(new).parents
-        if len(parents) != 2 or old not in parents:
+        if len(parents) < 2 or old not in parents:
             return None
-        other = parents[1 - parents.index(old)]
-        points = [before.at(Revision(name, commit=commit)) for commit in repository.path(old, other) or [other]]
-        return self.weighted(points, before, merged=points[-1])
+        lines = []
+        for other in (parent for parent in parents if parent != old):
+            points = [before.at(Revision(name, commit=commit)) for commit in repository.path(old, other) or [other]]
+            lines.append(self.weighted(points, before, merged=points[-1]))
+        return replace(lines[0], siblings=tuple(lines[1:]))
+
+    def undoing(self, request: Undoing) -> dict[int, float]:
+        """The changes of a line, be they commits or releases, that bring in a commit which undoes a step's edits."""
+        (old, new), points = (point.revision for point in request.step), request.points
+        if not (old and new and old.commit and new.commit):
+            return {}
+        if any(not point.revision or point.revision.package != new.package for point in points):
+            return {}
+        package = self.packages.get(new.package)
+        repository = package.history()
+
+        def commit_of(point: Point) -> str | None:
+            assert point.revision
+            return package.commit_of(point.revision, partial(self.wheels.of, point.revision, point.python))
+
+        def holds(commit: str, point: Point) -> bool:
+            return (own := commit_of(point)) is not None and repository.merge_base(commit, own) == commit
+
+        first, last = commit_of(points[0]), commit_of(points[-1])
+        if not first or not last:
+            return {}
+        files = [file for file in repository.changed_files([old.commit, new.commit])[0] if not _NOT_RUN.search(file)]
+        shares = undoing_commits(repository, (old.commit, new.commit), files, first, last)
+        # Where one change brings in several, the largest share comes last and so stays.
+        likeliest = sorted(shares, key=shares.__getitem__)[-_MOST_UNDOING:]
+        return {bisect_left(points, True, lo=1, key=partial(holds, each)) - 1: shares[each] for each in likeliest}
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,19 @@ The quantiles and shares here trade processes against missed steps. They are emp
 calibration, and the error bound does not depend on them.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bisect_perf.model import stretch
-from bisect_perf.search.compare import screen
+from bisect_perf.search.compare import screen, second_look
 from bisect_perf.search.evidence import Evidence
+from bisect_perf.search.falls import Falls
 from bisect_perf.search.findings import PLAIN_TO_SEE, Findings, Span, Step, fast_first
 from bisect_perf.search.requests import Search
 
 _TENTATIVE_PROCESSES = 16  # For each worker, after each step. Most searches have no further step, and all pay this.
+_LEFT_TO_A_WITNESS = math.log(1.5)  # A process does much besides what was asked for, so a little of it always changes.
 
 
 @dataclass(frozen=True)
@@ -32,64 +35,104 @@ class Agenda:
     def __init__(self, evidence: Evidence, findings: Findings) -> None:
         self._evidence, self._findings, self._smallest = evidence, findings, evidence.settings.smallest
         self._searched: dict[Span, set[tuple[str, int]]] = {findings.whole: set()}
+        self._glanced: set[tuple[Span, str, int]] = set()  # Screened for a tentative goal, perhaps too briefly.
         self._current = findings.whole
+        self._falls = Falls(evidence, findings)
         self._tentative_until = 0  # The count of processes at which tentative goals are given up.
 
     def next_span(self) -> Search[tuple[Span, str, int] | None]:
         """A span that shows a step, with the step's benchmark and sign."""
-        while goal := self._clear_goal() or (yield from self._tentative_goal()):
-            self._current = max(self._left(goal.benchmark, goal.sign), key=lambda span: self._expected_step(span, goal))
-            self._searched[self._current].add((goal.benchmark, goal.sign))
-            if (yield from self._shows_step(self._current, goal)):
-                return self._current, goal.benchmark, goal.sign
-        return None
+        while True:
+            if goal := self._clear_goal() or (yield from self._tentative_goal()):
+                span = max(self._left(goal), key=lambda span: self._expected_step(span, goal))
+                shown = yield from self._shows_step(span, goal)
+                self._glanced.add((span, goal.benchmark, goal.sign))
+                if shown or not goal.tentative:
+                    self._searched[span].add((goal.benchmark, goal.sign))
+                if shown:
+                    self._current = span
+                    return span, goal.benchmark, goal.sign
+            elif fall := (yield from self._falls.find(list(self._searched))):
+                del self._searched[fall.within]
+                self._current, sign = fall.span, -self._findings.sign
+                self._searched |= {span: set() for span in fall.rest} | {fall.span: {(fall.benchmark, sign)}}
+                return fall.span, fall.benchmark, sign
+            elif witness := self._unexplained_witness():
+                self._findings.changed.append(witness)
+            else:
+                return None
 
     def exclude(self, step: Step, found_in: Span, rest: Sequence[Span]) -> None:
         """Replace the latest span by its parts. That of the step stays open to the other benchmarks."""
         del self._searched[self._current]
-        self._searched[found_in] = {(name, sign) for name in step.benchmarks for sign in (1, -1)}
+        names = (*step.benchmarks, *self._evidence.witnesses)
+        self._searched[found_in] = {(name, sign) for name in names for sign in (1, -1)}
         self._searched |= {span: set() for span in rest}
         self._tentative_until = self._evidence.processes + _TENTATIVE_PROCESSES * self._evidence.settings.width
 
-    def _left(self, benchmark: str, sign: int) -> list[Span]:
-        return [span for span, searched in self._searched.items() if (benchmark, sign) not in searched]
+    def _unexplained_witness(self) -> str | None:
+        """A witness of which the steps plainly leave much, unless one is being followed already."""
+        evidence, findings = self._evidence, self._findings
+        if not findings.steps or set(evidence.witnesses) & set(findings.changed):
+            return None
+        for name in evidence.witnesses:
+            left = findings.residual(name)
+            if left and left.quantile(0.5) >= _LEFT_TO_A_WITNESS and left.quantile(0.01) > self._smallest:
+                return name
+        return None
+
+    def _left(self, goal: _Goal) -> list[Span]:
+        key = (goal.benchmark, goal.sign)
+        spans = [span for span, searched in self._searched.items() if key not in searched]
+        return [span for span in spans if not (goal.tentative and (span, *key) in self._glanced)]
 
     def _clear_goal(self) -> _Goal | None:
         """A benchmark in which a step is clearly left, in the direction sought or else in the other."""
         sign, goals = self._findings.sign, []
         for name in self._findings.changed:
             left = self._findings.residual(name)
-            if not self._findings.steps_in(name):
+            if not self._findings.has_culprit(name):
                 goals.append(_Goal(name, sign, self._smallest))
             elif left and left.quantile(0.03) > self._smallest / 2:
                 goals.append(_Goal(name, sign, left.quantile(0.5)))
-            elif left and left.quantile(0.99) < -2 * self._smallest:
+            elif left and left.quantile(0.99) < -self._smallest:
                 goals.append(_Goal(name, -sign, -left.quantile(0.5)))
         goals.sort(key=lambda goal: goal.sign != sign)
-        return next((goal for goal in goals if self._left(goal.benchmark, goal.sign)), None)
+        return next((goal for goal in goals if self._left(goal)), None)
 
     def _tentative_goal(self) -> Search[_Goal | None]:
         """A benchmark in which more samples suggest a further step. Half of the processes are kept for screening."""
         evidence, findings = self._evidence, self._findings
         until = self._tentative_until - _TENTATIVE_PROCESSES // 2 * evidence.settings.width
-        for name in (name for name in findings.changed if self._left(name, findings.sign)):
+        for name in (name for name in findings.changed if self._left(_Goal(name, findings.sign, 0.0, tentative=True))):
             pooled = evidence.programs.differ(*findings.whole.pair, name)
             # Sample for as long as the residual could be either nothing or a large step.
             while (left := findings.residual(name, pooled)) and evidence.processes < until:
                 if left.quantile(0.03) > self._smallest / 4 or left.quantile(0.99) < 2 * self._smallest:
                     break
-                points = [findings.residual_terms(name, pooled)[left.least_certain]] * evidence.settings.together
-                yield from evidence.measure(points, evidence.with_co_measured(name), "looking for more steps")
+                point = findings.terms(findings.residual_pairs(name), name, pooled)[left.least_certain]
+                if not evidence.usable(point, name):
+                    break
+                yield from evidence.probe([point] * evidence.settings.together, name, "looking for more steps")
+            if clear := self._clear_goal():
+                return clear
             if left and left.quantile(0.5) > 0.7 * self._smallest and evidence.processes < self._tentative_until:
                 return _Goal(name, findings.sign, left.quantile(0.5), tentative=True)
+        # What time is left goes to steps that seem to add up to more than the ends, since one may have been undone.
+        for name in findings.changed if evidence.processes < self._tentative_until else ():
+            if (left := findings.residual(name)) and left.quantile(0.5) < -self._smallest and left.quantile(0.9) < 0:
+                goal = _Goal(name, -findings.sign, -left.quantile(0.5), tentative=True)
+                if self._left(goal):
+                    return goal
         return None
 
     def _expected_step(self, span: Span, goal: _Goal) -> float:
         if self._evidence.programs.same(*span.pair, goal.benchmark):
             return 0.0
         rise = self._evidence.rise(*span.pair, goal.benchmark)
+        elsewhere = sum(self._evidence.rise(*pair, goal.benchmark) or 0.0 for pair in span.unless)
         # With nothing measured yet, releases are likelier than the commits beside a culprit.
-        return goal.size / (2 + len(span.enclosing)) if rise is None else goal.sign * rise
+        return goal.size / (2 + len(span.enclosing)) if rise is None else goal.sign * (rise - elsewhere)
 
     def _shows_step(self, span: Span, goal: _Goal) -> Search[bool]:
         if span is self._findings.whole and goal.sign == self._findings.sign:
@@ -97,4 +140,11 @@ class Agenda:
         pair, purpose = fast_first(span.pair, goal.sign), f"checking {stretch(*span.pair)}"
         size = max(min(goal.size, PLAIN_TO_SEE) * 0.7, self._smallest)
         until = self._tentative_until if goal.tentative else None
-        return (yield from screen(self._evidence, pair, goal.benchmark, purpose, size, until))
+        if not (yield from screen(self._evidence, pair, goal.benchmark, purpose, size, until)):
+            return False
+        evidence, benchmark = self._evidence, goal.benchmark
+        for other in (fast_first(other, goal.sign) for other in span.unless):
+            shown = yield from second_look(evidence, other, benchmark, purpose)
+            if shown or not all(evidence.usable(point, benchmark) for point in other):
+                return False
+        return True

@@ -1,24 +1,31 @@
 """Comparing two points: with a verdict (`compare`), or only to steer by (`screen`)."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from bisect_perf.model import Change, Role, Sample
-from bisect_perf.search.evidence import Evidence
+from bisect_perf.search.evidence import RUNS_IN_A_MEAN, Evidence
 from bisect_perf.search.requests import Pair, Search
 from bisect_perf.stats.e_values import EValues
+from bisect_perf.stats.intermittent import against_a_tail, odds_of_means, standing_out
 from bisect_perf.stats.noise import step_odds
-from bisect_perf.stats.thresholds import ALSO_SLOWER, DIFFERENT, RULED_OUT
+from bisect_perf.stats.thresholds import ALSO_SLOWER, DIFFERENT, NOT_INTERMITTENT, RULED_OUT
 
 Verdict = Literal["slower", "faster", "same", "unclear"]
+Doubt = Literal["", "noise", "timeouts", "failures"]
 
 MOST_PROCESSES = 240  # Ends a test that noise keeps undecided. It is about ten times what unchanged ends take.
+_LONGER_IF_INTERMITTENT = 2  # Only its slow processes tell the sides apart, so such a test may go on for longer.
 _FEWEST_A_SIDE = 3  # The fewest values whose median withstands one stray.
+_CHEAP_SECONDS = 10.0  # Until the suspected side has run for this long, its tail is held to the stricter proof.
 _NEARLY = 0.8  # A step's interval must reach this share of `min_change`. Ruling out one that close takes too long.
 _SCREEN_ODDS = (math.log(1 / 60), math.log(20))  # A wrong no loses a step, while a wrong yes only costs time.
 _MOST_SCREENING = 60  # A screen proves nothing, so it gets a quarter of a test's processes.
+_MOST_SCREENING_MEANS = 10  # Where a probe is the mean of many processes, this is a quarter of the longer test.
+_SECOND_LOOK = 5  # With a quarter of the processes slow, all of these are in one case of a thousand.
+_SECOND_LOOK_MEANS = 2  # Each of these probes is many processes already.
 
 
 @dataclass(frozen=True)
@@ -28,39 +35,57 @@ class Comparison:
     benchmark: str
     verdict: Verdict
     change: Change | None
+    doubt: Doubt = ""
+    """Why the verdict is `unclear`."""
+    error: str = ""
+    """If that is for processes that gave nothing, where one of them ran and what it said."""
+    intermittent: bool = False
+    """Only some processes are slower, so `change` is a ratio of means."""
 
     def inverted(self) -> "Comparison":
         opposite: dict[Verdict, Verdict] = {"slower": "faster", "faster": "slower"}
         change = self.change and self.change.inverted()
-        return Comparison(self.benchmark, opposite.get(self.verdict, self.verdict), change)
+        return replace(self, verdict=opposite.get(self.verdict, self.verdict), change=change)
+
+
+def _by_process(evidence: Evidence, pair: Pair, benchmark: str) -> tuple[list[float], list[float]]:
+    """The values at hand of two points, one for each process, even where the search steers by means."""
+    if benchmark in evidence.intermittent:
+        return evidence.singles(pair[0], benchmark), evidence.singles(pair[1], benchmark)
+    return evidence.hints(pair, benchmark)
 
 
 class _Test:
-    """One benchmark's sequential test. An e-value that has once reached its threshold counts from then on."""
+    """One benchmark's sequential test. An e-value that has once reached its threshold counts from then on.
 
-    def __init__(self, evidence: Evidence, pair: Pair, benchmark: str, proof: float) -> None:
+    `leaning` is what the bets say, with each timeout taken at its bound. `result` decides if that may stand.
+    """
+
+    def __init__(self, evidence: Evidence, pair: Pair, benchmark: str, proof: float, min_change: float) -> None:
         self._evidence, self._pair, self._benchmark, self._proof = evidence, pair, benchmark, proof
-        self.e_values = EValues(evidence.settings.smallest, evidence.hints(pair, benchmark))
-        self.verdict: Verdict = "unclear"
+        self._min_change, self._smallest = min_change, math.log1p(min_change)
+        self._e_values = EValues(self._smallest, _by_process(evidence, pair, benchmark))
+        self.leaning: Verdict = "unclear"
         self._sides: tuple[list[Sample], list[Sample]] = ([], [])
         self._best = {"slower": 1.0, "faster": 1.0, "no_step": 1.0}
 
-    def add(self, sample: Sample) -> None:
+    def add(self, sample: Sample, by_coin: bool) -> None:
+        """Only a sample whose side a coin chose can be bet on."""
         side = self._pair.index(sample.point)
         self._sides[side].append(sample)
-        self.e_values.settle(side, self._evidence.log(sample))
-        for name, wealth in self._best.items():
-            self._best[name] = max(wealth, getattr(self.e_values, name))
+        if by_coin:
+            self._e_values.settle(side, self._evidence.log(sample))
+            for name, wealth in self._best.items():
+                self._best[name] = max(wealth, getattr(self._e_values, name))
         if min(map(len, self._sides)) >= _FEWEST_A_SIDE:
-            self.verdict = self._judge()
+            self.leaning = self._judge()
 
     def _judge(self) -> Verdict:
         # With enough samples any difference is significant, so it must be large enough too.
-        min_change = self._evidence.settings.min_change
-        noticeable = 1 + min_change / 2
+        noticeable = 1 + self._min_change / 2
         if self._best["slower"] >= self._proof:
             change = self._evidence.change(*self._sides)
-            if change.ratio >= noticeable and (change.interval[1] or math.inf) >= 1 + _NEARLY * min_change:
+            if change.ratio >= noticeable and (change.interval[1] or math.inf) >= 1 + _NEARLY * self._min_change:
                 return "slower"
         if self._best["no_step"] < RULED_OUT:
             return "unclear"
@@ -68,17 +93,90 @@ class _Test:
             return "faster"
         return "same"
 
+    def _timed_out(self, side: int) -> bool:
+        return any(sample.lower_bound for sample in self._sides[side])
+
+    @property
+    def _hopeless(self) -> bool:
+        usable = all(self._evidence.usable(point, self._benchmark) for point in self._pair)
+        return not usable or (self._timed_out(0) and self._timed_out(1))
+
+    @property
+    def by_means(self) -> bool:
+        return all(self._sides) and self._evidence.by_means(*self._sides)
+
+    @property
+    def needs_bets(self) -> bool:
+        if self._hopeless:
+            return False
+        if self.leaning == "slower":  # A ratio of means needs more samples than the proof may have taken.
+            return min(map(len, self._sides)) < RUNS_IN_A_MEAN and self.by_means
+        # "same" may come before the proof of "faster", so go on while that is within reach.
+        nearly_faster = self.leaning == "same" and ALSO_SLOWER <= self._e_values.faster < DIFFERENT
+        return self.leaning == "unclear" or nearly_faster
+
+    def _logs(self) -> tuple[list[float], list[float]]:
+        return [*map(self._evidence.log, self._sides[0])], [*map(self._evidence.log, self._sides[1])]
+
+    def tail_in_doubt(self, proof: float = NOT_INTERMITTENT) -> bool:
+        """The typical process is no slower, but some may be."""
+        return self.leaning in ("same", "faster") and against_a_tail(*self._logs(), self._smallest) < proof
+
     @property
     def needs_samples(self) -> bool:
-        if not all(self._evidence.usable(point, self._benchmark) for point in self._pair):
-            return False
-        # "same" may come before the proof of "faster", so go on while that is within reach.
-        nearly_faster = self.verdict == "same" and ALSO_SLOWER <= self.e_values.faster < DIFFERENT
-        return self.verdict == "unclear" or nearly_faster
+        cheap = sum(sample.seconds for sample in self._sides[1]) < _CHEAP_SECONDS
+        return self.needs_bets or (not self._hopeless and self.tail_in_doubt(RULED_OUT if cheap else NOT_INTERMITTENT))
 
-    def result(self) -> Comparison:
+    @property
+    def needs_only_the_second(self) -> bool:
+        """All that is lacking is to have seen more of the suspected side."""
+        first, second = self._logs()
+        if self.needs_bets:
+            return False
+        return len(second) < len(first) or not (standing_out(first, second, self._smallest) or self.tail_in_doubt(1.0))
+
+    @property
+    def looks_slower(self) -> bool:
+        return all(self._sides) and self._evidence.change(*self._sides).ratio >= 1 + self._min_change
+
+    def result(self, tail_matters: bool = True) -> Comparison:
+        """A process that timed out or failed may have been the slowest of all, so its side cannot be called fast."""
         change = self._evidence.change(*self._sides) if all(self._sides) else None
-        return Comparison(self._benchmark, self.verdict, change)
+        unclear = Comparison(self._benchmark, "unclear", change, "noise")
+        called_fast = {"slower": [0], "faster": [1]}.get(self.leaning, [1, 0])
+        if any(map(self._timed_out, called_fast)):
+            return replace(unclear, doubt="timeouts")
+        # A proof of "slower" holds among the processes that ran. It is the all-clear that needs every one.
+        for point in (self._pair[side] for side in called_fast if self.leaning != "slower"):
+            for error in self._evidence.failures(point, self._benchmark)[-1:]:
+                doubt: Doubt = "timeouts" if error.startswith("timed out") else "failures"
+                return replace(unclear, doubt=doubt, error=f"{point}: {error}")
+        if self.leaning == "unclear" or (tail_matters and self.tail_in_doubt()):
+            return unclear
+        intermittent = self.leaning == "slower" and self.by_means
+        return Comparison(self._benchmark, self.leaning, change, intermittent=intermittent)
+
+
+def _any_slower(tests: Mapping[str, _Test]) -> bool:
+    return any(test.leaning == "slower" and test.result().verdict == "slower" for test in tests.values())
+
+
+def _still_open(tests: Mapping[str, _Test], lead: str | None) -> dict[str, _Test]:
+    """The tests that the next processes are for."""
+    waiting = {name: test for name, test in tests.items() if test.needs_samples}
+    if lead and lead not in waiting:
+        confirmed = tests[lead].result().verdict == "slower"
+        return {name: test for name, test in waiting.items() if confirmed and test.needs_bets and test.looks_slower}
+    # The tail of a faster benchmark matters only for an all-clear, so it waits until one is in sight.
+    urgent = {name: test for name, test in waiting.items() if test.needs_bets or test.leaning != "faster"}
+    return urgent if urgent or _any_slower(tests) else waiting
+
+
+def _objecting(witnesses: Mapping[str, _Test], tests: Mapping[str, _Test]) -> dict[str, _Test]:
+    """The witnesses that look slower while no benchmark is: those that are proven so, or else those still unclear."""
+    looking = {} if _any_slower(tests) else {name: test for name, test in witnesses.items() if test.looks_slower}
+    proven = {name: test for name, test in looking.items() if test.result().verdict == "slower"}
+    return proven or {name: test for name, test in looking.items() if test.leaning == "unclear" or test.tail_in_doubt()}
 
 
 def compare(
@@ -90,26 +188,35 @@ def compare(
     proof: float = DIFFERENT,
     lead: str | None = None,
     most: int = MOST_PROCESSES,
+    min_change: float | None = None,
 ) -> Search[dict[str, Comparison]]:
     """Is the second point slower? Only samples taken here count, and each benchmark stops once decided.
 
     With a `lead` this is a confirmation: the lead alone needs the e-value `proof`, and once it is decided
-    the others go on only while they look slower too.
+    the others go on only while they look slower too. Without one, the witnesses that object are in the result too.
     """
     role: Role = "confirm" if lead else "search"
-    tests = {name: _Test(evidence, pair, name, proof if lead in (None, name) else ALSO_SLOWER) for name in benchmarks}
-    batch = evidence.settings.batch
-    for _ in range(math.ceil(most / batch)):
-        names = [name for name, test in tests.items() if test.needs_samples]
-        if lead and lead not in names:
-            changes = [tests[name].result().change for name in names if tests[lead].verdict == "slower"]
-            names = [c.benchmark for c in changes if c and c.ratio >= 1 + evidence.settings.min_change]
-        if not names:
+    batch, size = evidence.settings.batch, min_change or evidence.settings.min_change
+    tests = {n: _Test(evidence, pair, n, proof if lead in (None, n) else ALSO_SLOWER, size) for n in benchmarks}
+    witnesses = {} if lead else {name: _Test(evidence, pair, name, proof, size) for name in evidence.witnesses}
+    for taken in range(0, _LONGER_IF_INTERMITTENT * most, batch):
+        objecting = {name: test for name, test in _objecting(witnesses, tests).items() if test.needs_samples}
+        if not (waiting := _still_open(tests, lead) | objecting):
             break
-        flips = [evidence.coin.choice(pair) for _ in range(batch)]
-        for sample in (yield from evidence.measure(flips, names, purpose, role)):
-            tests[sample.benchmark].add(sample)
-    return {name: test.result() for name, test in tests.items()}
+        if taken >= most and not any(test.by_means for test in waiting.values()):
+            break
+        by_coin = not all(test.needs_only_the_second for test in waiting.values())
+        points = [evidence.coin.choice(pair) if by_coin else pair[1] for _ in range(batch)]
+        for sample in (yield from evidence.measure(points, list(waiting), purpose, role)):
+            if test := tests.get(sample.benchmark) or witnesses.get(sample.benchmark):
+                test.add(sample, by_coin)
+    all_clear = not _any_slower(tests)
+    results = {
+        name: test.result(tail_matters=all_clear or test.leaning != "faster")
+        for name, test in (tests | _objecting(witnesses, tests)).items()
+    }
+    evidence.intermittent.update(name for name, result in results.items() if result.intermittent)
+    return results
 
 
 def screen(
@@ -124,19 +231,26 @@ def screen(
 
     If it is undecided when the search has used `until` processes, the answer is no.
     """
-    batch = evidence.settings.batch
-    odds = -math.inf
-    for _ in range(math.ceil(_MOST_SCREENING / batch) + 1):
+    batch, by_means = evidence.settings.batch, benchmark in evidence.intermittent
+    odds, most = -math.inf, _MOST_SCREENING_MEANS if by_means else _MOST_SCREENING
+    for _ in range(math.ceil(most / batch) + 1):
         if not all(evidence.usable(point, benchmark) for point in pair):
             return False
-        fast, slow = evidence.hints(pair, benchmark)
+        fast, slow = _by_process(evidence, pair, benchmark)
         if fast and slow:
-            odds = step_odds(fast, slow, smallest or evidence.settings.smallest)
+            odds = (odds_of_means if by_means else step_odds)(fast, slow, smallest or evidence.settings.smallest)
             if not _SCREEN_ODDS[0] < odds < _SCREEN_ODDS[1]:
                 break
         if until is not None and evidence.processes >= until:
             return False
         scarcer = int(len(slow) < len(fast))
         points = [pair[(scarcer + i) % 2] for i in range(batch)]
-        yield from evidence.measure(points, evidence.with_co_measured(benchmark), purpose)
+        yield from evidence.probe(points, benchmark, purpose)
     return odds > 0
+
+
+def second_look(evidence: Evidence, pair: Pair, benchmark: str, purpose: str) -> Search[bool]:
+    """`screen` after more samples of both points. A screen often ends on two or three, which may all have been slow."""
+    for _ in range(_SECOND_LOOK_MEANS if benchmark in evidence.intermittent else _SECOND_LOOK):
+        yield from evidence.probe(pair, benchmark, purpose)
+    return (yield from screen(evidence, pair, benchmark, purpose))

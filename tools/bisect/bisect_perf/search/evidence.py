@@ -10,8 +10,10 @@ from bisect_perf.model import Block, Change, Point, Role, Sample
 from bisect_perf.search.requests import Measure, Pair, Search, Settings
 from bisect_perf.search.worker_speeds import WorkerSpeeds
 from bisect_perf.stats import noise
-from bisect_perf.stats.ratios import shift
+from bisect_perf.stats.intermittent import looks_intermittent
+from bisect_perf.stats.ratios import log_mean, shift, shift_of_means
 
+RUNS_IN_A_MEAN = 12  # If a quarter of the processes are slow, 97% of such means hold a slow one.
 _FLAKES_FORGIVEN = 2  # A point that has worked may fail by accident, but one that keeps failing would stall the search.
 _SMALLEST_COST = 1e-12  # A reproducer may report zero, which has no log.
 
@@ -52,17 +54,23 @@ class Programs:
 
 
 class Evidence:
-    """Asks for samples and keeps them. `ends` are the two points between which a change is sought."""
+    """Asks for samples and keeps them. `ends` are the two points between which a change is sought.
 
-    def __init__(self, settings: Settings, ends: Pair) -> None:
-        self.settings = settings
+    Every request for samples asks for the `witnesses` too.
+    """
+
+    def __init__(self, settings: Settings, ends: Pair, witnesses: Sequence[str] = ()) -> None:
+        self.settings, self.witnesses = settings, tuple(witnesses)
         self.coin = random.Random(f"{settings.seed} {ends[0]} {ends[1]}")
         self.skipped: dict[Point, str] = {}
+        self.intermittent: set[str] = set()  # The benchmarks that are slower in only some processes.
         self.processes = 0
-        self._ends = ends
+        self.ends = ends
         self._samples: dict[tuple[Point, str], list[Sample]] = defaultdict(list)
-        self._failures: dict[tuple[Point, str], int] = defaultdict(int)
+        self._failures: dict[tuple[Point, str], list[str]] = defaultdict(list)
+        self._asked: set[str] = set()
         self._ends_time_out: set[str] = set()
+        self._longest_timeout: dict[str, Sample] = {}
         self._finished: dict[str, list[Sample]] = defaultdict(list)
         self._speeds = WorkerSpeeds()
         self.programs = Programs(settings.co_measured)
@@ -72,10 +80,12 @@ class Evidence:
     def measure(
         self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str, role: Role = "search"
     ) -> Search[list[Sample]]:
-        """Run each point, and return the samples that hold a value."""
+        """Run each point, and return the samples that hold a value or a bound."""
+        self._asked.update(benchmarks)
+        benchmarks = list(dict.fromkeys([*benchmarks, *self.witnesses]))
         # Until the workers' speeds are known, each block starts with the same reference point: the faster end.
         learning = self.settings.width > 1 and not self._speeds.known(benchmarks)
-        reference = (self._ends[self.settings.fixes],) if learning else ()
+        reference = (self.ends[self.settings.fixes],) if learning else ()
         blocks = tuple(Block((*reference, *group), tuple(benchmarks), role) for group in self._grouped(points))
         replies: Sequence[Sample] = yield Measure(blocks, purpose)
         self.processes += len(points)
@@ -88,6 +98,13 @@ class Evidence:
         self._speeds.review(replies)
         return kept
 
+    def probe(self, points: Sequence[Point], benchmark: str, purpose: str) -> Search[None]:
+        """Give each point one more value to steer by, and take what comes free with it."""
+        names = [*self.settings.co_measured.get(benchmark, ()), benchmark]
+        for _ in range(RUNS_IN_A_MEAN if benchmark in self.intermittent else 1):
+            if points := [point for point in points if self.usable(point, benchmark)]:
+                yield from self.measure(points, names, purpose)
+
     def _grouped(self, points: Sequence[Point]) -> list[tuple[Point, ...]]:
         size = self.settings.together
         return [tuple(points[start : start + size]) for start in range(0, len(points), size)]
@@ -99,32 +116,35 @@ class Evidence:
             for sample in (yield Measure(blocks, purpose)):
                 self.programs.add(sample)
 
-    def with_co_measured(self, benchmark: str) -> list[str]:
-        return [*self.settings.co_measured.get(benchmark, ()), benchmark]
-
     def _admit(self, sample: Sample) -> bool:
         key, error = (sample.point, sample.benchmark), sample.error
         if sample.lower_bound:
             # A timeout is the slowdown that we seek if an end shows it too. Otherwise it is a hang.
-            if sample.point in self._ends:
+            if sample.point in self.ends:
                 self._ends_time_out.add(sample.benchmark)
             elif sample.benchmark not in self._ends_time_out:
                 error = f"timed out after {sample.value:.0f} s"
         if error:
-            self._failures[key] += 1
-            if not self.usable(*key):
+            self._failures[key].append(error)
+            if not self.usable(*key) and sample.benchmark in self._asked:
                 self.skipped.setdefault(sample.point, error)
             return False
         self._samples[key].append(sample)
         self.programs.add(sample)
         if not sample.lower_bound:
             self._finished[sample.benchmark].append(sample)
+        elif sample.value >= self._longest_timeout.get(sample.benchmark, sample).value:
+            self._longest_timeout[sample.benchmark] = sample
         return True
+
+    def failures(self, point: Point, benchmark: str) -> Sequence[str]:
+        """The error of each process that gave neither a value nor a bound."""
+        return self._failures.get((point, benchmark), ())
 
     def usable(self, point: Point, benchmark: str) -> bool:
         """False once a point has failed without ever working, or has failed again and again."""
-        key = (point, benchmark)
-        return self._failures.get(key, 0) <= (_FLAKES_FORGIVEN if self._samples.get(key) else 0)
+        forgiven = _FLAKES_FORGIVEN if self._samples.get((point, benchmark)) else 0
+        return len(self.failures(point, benchmark)) <= forgiven
 
     def forget(self, points: Iterable[Point], benchmark: str) -> None:
         for point in points:
@@ -140,15 +160,28 @@ class Evidence:
     def log(self, sample: Sample) -> float:
         return math.log(self._cost(sample)) - self._speeds.of(sample)
 
+    def _alike(self, samples: Iterable[Sample]) -> list[float]:
+        """The logs, with all timeouts alike. Their bounds differ by the limit of the moment, which is no step."""
+        return [self.log(self._longest_timeout[s.benchmark] if s.lower_bound else s) for s in samples]
+
+    def singles(self, point: Point, benchmark: str) -> list[float]:
+        """A value for each process."""
+        return self._alike(self._samples.get((point, benchmark), ()))
+
     def logs(self, point: Point, benchmark: str) -> list[float]:
-        return [self.log(sample) for sample in self._samples.get((point, benchmark), ())]
+        """The values to steer by. Where only some processes are slower, each is the mean of several."""
+        singles = self.singles(point, benchmark)
+        if benchmark not in self.intermittent:
+            return singles
+        means = len(singles) // RUNS_IN_A_MEAN
+        return [log_mean(singles[start::means]) for start in range(means)]
 
     def pooled_logs(self, point: Point, benchmark: str) -> list[float]:
         """The values of all the points that have this one's program. They are only for steering."""
         return [value for each in self.programs.same_program(point, benchmark) for value in self.logs(each, benchmark)]
 
     def hints(self, pair: Pair, benchmark: str) -> tuple[list[float], list[float]]:
-        """The values to steer by. They are pooled only if the programs differ, or pooling would hide any step."""
+        """The `logs` of both. They are pooled only if the programs differ, or pooling would hide any step."""
         values = self.pooled_logs if self.programs.differ(*pair, benchmark) else self.logs
         return values(pair[0], benchmark), values(pair[1], benchmark)
 
@@ -162,15 +195,23 @@ class Evidence:
         return noise.contrast([second], [first], self.settings.smallest).quantile(0.5)
 
     def seconds_per_sample(self, benchmark: str) -> float:
-        return statistics.fmean(s.seconds for end in self._ends for s in self._samples[end, benchmark])
+        return statistics.fmean(s.seconds for end in self.ends for s in self._samples[end, benchmark])
+
+    def by_means(self, before: Sequence[Sample], after: Sequence[Sample]) -> bool:
+        """Must these be compared by their means, because only some processes are slower?"""
+        known = after[0].benchmark in self.intermittent
+        return known or looks_intermittent(self._alike(before), self._alike(after), self.settings.smallest)
 
     def change(self, before: Sequence[Sample], after: Sequence[Sample]) -> Change:
-        ratio, low, high = map(math.exp, shift([*map(self.log, before)], [*map(self.log, after)]))
+        by_means = self.by_means(before, after)
+        estimate = shift_of_means if by_means else shift
+        ratio, low, high = map(math.exp, estimate([*map(self.log, before)], [*map(self.log, after)]))
         interval = (
             0.0 if any(sample.lower_bound for sample in before) else low,
             None if any(sample.lower_bound for sample in after) else high,
         )
-        old, new = (statistics.median(map(self._cost, side)) for side in (before, after))
+        costs = ([*map(self._cost, side)] for side in (before, after))
+        old, new = (statistics.fmean(each) if by_means else statistics.median(each) for each in costs)
         example = min((*before, *after), key=lambda sample: sample.lower_bound)
         unit = "seconds" if example.higher_is_better else example.unit
         return Change(example.benchmark, ratio, interval, old, new, unit)

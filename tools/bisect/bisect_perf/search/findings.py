@@ -2,16 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bisect_perf.model import Change, Line, Point
 from bisect_perf.search.compare import Comparison
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.requests import Pair
+from bisect_perf.stats.intermittent import contrast_of_means
 from bisect_perf.stats.noise import Contrast, contrast
 
 PLAIN_TO_SEE = math.log(1.8)  # About the reach of the noise. A still larger step is hardly easier to see.
+_MOST_LEFT = 0.7  # Of a cancelled rise, by estimate. It is over a half, since small steps are measured roughly.
+_SURELY_LEFT = 0.8  # Of the smallest step of interest. A rise of which this much is surely left still stands.
 _ROUNDING = 0.004  # A ratio that prints as 1.20× must not be set aside for being less than 1.2×.
 
 
@@ -27,10 +30,28 @@ class Span:
     weights: tuple[float, ...]
     enclosing: tuple[Pair, ...] = ()
     place: tuple[int, ...] = (0,)
+    compiled: bool = False
+    unless: tuple[Pair, ...] = ()
+    """If it leads from a branch to its merge, the merge's other histories. A step in one of them is not this span's."""
 
     @classmethod
     def of(cls, line: Line) -> "Span":
-        return cls(line.points, line.weights or (1.0,) * (len(line.points) - 1))
+        return cls(line.points, line.weights or (1.0,) * (len(line.points) - 1), compiled=line.compiled)
+
+    def branches(self, line: Line) -> list["Span"]:
+        """The spans of the finer line inside this one. Only an octopus merge has several."""
+        return [
+            replace(Span.of(each), enclosing=(*self.enclosing, self.pair), place=(*self.place, number, 0))
+            for number, each in enumerate((line, *line.siblings))
+        ]
+
+    def beside(self, branch: "Span", branches: Sequence["Span"]) -> list["Span"]:
+        """What this merge holds besides one of its branches: the other branches, and the way from its tip to here."""
+        others = [other for other in branches if other is not branch and other.last]
+        histories = ((branch.points[0], self.points[0]), *(other.pair for other in others))
+        unless = tuple(pair for pair in histories if pair[0] != pair[1])
+        points, place = (branch.points[-1], self.points[-1]), (*self.place, len(branches), 0)
+        return [*others, replace(self, points=points, place=place, unless=unless)]
 
     @property
     def pair(self) -> Pair:
@@ -42,7 +63,7 @@ class Span:
 
     def part(self, low: int, high: int) -> "Span":
         place = (*self.place[:-1], self.place[-1] + low)
-        return Span(self.points[low : high + 1], self.weights[low:high], self.enclosing, place)
+        return replace(self, points=self.points[low : high + 1], weights=self.weights[low:high], place=place)
 
     def outside(self, low: int, high: int) -> list["Span"]:
         return [self.part(a, b) for a, b in ((0, low), (high, self.last)) if a < b]
@@ -56,7 +77,6 @@ class Suspect:
     benchmark: str
     sign: int
     doubted_merge: bool = False
-    gradual: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,9 +88,9 @@ class Step:
     """The pairs of coarser lines that enclose it, outermost first: two releases, say, and then a merge."""
     changes: tuple[Change, ...] = ()
     doubted_merge: bool = False
-    """It is a merge, and its other parent was not shown to be innocent."""
+    """It is a merge, and its other parents were not all shown to be innocent."""
     gradual: bool = False
-    """The cost rises over many of its changes."""
+    """The cost was shown to rise both before and after a point inside it."""
 
     @property
     def pair(self) -> Pair:
@@ -89,8 +109,12 @@ class Answer:
     """Steps that measure less than the smallest of interest, beside others that do not."""
     undone: tuple[Step, ...] = ()
     """Steps the other way, which take back some of `steps` before the last point."""
+    reverted: tuple[tuple[Step, Step], ...] = ()
+    """Steps that are history, each with the later step the other way that cancels it."""
     unresolved: dict[str, float] = field(default_factory=dict)
-    """By benchmark, the ratio between the ends that the steps leave unexplained."""
+    """By benchmark, the ratio between the ends, above or below 1, that `steps`, `minor` and `undone` leave."""
+    intermittent: tuple[str, ...] = ()
+    """The benchmarks that are slower in only some processes. Their ratios are those of the means."""
     skipped: dict[Point, str] = field(default_factory=dict)
     narrowed: Step | None = None
     """If time ran out while a step was being sought, the unconfirmed range that was left."""
@@ -98,11 +122,14 @@ class Answer:
 
 
 class Findings:
+    """A step is a *rise* if it goes the way that is sought, and a *fall* if it goes the other way."""
+
     def __init__(self, evidence: Evidence, whole: Span, sign: int) -> None:
         self.whole, self.sign, self._evidence = whole, sign, evidence
         self.changed: list[str] = []  # The benchmarks that differ between the ends, the cheapest to search first.
         self.steps: dict[Pair, Step] = {}
-        self._places: dict[Pair, tuple[int, ...]] = {}
+        self.places: dict[Pair, tuple[int, ...]] = {}
+        self.undoes: dict[tuple[Pair, Pair], bool] = {}  # For a rise and a later fall: does one undo the other's edits?
         self._ends: tuple[Comparison, ...] = ()
 
     def set_ends(self, ends: Mapping[str, Comparison]) -> None:
@@ -111,55 +138,134 @@ class Findings:
         # The samples that it takes to see a step fall with the square of its size.
         seconds = self._evidence.seconds_per_sample
         self.changed = sorted(ratios, key=lambda name: seconds(name) / min(math.log(ratios[name]), PLAIN_TO_SEE) ** 2)
+        # The witnesses mostly tell of the same steps, so one of them is enough.
+        self.changed = [name for name in self._evidence.witnesses if name in ratios][:1] or self.changed
 
     def add(self, suspect: Suspect, changes: Sequence[Change]) -> Step:
         """Record a step. One that is confirmed again, in other benchmarks, gains their changes."""
         span = suspect.span
-        step = self.steps.get(span.pair, Step(span.points, span.enclosing, (), suspect.doubted_merge, suspect.gradual))
+        step = self.steps.get(span.pair, Step(span.points, span.enclosing, (), suspect.doubted_merge))
         new = (change for change in changes if change.benchmark not in step.benchmarks)
-        self.steps[span.pair], self._places[span.pair] = replace(step, changes=(*step.changes, *new)), span.place
+        self.steps[span.pair], self.places[span.pair] = replace(step, changes=(*step.changes, *new)), span.place
         return self.steps[span.pair]
 
-    def steps_in(self, benchmark: str) -> list[Step]:
-        return [step for step in self.steps.values() if benchmark in step.benchmarks]
+    def in_order(self) -> list[Step]:
+        return sorted(self.steps.values(), key=lambda step: self.places[step.pair])
 
-    def residual_terms(self, benchmark: str, pooled: bool) -> list[Point]:
-        """The points whose levels add up to the residual, then as many that are taken off. Shared ones cancel."""
-        steps = (fast_first(step.pair, -self.sign) for step in self.steps_in(benchmark))
+    def is_rise(self, step: Step, benchmark: str | None = None) -> bool:
+        change = next((change for change in step.changes if change.benchmark == benchmark), step.changes[0])
+        return (change.ratio > 1) == (self.sign > 0)
+
+    def steps_in(self, benchmark: str) -> list[Step]:
+        """A witness sees the whole process, so every step counts toward it."""
+        witness = benchmark in self._evidence.witnesses
+        return [step for step in self.steps.values() if witness or benchmark in step.benchmarks]
+
+    def has_culprit(self, benchmark: str) -> bool:
+        cancelled = self.cancelled(benchmark)
+        return any(self.is_rise(step, benchmark) and step.pair not in cancelled for step in self.steps_in(benchmark))
+
+    def terms(self, pairs: Iterable[Pair], benchmark: str, pooled: bool = False) -> list[Point]:
+        """The points whose levels add up to the pairs' rises, then as many that are taken off. Shared ones cancel."""
         taken, added = (
             Counter(self._evidence.programs.same_program(point, benchmark)[0] if pooled else point for point in side)
-            for side in zip(fast_first(self.whole.pair, self.sign), *steps, strict=True)
+            for side in zip(*(fast_first(pair, self.sign) for pair in pairs), strict=True)
         )
         return [*(added - taken).elements(), *(taken - added).elements()]
 
-    def residual(self, benchmark: str, pooled: bool = False) -> Contrast | None:
-        """The log of the ends' ratio less those of the steps, or None if the steps cover the whole line.
+    def total(self, pairs: Iterable[Pair], benchmark: str, pooled: bool = False) -> Contrast | None:
+        """The sum of the logs of the pairs' rises, or None if they lead back to their start or lack values.
 
         With `pooled`, points with one program count as one point, which may only steer.
         """
-        values = self._evidence.pooled_logs if pooled else self._evidence.logs
-        groups = [values(point, benchmark) for point in self.residual_terms(benchmark, pooled)]
-        half = len(groups) // 2
-        return contrast(groups[:half], groups[half:], self._evidence.settings.smallest) if groups else None
+        evidence, by_means = self._evidence, benchmark in self._evidence.intermittent
+        values = evidence.singles if by_means else evidence.pooled_logs if pooled else evidence.logs
+        groups = [values(point, benchmark) for point in self.terms(pairs, benchmark, pooled)]
+        if not groups or not all(groups):
+            return None
+        added, taken = groups[: len(groups) // 2], groups[len(groups) // 2 :]
+        return contrast_of_means(added, taken) if by_means else contrast(added, taken, evidence.settings.smallest)
+
+    def residual_pairs(self, benchmark: str, but: Collection[Pair] = ()) -> list[Pair]:
+        """The ends, and each step backwards."""
+        return [self.whole.pair, *(fast_first(s.pair, -1) for s in self.steps_in(benchmark) if s.pair not in but)]
+
+    def residual(self, benchmark: str, pooled: bool = False) -> Contrast | None:
+        """The log of the ends' ratio less those of the steps, or None if the steps cover the whole line."""
+        return self.total(self.residual_pairs(benchmark), benchmark, pooled)
+
+    def cancelled(self, benchmark: str) -> dict[Pair, list[Pair]]:
+        """The rises of which nothing is left at the last point, each with the falls that cancel it.
+
+        A fall is held against the rises whose edits it undoes, or if there are none against all before it. It cancels
+        them all if it is as large as they are together, and else the only one of its own size, if there is one.
+        """
+        cancelled: dict[Pair, list[Pair]] = {}
+        rises: list[Pair] = []
+        partial: dict[
+            Pair, set[Pair]
+        ] = {}  # The falls that have cancelled nothing yet, and what each was held against.
+        for step in self.in_order():
+            if self.is_rise(step, benchmark):
+                rises += [step.pair] if benchmark in step.benchmarks else []
+            elif held := [rise for rise in rises if self.undoes.get((rise, step.pair))] or rises:
+                falls = [*(fall for fall, against in partial.items() if against.intersection(held)), step.pair]
+                partial[step.pair] = set(held)
+                if not self._levels_out(held, falls, benchmark):
+                    falls = [step.pair]
+                    matching = [rise for rise in held if self._levels_out([rise], falls, benchmark, exactly=True)]
+                    held = matching if len(matching) == 1 else []
+                if held:
+                    cancelled |= dict.fromkeys(held, falls)
+                    rises = [rise for rise in rises if rise not in held]
+                    partial = {fall: against for fall, against in partial.items() if fall not in falls}
+        return cancelled
+
+    def _levels_out(self, rises: Sequence[Pair], falls: Sequence[Pair], benchmark: str, exactly: bool = False) -> bool:
+        """Is most of the rises gone, with no step of interest plainly left? `exactly` bars an overshoot too.
+
+        Doubt favours the accused: a rise that is wrongly cancelled still shows in the residual.
+        """
+        before, after = self.total(rises, benchmark), self.total([*rises, *falls], benchmark)
+        if not before or not after:
+            return False
+        smallest, left = self._evidence.settings.smallest, after.quantile(0.5)
+        surely_left = after.quantile(0.01) if left > 0 else -after.quantile(0.99)
+        small = abs(left) < smallest or surely_left < _SURELY_LEFT * smallest
+        return (left < 0 and not exactly) or (small and abs(left) < _MOST_LEFT * before.quantile(0.5))
 
     def answer(self) -> Answer:
         smallest = self._evidence.settings.smallest
-        steps = sorted(self.steps.values(), key=lambda step: self._places[step.pair])
-        sought = [step for step in steps if (step.changes[0].ratio > 1) == (self.sign > 0)]
+        cancelled = {name: self.cancelled(name) for name in self.changed}
+        # A step keeps the changes that are neither cancelled nor spent on cancelling.
+        history = {name: set(each).union(*each.values()) for name, each in cancelled.items()}
+        steps = [
+            replace(step, changes=changes)
+            for step in self.in_order()
+            if (changes := tuple(change for change in step.changes if step.pair not in history[change.benchmark]))
+        ]
+        sought = [step for step in steps if self.is_rise(step)]
         major = [step for step in sought if any(abs(math.log(c.ratio)) >= smallest - _ROUNDING for c in step.changes)]
         # A benchmark that differs between the ends keeps its steps if it has no larger one.
         explained = {name for step in major for name in step.benchmarks}
         minor = [step for step in sought if step not in major and step.benchmarks <= explained]
         unresolved = {}
         for name in self.changed:
-            left = self.residual(name)
-            if left and (not self.steps_in(name) or left.quantile(0.1) >= smallest):
+            left = self.total(self.residual_pairs(name, but=history[name]), name)
+            plain = left and (left.quantile(0.03) > smallest / 2 or left.quantile(0.97) < -smallest / 2)
+            if left and (plain or not self.has_culprit(name)):
                 unresolved[name] = math.exp(self.sign * left.quantile(0.5))
+        reverted = {rise: falls[-1] for each in cancelled.values() for rise, falls in each.items()}
+        standing = {step.pair for step in sought}
         return Answer(
             ends=self._ends,
             steps=tuple(step for step in sought if step not in minor),
             minor=tuple(minor),
             undone=tuple(step for step in steps if step not in sought),
+            reverted=tuple(
+                (self.steps[rise], self.steps[fall]) for rise, fall in reverted.items() if rise not in standing
+            ),
             unresolved=unresolved,
+            intermittent=tuple(name for name in self.changed if name in self._evidence.intermittent),
             skipped=self._evidence.skipped,
         )

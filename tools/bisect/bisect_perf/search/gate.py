@@ -1,7 +1,7 @@
 """Comparing two points in many benchmarks, which share one budget for false alarms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bisect_perf.model import Point, Role, Sample
 from bisect_perf.search.compare import Comparison, compare
@@ -14,6 +14,8 @@ from bisect_perf.stats.thresholds import proof_needed
 class GateResult:
     ends: tuple[Comparison, ...] = ()
     out_of_time: bool = False
+    skipped: dict[Point, str] = field(default_factory=dict)
+    """Why a side stopped being measured in some benchmark."""
 
 
 class _EvidenceUntilOutOfTime(Evidence):
@@ -32,8 +34,9 @@ class _EvidenceUntilOutOfTime(Evidence):
 
 
 def gate(base: Point, head: Point, benchmarks: Sequence[str], settings: Settings) -> Search[GateResult]:
-    evidence = _EvidenceUntilOutOfTime(settings, (base, head))
-    pair, proof = (head, base) if settings.fixes else (base, head), proof_needed(len(benchmarks))
+    witnesses = [name for name in settings.witnesses if name not in benchmarks]
+    evidence = _EvidenceUntilOutOfTime(settings, (base, head), witnesses)
+    pair, proof = (head, base) if settings.fixes else (base, head), proof_needed(len(benchmarks) + len(witnesses))
     results = yield from compare(evidence, pair, benchmarks, f"comparing {base} with {head}", proof=proof)
     ends = tuple(end.inverted() if settings.fixes else end for end in results.values())
-    return GateResult(ends, evidence.out_of_time)
+    return GateResult(ends, evidence.out_of_time, evidence.skipped)

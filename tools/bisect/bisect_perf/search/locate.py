@@ -6,16 +6,17 @@ Both return the positions of two points, which are neighbours unless those betwe
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 
 from bisect_perf.model import Line, Point, stretch
-from bisect_perf.search.compare import screen
+from bisect_perf.search.compare import compare, screen, second_look
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Span, Suspect, fast_first
 from bisect_perf.search.requests import Pair, Refine, Search
+from bisect_perf.stats.intermittent import has_two_modes
 from bisect_perf.stats.noise import Array, split_support
 
 _ATTEMPTS = 3  # Each failed suspect raises the proof that the next needs, so a span soon comes back as a range.
@@ -25,6 +26,7 @@ _SAME_PROGRAM = 1e-4  # The weight left to changes that keep the program. It is 
 _MOST_FAILURES = 24  # Each may be a failed build, so after this many the range is given as it is.
 _ENOUGH_SAMPLES = 3  # The ends of a steep stretch need this many, or one stray value could make it the steepest.
 _MOST_HALVINGS = 60  # A guard against noise that keeps moving the steepest stretch.
+_MOST_FOR_A_CREEP = 60  # It only earns a range a note, so each half gets a quarter of a test's processes.
 
 
 @dataclass
@@ -36,6 +38,10 @@ class _Frame:
     attempts: int = _ATTEMPTS
     found: tuple[int, int] = (0, 0)
     suspect: Suspect | None = None
+    in_doubt: bool = False
+    """A suspect in it has failed, and only a screen ever showed that it holds a step."""
+    beside: list[Span] = field(default_factory=list)
+    """If `span` is a merged branch, the rest of its merge: other branches, and the combination."""
 
 
 class Narrowing:
@@ -52,10 +58,10 @@ class Narrowing:
         self._stack: list[_Frame] = []
         self._creeping: set[str] = set()  # The benchmarks whose cost was seen to rise over many changes.
 
-    def enter(self, span: Span, benchmark: str, sign: int) -> Search[None]:
+    def enter(self, span: Span, benchmark: str, sign: int, beside: Sequence[Span] = ()) -> Search[None]:
         self._benchmark, self._sign = benchmark, sign
         prior = yield from trace_prior(self._evidence, span.points[::sign], span.weights[::sign], benchmark)
-        self._stack.append(_Frame(span, prior))
+        self._stack.append(_Frame(span, prior, beside=list(beside)))
 
     def next_suspect(self) -> Search[Suspect | None]:
         benchmark, sign = self._benchmark, self._sign
@@ -63,23 +69,26 @@ class Narrowing:
             frame = self._stack[-1]
             if frame.suspect:
                 return frame.suspect
-            if frame.attempts and (found := (yield from self._locate(frame))):
+            # A few more samples of a span's ends cost far less than seeking a step that is not there.
+            in_doubt, frame.in_doubt = frame.in_doubt, False
+            if in_doubt and not (yield from self._still_shows_step(frame.span.pair)):
+                self._stack.pop()
+            elif frame.attempts and (found := (yield from self._locate(frame))):
                 span = frame.span.part(*found)
-                finer, doubted = yield from self._refine(span)
+                finer, beside, doubted = yield from self._refine(span)
                 frame.found, frame.suspect = found, Suspect(span, benchmark, sign, doubted_merge=doubted)
                 if finer:
-                    yield from self.enter(finer, benchmark, sign)
+                    yield from self.enter(finer, benchmark, sign, beside)
             else:
-                gradual = benchmark in self._creeping and frame.span.last > 1
                 frame.found = (0, frame.span.last)
-                frame.suspect = Suspect(frame.span.part(*frame.found), benchmark, sign, gradual=gradual)
+                frame.suspect = Suspect(frame.span.part(*frame.found), benchmark, sign)
         self.likely_range = None
         return None
 
     def accept(self) -> list[Span]:
         """End the narrowing, and return the spans on either side of the suspect in each line."""
-        frames, self._stack = self._stack, []
-        return [span for frame in reversed(frames) for span in frame.span.outside(*frame.found)]
+        frames, self._stack, self.likely_range = self._stack, [], None
+        return [span for frame in reversed(frames) for span in (*frame.span.outside(*frame.found), *frame.beside)]
 
     def reject(self, keep: Collection[Point]) -> None:
         """Prepare another attempt, after a failed confirmation. The samples of the points in `keep` stay."""
@@ -89,13 +98,24 @@ class Narrowing:
             return
         frame.suspect, frame.prior = None, np.array(frame.span.weights[:: self._sign])
         frame.attempts -= 1
+        frame.in_doubt = len(self._stack) == 1 and frame.span.pair != self._evidence.ends
         if benchmark in self._creeping:
             return
-        if self._rises_on_both_sides(frame):
+        if self._turns_out_intermittent(frame):
+            self._evidence.intermittent.add(benchmark)
+            frame.attempts = _ATTEMPTS
+        elif self._rises_on_both_sides(frame):
             self._creeping.add(benchmark)
             frame.attempts = _ATTEMPTS
         else:  # A burst of noise may have misled the search, and would again.
             self._evidence.forget((point for point in frame.span.points[1:-1] if point not in keep), benchmark)
+
+    def _turns_out_intermittent(self, frame: _Frame) -> bool:
+        """The ends' few samples may have hidden a second mode, or both may have it. A confirmation has taken more."""
+        evidence, benchmark = self._evidence, self._benchmark
+        points = (*frame.span.pair, *frame.span.part(*frame.found).pair)
+        two_modes = any(has_two_modes(evidence.singles(point, benchmark)) for point in points)
+        return two_modes and benchmark not in evidence.intermittent
 
     def _rises_on_both_sides(self, frame: _Frame) -> bool:
         sides = [fast_first(side.pair, self._sign) for side in frame.span.outside(*frame.found)]
@@ -119,22 +139,39 @@ class Narrowing:
             found = yield from by_posterior_median(self._evidence, points, frame.prior, self._benchmark, narrowed)
         return found and in_history_order(*found)
 
-    def _refine(self, span: Span) -> Search[tuple[Span | None, bool]]:
-        """The finer span inside, if that shows the step too; and whether `span` is a merge that is in doubt."""
+    def _refine(self, span: Span) -> Search[tuple[Span | None, list[Span], bool]]:
+        """A finer span inside that shows the step too, those beside it, and whether `span` is a merge in doubt."""
         line: Line | None = yield Refine(*span.pair)
         if line is None:
-            return None, False
-        finer = replace(Span.of(line), enclosing=(*span.enclosing, span.pair), place=(*span.place, 0))
-        if self._evidence.programs.differ(*span.pair, self._benchmark):
-            yield from self._evidence.trace(finer.pair, self._benchmark, "tracing {} and {}".format(*finer.pair))
-        inner = yield from self._without_broken_ends(finer)
-        if inner and (yield from self._shows_step(inner.pair)):
-            return inner, line.merged is not None
-        # A merge is itself to blame only if it is also slower than its other parent.
-        return None, line.merged is not None and not (yield from self._shows_step((line.merged, span.points[-1])))
+            return None, [], False
+        branches, cleared = span.branches(line), list[tuple[Span, Span]]()
+        for finer in branches:
+            if self._evidence.programs.differ(*span.pair, self._benchmark):
+                yield from self._evidence.trace(finer.pair, self._benchmark, "tracing {} and {}".format(*finer.pair))
+            inner = yield from self._without_broken_ends(finer)
+            if inner and (yield from self._shows_step(inner.pair)):
+                return inner, span.beside(finer, branches) if line.merged else [], line.merged is not None
+            cleared += [(finer, inner)] if inner and line.merged else []
+        # Before a merge is blamed, its branches are given a second look.
+        for finer, inner in cleared:
+            if (yield from self._still_shows_step(inner.pair)):
+                return inner, span.beside(finer, branches), True
+        searched = {finer.pair for finer, inner in cleared if inner.pair == finer.pair}
+        for branch in branches if line.merged else ():
+            # A merge is itself to blame only if it is also slower than each of its other parents.
+            tip = branch.points[-1]
+            if not (yield from self._shows_step((tip, span.points[-1]))):
+                return None, [], True
+            # The main line's own steps would make it so too, so a branch that does not all build must end up fast.
+            if branch.pair not in searched and (yield from self._shows_step((self._evidence.ends[0], tip))):
+                return None, [], True
+        return None, [], False
 
     def _shows_step(self, pair: Pair) -> Search[bool]:
         return screen(self._evidence, fast_first(pair, self._sign), self._benchmark, f"checking {stretch(*pair)}")
+
+    def _still_shows_step(self, pair: Pair) -> Search[bool]:
+        return second_look(self._evidence, fast_first(pair, self._sign), self._benchmark, f"checking {stretch(*pair)}")
 
     def _without_broken_ends(self, span: Span) -> Search[Span | None]:
         evidence, benchmark, ends = self._evidence, self._benchmark, [0, span.last]
@@ -144,11 +181,31 @@ class Narrowing:
                     return None
                 point = span.points[ends[side]]
                 if not evidence.pooled_logs(point, benchmark) and evidence.usable(point, benchmark):
-                    yield from evidence.measure([point], evidence.with_co_measured(benchmark), f"checking {point}")
+                    yield from evidence.probe([point], benchmark, f"checking {point}")
                 if evidence.usable(point, benchmark):
                     break
                 ends[side] += inward * 2**attempt
         return span.part(*ends)
+
+
+def rises_twice(evidence: Evidence, suspect: Suspect) -> Search[bool]:
+    """Is a point inside a range proven to lie between its ends? One step cannot do that, however noisy it is."""
+    (fast, slow), benchmark = fast_first(suspect.span.pair, suspect.sign), suspect.benchmark
+
+    def lesser_rise(point: Point) -> float:
+        return min(evidence.rise(*half, benchmark, own_first=True) or 0.0 for half in ((fast, point), (point, slow)))
+
+    middle = max(suspect.span.points[1:-1], key=lesser_rise, default=None)
+    if middle is None or (size := lesser_rise(middle)) < evidence.settings.smallest / 4:
+        return False
+    purpose, min_change = f"looking inside {stretch(*suspect.span.pair)}", math.expm1(size / 2)
+    for half in ((fast, middle), (middle, slow)):
+        found = yield from compare(
+            evidence, half, [benchmark], purpose, lead=benchmark, most=_MOST_FOR_A_CREEP, min_change=min_change
+        )
+        if found[benchmark].verdict != "slower":
+            return False
+    return True
 
 
 def _posterior(evidence: Evidence, logs: dict[int, list[float]], weights: Array) -> Array:
@@ -190,13 +247,18 @@ def by_posterior_median(
     `narrowed` hears of the smallest range with measured ends that holds the step with a chance of 99%.
     """
     last, batch = len(points) - 1, evidence.settings.batch
+    ends = points[0], points[-1]
+    if lacking := [end for end, values in zip(ends, evidence.hints(ends, benchmark), strict=True) if not values]:
+        yield from evidence.probe(lacking, benchmark, f"narrowing {last} changes")
     usable = np.array([i in (0, last) or evidence.usable(point, benchmark) for i, point in enumerate(points)])
     logs = {index: values for index, point in enumerate(points) if (values := evidence.logs(point, benchmark))}
     # A guard against noise that never lets the posterior settle. Without noise, a halving takes a probe or two.
     rounds = math.ceil((60 + 12 * math.ceil(math.log2(len(points)))) / batch) + 8
+    if benchmark in evidence.intermittent:  # Each probe is then many processes.
+        rounds //= 3
     failures = 0
     while True:
-        logs[0], logs[last] = evidence.hints((points[0], points[-1]), benchmark)
+        logs[0], logs[last] = evidence.hints(ends, benchmark)
         # below[i] is the probability that the step comes before point i.
         below = np.concatenate([[0.0], np.cumsum(_posterior(evidence, logs, prior))])
         seen = np.array(sorted(logs))
@@ -221,7 +283,7 @@ def by_posterior_median(
             probes = [int(inner[np.abs(below[inner] - target).argmin()]) for target in targets]
 
         purpose = f"narrowing {last} changes"
-        yield from evidence.measure([points[index] for index in probes], evidence.with_co_measured(benchmark), purpose)
+        yield from evidence.probe([points[index] for index in probes], benchmark, purpose)
         # What is learnt of several workers' speeds changes the older values too.
         for index in {*probes, *(logs if evidence.settings.width > 1 else ())}:
             if values := evidence.logs(points[index], benchmark):
@@ -247,5 +309,5 @@ def by_steepest_stretch(evidence: Evidence, points: Sequence[Point], benchmark: 
         if not vague and not inner:
             return low, high
         probes = [points[vague[0] if vague else inner[len(inner) // 2]]] * evidence.settings.batch
-        yield from evidence.measure(probes, evidence.with_co_measured(benchmark), f"narrowing {last} changes")
+        yield from evidence.probe(probes, benchmark, f"narrowing {last} changes")
     return None

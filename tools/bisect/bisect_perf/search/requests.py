@@ -29,6 +29,8 @@ class Settings:
     seed: int = 0
     co_measured: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For a benchmark, the others that its process yields at no extra cost."""
+    witnesses: tuple[str, ...] = ()
+    """Benchmarks that nobody asked for and that every process yields, such as a script's wall and CPU time."""
     hints: Sequence[Sample] = ()
     """Samples that are at hand already. They steer, and count towards no verdict."""
 
@@ -59,24 +61,43 @@ class Refine:
     after: Point
 
 
+@dataclass(frozen=True)
+class Undoing:
+    """Asks which changes between neighbouring `points` undo the edits of `step`.
+
+    The reply maps a change's position to the share of those edits that it undoes. It proves nothing about costs.
+    """
+
+    step: Pair
+    points: tuple[Point, ...]
+
+
 class OutOfTime(Exception):
     """Raised in place of a reply when the budget is spent."""
 
 
-Search = Generator[Measure | Refine, Any, T]
+Search = Generator[Measure | Refine | Undoing, Any, T]
 
 
 def drive(
     search: Search[T],
     measure: Callable[[Measure], Sequence[Sample]],
     zoom: Callable[[Point, Point], Line | None] = lambda before, after: None,
+    undoing: Callable[[Undoing], Mapping[int, float]] = lambda request: {},
 ) -> T:
     """Reply to a search until it has its answer."""
     try:
         request = next(search)
         while True:
+            reply: object
             try:
-                reply = measure(request) if isinstance(request, Measure) else zoom(request.before, request.after)
+                match request:
+                    case Measure():
+                        reply = measure(request)
+                    case Refine():
+                        reply = zoom(request.before, request.after)
+                    case Undoing():
+                        reply = undoing(request)
             except OutOfTime as spent:
                 request = search.throw(spent)
             else:

@@ -6,8 +6,9 @@ from bisect_perf.model import Change, Line, stretch
 from bisect_perf.search.agenda import Agenda
 from bisect_perf.search.compare import MOST_PROCESSES, compare
 from bisect_perf.search.evidence import Evidence
+from bisect_perf.search.falls import weigh_falls
 from bisect_perf.search.findings import Answer, Findings, Span, Step, Suspect, fast_first
-from bisect_perf.search.locate import Narrowing
+from bisect_perf.search.locate import Narrowing, rises_twice
 from bisect_perf.search.requests import OutOfTime, Search, Settings
 from bisect_perf.stats.thresholds import proof_to_confirm
 
@@ -18,7 +19,7 @@ _MOST_FOR_SMALL_STEPS = 60  # Beside a step that is known, one on the edge of `m
 
 def find_steps(line: Line, benchmarks: tuple[str, ...], settings: Settings) -> Search[Answer]:
     whole, sign = Span.of(line), -1 if settings.fixes else 1
-    evidence = Evidence(settings, whole.pair)
+    evidence = Evidence(settings, whole.pair, [name for name in settings.witnesses if name not in benchmarks])
     findings = Findings(evidence, whole, sign)
     agenda, narrowing = Agenda(evidence, findings), Narrowing(evidence)
     failures = 0
@@ -27,8 +28,11 @@ def find_steps(line: Line, benchmarks: tuple[str, ...], settings: Settings) -> S
         findings.set_ends(ends)
         while suspect := (yield from _find(agenda, narrowing)):
             if changes := (yield from _confirm(evidence, findings, suspect, proof_to_confirm(failures))):
-                step = findings.add(suspect, changes)
-                agenda.exclude(step, suspect.span, rest=narrowing.accept())
+                step, rest = findings.add(suspect, changes), narrowing.accept()
+                if (yield from rises_twice(evidence, suspect)):
+                    findings.steps[step.pair] = replace(step, gradual=True)
+                yield from weigh_falls(evidence, findings)
+                agenda.exclude(step, suspect.span, rest)
             else:
                 failures += 1
                 narrowing.reject(keep={point for pair in findings.steps for point in pair})
@@ -51,7 +55,7 @@ def _confirm(evidence: Evidence, findings: Findings, suspect: Suspect, proof: fl
     """The suspect's changes, in history order, on samples that had no part in choosing it. Empty if it fails."""
     pair, lead, sign = suspect.span.pair, suspect.benchmark, suspect.sign
     known = findings.steps[pair].benchmarks if pair in findings.steps else set()
-    names = [name for name in findings.changed if name == lead or name not in known]
+    names = [name for name in findings.changed if name == lead or name not in {*known, *evidence.witnesses}]
     small = sign * (evidence.rise(*pair, lead) or 0) < 2 * evidence.settings.smallest
     most = _MOST_FOR_SMALL_STEPS if findings.steps and small else MOST_PROCESSES
     purpose = f"confirming {stretch(*pair)}"
