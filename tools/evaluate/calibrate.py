@@ -1,18 +1,20 @@
 """How often is the search right? Runs it, and two simpler methods, on seeded simulated histories.
 
-python tools/evaluate/calibrate.py [--histories 2000] [--commits 100 1000] [--noise recorded ...]
+python tools/evaluate/calibrate.py [--histories 2000] [--commits 100 1000] [--noise recorded ...] [--kind 3× ...]
 """
 
 import argparse
+import math
 import random
 import statistics
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-from simulation import NOISES, World, position, recorded, recorded_columns
+from simulation import NOISES, Noise, World, recorded, recorded_columns
 
 from bisect_perf.search.requests import Settings
 
@@ -23,15 +25,98 @@ KINDS: dict[str, tuple[float, ...]] = {
     "3×": (3.0,),
     "30×, then 1.9×": (30.0, 1.9),
 }
-Blame = list[range] | None
+"""The tidy histories: the ratios of their steps, in order."""
+History = tuple[World, list[int]]
+"""A world, and the commits that are guilty at its last one."""
+Blame = Sequence[Collection[int]] | None
 """The commits blamed for each step; empty for no change, None for inconclusive."""
+_BRANCH = 8  # The commits of a merged branch, and the most that the main line has gained since it forked.
+
+
+def tidy(rng: random.Random, commits: int, noise: Callable[[], Noise], ratios: Sequence[float]) -> History:
+    culprits = sorted(rng.sample(range(1, commits + 1), len(ratios)))
+    return World(commits, dict(zip(culprits, ratios, strict=True)), noise()), culprits
+
+
+def timing_out(rng: random.Random, commits: int, noise: Callable[[], Noise], ratio: float, limit: float) -> History:
+    world, culprits = tidy(rng, commits, noise, [ratio])
+    world.timeout = limit
+    return world, culprits
+
+
+def reverted(
+    rng: random.Random,
+    commits: int,
+    noise: Callable[[], Noise],
+    ratios: Sequence[float],
+    reverts: Sequence[tuple[int, int]],
+    hint: bool = True,
+) -> History:
+    """Each of `reverts` has the positions in `ratios` of a step and of the one that undoes it."""
+    world, at = tidy(rng, commits, noise, ratios)
+    undone = {at[step]: at[revert] for step, revert in reverts}
+    world.reverts = undone if hint else {}
+    return world, [commit for commit in at if world.steps[commit] > 1 and commit not in undone]
+
+
+def merged(
+    rng: random.Random, commits: int, noise: Callable[[], Noise], branch: float = 1, merge: float = 1, main: float = 1
+) -> History:
+    """Steps on a branch, in its merge, and on the main line since the fork."""
+    at, own = rng.randint(_BRANCH + 1, commits), range(commits + 1, commits + 1 + _BRANCH)
+    fork = at - 1 - rng.randint(1, _BRANCH)
+    steps = {rng.randrange(fork + 1, at): main, rng.choice(own): branch, at: merge}
+    return World(commits, steps, noise(), branches={at: (fork, own)}), [c for c, ratio in steps.items() if ratio > 1]
+
+
+def unbuildable(rng: random.Random, commits: int, noise: Callable[[], Noise], ratio: float) -> History:
+    """Two stretches do not build, each of up to a tenth of the commits."""
+    world, culprits = tidy(rng, commits, noise, [ratio])
+    starts = [rng.randrange(1, commits) for _ in range(2)]
+    world.broken = {c for start in starts for c in range(start, min(start + rng.randint(1, commits // 10), commits))}
+    return world, culprits
+
+
+def intermittent(rng: random.Random, commits: int, noise: Callable[[], Noise], ratio: float, one_in: int) -> History:
+    world, culprits = (
+        timing_out(rng, commits, noise, ratio, 20) if ratio == math.inf else tidy(rng, commits, noise, [ratio])
+    )
+    world.steps_apply = lambda: rng.randrange(one_in) == 0
+    return world, culprits
+
+
+HISTORIES: dict[str, Callable[[random.Random, int, Callable[[], Noise]], History]] = {
+    **{kind: partial(tidy, ratios=ratios) for kind, ratios in KINDS.items()},
+    "a hang": partial(timing_out, ratio=math.inf, limit=5),
+    "1.5×, tight timeout": partial(timing_out, ratio=1.5, limit=1.6),
+    "3×, revert, 3×": partial(reverted, ratios=(3, 1 / 3, 3), reverts=[(0, 1)]),
+    "1.5×, revert, 1.5×": partial(reverted, ratios=(1.5, 1 / 1.5, 1.5), reverts=[(0, 1)]),
+    "3×, revert, 2×": partial(reverted, ratios=(3, 1 / 3, 2), reverts=[(0, 1)]),
+    "3×, 3×, revert of the first": partial(reverted, ratios=(3, 3, 1 / 3), reverts=[(0, 2)]),
+    "3×, 3×, revert of the second": partial(reverted, ratios=(3, 3, 1 / 3), reverts=[(1, 2)]),
+    "3×, revert, revert of that": partial(reverted, ratios=(3, 1 / 3, 3), reverts=[(0, 1), (1, 2)]),
+    "3×, revert, 2×, no hint": partial(reverted, ratios=(3, 1 / 3, 2), reverts=[(0, 1)], hint=False),
+    "3×, revert, 3×, no hint": partial(reverted, ratios=(3, 1 / 3, 3), reverts=[(0, 1)], hint=False),
+    "1.5× on a branch": partial(merged, branch=1.5),
+    "1.5× in a merge": partial(merged, merge=1.5),
+    "2× on a branch, 2× in its merge": partial(merged, branch=2, merge=2),
+    "1.5× on a branch, 1.5× beside it": partial(merged, branch=1.5, main=1.5),
+    "1.5×, unbuildable stretches": partial(unbuildable, ratio=1.5),
+    **{
+        f"{ratio}× in 1 of {one_in}": partial(intermittent, ratio=ratio, one_in=one_in)
+        for ratio, one_in in product((10, 3), (2, 3, 4))
+    },
+    "a hang in 1 of 2": partial(intermittent, ratio=math.inf, one_in=2),
+}
+_NO_LARGE_STEP = ("no step", "1.2×")
+_INVISIBLE = "3×, revert, 3×, no hint"  # Only a probe between the revert and the second step can show it.
 
 
 def ours(world: World, seed: int) -> Blame:
     answer = world.search(Settings(seed=seed))
     if not answer.steps and any(end.verdict in ("slower", "unclear") for end in answer.ends):
         return None
-    return [range(position(step.points[0]) + 1, position(step.points[-1]) + 1) for step in answer.steps]
+    return [world.blamed(step) for step in answer.steps]
 
 
 def three_point(world: World, seed: int) -> Blame:
@@ -76,20 +161,29 @@ class Outcome:
 def simulate(method: str, kind: str, noise: str, commits: int, seed: int) -> Outcome:
     """Under the recorded noise, the histories take the recording's columns in turn."""
     rng, columns = random.Random(f"{kind} {noise} {commits} {seed}"), list(recorded_columns())
-    culprits = sorted(rng.sample(range(1, commits + 1), len(KINDS[kind])))
-    factors = recorded(rng, columns[seed % len(columns)]) if noise == "recorded" else NOISES[noise](rng)
-    world = World(commits, dict(zip(culprits, KINDS[kind], strict=True)), factors)
+
+    def factors() -> Noise:
+        return recorded(rng, columns[seed % len(columns)]) if noise == "recorded" else NOISES[noise](rng)
+
+    world, culprits = HISTORIES[kind](rng, commits, factors)
     blame = METHODS[method](world, seed)
     innocent = any(not any(culprit in suspects for culprit in culprits) for suspects in blame or ())
-    exact = blame == [range(culprit, culprit + 1) for culprit in culprits]
+    exact = blame is not None and [set(suspects) for suspects in blame] == [{culprit} for culprit in culprits]
     ranged = not innocent and any(len(suspects) > 1 for suspects in blame or ())
     return Outcome(innocent, exact, ranged, blame == [], world.processes)
 
 
 def _row(labels: Sequence[object], outcomes: Sequence[Outcome]) -> str:
-    *flags, processes = zip(*map(astuple, outcomes), strict=True)
+    *flags, processes = zip(*(vars(outcome).values() for outcome in outcomes), strict=True)
     figures = (*(f"{statistics.fmean(each):.2%}" for each in flags), f"{statistics.median(processes):.0f}")
     return f"| {' | '.join(map(str, (*labels, len(outcomes), *figures)))} |"
+
+
+def _total(label: str, by_kind: dict[str, list[Outcome]]) -> str:
+    blames = [outcome.wrong_blame for outcomes in by_kind.values() for outcome in outcomes]
+    misses = [each.no_change for kind, outcomes in by_kind.items() if kind not in _NO_LARGE_STEP for each in outcomes]
+    cells = (f"{sum(each):,} of {len(each):,} ({sum(each) / max(len(each), 1):.3%})" for each in (blames, misses))
+    return f"| {label} | {' | '.join(cells)} |"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -97,21 +191,29 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--histories", type=int, default=2000, help="of each kind, size and noise")
     parser.add_argument("--commits", type=int, nargs="+", default=[100, 1000])
     parser.add_argument("--noise", nargs="+", choices=list(NOISES), default=list(NOISES))
+    parser.add_argument("--kind", nargs="+", choices=list(HISTORIES), default=list(HISTORIES), metavar="KIND")
     parser.add_argument("--method", nargs="+", choices=list(METHODS), default=list(METHODS))
     parser.add_argument("--jobs", type=int, help="processes to simulate in; by default one a core")
     options, columns = parser.parse_args(arguments), list(recorded_columns())
     print("| method | commits | noise | history | count | wrong blame | exact | honest range | no-change | processes |")
     print("|---|--:|---|---|--:|--:|--:|--:|--:|--:|")
+    everything: dict[str, list[Outcome]] = defaultdict(list)
     with ProcessPoolExecutor(options.jobs) as pool:
         for method, commits, noise in product(options.method, options.commits, options.noise):
-            by_kind = []
-            for kind in KINDS:
+            by_kind = {}
+            # The simpler methods know nothing of timeouts, branches or broken builds.
+            for kind in (kind for kind in options.kind if method == "bisect-perf" or kind in KINDS):
                 one = partial(simulate, method, kind, noise, commits)
-                by_kind.append(list(pool.map(one, range(options.histories), chunksize=20)))
-                print(_row((method, commits, noise, kind), by_kind[-1]), flush=True)
+                by_kind[kind] = list(pool.map(one, range(options.histories), chunksize=20))
+                everything[kind] += by_kind[kind] if method == "bisect-perf" else ()
+                print(_row((method, commits, noise, kind), by_kind[kind]), flush=True)
             for first, column in enumerate(columns[: options.histories] if noise == "recorded" else ()):
-                pooled = [outcome for outcomes in by_kind for outcome in outcomes[first :: len(columns)]]
-                print(_row((method, commits, f"recorded: {column}", "all"), pooled), flush=True)
+                if pooled := [each for kind in KINDS for each in by_kind.get(kind, [])[first :: len(columns)]]:
+                    print(_row((method, commits, f"recorded: {column}", "all tidy"), pooled), flush=True)
+    if "bisect-perf" in options.method:
+        print("\n| bisect-perf, on | wrong blame | wrong no-change, of steps of 1.5× or more |\n|---|--:|--:|")
+        print(_total("all kinds", everything))
+        print(_total(f'all but "{_INVISIBLE}"', {k: each for k, each in everything.items() if k != _INVISIBLE}))
 
 
 if __name__ == "__main__":

@@ -4,13 +4,14 @@ import csv
 import math
 import random
 import statistics
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from bisect_perf.model import Line, Point, Revision, Sample
-from bisect_perf.search.requests import Measure, Settings, drive
-from bisect_perf.search.steps import Answer, find_steps
+from bisect_perf.search.requests import Measure, Settings, Undoing, drive
+from bisect_perf.search.steps import Answer, Step, find_steps
 
 RECORDING = Path(__file__).parents[2] / "tests" / "data" / "same-code.csv"
 Noise = Iterator[float]
@@ -71,8 +72,13 @@ NOISES: dict[str, Callable[[random.Random], Noise]] = {
 
 
 @cache
+def point_at(commit: int) -> Point:
+    return Point("3", revision=Revision("simulated", commit=str(commit)))
+
+
+@cache
 def line(commits: int) -> Line:
-    return Line(tuple(Point("3", revision=Revision("simulated", commit=str(i))) for i in range(commits + 1)))
+    return Line(tuple(map(point_at, range(commits + 1))))
 
 
 def position(point: Point) -> int:
@@ -80,25 +86,81 @@ def position(point: Point) -> int:
     return int(point.revision.commit)
 
 
+@dataclass
 class World:
-    """A history whose commit `i` multiplies the cost by `steps[i]`, on a noisy machine."""
+    """A history whose commit `i` multiplies the cost by `steps[i]`, on a noisy machine. Commits 0 to `commits` are
+    the main line, and higher numbers lie on merged branches."""
 
-    def __init__(self, commits: int, steps: Mapping[int, float], noise: Noise) -> None:
-        self.commits, self.steps, self.noise = commits, steps, noise
-        self.processes = self.rounds = 0
+    commits: int
+    steps: Mapping[int, float]
+    noise: Noise
+    reverts: Mapping[int, int] = field(default_factory=dict)
+    """For a commit, the later one that git shows to undo it."""
+    branches: Mapping[int, tuple[int, range]] = field(default_factory=dict)
+    """For a merge on the main line, the commit at which its branch forks, and the branch's own commits."""
+    broken: Collection[int] = ()
+    timeout: float = math.inf
+    """The cost at which a process is stopped."""
+    steps_apply: Callable[[], bool] = lambda: True
+    """Draws whether the steps hit a process."""
+    seconds: float = 1.0
+    """How long the search is told that a process takes, unless there is a timeout: then that is its cost."""
+    processes: int = 0
+    rounds: int = 0
+
+    def holds(self, commit: int, other: int) -> bool:
+        """Is `other` the commit or one of its ancestors?"""
+        for merge, (fork, own) in self.branches.items():
+            if commit in own:
+                return other <= (commit if other in own else fork)
+            if other in own and commit <= self.commits:
+                return merge <= commit
+        return other <= commit
 
     def time(self, commit: int) -> float:
         self.processes += 1
-        return next(self.noise) * math.prod(ratio for at, ratio in self.steps.items() if at <= commit)
+        steps = self.steps if self.steps_apply() else {}
+        return next(self.noise) * math.prod(ratio for at, ratio in steps.items() if self.holds(commit, at))
+
+    def _sample(self, point: Point, name: str, run: int, worker: str) -> Sample:
+        if position(point) in self.broken:
+            return Sample(point, name, error="it does not build", run=run, worker=worker)
+        cost = min(self.time(position(point)), self.timeout)
+        seconds = self.seconds if self.timeout == math.inf else cost
+        return Sample(point, name, cost, lower_bound=cost == self.timeout, seconds=seconds, run=run, worker=worker)
 
     def measure(self, request: Measure) -> list[Sample]:
         self.rounds += max(len(block.points) for block in request.blocks)
         return [
-            Sample(point, name, self.time(position(point)), seconds=1.0, run=run, worker=str(worker))
+            self._sample(point, name, run, str(worker))
             for worker, block in enumerate(request.blocks)
             for run, point in enumerate(block.points)
             for name in block.benchmarks
         ]
 
+    def refine(self, before: Point, after: Point) -> Line | None:
+        """The history of a merge's other parent, from the fork on."""
+        if position(after) not in self.branches:
+            return None
+        merge, (fork, own) = position(after), self.branches[position(after)]
+        commits = {merge - 1: (fork, *own), own[-1]: range(fork, merge)}.get(position(before))
+        return Line(tuple(map(point_at, commits)), merged=point_at(commits[-1])) if commits else None
+
+    def undoing(self, request: Undoing) -> dict[int, float]:
+        before, after = map(position, request.step)
+        reverts = [
+            revert for at, revert in self.reverts.items() if self.holds(after, at) and not self.holds(before, at)
+        ]
+        held = ([self.holds(position(point), revert) for point in request.points] for revert in reverts)
+        return {each.index(True) - 1: 1.0 for each in held if each[-1] and not each[0]}
+
+    def blamed(self, step: Step) -> set[int]:
+        """The commits that a report would name for a step."""
+        before, after = map(position, step.pair)
+        if len(step.points) == 2 and not step.doubted_merge:
+            return {after}
+        everything = (*range(self.commits + 1), *(commit for _, own in self.branches.values() for commit in own))
+        return {commit for commit in everything if self.holds(after, commit) and not self.holds(before, commit)}
+
     def search(self, settings: Settings) -> Answer:
-        return drive(find_steps(line(self.commits), ("time",), settings), self.measure)
+        return drive(find_steps(line(self.commits), ("time",), settings), self.measure, self.refine, self.undoing)
