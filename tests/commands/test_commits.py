@@ -63,6 +63,18 @@ def test_a_step_that_is_partly_undone_is_said_to_be(project, search):
     assert any("undone" in warning and repair[:9] in warning for warning in outcome.report["warnings"])
 
 
+def test_a_reverted_commit_is_history_even_if_a_later_release_hides_the_revert(project, index, run):
+    project.release("1.0", index)
+    reverted = project.commit("Experiment", files={"demo/experiment.py": "FACTOR = 3\n"})
+    project.release("1.1", index)
+    revert = project.commit("Revert", files={"demo/experiment.py": None})
+    culprit = project.commit(factor=3)
+    project.release("1.2", index)
+    outcome = run("demo", "1.0", "1.2", "--repo", project.folder, "--script", "cost.py", "--no-explain")
+    assert (outcome.commits, outcome.releases, outcome.report["unresolved"]) == ([culprit], [("demo", "1.2")], [])
+    assert any(reverted[:9] in warning and revert[:9] in warning for warning in outcome.report["warnings"])
+
+
 def branched(project, factor):
     project.git("remote", "add", "origin", "https://github.com/example/demo.git")
     project.git("switch", "--quiet", "-c", "feature")
@@ -87,6 +99,48 @@ def test_a_merge_is_blamed_when_both_its_parents_are_fast(project, search):
     branched(project, factor=1)
     merge = project.merge("feature", files={"demo/resolved.py": "FACTOR = 3\n"})
     assert search().commits == [merge]
+
+
+def on_branch(project, name, start="main", factor=1):
+    project.git("switch", "--quiet", "-c", name, start)
+    commit = project.commit(factor=factor)
+    project.git("switch", "--quiet", "main")
+    return commit
+
+
+def test_an_octopus_merge_is_blamed_only_for_what_its_branch_leaves(project, search):
+    on_branch(project, "one")
+    inside = on_branch(project, "two", factor=2)
+    project.commits(1)
+    project.git("merge", "--quiet", "--no-ff", "--no-commit", "one", "two")
+    merge = project.commit("Merge", factor=3)
+    outcome = search()
+    assert outcome.commits == [inside, merge]
+    assert [culprit["changes"][0]["ratio"] for culprit in outcome.report["culprits"]] == pytest.approx([2, 3])
+
+
+@pytest.mark.slow
+def test_each_branch_of_an_octopus_merge_is_searched(project, search):
+    culprits = [on_branch(project, name, factor=2) for name in ("one", "two")]
+    project.commits(1)
+    project.git("merge", "--quiet", "--no-ff", "one", "two", "-m", "Merge")
+    assert search().commits == culprits
+
+
+@pytest.mark.slow
+def test_a_culprit_is_followed_into_a_nested_branch_that_forks_before_good_and_takes_main_back(project, search):
+    culprit = on_branch(project, "inner", factor=3)
+    on_branch(project, "outer")
+    good = project.commit(factor=2)
+    later = project.commit(factor=2)
+    project.git("switch", "--quiet", "outer")
+    project.merge("inner")
+    project.merge("main")
+    project.git("switch", "--quiet", "main")
+    project.commits(1)
+    project.merge("outer")
+    outcome = search(good=good)
+    assert (outcome.commits, outcome.report["unresolved"]) == ([later, culprit], [])
 
 
 def test_commits_that_do_not_build_beside_the_culprit_leave_a_range(project, search):

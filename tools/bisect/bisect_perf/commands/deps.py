@@ -123,7 +123,7 @@ def deps(good: str, bad: str, options: Options, progress: Progress | None = None
             selection = smoke_runs.select(cover.points)
             settings = smoke_runs.with_hints(measuring.settings, selection.benchmarks)
             answer = measuring.sampler.serve(
-                find_steps(Line(cover.points), selection.benchmarks, settings), refiner.refine
+                find_steps(Line(cover.points), selection.benchmarks, settings), refiner.refine, refiner.commits.undoing
             )
             searched = replace(searched, selection=selection, answer=answer)
         except OutOfTime:

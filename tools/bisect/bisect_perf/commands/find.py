@@ -37,7 +37,8 @@ def find(package: str, good: str, bad: str, options: Options | None = None, prog
 
             # 3. Search the package's own history.
             line = refiner.commits.weighted(held.points, held.points[-1]) if revisions[0].commit else Line(held.points)
-            answer = measuring.sampler.serve(find_steps(line, selection.benchmarks, settings), refiner.refine)
+            search = find_steps(line, selection.benchmarks, settings)
+            answer = measuring.sampler.serve(search, refiner.refine, refiner.commits.undoing)
             searched = replace(searched, answer=answer)
 
             # 4. If that is innocent, give each end the dependencies of its own day, and search those.
@@ -46,7 +47,8 @@ def find(package: str, good: str, bad: str, options: Options | None = None, prog
                 searched = replace(searched, cover=dated)
                 if dated.points != held.ends:
                     search = find_steps(Line(dated.points), selection.benchmarks, settings)
-                    searched = replace(searched, answer=measuring.sampler.serve(search, refiner.refine))
+                    answer = measuring.sampler.serve(search, refiner.refine, refiner.commits.undoing)
+                    searched = replace(searched, answer=answer)
         except OutOfTime:
             searched = replace(searched, answer=replace(searched.answer, out_of_time=True))
 

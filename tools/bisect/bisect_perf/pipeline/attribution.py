@@ -85,8 +85,8 @@ class Attributor:
             culprit = replace(culprit, last_good_release=good, first_bad_release=bad)
         if culprit.pins:
             return culprit
-        # A merge is guilty only if the search has cleared its other parent, which it does for one.
-        proven = len(step.points) == 2 and old in commit.parents and len(commit.parents) <= 2 and not step.doubted_merge
+        # A merge is guilty only if the search has cleared its other parents.
+        proven = len(step.points) == 2 and old in commit.parents and not step.doubted_merge
         if not proven:
             return replace(
                 culprit,
