@@ -109,7 +109,6 @@ HISTORIES: dict[str, Callable[[random.Random, int, Callable[[], Noise]], History
     "a hang in 1 of 2": partial(intermittent, ratio=math.inf, one_in=2),
 }
 _NO_LARGE_STEP = ("no step", "1.2×")
-_INVISIBLE = "3×, revert, 3×, no hint"  # Only a probe between the revert and the second step can show it.
 
 
 def ours(world: World, seed: int) -> Blame:
@@ -213,7 +212,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if "bisect-perf" in options.method:
         print("\n| bisect-perf, on | wrong blame | wrong no-change, of steps of 1.5× or more |\n|---|--:|--:|")
         print(_total("all kinds", everything))
-        print(_total(f'all but "{_INVISIBLE}"', {k: each for k, each in everything.items() if k != _INVISIBLE}))
+        hinted = {kind: outcomes for kind, outcomes in everything.items() if not kind.endswith("no hint")}
+        print(_total("all but the reverts with no hint", hinted))
 
 
 if __name__ == "__main__":
