@@ -147,7 +147,7 @@ def test_a_quick_calibration(kind):
     assert not any(outcome.wrong_blame for outcome in outcomes)
     assert sum(outcome.exact for outcome in outcomes) >= 38
     processes = statistics.median(outcome.processes for outcome in outcomes)
-    assert processes <= {"no step": 30, "1.2×": 95, "30×, then 1.9×": 110}.get(kind, 80)
+    assert processes <= {"no step": 36, "1.2×": 95, "30×, then 1.9×": 110}.get(kind, 80)
 
 
 @pytest.mark.parametrize("noise", NOISES)

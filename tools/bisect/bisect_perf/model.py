@@ -157,6 +157,8 @@ class Sample:
     block: str = ""
     worker: str = ""
     role: Role = "search"
+    bounds_one_call: bool = False
+    """For a lower bound: `value` is known to lie within one timed call, and so is a bound on the benchmark itself."""
     survived: tuple[Survived, ...] = ()
     printed: Printed | None = None
     inputs: tuple[str, ...] = ()
@@ -189,3 +191,7 @@ class Line:
     """How likely each change is to matter, relatively. It chooses probes and decides nothing."""
     merged: Point | None = None
     """If the line is a merged branch, this is the merge's other parent."""
+    siblings: tuple["Line", ...] = ()
+    """The further branches of an octopus merge."""
+    compiled: bool = False
+    """Each of its points takes long to build."""

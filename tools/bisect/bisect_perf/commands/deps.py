@@ -147,7 +147,7 @@ def deps(good: str, bad: str, options: Options, progress: Progress | None = None
                 smoke_runs.give_up_failures(point)
             selection, settings = smoke_runs.prepare(cover.points, measuring.settings, progress.stage)
             answer = measuring.sampler.serve(
-                find_steps(Line(cover.points), selection.benchmarks, settings), refiner.refine
+                find_steps(Line(cover.points), selection.benchmarks, settings), refiner.refine, refiner.commits.undoing
             )
             searched = replace(searched, selection=selection, answer=answer)
         except OutOfTime:

@@ -399,6 +399,25 @@ class Repository:
         rows = (row.partition("\t") for row in self._ask("ls-tree", "-r", "-z", commit, "--", *only).split("\0") if row)
         return [(name, details.split()[0], details.split()[2]) for details, _, name in rows]
 
+    def _diffs(self, changes: str, files: Sequence[str]) -> dict[str, str]:
+        """For each line of `changes`, which is a commit and perhaps another in place of its parent, its patch."""
+        command, paths = ("diff-tree", "--stdin", "-r", "--no-renames"), [f":(literal){file}" for file in files]
+        if self._promisors:
+            rows = self._ask(*command, "--raw", "--", *paths, stdin=changes).splitlines()
+            self._obtain([*{name for row in rows if row[0] == ":" for name in row.split()[2:4] if name.strip("0")}])
+        shown = "\n" + self._ask(*command, "-p", "-U0", "--format=%x00%H", "--", *paths, stdin=changes)
+        return {commit: patch for commit, _, patch in (part.partition("\n") for part in shown.split("\n\0")[1:])}
+
+    def patch(self, old: str, new: str, files: Sequence[str]) -> str:
+        """What differs in some files between two commits, with no lines of context."""
+        return self._diffs(f"{new} {old}\n", files).get(new, "")
+
+    def patches(self, old: str, new: str, files: Sequence[str]) -> dict[str, str]:
+        """The `patch` of each commit that `new` has and `old` lacks, if it touches the files and is no merge."""
+        self.fetch_trees([old, *self.since(old, new)])
+        paths = [f":(literal){file}" for file in files]
+        return self._diffs(self._ask("rev-list", "--full-history", "--no-merges", new, f"^{old}", "--", *paths), files)
+
     def blobs(self, commit: str, *only: str) -> dict[str, str]:
         """The object name of each file, or of those under the paths in `only`."""
         return {name: blob for name, _, blob in self._listing(commit, *only)}

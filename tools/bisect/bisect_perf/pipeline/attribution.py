@@ -80,8 +80,8 @@ class Attributor:
         old, new = map(_commit, step.pair)
         commit, measured = repository.commit(new), (culprit.last_good_release, culprit.first_bad_release)
         around = package.releases_around(new, *measured)
-        # A merge is guilty only if the search has cleared its other parent, which it does for one.
-        alone = len(step.points) == 2 and old in commit.parents and len(commit.parents) <= 2 and not step.doubted_merge
+        # A merge is guilty only if the search has cleared its other parents.
+        alone = len(step.points) == 2 and old in commit.parents and not step.doubted_merge
         if culprit.pins or step.gradual or not (alone and step.changes):
             commits = repository.since(old, new)
             last = package.releases_around(commits[0], *measured).last if commits else None

@@ -5,9 +5,14 @@ from typing import NamedTuple
 
 from bisect_perf.report.model import Verdict
 from bisect_perf.search.compare import Comparison
-from bisect_perf.system.text import some
+from bisect_perf.system.text import last_line, some
 
 OUT_OF_TIME = "The budget ran out. The same command with a larger --budget goes on from here."
+_DOUBTS = {
+    "noise": ("Too noisy or flaky to decide", "Try a quieter machine or a larger --min-change."),
+    "timeouts": ("Some processes timed out, which rules nothing out", "Raise --timeout, or make the work smaller."),
+    "failures": ("Some processes failed, which rules nothing out", "Make it work every time at both ends."),
+}
 
 
 class Decision(NamedTuple):
@@ -30,10 +35,13 @@ def decide(found: bool, ends: Sequence[Comparison], fixes: bool, gaps: Sequence[
     doubts = list(gaps)
     if out_of_time:
         doubts.append(OUT_OF_TIME)
-    elif unclear := [end.benchmark for end in ends if end.verdict == "unclear"]:
-        doubts.append(
-            f"Too noisy or flaky to decide: {some(unclear, 5)}. Try a quieter machine or a larger --min-change."
-        )
+    else:
+        unclear = [end for end in ends if end.verdict == "unclear"]
+        for doubt in dict.fromkeys(end.doubt for end in unclear):
+            alike = [end for end in unclear if end.doubt == doubt]
+            what, step = _DOUBTS[doubt or "noise"]
+            example = next((f" ({last_line(end.error)})" for end in alike if end.error), "")
+            doubts.append(f"{what}: {some([end.benchmark for end in alike], 5)}{example}. {step}")
     sought = "faster" if fixes else "slower"
     if not found and not doubts and not ruled_out(ends, fixes):
         changed = some([end.benchmark for end in ends if end.verdict == sought], 5)

@@ -19,8 +19,8 @@ class Events:
         with open(self._path, "a", encoding="utf-8") as file:
             file.write(json.dumps(event) + "\n")
 
-    def start(self, name: str, unit: str = "seconds") -> None:
-        self.send(event="start", name=name, unit=unit, moment=time.time())
+    def start(self, name: str, unit: str = "seconds", **more: int) -> None:
+        self.send(event="start", name=name, unit=unit, moment=time.time(), **more)
 
     def value(self, name: str, value: float, unit: str, seconds: float) -> None:
         # The check goes by file path, since a commit often claims the version of the release before it.

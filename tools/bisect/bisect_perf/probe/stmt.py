@@ -29,7 +29,7 @@ def run(request: dict[str, Any], events: Events) -> None:
     started = time.perf_counter()
     try:
         statement = prepare(request)
-        events.start("first")
+        events.start("first", calls=1)
         first = statement.time()
         events.value("first", first, "seconds", time.perf_counter() - started)
         events.value("memory", peak_memory(), "bytes", time.perf_counter() - started)

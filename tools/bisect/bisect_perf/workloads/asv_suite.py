@@ -57,13 +57,6 @@ def _with_deadline(outcome: Outcome) -> Outcome:
     return outcome
 
 
-def _for_one_call(sample: Sample, outcome: Outcome) -> Sample:
-    """After a timeout, the time since the last start is that of a whole batch of calls."""
-    if not sample.lower_bound:
-        return sample
-    return replace(sample, value=sample.value / outcome.of("start")[-1].get("calls", 1))
-
-
 def _noted(sample: Sample, outcome: Outcome) -> Sample:
     if sample.benchmark not in {event["name"] for event in outcome.of("found by position")}:
         return sample
@@ -143,7 +136,7 @@ class AsvSuite(Workload):
         return [
             _comparable(_noted(outcome.sample(name, values[name]), outcome))
             if name in values
-            else _for_one_call(outcome.missing(name), outcome)
+            else outcome.missing(name)
             for name in reached
         ]
 

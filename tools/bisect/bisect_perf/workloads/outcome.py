@@ -102,7 +102,9 @@ class Outcome:
             for running in self.of("start")[-1:]:
                 if running["unit"] == "seconds" and (name == LISTING or running["name"] == (measure or name)):
                     elapsed = self.ended - running["moment"]
-                    return Sample(point, name, elapsed, lower_bound=True, seconds=elapsed)
+                    calls = running.get("calls")  # The probe gives this where it knows how many timed calls began.
+                    bound = elapsed / (calls or 1)
+                    return Sample(point, name, bound, lower_bound=True, seconds=elapsed, bounds_one_call=bool(calls))
             return Sample(point, name, error=f"timed out after {finished.seconds:.0f} s")
         if finished.ending == "out of memory":
             return Sample(point, name, error="it used more memory than --max-memory allows")
