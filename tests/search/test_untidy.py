@@ -86,7 +86,7 @@ def test_the_gate_stops_a_slowdown_of_some_processes_and_gives_the_ratio_of_the_
     assert 1 < end.change.interval[0] < 1 + (ratio - 1) / count < end.change.interval[1]
 
 
-@pytest.mark.parametrize(("seconds", "needed"), [(5.0, 14), (0.1, 22)])
+@pytest.mark.parametrize(("seconds", "needed"), [(5.0, 18), (0.1, 22)])
 def test_no_change_takes_enough_of_the_suspected_side_to_have_met_its_tail(seconds, needed):
     world, taken = quiet(1, {}, seconds=seconds), []
     (end,) = ruling(lambda request: taken.extend(samples := world.measure(request)) or samples)

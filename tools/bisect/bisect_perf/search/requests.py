@@ -33,7 +33,6 @@ class Settings:
     """Benchmarks that nobody asked for and that every process yields, such as a script's wall and CPU time."""
     hints: Sequence[Sample] = ()
     """Samples that are at hand already. They steer, and count towards no verdict."""
-    witnesses: tuple[str, ...] = ()
     reference: Sequence[Sample] = ()
     """Samples of the slow end. Others are admitted only if they did the same work."""
 
