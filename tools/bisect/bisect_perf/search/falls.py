@@ -12,7 +12,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from bisect_perf.model import Line, stretch
-from bisect_perf.search.compare import screen
+from bisect_perf.search.compare import screen, second_look
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import PLAIN_TO_SEE, Findings, Span, Step, fast_first
 from bisect_perf.search.requests import Pair, Refine, Search, Undoing
@@ -76,7 +76,7 @@ class Falls:
                     continue
             # If the change itself cannot be measured, the nearest points around it that can must do.
             for attempt, beside in ((span, rest), self._widened(within, position, benchmark)):
-                if (yield from self._shows_fall(step, benchmark, attempt)):
+                if (yield from self._shows_fall(step, benchmark, attempt, expected=share >= _A_REVERT)):
                     return Fall(within, attempt, beside, benchmark)
                 if all(self._evidence.usable(point, benchmark) for point in span.pair):
                     break
@@ -148,11 +148,18 @@ class Falls:
         size = self._findings.sign * (self._evidence.rise(*step.pair, benchmark) or 0.0)
         return max(_DEPTH * size, self._evidence.settings.smallest)
 
-    def _shows_fall(self, step: Step, benchmark: str, span: Span) -> Search[bool]:
-        """Each span is offered once, so that a fall which cannot be confirmed does not hold the search up."""
+    def _shows_fall(self, step: Step, benchmark: str, span: Span, expected: bool = False) -> Search[bool]:
+        """Each span is offered once, so that a fall which cannot be confirmed does not hold the search up.
+
+        Where git makes a fall `expected`, two slow processes in a row must not be enough to dismiss it.
+        """
+        if span.pair in self._tried:
+            return False
         pair, size = fast_first(span.pair, -self._findings.sign), min(self._depth(step, benchmark), PLAIN_TO_SEE)
         purpose = f"checking {stretch(*span.pair)}"
-        shown = span.pair not in self._tried and (yield from screen(self._evidence, pair, benchmark, purpose, size))
+        shown = yield from screen(self._evidence, pair, benchmark, purpose, size)
+        if expected and not shown:
+            shown = yield from second_look(self._evidence, pair, benchmark, purpose)
         if shown:
             self._tried.add(span.pair)
         return shown
