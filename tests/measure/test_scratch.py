@@ -83,6 +83,13 @@ def test_a_cache_that_the_package_keeps_at_a_fixed_path_is_removed(process, tmp_
     assert not (tmp_path / "table").exists()
 
 
+def test_a_copy_of_the_package_is_never_measured_in_place_of_the_revision(process, tmp_path):
+    (tmp_path / "copy").mkdir()
+    (tmp_path / "copy/demo.py").write_text("")
+    with pytest.raises(AssertionError, match="imported in place of the revision"):
+        process(f"import sys\nsys.path.insert(0, {str(tmp_path / 'copy')!r})\nimport demo\n")
+
+
 def test_a_file_that_the_script_itself_writes_elsewhere_is_named(process, tmp_path):
     sample = process(f"import demo\nopen({str(tmp_path / 'log')!r}, 'a').write('ran')\n")["wall"]
     assert (tmp_path / "log").read_text() == "ran"

@@ -10,6 +10,7 @@ from calibrate import simulate
 from simulation import World, line, position
 
 from bisect_perf.model import Line
+from bisect_perf.search.compare import compare
 from bisect_perf.search.gate import gate
 from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import find_steps
@@ -109,6 +110,41 @@ def test_a_step_is_located_where_half_of_the_processes_were_slow_all_along():
         rng = random.Random(seed)
         world = World(100, {60: 3}, (rng.choice([1, 10]) * rng.lognormvariate(0, 0.02) for _ in itertools.count()))
         assert blamed(world.search(Settings(seed=seed))) == [60]
+
+
+def test_a_machine_that_slows_every_other_process_accuses_nobody():
+    for seed in range(4):
+        (end,) = ruling(World(1, {}, itertools.cycle([1.0, 2.0])).measure, Settings(seed=seed))
+        assert end.verdict != "slower"
+
+
+def test_heavy_noise_does_not_clear_a_step():
+    for seed in range(20):
+        rng = random.Random(seed)
+        world = World(1, {1: 1.5}, (rng.lognormvariate(0, 0.4) for _ in itertools.count()))
+        assert ruling(world.measure, Settings(seed=seed))[0].verdict != "same"
+
+
+def test_a_certain_difference_far_below_the_threshold_is_no_slowdown():
+    assert ruling(quiet(1, {1: 1.04}).measure)[0].verdict == "same"
+
+
+@pytest.mark.parametrize("other", [{}, {9: 2.0}])
+def test_a_suspect_that_fresh_samples_clear_is_not_blamed_and_the_next_needs_more_proof(monkeypatch, other):
+    seeming, real, beside, proofs = quiet(30, {9: 3.0}), quiet(30, {}), quiet(30, other), []
+
+    def measure(request):
+        worlds = {"time": real if request.blocks[0].role == "confirm" else seeming, "other": beside}
+        return [s for name, world in worlds.items() for s in world.measure(request) if s.benchmark == name]
+
+    def watched(*arguments, **named):
+        proofs.extend([(named["lead"], named["proof"])] if "lead" in named else [])
+        return compare(*arguments, **named)
+
+    monkeypatch.setattr("bisect_perf.search.steps.compare", watched)
+    answer = drive(find_steps(line(30), ("time", "other"), Settings()), measure)
+    assert [step.benchmarks for step in answer.steps] == [{"other"}] * len(other)
+    assert (proofs[0], proofs[1][1]) == (("time", 1000), 3000)
 
 
 def witnessed(time, wall, noise=None, commits=30):

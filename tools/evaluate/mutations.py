@@ -1,0 +1,100 @@
+"""Do the tests notice a broken verdict? Breaks a copy of the product in one place at a time, and runs them.
+
+python tools/evaluate/mutations.py [NUMBER ...]
+
+Each mutation names the tests that should notice, so that the whole takes minutes. One whose text is no longer in its
+file is an error: move it to where that rule now lives.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+STATS, SEARCH, UNTIDY = "stats", "search/test_search.py -k 'not calibration'", "search/test_untidy.py"
+VERDICT, SCRATCH, SCRIPTS = "pipeline/test_verdict.py", "measure/test_scratch.py", "workload_kinds/test_scripts.py"
+FAILURES, CHECKOUT = "probe/test_survived_failures.py", "history/test_checkout.py"
+
+MUTATIONS = [
+    ("stats/e_values.py", "return 2 * (_HELD_BACK", "return 2.1 * (_HELD_BACK", STATS),
+    ("stats/e_values.py", "shifted = value - side * self._smallest", "shifted = value", STATS),
+    ("stats/thresholds.py", "CONFIRMED * (failures + 1) * (failures + 2) / 2", "CONFIRMED", STATS),
+    (
+        "stats/thresholds.py",
+        "max(DIFFERENT, benchmarks / FALSE_ALARMS)",
+        "DIFFERENT",
+        "commands/test_gate.py -k budget",
+    ),
+    ("search/compare.py", 'self._best["slower"] >= self._proof', 'self._best["slower"] >= 2', UNTIDY),
+    ("search/compare.py", 'self._best["no_step"] < RULED_OUT', 'self._best["no_step"] < 1', UNTIDY),
+    ("search/compare.py", "if change.ratio >= noticeable and", "if True or", SEARCH),
+    ("search/compare.py", "if any(map(self._timed_out, called_fast)):", "if False:", UNTIDY),
+    ("search/compare.py", "self._evidence.failures(point, self._benchmark)[-1:]", "()", UNTIDY),
+    ("search/compare.py", "against_a_tail(*self._logs(), self._smallest) < proof", "False", UNTIDY),
+    ("search/compare.py", "evidence.coin.choice(pair) if by_coin", "pair[taken % 2] if by_coin", UNTIDY),
+    ("search/compare.py", "{} if _any_slower(tests) else {name", "{} if True else {name", UNTIDY),
+    ("search/steps.py", 'if results[lead].verdict != "slower":', 'if results[lead].verdict == "faster":', UNTIDY),
+    ("search/steps.py", "failures += 1", "failures += 0", UNTIDY),
+    ("search/falls.py", "for look in (self._by_edits, self._by_dips):", "for look in (self._by_dips,):", UNTIDY),
+    ("search/falls.py", "for look in (self._by_edits, self._by_dips):", "for look in (self._by_edits,):", UNTIDY),
+    ("search/findings.py", "if step.pair not in history[change.benchmark]", "if True", UNTIDY),
+    ("search/findings.py", "if left and (plain or not self.has_culprit(name)):", "if False:", UNTIDY),
+    ("search/evidence.py", " or objection(sample, self.settings.reference)", "", f"{VERDICT} -k repairs"),
+    ("search/evidence.py", "1 / value if sample.higher_is_better else value", "value", "workload_kinds -k lower_rate"),
+    ("search/baseline.py", "sample.printed.among not in counts", "False", f"{VERDICT} -k gap"),
+    ("pipeline/verdict.py", "ruled_out(ends, fixes) and not doubts", "ruled_out(ends, fixes)", f"{VERDICT} -k bounded"),
+    ("pipeline/verdict.py", "bool(ends) and all(", "bool(ends) and any(", f"{VERDICT} -k bounded"),
+    ("pipeline/comparable.py", "if all(sample.error for sample in side):", "if False:", f"{VERDICT} -k gap"),
+    ("pipeline/comparable.py", "if shared and not failure.certain:", "if shared:", f"{VERDICT} -k gap"),
+    ("pipeline/attribution.py", " and not step.doubted_merge", "", "pipeline -k merge"),
+    ("workloads/printed/behaviour.py", "sample.value <= sample.seconds", "True", f"{SCRIPTS} -k behave"),
+    ("workloads/script.py", "refuse_if_idle(self.source.text, spec.script)", "pass", f"{SCRIPTS} -k gate"),
+    ("workloads/script.py", "witnesses=tuple(witnesses)", "witnesses=()", f"{VERDICT} -k outside"),
+    ("probe/script.py", "foreign = isinstance(text, str) and", "foreign = False and", f"{VERDICT} -k shifts"),
+    ("probe/failures.py", "lambda result, *_: seen.ended(result[1])", "lambda *_: None", FAILURES),
+    (
+        "probe/events.py",
+        "if file and not os.path.realpath",
+        "if False and not os.path.realpath",
+        f"{SCRATCH} -k copy_of",
+    ),
+    ("probe/guard.py", "self._unshare(root, path if follows", "print(root, path if follows", f"{SCRATCH} -k nothing"),
+    ("measure/store.py", "if state_of(json.loads(names)) != state:", "if False:", f"{SCRATCH} -k edited"),
+    ("measure/sampler.py", "if _failed(samples) != failed:", "if False:", f"{SCRATCH} -k tried_again"),
+    ("history/gaps.py", "if any(_marker(gap) in content for content in contents):", "if False:", f"{CHECKOUT} -k gap"),
+    ("cli/commands.py", '"inconclusive": 3}', '"inconclusive": 0}', "commands/test_gate.py -k spent_budget"),
+]
+
+
+def failing_test(copy: Path, file: str, old: str, new: str, tests: str) -> str | None:
+    path = copy / "tools/bisect/bisect_perf" / file
+    whole = path.read_text("utf-8")
+    if old not in whole:
+        sys.exit(f"{file} no longer holds `{old}`.")
+    path.write_text(whole.replace(old, new, 1), "utf-8")
+    variables = {**os.environ, "PYTHONPATH": str(copy / "tools/bisect"), "PYTHONDONTWRITEBYTECODE": "1"}
+    command = f"{sys.executable} -m pytest -xq tests/{tests}"
+    done = subprocess.run(command, shell=True, cwd=copy, env=variables, capture_output=True, text=True)
+    path.write_text(whole, "utf-8")
+    failed = re.search(r"^FAILED \S+::(\w+)", done.stdout, re.MULTILINE)
+    return failed and failed[1]
+
+
+def main() -> None:
+    numbers = [*map(int, sys.argv[1:])] or range(1, len(MUTATIONS) + 1)
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copytree(ROOT, Path(folder, "copy"), ignore=shutil.ignore_patterns(".*", "__pycache__"))
+        missed = 0
+        for number in numbers:
+            file, old, *rest = MUTATIONS[number - 1]
+            missed += not (test := failing_test(copy, file, old, *rest))
+            print(f"{number:2} {file}: {old}\n   {test or 'MISSED'}", flush=True)
+    sys.exit(f"{missed} of {len(numbers)} were missed." if missed else 0)
+
+
+if __name__ == "__main__":
+    main()
