@@ -51,3 +51,12 @@ def test_an_exact_python_gets_a_working_environment(index):
     environment = open_toolchain(Options(python=exact)).builder.environment(Point(exact, (("lib", "1.0"),)))
     shown = subprocess.check_output([environment.python, "-c", "import lib, sys; print(sys.hexversion)"])
     assert int(shown) == sys.hexversion
+
+
+def test_a_search_runs_on_the_oldest_python(project, search):
+    if (oldest := f"3.{pythons.OLDEST}") not in pythons._installed():
+        pytest.skip(f"Python {oldest} is not installed.")
+    culprit = project.commit(factor=3)
+    outcome = search("--python", oldest)
+    assert outcome.commits == [culprit]
+    assert f"Python {oldest}" in outcome.out
