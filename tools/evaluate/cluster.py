@@ -9,11 +9,12 @@ ordinary speed lasts 1. Builds and the network cost nothing here.
 import argparse
 import random
 import statistics
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import cycle, product
 
 from simulation import World, position, recorded, recorded_columns
 
@@ -29,8 +30,9 @@ class Cluster(World):
         self.slowness, self.elapsed = slowness, 0.0
 
     def measure(self, request: Measure) -> list[Sample]:
-        placed = list(enumerate(request.blocks))
-        self.elapsed += max(self.slowness[worker] * len(block.points) for worker, block in placed)
+        placed = list(zip(cycle(range(len(self.slowness))), request.blocks))
+        turns = Counter(worker for worker, block in placed for _ in block.points)
+        self.elapsed += max(self.slowness[worker] * count for worker, count in turns.items())
         return [
             Sample(
                 point,
