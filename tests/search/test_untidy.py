@@ -94,6 +94,15 @@ def test_no_change_takes_enough_of_the_suspected_side_to_have_met_its_tail(secon
     assert (end.verdict, sum(sample.point == ENDS[1] for sample in taken)) == ("same", needed)
 
 
+@pytest.mark.parametrize(("floor", "tail", "intermittent"), [(25, 3, False), (1.5, 10, True)])
+def test_a_slow_tail_is_followed_only_if_it_costs_more_than_the_step_beneath_it(floor, tail, intermittent):
+    world, hit = quiet(1, {1: floor}), one_in(2)
+    (end,) = ruling(
+        lambda r: [replace(s, value=s.value * tail) if s.point == ENDS[1] and hit() else s for s in world.measure(r)]
+    )
+    assert (end.verdict, end.intermittent) == ("slower", intermittent)
+
+
 def test_one_stall_does_not_stand_in_the_way_of_no_change():
     world, stalls = quiet(1, {}), one_in(1000, start=3)
     ends = ruling(lambda r: [replace(s, value=50) if s.point == ENDS[1] and stalls() else s for s in world.measure(r)])

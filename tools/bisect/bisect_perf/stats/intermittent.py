@@ -52,7 +52,8 @@ def looks_intermittent(first: Sequence[float], second: Sequence[float], smallest
     """Does the second have a slow tail that the first lacks? This chooses an estimate, and proves nothing."""
     far_first, far_second = _far(first), _far(second)
     if far_second >= 2 and far_second / len(second) > max(_SHARE / 3, 3 * far_first / len(first)):
-        return True
+        # Where every process is slower by more than the tail adds, the floor tells the story in far fewer samples.
+        return log_mean(second) - min(second) > min(second) - min(first)
     # A tail within the reach of noise counts only where both tails are known, and the floor has not moved.
     return (
         min(len(first), len(second)) >= _KNOWN_TAIL
