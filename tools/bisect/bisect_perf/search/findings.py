@@ -119,6 +119,7 @@ class Answer:
     narrowed: Step | None = None
     """If time ran out while a step was being sought, the unconfirmed range that was left."""
     out_of_time: bool = False
+    interrupted: bool = False
 
 
 class Findings:

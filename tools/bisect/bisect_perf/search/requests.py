@@ -8,7 +8,7 @@ samples resumes it.
 import math
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from bisect_perf.model import Block, Line, Point, Sample
 
@@ -48,11 +48,37 @@ class Settings:
 
 
 @dataclass(frozen=True)
+class Outlook:
+    """How a search stands, for a person who is waiting for it. Each field is None where nothing can be said."""
+
+    left: Pair | None = None
+    """The range that is thought to hold the step."""
+    changes: int | None = None
+    """How many releases, commits or upgrades that range holds."""
+    ratio: float | None = None
+    """The best guess so far at the ratio across it, later over earlier."""
+    processes_to_go: int | None = None
+    """A guess at how many more it takes to settle this step, or this comparison."""
+
+
+@dataclass(frozen=True)
 class Measure:
-    """Asks for the samples of these blocks. `purpose` is for the user to read."""
+    """Asks for the samples of these blocks. `purpose` and `outlook` are for the user to read."""
 
     blocks: tuple[Block, ...]
     purpose: str
+    outlook: Outlook = Outlook()
+
+
+@dataclass(frozen=True)
+class News:
+    """Tells of a step in the direction sought, as soon as it is suspected, confirmed, cleared or found to be undone."""
+
+    state: Literal["suspect", "confirmed", "cleared", "undone"]
+    points: tuple[Point, ...]
+    """From the point before the step to the one after it. There are more than two if it is a range."""
+    benchmark: str
+    ratio: float | None = None
 
 
 @dataclass(frozen=True)
@@ -78,7 +104,7 @@ class OutOfTime(Exception):
     """Raised in place of a reply when the budget is spent."""
 
 
-Search = Generator[Measure | Refine | Undoing, Any, T]
+Search = Generator[Measure | Refine | Undoing | News, Any, T]
 
 
 def drive(
@@ -86,6 +112,7 @@ def drive(
     measure: Callable[[Measure], Sequence[Sample]],
     zoom: Callable[[Point, Point], Line | None] = lambda before, after: None,
     undoing: Callable[[Undoing], Mapping[int, float]] = lambda request: {},
+    hear: Callable[[News], None] = lambda news: None,
 ) -> T:
     """Reply to a search until it has its answer."""
     try:
@@ -100,10 +127,13 @@ def drive(
                         reply = zoom(request.before, request.after)
                     case Undoing():
                         reply = undoing(request)
-            except OutOfTime as spent:
-                request = search.throw(spent)
+                    case News():
+                        hear(request)
+                        reply = None
+            except (OutOfTime, KeyboardInterrupt) as stop:
+                request = search.throw(stop)
             else:
                 request = search.send(reply)
-    except StopIteration as stop:
-        answer: T = stop.value
+    except StopIteration as end:
+        answer: T = end.value
         return answer

@@ -9,7 +9,7 @@ from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.falls import weigh_falls
 from bisect_perf.search.findings import Answer, Findings, Span, Step, Suspect, fast_first
 from bisect_perf.search.locate import Narrowing, rises_twice
-from bisect_perf.search.requests import OutOfTime, Search, Settings
+from bisect_perf.search.requests import News, OutOfTime, Search, Settings
 from bisect_perf.stats.thresholds import proof_to_confirm
 
 __all__ = ["Answer", "Step", "find_steps"]
@@ -27,7 +27,14 @@ def find_steps(line: Line, benchmarks: tuple[str, ...], settings: Settings) -> S
         ends = yield from compare(evidence, fast_first(whole.pair, sign), benchmarks, "comparing the ends")
         findings.set_ends(ends)
         while suspect := (yield from _find(agenda, narrowing)):
-            if changes := (yield from _confirm(evidence, findings, suspect, proof_to_confirm(failures))):
+            is_news = suspect.sign == sign and suspect.span.pair not in findings.steps
+            if is_news:
+                yield News("suspect", suspect.span.points, suspect.benchmark)
+            changes = yield from _confirm(evidence, findings, suspect, proof_to_confirm(failures))
+            if is_news:
+                ratio = next((change.ratio for change in changes if change.benchmark == suspect.benchmark), None)
+                yield News("confirmed" if changes else "cleared", suspect.span.points, suspect.benchmark, ratio)
+            if changes:
                 step, rest = findings.add(suspect, changes), narrowing.accept()
                 if (yield from rises_twice(evidence, suspect)):
                     findings.steps[step.pair] = replace(step, gradual=True)
@@ -36,11 +43,10 @@ def find_steps(line: Line, benchmarks: tuple[str, ...], settings: Settings) -> S
             else:
                 failures += 1
                 narrowing.reject(keep={point for pair in findings.steps for point in pair})
-    except OutOfTime:
-        left = narrowing.likely_range
-        return replace(
-            findings.answer(), narrowed=Step(left.points, left.enclosing) if left else None, out_of_time=True
-        )
+    except (OutOfTime, KeyboardInterrupt) as stop:
+        left, interrupted = narrowing.likely_range, isinstance(stop, KeyboardInterrupt)
+        narrowed = Step(left.points, left.enclosing) if left else None
+        return replace(findings.answer(), narrowed=narrowed, out_of_time=not interrupted, interrupted=interrupted)
     return findings.answer()
 
 
