@@ -8,6 +8,10 @@ from typing import Literal, NamedTuple
 
 Role = Literal["search", "confirm", "trace"]
 """Why a sample was taken. A trace is untimed, so its sample holds only `program`."""
+Method = Literal["in turn", "side by side", "one core", "slices"]
+"""How the processes of a block are timed. docs/method.md says when each way is used."""
+PAIRED: tuple[Method, ...] = ("one core", "slices")
+"""With these, each process is timed together with the block's anchor."""
 Tier = Literal["core", "quick", "full"]
 Metric = Literal["auto", "wall", "printed", "memory"]
 Pins = tuple[tuple[str, str], ...]
@@ -96,11 +100,23 @@ def stretch(before: Point, after: Point) -> str:
 
 @dataclass(frozen=True)
 class Block:
-    """A request to measure some points, in this order, on one worker: a fresh process for each."""
+    """A request to measure some points, in this order, on one worker: a fresh process for each.
+
+    If any benchmark is paired, the first point is the *anchor*. Its process may stay from one block to the next, and
+    gives samples only in the block that starts it.
+    """
 
     points: tuple[Point, ...]
     benchmarks: tuple[str, ...]
     role: Role = "search"
+    methods: tuple[tuple[str, Method], ...] = ()
+    """The benchmarks that are not to be timed in turn."""
+    shortcuts: bool = False
+    """Whether the processes may share a parent and compiled programs."""
+
+    @property
+    def anchored(self) -> bool:
+        return any(method in PAIRED for _, method in self.methods)
 
 
 class Survived(NamedTuple):
@@ -163,6 +179,18 @@ class Sample:
     printed: Printed | None = None
     inputs: tuple[str, ...] = ()
     """The files and variables that the process read, on the machine that ran it."""
+    method: Method = "in turn"
+    beside: float = 0.0
+    """For a paired sample, the anchor's value at the same time, so that `value` over this is the pair's ratio."""
+    allows: Method = "in turn"
+    """The way of pairing that would suit the benchmark, by what this process showed."""
+    peak: float = 0.0
+    """The most memory, in bytes, that the process had used."""
+
+    @property
+    def timing(self) -> str:
+        """The method, as a report names it."""
+        return "paired" if self.method in PAIRED else self.method
 
 
 @dataclass(frozen=True)

@@ -125,6 +125,7 @@ def open_measuring(options: Options, tools: Toolchain, package: str | None, prog
     memory = int(options.max_memory * 2**30) if options.max_memory else None
     with ExitStack() as stack:
         runner = Runner(workload, tools.builder.environment, tools.cache, stack.enter_context(tools.cache.scratch()))
+        stack.callback(runner.close)
         executor: Executor
         if options.cluster is None:
             executor, memory = LocalExecutor(runner, options.device), memory or default_memory()
@@ -143,11 +144,10 @@ def open_measuring(options: Options, tools: Toolchain, package: str | None, prog
             least_factor=2 * (1 + options.min_change / 100),
             listener=progress.measured,
         )
-        # Preparing two processes at once needs a second core, and a GPU cannot be shared.
-        pairs = (
-            workload.prepares_first and options.device == "cpu" and executor.width == 1 and (os.cpu_count() or 1) > 1
-        )
+        # Whether pairing holds on a GPU has not been measured, and each process there reserves most of its memory.
+        may_pair = options.device == "cpu" and options.cluster is None
+        together = 2 if may_pair and workload.prepares_first and (os.cpu_count() or 1) > 1 else 1
         settings = Settings(
-            options.min_change / 100, options.fixes, executor.width, together=2 if pairs else 1, seed=options.seed
+            options.min_change / 100, options.fixes, executor.width, together, may_pair=may_pair, seed=options.seed
         )
         yield Measuring(workload, constraints, runner, sampler, settings)

@@ -8,29 +8,62 @@ from typing import Any
 
 from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import BuildError
-from bisect_perf.measure.probing import Limits, ProbeRequest, probe
+from bisect_perf.measure.anchors import Anchors
+from bisect_perf.measure.company import Company, crowding
+from bisect_perf.measure.parents import Parents
+from bisect_perf.measure.probing import CORES, Launcher, Limits, Probe, ProbeRequest, spawn, start_probe
 from bisect_perf.measure.scratch import open_scratch
-from bisect_perf.model import Block, Point, Sample
+from bisect_perf.model import PAIRED, Block, Method, Point, Sample
+from bisect_perf.system import processes
 from bisect_perf.system.cache import Cache
+from bisect_perf.system.locks import host
 from bisect_perf.system.parallel import map_in_threads
-from bisect_perf.workloads.outcome import LISTING, Outcome
-from bisect_perf.workloads.protocol import Workload
+from bisect_perf.workloads.outcome import LISTING, OUT_OF_MEMORY, Outcome
+from bisect_perf.workloads.protocol import Staged, Workload
+
+
+def _as_timed(sample: Sample, method: Method, ratio: float | None, crowd: int) -> Sample:
+    """Record how a sample was timed in company. `ratio` is its cost over the anchor's, if it was paired."""
+    if sample.lower_bound:
+        return replace(sample, value=sample.value / crowd, seconds=sample.seconds / crowd)
+    if sample.error or (method in PAIRED and not ratio):
+        return sample
+    return replace(sample, method=method, beside=sample.value / ratio if ratio else 0.0)
+
+
+def _is_sound(sample: Sample, method: Method) -> bool:
+    """Does a sample from company mean what it would alone? A timeout does, and another try must not hide it."""
+    if sample.lower_bound or sample.skipped or sample.error.startswith("timed out"):
+        return True
+    if method == "in turn":
+        return sample.error != OUT_OF_MEMORY
+    return not sample.error and sample.allows == ("one core" if method == "side by side" else method)
 
 
 class Runner:
-    """`lasting` is a folder of its own, in which a suite's `setup_cache` lasts from one process to the next."""
+    """`lasting` is a folder of its own, in which a suite's `setup_cache` lasts from one process to the next.
+
+    Some processes stay from one block to the next, until `close`.
+    """
 
     def __init__(self, workload: Workload, build: Callable[[Point], Environment], cache: Cache, lasting: Path) -> None:
         self.workload, self.build, self._cache, self._lasting = workload, build, cache, lasting
         self._commands: set[str] = set()
+        self._anchors, self._parents = Anchors(), Parents(self._parent_request)
+
+    def close(self) -> None:
+        self._anchors.close()
+        self._parents.close()
 
     def run(self, block: Block, limits: Limits) -> list[list[Sample]]:
         """For each point, a sample of each benchmark, which holds an error where it has no value."""
         built = map_in_threads(self._built, block.points)
         environments = [each for each in built if isinstance(each, Environment)]
         self._commands.update(command for environment in environments for command in environment.commands)
+        if block.anchored and isinstance(built[0], str):
+            block = replace(block, methods=())
         take = self._trace if block.role == "trace" else self._time
-        measured = iter(take(environments, block.benchmarks, limits) if environments else ())
+        measured = iter(take(environments, block, limits) if environments else ())
         return [
             [Sample(point, name, error=each) for name in block.benchmarks] if isinstance(each, str) else next(measured)
             for point, each in zip(block.points, built, strict=True)
@@ -38,8 +71,10 @@ class Runner:
 
     def inspect(self, point: Point, benchmark: str, limits: Limits, what: Mapping[str, Any]) -> tuple[Outcome, Path]:
         """Run one untimed process for an explanation. The path is the folder that held the workload's own files."""
-        with self._request(self.build(point), [benchmark], {**what, "inspection": True}) as request:
-            return probe([request], limits, timed=False)[0], request.staged.root
+        environment, more = self.build(point), {**what, "inspection": True}
+        with host(alone=False), self._probe(environment, [benchmark], more) as probe:
+            processes.watch([probe.running], limits.seconds, limits.memory)
+            return probe.outcome(), probe.request.staged.root
 
     def _built(self, point: Point) -> Environment | str:
         """The point's environment, or the reason why there is none."""
@@ -49,51 +84,132 @@ class Runner:
             return str(error)
 
     @contextmanager
-    def _request(
-        self, environment: Environment, names: Sequence[str], more: Mapping[str, Any]
-    ) -> Iterator[ProbeRequest]:
-        (lasting := self._lasting / environment.folder.name).mkdir(exist_ok=True)
-        with open_scratch(self._cache, environment, self.workload.files, self._commands) as scratch:
-            yield ProbeRequest(
-                environment, scratch, self.workload.stage(environment, names, scratch.work, lasting), more
-            )
-
     def _probe(
-        self, environments: Sequence[Environment], names: Sequence[str], limits: Limits, trace: bool = False
-    ) -> list[Outcome]:
-        with ExitStack() as stack:
-            requests = [stack.enter_context(self._request(each, names, {"trace": trace})) for each in environments]
-            return probe(requests, limits, timed=not trace, stop_when=self.workload.has_said_enough)
+        self, environment: Environment, names: Sequence[str], more: Mapping[str, Any], launch: Launcher = spawn
+    ) -> Iterator[Probe]:
+        (lasting := self._lasting / environment.folder.name).mkdir(exist_ok=True)
+        pauses = "methods" in more and not self.workload.runs_whole
+        with open_scratch(self._cache, environment, self.workload.files, self._commands) as scratch:
+            staged = self.workload.stage(environment, names, scratch.work, lasting)
+            with start_probe(ProbeRequest(environment, scratch, staged, more, pauses), launch) as probe:
+                yield probe
 
-    def _trace(self, environments: Sequence[Environment], names: Sequence[str], limits: Limits) -> list[list[Sample]]:
-        return [
-            [Sample(outcome.point, names[-1], error="only traced", skipped=True, program=outcome.program(names[-1]))]
-            for outcome in self._probe(environments, names, limits, trace=True)
-        ]
+    @contextmanager
+    def _parent_request(self, point: Point) -> Iterator[ProbeRequest]:
+        environment = self.build(point)
+        with open_scratch(self._cache, environment, self.workload.files, ()) as scratch:
+            staged = Staged({"preload": self.workload.preload}, scratch.work, scratch.work)
+            yield ProbeRequest(environment, scratch, staged, {}, pauses=True)
 
-    def _time(self, environments: Sequence[Environment], names: Sequence[str], limits: Limits) -> list[list[Sample]]:
-        # Two processes cannot share a GPU, since each reserves most of its memory.
-        together = self.workload.prepares_first and len(environments) > 1 and environments[0].point.device == "cpu"
+    def _parent_for(self, environments: Sequence[Environment], names: Sequence[str], block: Block) -> Point | None:
+        """The point of the parent that these processes can be forked from, if there is one."""
+        points = [environment.point for environment in environments]
+        bases = {point.at(None) for point in points}
+        if not (block.shortcuts and CORES and len(bases) == 1 and self.workload.can_fork(points, names)):
+            return None
+        self.build(base := bases.pop())  # A build takes the host's lock, so it comes before a timing does.
+        return base
+
+    def _launcher(self, parent: Point | None, block: Block, limits: Limits) -> Launcher:
+        if parent is None:
+            return spawn
+        self._parents.prepare(parent, block.role == "confirm")
+        return self._parents.launcher(block.role == "confirm", limits)
+
+    def _trace(self, environments: Sequence[Environment], block: Block, limits: Limits) -> list[list[Sample]]:
+        name, parent = block.benchmarks[-1], self._parent_for(environments, block.benchmarks, block)
+        with host(alone=False), ExitStack() as stack:
+            launch = self._launcher(parent, block, limits)
+            probes = [stack.enter_context(self._probe(each, [name], {"trace": True}, launch)) for each in environments]
+            Company(probes, {}, limits).take_turns()
+            outcomes = [probe.outcome() for probe in probes]
+        return [[Sample(o.point, name, error="only traced", skipped=True, program=o.program(name))] for o in outcomes]
+
+    def _time(self, environments: Sequence[Environment], block: Block, limits: Limits) -> list[list[Sample]]:
         samples: list[list[Sample]] = [[] for _ in environments]
-        for group in self.workload.processes(names):
-            outcomes = self._probe(environments, group, limits) if together else []
-            for position, environment in enumerate(environments):
-                # A process that outgrew its share of the memory runs again alone, with all of it.
-                fitted = outcomes and outcomes[position].finished.ending != "out of memory"
-                taken = self._read(outcomes[position], group) if fitted else []
-                samples[position] += self._completed(environment, group, taken, limits)
+        for group in self.workload.processes(block.benchmarks):
+            methods: dict[str, Method] = {name: dict(block.methods).get(name, "in turn") for name in group}
+            if self.workload.runs_whole and "in turn" in methods.values():
+                methods = dict.fromkeys(group, "in turn")
+            paired = any(method in PAIRED for method in methods.values())
+            first = int(block.anchored and not paired)  # Where nothing is paired, the anchor has nothing to do.
+            taking_part = environments[first:]
+            # Two processes cannot share a GPU, since each reserves most of its memory.
+            overlap = self.workload.prepares_first and environments[0].point.device == "cpu"
+            if {*methods.values()} != {"in turn"} or (overlap and (len(taking_part) > 1 or block.shortcuts)):
+                taken = self._in_company(taking_part, methods, block, limits)
+            else:
+                taken = [[] for _ in taking_part]
+            for position, (environment, each) in enumerate(zip(taking_part, taken, strict=True), first):
+                is_anchor = paired and position == 0
+                samples[position] += each if is_anchor else self._completed(environment, group, each, limits)
         return samples
+
+    def _in_company(
+        self, environments: Sequence[Environment], methods: Mapping[str, Method], block: Block, limits: Limits
+    ) -> list[list[Sample]]:
+        """The sound samples of processes that live at one time. An anchor that was there already gives none."""
+        names, own = list(methods), {self.workload.measure_of(name): method for name, method in methods.items()}
+        sliced = [name for name, method in own.items() if method == "slices"]
+        # A measure that happens once needs an anchor that has yet to take it.
+        keeps_anchor = bool(sliced) and "one core" not in own.values()
+        anchor = self._anchors.find(environments[0].point, sliced) if keeps_anchor else None
+        new, parent = environments[bool(anchor) :], self._parent_for(environments, names, block)
+        more = {"methods": own, "executables": str(self._lasting / "executables") if block.shortcuts else None}
+        with host(alone=True), ExitStack() as others, ExitStack() as first:
+            launch = self._launcher(parent, block, limits)
+            stacks = [others if anchor or position else first for position in range(len(new))]
+            probes = [s.enter_context(self._probe(e, names, more, launch)) for s, e in zip(stacks, new, strict=True)]
+            if parent:
+                self._parents.prepare(parent, block.role == "confirm")
+                self._parents.settle(limits)
+            if anchor:
+                anchor.forget()
+                probes.insert(0, anchor)
+            elsewhere = self._anchors.resident_bytes(but=anchor) + self._parents.resident_bytes()
+            left = replace(limits, memory=limits.memory and max(limits.memory - elsewhere, 1))
+            company = Company(probes, own, left, self.workload.has_said_enough)
+            company.take_turns()
+            ratios = {name: company.slice(name) for name in sliced}
+            company.finish(staying=probes[0] if keeps_anchor else None)
+            outcomes = [probe.outcome(stays=probe.running.paused) for probe in probes]
+            if keeps_anchor and not anchor:
+                self._anchors.keep(probes[0], first, limits)
+
+        read = [[s for s in self._read(outcome, names) if _is_sound(s, methods[s.benchmark])] for outcome in outcomes]
+        # A process that has failed a paired measure may have failed the others for the same reason: its company.
+        read = [each if len(each) == len(names) else [s for s in each if not s.error or s.skipped] for each in read]
+        at_anchor = {sample.benchmark: sample.value for sample in read[0] if not sample.lower_bound}
+
+        def ratio(position: int, sample: Sample) -> float | None:
+            if methods[sample.benchmark] == "slices":
+                return ratios[self.workload.measure_of(sample.benchmark)][position]
+            beside = at_anchor.get(sample.benchmark) if methods[sample.benchmark] == "one core" else None
+            return sample.value / beside if beside else None
+
+        crowd = crowding(len(probes), own)
+        return [
+            [_as_timed(s, methods[s.benchmark], ratio(position, s), crowd) for s in each if position or not anchor]
+            for position, each in enumerate(read)
+        ]
 
     def _read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         survived = outcome.survived()
-        return [replace(s, survived=survived, inputs=outcome.inputs) for s in self.workload.read(outcome, names)]
+        samples = (replace(s, survived=survived, inputs=outcome.inputs) for s in self.workload.read(outcome, names))
+        # Processes that fail in part, or write to the same files, could get in each other's way.
+        apart = survived or outcome.written_elsewhere or outcome.created_elsewhere
+        return [replace(sample, allows="in turn") if apart else sample for sample in samples]
 
     def _completed(
         self, environment: Environment, names: list[str], taken: list[Sample], limits: Limits
     ) -> list[Sample]:
-        """Add the samples that `taken` lacks, with another process whenever one dies."""
+        """Add the samples that `taken` lacks, from a process that runs alone, and from another whenever one dies."""
         while lacking := [name for name in names if name not in {sample.benchmark for sample in taken}]:
-            taken = taken + self._read(self._probe([environment], lacking, limits)[0], lacking)
+            if limits.memory and self._anchors.resident_bytes() + self._parents.resident_bytes() > limits.memory // 4:
+                self.close()
+            with host(alone=True), self._probe(environment, lacking, {}) as probe:
+                processes.watch([probe.running], limits.seconds, limits.memory, self.workload.has_said_enough)
+                taken = taken + self._read(probe.outcome(), lacking)
             if LISTING in lacking:
                 break
         return taken

@@ -123,7 +123,7 @@ class Sampler:
         self._slowest = max([self._slowest, *(sample.seconds for sample in samples if not sample.lower_bound)])
         self._slowest_smoke_run = self._slowest if full_timeout else self._slowest_smoke_run
         self.samples += samples
-        self.runs += sum(len(block.points) for block in blocks)
+        self.runs += len({(sample.block, sample.run) for sample in samples})
         return samples
 
     def once(self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str) -> list[Sample]:

@@ -150,7 +150,9 @@ class Adviser:
                 f"{end} is the newest release of {name}." if is_newest else f"{name} has no later release to try.",
                 f"{back}.",
             ]
-        measure = partial(self._measure, proposer, Evidence(self.settings, pair), fast, slow, change)
+        evidence = Evidence(self.settings, pair)
+        evidence.shortcuts = True
+        measure = partial(self._measure, proposer, evidence, fast, slow, change)
         if (newest := measure(later[-1])) is None:
             return [f"The newest release, {later[-1]}, does not run this benchmark.", f"{back}."]
         of_fast = f"the cost of {fast} in {change.benchmark}"

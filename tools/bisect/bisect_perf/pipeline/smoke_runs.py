@@ -9,6 +9,7 @@ from bisect_perf.errors import BisectPerfError, InputError, MeasureError
 from bisect_perf.measure.sampler import Sampler
 from bisect_perf.model import Point, Sample
 from bisect_perf.pipeline.comparable import comparable
+from bisect_perf.pipeline.methods import with_methods
 from bisect_perf.report.phrases import quantity
 from bisect_perf.search.requests import Settings
 from bisect_perf.system.text import last_line
@@ -93,10 +94,12 @@ class SmokeRuns:
         for note in selection.notes:
             announce(note)
         hints = tuple(s for samples in self._results.values() for s in samples if not s.error and not s.lower_bound)
-        return selection, replace(
+        settings = replace(
             settings,
             co_measured=self._workload.co_measured(selection.benchmarks),
             hints=hints,
             witnesses=selection.witnesses,
             reference=tuple(self.at(ends[0 if settings.fixes else -1])),
         )
+        names, trials = (*selection.benchmarks, *selection.witnesses), [s for end in ends for s in self.at(end)]
+        return selection, with_methods(settings, names, trials, self._sampler.limits.memory, self._workload.runs_whole)

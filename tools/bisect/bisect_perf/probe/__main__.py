@@ -1,19 +1,39 @@
 """Carry out the request in the JSON file named by the only argument."""
 
+from __future__ import annotations
+
 import importlib
 import json
 import os
 import sys
+from typing import Any
 
-from . import device, failures
+from . import device, failures, parent
 from .events import Events
 from .guard import guard
 
 
+def _read(path: str) -> dict[str, Any]:
+    with open(path, encoding="utf-8") as file:
+        request: dict[str, Any] = json.load(file)
+    return request
+
+
+def _ballast() -> list[bytes]:
+    """Objects of random sizes, which shift whatever is allocated after them.
+
+    Otherwise a revision's processes would all lay their data out alike, and a lucky alignment would look like a step.
+    """
+    sizes = os.urandom(256)
+    return [bytes(size * (1 if index < 240 else 64)) for index, size in enumerate(sizes)]
+
+
 def main() -> None:
     del sys.path[0]  # The working directory must not shadow the revision.
-    with open(sys.argv[1], encoding="utf-8") as file:
-        request = json.load(file)
+    request = _read(sys.argv[1])
+    if "preload" in request:
+        request = _read(parent.serve(request))
+    ballast = _ballast() if request.get("methods") else []  # noqa: F841
     events = Events(request)
     failures.watch(events, guard, request["root"] + os.sep)
     module = "inspection" if "inspection" in request else request["action"]

@@ -5,19 +5,23 @@ from __future__ import annotations
 import contextlib
 import functools
 import hashlib
-import os
+import itertools
 import re
-import signal
 import sys
 import time
-from typing import Any, Callable
+from typing import Any, Callable, Iterator
 
 from . import suite
 from .events import Events
 from .gauges import Repeat
-from .running_call import UNTIMED
+from .turns import Repeated, Turns
 
 _STAGE = re.compile(r"\.track_(\w+)_(lower|compile|run)\(")
+
+
+def _workload_of(name: str) -> tuple[str, str]:
+    method, _, parameters = name.partition("(")
+    return method.rpartition(".")[0], parameters
 
 
 def _harness(request: dict[str, Any], name: str) -> tuple[Any, Any]:
@@ -34,18 +38,61 @@ def _stages(request: dict[str, Any], name: str) -> Any:
     return harness.stages(match[1], size) if match and hasattr(harness, "stages") else None
 
 
-def _prepare(request: dict[str, Any], names: list[str], events: Events) -> None:
-    """Build the first workload, and take its programs through the stages that nobody has asked to time."""
-    for name in (name for name in names if suite.workload_of(name) == suite.workload_of(names[0])):
-        events.start(name, UNTIMED)
-        harness, size = _harness(request, name)
-        if hasattr(harness, "built"):
-            harness.built(size)
-        stages, match = _stages(request, name), _STAGE.search(name)
-        if stages and match and name.replace(f"_{match[2]}(", "_lower(") not in names:
-            stages.lowered  # noqa: B018
-            if match[2] == "run" and name.replace("_run(", "_compile(") not in names:
+@contextlib.contextmanager
+def _compiling_once(folder: str | None) -> Iterator[None]:
+    """Let JAX keep the executable in a folder, for any process that lowers the same program. Older ones cannot."""
+    import jax
+
+    if not folder or not hasattr(jax.config, "jax_enable_compilation_cache"):
+        yield
+        return
+    from jax.experimental.compilation_cache import compilation_cache
+
+    jax.config.update("jax_compilation_cache_dir", folder)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    try:
+        jax.config.update("jax_enable_compilation_cache", True)
+        compilation_cache.reset_cache()
+        yield
+    finally:
+        jax.config.update("jax_enable_compilation_cache", False)
+        compilation_cache.reset_cache()
+
+
+def _prepare(request: dict[str, Any], name: str, stage: str) -> None:
+    """Build a benchmark's workload, and take its program through the stages before its own."""
+    harness, size = _harness(request, name)
+    if hasattr(harness, "built"):
+        harness.built(size)
+    if stage in ("compile", "run") and (stages := _stages(request, name)):
+        stages.lowered  # noqa: B018
+        if stage == "run":
+            # A later measure may read this program's compile time, unless only run times are asked for.
+            only_runs = all(_STAGE.search(each) for each in request["names"])
+            with _compiling_once(request.get("executables") if only_runs else None):
                 stages.compiled  # noqa: B018
+
+
+def _repeated(request: dict[str, Any], name: str) -> Repeated:
+    """The call that the harness would repeat for a run time, after one that fills the caches."""
+    (harness, size), match = _harness(request, name), _STAGE.search(name)
+    assert match
+    stages, wait = _stages(request, name), sys.modules[harness.built.__module__].wait
+    function, args = (stages.compiled[0], stages.args) if stages else harness.call(match[1], size)
+
+    def batch() -> float:
+        started = time.perf_counter()
+        wait(function(*args))
+        return time.perf_counter() - started
+
+    batch()
+    return Repeated(batch)
+
+
+def _set_clock(request: dict[str, Any], name: str, clock: Callable[[], float]) -> None:
+    """The harness has no setting for its clock, and editing it would retire every recorded result."""
+    module: Any = sys.modules[_harness(request, name)[0].built.__module__]
+    module.once = functools.partial(module.once, clock=clock)
 
 
 class _Fingerprints:
@@ -66,14 +113,30 @@ def run(request: dict[str, Any], events: Events) -> None:
     fingerprints = _Fingerprints(request, events)
     if request.get("trace"):
         return fingerprints.send(names[-1])
-    started = time.perf_counter()
-    with contextlib.suppress(Exception):  # The measure itself will meet the same error, and report it.
-        _prepare(request, names, events)
-    prepared = time.perf_counter() - started
-    if request["pause"]:
-        os.kill(os.getpid(), signal.SIGSTOP)
-    for name in suite.measured(request, events, prepared):
-        fingerprints.send(name)
+    turns, sliced = Turns(request, events), {}
+    for _, group in itertools.groupby(names, _workload_of):
+        turns.restart()  # Measures of one workload build on each other, so each is charged for those before it.
+        for name in group:
+            stage = match[2] if (match := _STAGE.search(name)) else ""
+            with suite.reporting(name, events):
+                _prepare(request, name, stage)
+                if stage == "run" and turns.methods.get(name) == "slices":
+                    events.start(name)
+                    sliced[name] = _repeated(request, name)
+                elif stage == "run":
+                    suite.take(request, name, events, turns, allows="slices")
+                elif stage:
+                    _set_clock(request, name, turns.clock(name))
+                    suite.take(request, name, events, turns, can_share=True)
+                    _set_clock(request, name, time.perf_counter)
+                else:
+                    suite.take(request, name, events, turns)
+                fingerprints.send(name)
+    if sliced:
+        try:
+            turns.serve(sliced)
+        except BaseException as error:
+            events.failure(None, error)
 
 
 def _bare_call(harness: Any, measure: str, size: Any) -> Callable[[], Any] | None:

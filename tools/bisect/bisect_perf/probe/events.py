@@ -11,24 +11,36 @@ from typing import Any
 _OURS = (os.path.dirname(__file__), "<frozen ", os.path.join(os.path.dirname(os.__file__), "runpy.py"))
 
 
+def peak_memory() -> float:
+    """The peak resident size in bytes. On Linux, `ru_maxrss` would include the peak of our parent process."""
+    try:
+        with open("/proc/self/status") as status:
+            return next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
+    except (OSError, StopIteration):
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
 class Events:
     def __init__(self, request: dict[str, Any]) -> None:
-        self._path, self._modules, self._home = request["events"], request["modules"], request["revision"]
+        self.path, self._modules, self._home = request["events"], request["modules"], request["revision"]
 
     def send(self, **event: Any) -> None:
-        with open(self._path, "a", encoding="utf-8") as file:
+        with open(self.path, "a", encoding="utf-8") as file:
             file.write(json.dumps(event) + "\n")
 
     def start(self, name: str, unit: str = "seconds", **more: int) -> None:
         self.send(event="start", name=name, unit=unit, moment=time.time(), **more)
 
-    def value(self, name: str, value: float, unit: str, seconds: float) -> None:
+    def value(self, name: str, value: float, unit: str, seconds: float, **facts: Any) -> None:
         # The check goes by file path, since a commit often claims the version of the release before it.
         files = [getattr(sys.modules[module], "__file__", None) for module in self._modules if module in sys.modules]
         for file in files:
             if file and not os.path.realpath(file).startswith(self._home + os.sep):
                 raise ImportError(f"{file} was imported in place of the revision under test")
-        self.send(event="value", name=name, value=value, unit=unit, seconds=seconds, imported=bool(files))
+        facts.update(imported=bool(files), peak=peak_memory())
+        self.send(event="value", name=name, value=value, unit=unit, seconds=seconds, **facts)
 
     def failure(self, name: str | None, error: BaseException) -> None:
         """With no name, everything that the process still owes has failed."""

@@ -1,4 +1,4 @@
-"""Timing a statement, and reading this process's peak memory."""
+"""Timing a statement."""
 
 from __future__ import annotations
 
@@ -20,17 +20,6 @@ _TOTAL_SECONDS = 0.2
 """Processes differ more than the batches within one do, so timing for longer would gain little."""
 _DEFAULT_REPEAT = 7
 """IPython's `%timeit` times this many batches."""
-
-
-def peak_memory() -> float:
-    """The peak resident size in bytes. On Linux, `ru_maxrss` would include the peak of our parent process."""
-    try:
-        with open("/proc/self/status") as status:
-            return next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
-    except (OSError, StopIteration):
-        import resource
-
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def _wait(value: Any) -> Any:
@@ -95,6 +84,11 @@ def batches(timed: Callable[[int], float], number: int = 0, repeat: int = 0) -> 
     return turns, taken
 
 
+def median(values: list[float]) -> float:
+    """Importing `statistics` would load modules whose import a reproducer may mean to time."""
+    return sorted(values)[len(values) // 2]
+
+
 def steady_time(turns: int, seconds: list[float]) -> float:
     """The median seconds of one turn of some `batches`."""
-    return sorted(seconds)[len(seconds) // 2] / turns
+    return median(seconds) / turns

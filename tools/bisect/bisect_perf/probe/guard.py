@@ -60,6 +60,10 @@ def _absolute(path: Any) -> str | None:
 
 class Guard:
     def __init__(self, folder: str) -> None:
+        self.move_to(folder)
+
+    def move_to(self, folder: str) -> None:
+        """A forked process has scratch folders of its own."""
         self._folder, self._noted = folder, {""}
         with _open(f"{folder}/layout", "rb") as file:
             groups = os.fsdecode(file.read()).split("\0\0")

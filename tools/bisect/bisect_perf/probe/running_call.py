@@ -16,7 +16,7 @@ from .events import Events
 
 UNTIMED = ""
 """The unit of a `start` event after which the process does something that is not the benchmark's cost."""
-_WALL_CLOCKS = (time.perf_counter, time.monotonic, time.time)
+WALL_CLOCKS = (time.perf_counter, time.monotonic, time.time)
 _QUICK_SECONDS, _QUICK_ANNOUNCED = 1e-4, 100
 """Writing an event disturbs a very quick call after it. So after this many such calls in a row, none is announced."""
 _START_IN_CHILD = """
@@ -27,8 +27,8 @@ with open(__import__('os').environ['BISECT_PERF_EVENTS'], 'a') as _bisect_perf_f
 
 
 class _Announcer:
-    def __init__(self, benchmark: Any, name: str, events: Events, path: str) -> None:
-        self._benchmark, self._name, self._events, self._path = benchmark, name, events, path
+    def __init__(self, benchmark: Any, name: str, events: Events) -> None:
+        self._benchmark, self._name, self._events = benchmark, name, events
         self._redo_setup, self._benchmark_timing = benchmark.redo_setup, benchmark.benchmark_timing
         self._calls, self._quick, self._announced = 1, 0, False
         self._started: float | None = None
@@ -47,7 +47,7 @@ class _Announcer:
         """asv_runner calls this just before it starts its clock."""
         self._end()
         self._redo_setup()
-        self._announced = self._quick < _QUICK_ANNOUNCED and self._benchmark.timer in _WALL_CLOCKS
+        self._announced = self._quick < _QUICK_ANNOUNCED and self._benchmark.timer in WALL_CLOCKS
         if self._announced:
             self._events.send(**self._start_event(), moment=time.time())
         self._started = time.perf_counter()
@@ -58,7 +58,7 @@ class _Announcer:
         def announcing() -> tuple[str, str]:
             stmt, setup = (given, "") if isinstance(given := code(), str) else given
             start = json.dumps(self._start_event())[:-1] + ', "moment":'
-            timer.env = {**(timer.env or {}), "BISECT_PERF_EVENTS": self._path, "BISECT_PERF_START": start}
+            timer.env = {**(timer.env or {}), "BISECT_PERF_EVENTS": self._events.path, "BISECT_PERF_START": start}
             self._announced, self._started = True, time.perf_counter()
             return stmt, textwrap.dedent(setup) + _START_IN_CHILD
 
@@ -79,7 +79,6 @@ class _Announcer:
         return self._benchmark_timing(SimpleNamespace(timeit=batch), *arguments, **options)
 
 
-def announce_calls(benchmark: Any, name: str, events: Events, path: str) -> None:
-    """`path` is the file of the events."""
-    announcer = _Announcer(benchmark, name, events, path)
+def announce_calls(benchmark: Any, name: str, events: Events) -> None:
+    announcer = _Announcer(benchmark, name, events)
     benchmark.redo_setup, benchmark.benchmark_timing = announcer.redo_setup, announcer.benchmark_timing

@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 import os
 import sys
-import time
 from types import ModuleType
 from typing import Any, Callable
 
-from .events import Events
+from .events import Events, peak_memory
 from .failures import instrumented
-from .gauges import Repeat, peak_memory
+from .gauges import Repeat
 from .guard import guard
+from .turns import Turns, Usage, own_clock
 
 _FOREIGN = "\x1b[10m"
 """Marks the lines that installed code prints. To a terminal it means "use the default font"."""
@@ -58,12 +58,14 @@ def execute(request: dict[str, Any]) -> dict[str, float]:
 def run(request: dict[str, Any], events: Events, execute: Callable[..., dict[str, float]] = execute) -> None:
     for stream in (sys.stdout, sys.stderr):
         _mark_foreign_output(stream, guard.installed if guard else ())
+    clock = Turns(request, events).clock("wall")
     events.start("wall")
-    started = time.perf_counter()
+    usage, started = Usage.now(), clock()
     try:
         timings = execute(request)
-        wall = time.perf_counter() - started
-        events.value("wall", wall, "seconds", wall)
+        wall = clock() - started
+        allows = "one core" if usage.since().is_one_busy_thread and not timings else "in turn"
+        events.value("wall", wall, "seconds", wall, allows=allows, own_clock=clock is own_clock)
         events.value("memory", peak_memory(), "bytes", wall)
         for label, seconds in timings.items():
             events.value("%" + label, seconds, "seconds", wall)

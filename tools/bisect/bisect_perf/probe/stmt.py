@@ -6,11 +6,11 @@ import ast
 import gc
 import os
 import sys
-import time
 from typing import Any, Callable
 
-from .events import Events
-from .gauges import Repeat, Statement, batches, collecting, peak_memory, steady_time
+from .events import Events, peak_memory
+from .gauges import Repeat, Statement, batches, collecting, steady_time
+from .turns import Repeated, Turns, calls_in_a_slice
 
 
 def _namespace() -> dict[str, Any]:
@@ -26,17 +26,23 @@ def prepare(request: dict[str, Any]) -> Statement:
 
 
 def run(request: dict[str, Any], events: Events) -> None:
-    started = time.perf_counter()
+    turns = Turns(request, events)
     try:
         statement = prepare(request)
-        events.start("first", calls=1)
-        first = statement.time()
-        events.value("first", first, "seconds", time.perf_counter() - started)
-        events.value("memory", peak_memory(), "bytes", time.perf_counter() - started)
-        if request["steady"]:
+        with turns.turn("first", can_share=True) as facts:
+            events.start("first", calls=1)
+            first = statement.time(clock=turns.clock("first"))
+        events.value("first", first, "seconds", turns.seconds(), **facts)
+        events.value("memory", peak_memory(), "bytes", turns.seconds())
+        if turns.methods.get("steady") == "slices":
             events.start("steady")
-            steady = steady_time(*batches(statement.time))
-            events.value("steady", steady, "seconds", time.perf_counter() - started)
+            calls = calls_in_a_slice(statement.time)
+            turns.serve({"steady": Repeated(lambda: statement.time(calls) / calls, calls)})
+        elif request["steady"]:
+            with turns.turn("steady"):
+                events.start("steady")
+                steady = steady_time(*batches(statement.time))
+            events.value("steady", steady, "seconds", turns.seconds(), allows="slices")
     except BaseException as error:
         events.failure(None, error)
 

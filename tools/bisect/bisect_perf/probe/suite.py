@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import faulthandler
+import contextlib
 import functools
 import hashlib
 import itertools
@@ -15,13 +15,13 @@ import statistics
 import subprocess
 import sys
 import textwrap
-import time
 from typing import Any, Iterator, Sequence
 
-from .events import Events
-from .gauges import Repeat, peak_memory
-from .running_call import UNTIMED, announce_calls
+from .events import Events, peak_memory
+from .gauges import Repeat
+from .running_call import UNTIMED, WALL_CLOCKS, announce_calls
 from .stmt import as_function
+from .turns import Repeated, Turns
 
 _ADDRESS = re.compile(r" at 0x[\da-fA-F]+(?=[>;,])")
 
@@ -110,22 +110,44 @@ def _number(result: Any) -> float:
     return float(value)
 
 
-def _measure(request: dict[str, Any], benchmark: Any, name: str, events: Events) -> float:
+def _can_be_sliced(benchmark: Any) -> bool:
+    """A benchmark that limits its repeats to one or two may be unable to run more often."""
+    if not hasattr(benchmark, "benchmark_timing") or benchmark.name.rpartition(".")[2].lower().startswith("timeraw"):
+        return False
+    most = benchmark.repeat[1] if isinstance(benchmark.repeat, (tuple, list)) else benchmark.repeat
+    return most not in (1, 2)
+
+
+def _time_in_slices(benchmark: Any, name: str, turns: Turns) -> None:
+    """asv_runner still warms the benchmark up and chooses its number of calls, and each batch is one of its samples."""
+    plain = benchmark.benchmark_timing
+
+    def benchmark_timing(timer: Any, min_repeat: int, max_repeat: int, **options: Any) -> Any:
+        _, number = plain(timer, 0, 0, **options)
+        repeated = Repeated(lambda: timer.timeit(number) / number, number, benchmark.timer in WALL_CLOCKS)
+        return [turns.serve({name: repeated}).get(name, math.nan) * number], number
+
+    benchmark.benchmark_timing = benchmark_timing
+
+
+def _measure(benchmark: Any, name: str, events: Events, turns: Turns, can_share: bool) -> tuple[float, dict[str, Any]]:
+    """The value, and the facts that go with it."""
     from asv_runner.benchmarks.mark import SkipNotImplemented
 
-    if benchmark.timeout and request["action"] == "suite":
-        # faulthandler's thread ends the process even while the benchmark holds the interpreter's lock.
-        events.send(event="deadline", moment=time.time() + benchmark.timeout)
-        faulthandler.dump_traceback_later(benchmark.timeout, exit=True, file=2)
     if benchmark.do_setup():
         raise Skipped("its setup skips it")
     try:
+        sliceable = _can_be_sliced(benchmark)
         if hasattr(benchmark, "benchmark_timing"):
-            announce_calls(benchmark, name, events, request["events"])
-        else:
-            events.start(name, benchmark.unit)
-        result = benchmark.do_run()
-        return peak_memory() if benchmark.type == "peakmemory" else _number(result)
+            if sliceable and turns.methods.get(name) == "slices":
+                _time_in_slices(benchmark, name, turns)
+            announce_calls(benchmark, name, events)
+        with turns.turn(name, can_share) as facts:
+            if not hasattr(benchmark, "benchmark_timing"):
+                events.start(name, benchmark.unit)
+            result = benchmark.do_run()
+        value = peak_memory() if benchmark.type == "peakmemory" else _number(result)
+        return value, {"allows": "slices"} if sliceable else facts
     except SkipNotImplemented as skip:  # Any other NotImplementedError skips only in a setup.
         raise Skipped(str(skip)) from None
     finally:
@@ -133,35 +155,37 @@ def _measure(request: dict[str, Any], benchmark: Any, name: str, events: Events)
         benchmark.do_teardown()
 
 
-def workload_of(name: str) -> tuple[str, str]:
-    method, _, parameters = name.partition("(")
-    return method.rpartition(".")[0], parameters
+@contextlib.contextmanager
+def reporting(name: str, events: Events) -> Iterator[None]:
+    """A skip or a failure inside this is the benchmark's, and the process goes on."""
+    try:
+        events.start(name, UNTIMED)
+        yield
+    except Skipped as skip:
+        events.send(event="skip", name=name, text=str(skip))
+    except BaseException as error:
+        events.failure(name, error)
 
 
-def measured(request: dict[str, Any], events: Events, prepared: float = 0.0) -> Iterator[str]:
-    """Take each benchmark, and yield those that gave a value. `prepared` seconds have gone into the first."""
-    for _, group in itertools.groupby(request["names"], workload_of):
-        # Measures of one workload build on each other, so each is charged for those before it.
-        started, prepared = time.perf_counter() - prepared, 0.0
-        for name in group:
-            try:
-                events.start(name, UNTIMED)
-                benchmark = load(request, name)
-                if name not in full_names(benchmark):
-                    events.send(event="found by position", name=name)
-                value = _measure(request, benchmark, name, events)
-                events.value(name, value, benchmark.unit, time.perf_counter() - started)
-            except Skipped as skip:
-                events.send(event="skip", name=name, text=str(skip))
-            except BaseException as error:
-                events.failure(name, error)
-            else:
-                yield name
+def take(
+    request: dict[str, Any], name: str, events: Events, turns: Turns, can_share: bool = False, **known: str
+) -> None:
+    """Measure a benchmark and send its value. `known` are facts about it that only the caller has."""
+    benchmark = load(request, name)
+    if name not in full_names(benchmark):
+        events.send(event="found by position", name=name)
+    if request["action"] == "suite":
+        turns.limit(benchmark.timeout)
+    value, facts = _measure(benchmark, name, events, turns, can_share)
+    events.value(name, value, benchmark.unit, turns.seconds(), **{**facts, **known})
 
 
 def run(request: dict[str, Any], events: Events) -> None:
     enter(request)
-    list(measured(request, events))
+    turns = Turns(request, events)
+    for name in request["names"]:
+        with reporting(name, events):
+            take(request, name, events, turns)
 
 
 def inspect(request: dict[str, Any], repeat: Repeat) -> Any:

@@ -12,10 +12,13 @@ from bisect_perf.model import stretch
 from bisect_perf.search.compare import screen, second_look
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.falls import Falls
-from bisect_perf.search.findings import PLAIN_TO_SEE, Findings, Span, Step, fast_first
+from bisect_perf.search.findings import Findings, Span, Step, fast_first
 from bisect_perf.search.requests import Search
+from bisect_perf.stats.noise import PLAIN_TO_SEE
 
 _TENTATIVE_PROCESSES = 16  # For each worker, after each step. Most searches have no further step, and all pay this.
+_TENTATIVE_SECONDS, _FEWEST_TENTATIVE = 20.0, 4  # Where processes are dear, there are only as many as fill this time.
+_CHEAP_SECONDS = 60.0  # What is left may always have this much time, however quickly the first step was found.
 _LEFT_TO_A_WITNESS = math.log(1.5)  # A process does much besides what was asked for, so a little of it always changes.
 
 
@@ -38,12 +41,16 @@ class Agenda:
         self._glanced: set[tuple[Span, str, int]] = set()  # Screened for a tentative goal, perhaps too briefly.
         self._current = findings.whole
         self._falls = Falls(evidence, findings)
-        self._tentative_until = 0  # The count of processes at which tentative goals are given up.
+        # These count processes.
+        self._first_step_took = self._last_step_at = self._tentative = self._tentative_until = 0
+        self._pursued = ""  # The benchmark of the latest goal.
 
     def next_span(self) -> Search[tuple[Span, str, int] | None]:
         """A span that shows a step, with the step's benchmark and sign."""
         while True:
+            self._evidence.last_process = None
             if goal := self._clear_goal() or (yield from self._tentative_goal()):
+                self._pursued, self._evidence.last_process = goal.benchmark, self._worth(goal)
                 span = max(self._left(goal), key=lambda span: self._expected_step(span, goal))
                 shown = yield from self._shows_step(span, goal)
                 self._glanced.add((span, goal.benchmark, goal.sign))
@@ -62,13 +69,37 @@ class Agenda:
             else:
                 return None
 
+    def _worth(self, goal: _Goal) -> int | None:
+        """The count of processes at which to give a goal up. There is none until the culprits explain the ends.
+
+        They do unless plainly much is left, or so much is missing that one of them may have been undone.
+        """
+        evidence, findings, name = self._evidence, self._findings, goal.benchmark
+        if not findings.has_culprit(name) or not (left := findings.residual(name)):
+            return None
+        rises = [abs(evidence.rise(*step.pair, name) or 0.0) for step in findings.steps_in(name)]
+        if left.quantile(0.01) >= PLAIN_TO_SEE / 2 or (goal.sign != findings.sign and goal.size > min(rises) / 2):
+            return None
+        return self._last_step_at + max(self._first_step_took, int(_CHEAP_SECONDS / self._seconds(name)))
+
+    def _seconds(self, benchmark: str) -> float:
+        return max(self._evidence.seconds_per_sample(benchmark), 0.01) / self._evidence.settings.width
+
+    def give_up(self) -> None:
+        """Seek no further step in the benchmark that was being pursued."""
+        self._findings.given_up.add(self._pursued)
+
     def exclude(self, step: Step, found_in: Span, rest: Sequence[Span]) -> None:
         """Replace the latest span by its parts. That of the step stays open to the other benchmarks."""
         del self._searched[self._current]
         names = (*step.benchmarks, *self._evidence.witnesses)
         self._searched[found_in] = {(name, sign) for name in names for sign in (1, -1)}
         self._searched |= {span: set() for span in rest}
-        self._tentative_until = self._evidence.processes + _TENTATIVE_PROCESSES * self._evidence.settings.width
+        self._evidence.last_process, self._last_step_at = None, self._evidence.processes
+        self._first_step_took = self._first_step_took or self._last_step_at
+        affordable = int(_TENTATIVE_SECONDS / max(map(self._seconds, step.benchmarks)))
+        self._tentative = min(_TENTATIVE_PROCESSES * self._evidence.settings.width, max(_FEWEST_TENTATIVE, affordable))
+        self._tentative_until = self._last_step_at + self._tentative
 
     def _unexplained_witness(self) -> str | None:
         """A witness of which the steps plainly leave much, unless one is being followed already."""
@@ -82,6 +113,8 @@ class Agenda:
         return None
 
     def _left(self, goal: _Goal) -> list[Span]:
+        if goal.benchmark in self._findings.given_up:
+            return []
         key = (goal.benchmark, goal.sign)
         spans = [span for span, searched in self._searched.items() if key not in searched]
         return [span for span in spans if not (goal.tentative and (span, *key) in self._glanced)]
@@ -103,7 +136,7 @@ class Agenda:
     def _tentative_goal(self) -> Search[_Goal | None]:
         """A benchmark in which more samples suggest a further step. Half of the processes are kept for screening."""
         evidence, findings = self._evidence, self._findings
-        until = self._tentative_until - _TENTATIVE_PROCESSES // 2 * evidence.settings.width
+        until = self._tentative_until - self._tentative // 2
         for name in (name for name in findings.changed if self._left(_Goal(name, findings.sign, 0.0, tentative=True))):
             pooled = evidence.programs.differ(*findings.whole.pair, name)
             # Sample for as long as the residual could be either nothing or a large step.

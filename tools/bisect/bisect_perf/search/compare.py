@@ -1,20 +1,20 @@
 """Comparing two points: with a verdict (`compare`), or only to steer by (`screen`)."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from bisect_perf.model import Change, Role, Sample
 from bisect_perf.search.evidence import RUNS_IN_A_MEAN, Evidence
 from bisect_perf.search.requests import Pair, Search
 from bisect_perf.stats.e_values import EValues
-from bisect_perf.stats.intermittent import against_a_tail, odds_of_means, standing_out
+from bisect_perf.stats.intermittent import FEWEST_AGAINST_A_TAIL, against_a_tail, odds_of_means, standing_out
 from bisect_perf.stats.noise import step_odds
 from bisect_perf.stats.thresholds import ALSO_SLOWER, DIFFERENT, NOT_INTERMITTENT, RULED_OUT
 
 Verdict = Literal["slower", "faster", "same", "unclear"]
-Doubt = Literal["", "noise", "timeouts", "failures"]
+Doubt = Literal["", "noise", "timeouts", "failures", "unproven"]
 
 MOST_PROCESSES = 240  # Ends a test that noise keeps undecided. It is about ten times what unchanged ends take.
 _LONGER_IF_INTERMITTENT = 2  # Only its slow processes tell the sides apart, so such a test may go on for longer.
@@ -128,6 +128,14 @@ class _Test:
         return self.needs_bets or (not self._hopeless and self.tail_in_doubt(RULED_OUT if cheap else NOT_INTERMITTENT))
 
     @property
+    def fewest_more(self) -> int:
+        """The processes that it needs at the very least, since each at most doubles an e-value."""
+        if self.leaning == "unclear":
+            short = min(self._proof / self._e_values.slower, RULED_OUT / self._e_values.no_step)
+            return max(1, math.ceil(math.log2(short)))
+        return 1 if self.needs_bets else max(1, FEWEST_AGAINST_A_TAIL - len(self._sides[1]))
+
+    @property
     def needs_only_the_second(self) -> bool:
         """All that is lacking is to have seen more of the suspected side."""
         first, second = self._logs()
@@ -157,66 +165,107 @@ class _Test:
         return Comparison(self._benchmark, self.leaning, change, intermittent=intermittent)
 
 
-def _any_slower(tests: Mapping[str, _Test]) -> bool:
-    return any(test.leaning == "slower" and test.result().verdict == "slower" for test in tests.values())
-
-
-def _still_open(tests: Mapping[str, _Test], lead: str | None) -> dict[str, _Test]:
-    """The tests that the next processes are for."""
-    waiting = {name: test for name, test in tests.items() if test.needs_samples}
-    if lead and lead not in waiting:
-        confirmed = tests[lead].result().verdict == "slower"
-        return {name: test for name, test in waiting.items() if confirmed and test.needs_bets and test.looks_slower}
-    # The tail of a faster benchmark matters only for an all-clear, so it waits until one is in sight.
-    urgent = {name: test for name, test in waiting.items() if test.needs_bets or test.leaning != "faster"}
-    return urgent if urgent or _any_slower(tests) else waiting
-
-
-def _objecting(witnesses: Mapping[str, _Test], tests: Mapping[str, _Test]) -> dict[str, _Test]:
-    """The witnesses that look slower while no benchmark is: those that are proven so, or else those still unclear."""
-    looking = {} if _any_slower(tests) else {name: test for name, test in witnesses.items() if test.looks_slower}
-    proven = {name: test for name, test in looking.items() if test.result().verdict == "slower"}
-    return proven or {name: test for name, test in looking.items() if test.leaning == "unclear" or test.tail_in_doubt()}
-
-
-def compare(
-    evidence: Evidence,
-    pair: Pair,
-    benchmarks: Sequence[str],
-    purpose: str,
-    *,
-    proof: float = DIFFERENT,
-    lead: str | None = None,
-    most: int = MOST_PROCESSES,
-    min_change: float | None = None,
-) -> Search[dict[str, Comparison]]:
+class Comparing:
     """Is the second point slower? Only samples taken here count, and each benchmark stops once decided.
 
     With a `lead` this is a confirmation: the lead alone needs the e-value `proof`, and once it is decided
-    the others go on only while they look slower too. Without one, the witnesses that object are in the result too.
+    the others go on only while they look slower too. Without one, the witnesses that object are in the results too.
     """
-    role: Role = "confirm" if lead else "search"
-    batch, size = evidence.settings.batch, min_change or evidence.settings.min_change
-    tests = {n: _Test(evidence, pair, n, proof if lead in (None, n) else ALSO_SLOWER, size) for n in benchmarks}
-    witnesses = {} if lead else {name: _Test(evidence, pair, name, proof, size) for name in evidence.witnesses}
-    for taken in range(0, _LONGER_IF_INTERMITTENT * most, batch):
-        objecting = {name: test for name, test in _objecting(witnesses, tests).items() if test.needs_samples}
-        if not (waiting := _still_open(tests, lead) | objecting):
-            break
-        if taken >= most and not any(test.by_means for test in waiting.values()):
-            break
-        by_coin = not all(test.needs_only_the_second for test in waiting.values())
-        points = [evidence.coin.choice(pair) if by_coin else pair[1] for _ in range(batch)]
-        for sample in (yield from evidence.measure(points, list(waiting), purpose, role)):
-            if test := tests.get(sample.benchmark) or witnesses.get(sample.benchmark):
-                test.add(sample, by_coin)
-    all_clear = not _any_slower(tests)
-    results = {
-        name: test.result(tail_matters=all_clear or test.leaning != "faster")
-        for name, test in (tests | _objecting(witnesses, tests)).items()
-    }
-    evidence.intermittent.update(name for name, result in results.items() if result.intermittent)
-    return results
+
+    def __init__(
+        self,
+        evidence: Evidence,
+        pair: Pair,
+        benchmarks: Sequence[str],
+        purpose: str,
+        *,
+        proof: float = DIFFERENT,
+        lead: str | None = None,
+        most: int = MOST_PROCESSES,
+        min_change: float | None = None,
+    ) -> None:
+        self._evidence, self._pair, self._purpose, self._lead, self._most = evidence, pair, purpose, lead, most
+        size = min_change or evidence.settings.min_change
+        self._tests = {
+            n: _Test(evidence, pair, n, proof if lead in (None, n) else ALSO_SLOWER, size) for n in benchmarks
+        }
+        self._witnesses = {} if lead else {n: _Test(evidence, pair, n, proof, size) for n in evidence.witnesses}
+        self._assumed: Collection[str] = ()
+        self._taken, self._put_aside = 0, False
+
+    def assume_slower(self, benchmarks: Collection[str]) -> None:
+        """Take these, and only these, as slower without a proof."""
+        self._assumed = benchmarks
+
+    def _any_slower(self) -> bool:
+        proven = (test.leaning == "slower" and test.result().verdict == "slower" for test in self._tests.values())
+        return bool(self._assumed) or any(proven)
+
+    def _objecting(self) -> dict[str, _Test]:
+        """The witnesses that look slower while no benchmark is: those proven so, or else those still unclear."""
+        looking = {} if self._any_slower() else {n: test for n, test in self._witnesses.items() if test.looks_slower}
+        proven = {name: test for name, test in looking.items() if test.result().verdict == "slower"}
+        return proven or {n: test for n, test in looking.items() if test.leaning == "unclear" or test.tail_in_doubt()}
+
+    @property
+    def undecided(self) -> Mapping[str, _Test]:
+        """The tests that the next processes are for."""
+        waiting = {name: test for name, test in self._tests.items() if name not in self._assumed and test.needs_samples}
+        if self._lead and self._lead not in waiting:
+            confirmed = self._tests[self._lead].result().verdict == "slower"
+            return {name: test for name, test in waiting.items() if confirmed and test.needs_bets and test.looks_slower}
+        # The tail of a faster benchmark matters only for an all-clear, so it waits until one is in sight.
+        urgent = {name: test for name, test in waiting.items() if test.needs_bets or test.leaning != "faster"}
+        objecting = {name: test for name, test in self._objecting().items() if test.needs_samples}
+        return (urgent if urgent or self._any_slower() else waiting) | objecting
+
+    def run(self, until: Callable[[], bool] | None = None) -> Search[None]:
+        """Take samples until all is decided, or `until` says so. It may be called again."""
+        evidence, settings, pair = self._evidence, self._evidence.settings, self._pair
+        role: Role = "confirm" if self._lead else "search"
+        while (waiting := self.undecided) and self._taken < _LONGER_IF_INTERMITTENT * self._most:
+            self._put_aside = bool(until and until())
+            if self._put_aside or (self._taken >= self._most and not any(test.by_means for test in waiting.values())):
+                break
+            # The test that is nearest to its end sets the size of a block, since dear measures may drop out then.
+            needed = [test.fewest_more for test in waiting.values()]
+            hopeful = until is not None and self._taken < settings.most_together
+            size = max(settings.together, 1 if hopeful else min(*needed, settings.most_together))
+            evidence.focus(pair, sorted(waiting, key=lambda name: name != self._lead), exact=not self._lead)
+            evidence.expect(max(needed))
+            by_coin = not all(test.needs_only_the_second for test in waiting.values())
+            points = [evidence.coin.choice(pair) if by_coin else pair[1] for _ in range(size * settings.width)]
+            self._taken += len(points)
+            for sample in (yield from evidence.measure(points, list(waiting), self._purpose, role)):
+                if test := self._tests.get(sample.benchmark) or self._witnesses.get(sample.benchmark):
+                    test.add(sample, by_coin)
+        evidence.intermittent.update(name for name, result in self.results().items() if result.intermittent)
+
+    def _at_hand(self, benchmark: str) -> Change | None:
+        """The change by all the samples of the two points, whatever they were taken for."""
+        sides = [self._evidence.samples(point, benchmark) for point in self._pair]
+        return self._evidence.change(*sides) if all(sides) else None
+
+    def results(self) -> dict[str, Comparison]:
+        all_clear, undecided, results = not self._any_slower(), self.undecided, {}
+        for name, test in (self._tests | self._objecting()).items():
+            result = test.result(tail_matters=all_clear or test.leaning != "faster")
+            if name in self._assumed:
+                result = Comparison(name, "slower", self._at_hand(name))
+            elif name in undecided and result.doubt == "noise" and not self._lead:
+                doubt: Doubt = "unproven" if self._put_aside else "noise"
+                result = Comparison(name, "unclear", self._at_hand(name), doubt)
+            results[name] = result
+        return results
+
+
+def compare(
+    evidence: Evidence, pair: Pair, benchmarks: Sequence[str], purpose: str, **options: Any
+) -> Search[dict[str, Comparison]]:
+    """A `Comparing`, from its start to its results."""
+    comparing = Comparing(evidence, pair, benchmarks, purpose, **options)
+    yield from comparing.run()
+    return comparing.results()
 
 
 def screen(
@@ -243,6 +292,7 @@ def screen(
                 break
         if until is not None and evidence.processes >= until:
             return False
+        evidence.focus(pair, [benchmark])
         scarcer = int(len(slow) < len(fast))
         points = [pair[(scarcer + i) % 2] for i in range(batch)]
         yield from evidence.probe(points, benchmark, purpose)
@@ -251,6 +301,7 @@ def screen(
 
 def second_look(evidence: Evidence, pair: Pair, benchmark: str, purpose: str) -> Search[bool]:
     """`screen` after more samples of both points. A screen often ends on two or three, which may all have been slow."""
+    evidence.focus(pair, [benchmark])
     for _ in range(_SECOND_LOOK_MEANS if benchmark in evidence.intermittent else _SECOND_LOOK):
         yield from evidence.probe(pair, benchmark, purpose)
     return (yield from screen(evidence, pair, benchmark, purpose))

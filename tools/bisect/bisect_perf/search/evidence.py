@@ -5,10 +5,12 @@ import random
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from bisect_perf.model import Block, Change, Point, Role, Sample
 from bisect_perf.search.baseline import objection
-from bisect_perf.search.requests import Measure, Pair, Search, Settings
+from bisect_perf.search.pairing import Pairing
+from bisect_perf.search.requests import Measure, NotWorthMore, Outlook, Pair, Search, Settings
 from bisect_perf.search.worker_speeds import WorkerSpeeds
 from bisect_perf.stats import noise
 from bisect_perf.stats.intermittent import looks_intermittent
@@ -66,7 +68,12 @@ class Evidence:
         self.skipped: dict[Point, str] = {}
         self.intermittent: set[str] = set()  # The benchmarks that are slower in only some processes.
         self.processes = 0
+        self.last_process: int | None = None  # Asking for more raises `NotWorthMore`.
         self.ends = ends
+        self.pairing = Pairing(settings, ends[settings.fixes])
+        self.shortcuts = False  # Whether processes may take them, where no all-clear rests on those.
+        self.outlook = Outlook()
+        self._exact = False
         self._samples: dict[tuple[Point, str], list[Sample]] = defaultdict(list)
         self._failures: dict[tuple[Point, str], list[str]] = defaultdict(list)
         self._asked: set[str] = set()
@@ -78,24 +85,51 @@ class Evidence:
         for sample in settings.hints if settings.width == 1 else ():
             self._admit(sample)
 
+    def focus(self, pair: Pair, benchmarks: Sequence[str], *, exact: bool = False) -> None:
+        """Turn to a pair, whose first point should be the faster. `exact` forbids shortcuts.
+
+        Noise cancels best between processes that do alike, so a small step far from the anchor gets one of its own.
+        """
+        # A parent has one set of pins. Forking only where the coins agree on them would give the coins away.
+        self._exact = exact or pair[0].at(None) != pair[1].at(None)
+        for name in (name for name in self.pairing.paired(benchmarks) if self.usable(pair[0], name)):
+            distance, step = (abs(self.rise(*each, name) or 0.0) for each in ((self.pairing.anchor, pair[0]), pair))
+            if not self.usable(self.pairing.anchor, name) or step < 2 * noise.PLAIN_TO_SEE <= distance:
+                self.pairing.anchor = pair[0]
+        rise, sign = self.rise(*pair, benchmarks[0]) if benchmarks else None, -1 if self.settings.fixes else 1
+        self.outlook = Outlook(ratio=None if rise is None else math.exp(sign * rise))
+
+    def expect(self, processes: int) -> None:
+        self.outlook = replace(self.outlook, processes_to_go=processes)
+
     def measure(
         self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str, role: Role = "search"
     ) -> Search[list[Sample]]:
-        """Run each point, and return the samples that hold a value or a bound."""
+        """Run each point, and return the samples that hold a value or a bound, and were timed as planned."""
+        if self.last_process is not None and self.processes >= self.last_process:
+            raise NotWorthMore
         self._asked.update(benchmarks)
-        benchmarks = list(dict.fromkeys([*benchmarks, *self.witnesses]))
+        names = tuple(dict.fromkeys([*benchmarks, *self.witnesses]))
+        paired, methods = self.pairing.paired(names), self.pairing.methods(names)
         # Until the workers' speeds are known, each block starts with the same reference point: the faster end.
-        learning = self.settings.width > 1 and not self._speeds.known(benchmarks)
-        reference = (self.ends[self.settings.fixes],) if learning else ()
-        blocks = tuple(Block((*reference, *group), tuple(benchmarks), role) for group in self._grouped(points))
-        replies: Sequence[Sample] = yield Measure(blocks, purpose)
+        learning = self.settings.width > 1 and not self._speeds.known(name for name in names if name not in paired)
+        first = (self.pairing.anchor,) if paired else (self.ends[self.settings.fixes],) if learning else ()
+        shortcuts = self.shortcuts and not self._exact and self.intermittent.isdisjoint(names)
+        groups = self._grouped(points, self.settings.most_together)
+        blocks = tuple(Block((*first, *group), names, role, methods, shortcuts) for group in groups)
+        replies: Sequence[Sample] = yield Measure(blocks, purpose, self.outlook)
         self.processes += len(points)
-        kept = []
+        broken, kept = self.pairing.review(replies), []
         for sample in replies:
-            if sample.run >= len(reference):
-                kept += [sample] if self._admit(sample) else []
-            else:
+            # An anchor's value beside itself is always its level, so only the first says anything.
+            is_news = not (sample.beside and self.pairing.has_level(sample.benchmark))
+            sample = self.pairing.levelled(sample, self.samples(self.pairing.anchor, sample.benchmark))
+            if sample.run >= len(first):
+                kept += [sample] if self._admit(sample) and sample.benchmark not in broken else []
+            elif not paired:
                 self._speeds.add(sample, None if sample.error or sample.lower_bound else math.log(self._cost(sample)))
+            elif is_news:
+                self._admit(sample)
         self._speeds.review(replies)
         return kept
 
@@ -106,15 +140,16 @@ class Evidence:
             if points := [point for point in points if self.usable(point, benchmark)]:
                 yield from self.measure(points, names, purpose)
 
-    def _grouped(self, points: Sequence[Point]) -> list[tuple[Point, ...]]:
-        size = self.settings.together
+    def _grouped(self, points: Sequence[Point], most: int) -> list[tuple[Point, ...]]:
+        size = max(most, self.settings.together)
         return [tuple(points[start : start + size]) for start in range(0, len(points), size)]
 
     def trace(self, points: Iterable[Point], benchmark: str, purpose: str) -> Search[None]:
         """Learn the programs of those points that have not been asked for theirs."""
         if new := [point for point in dict.fromkeys(points) if self.programs.of(point, benchmark) is None]:
-            blocks = tuple(Block(group, (benchmark,), "trace") for group in self._grouped(new))
-            for sample in (yield Measure(blocks, purpose)):
+            groups = self._grouped(new, self.settings.together)
+            blocks = tuple(Block(group, (benchmark,), "trace", shortcuts=self.shortcuts) for group in groups)
+            for sample in (yield Measure(blocks, purpose, self.outlook)):
                 self.programs.add(sample)
 
     def _admit(self, sample: Sample) -> bool:
@@ -137,6 +172,9 @@ class Evidence:
         elif sample.value >= self._longest_timeout.get(sample.benchmark, sample).value:
             self._longest_timeout[sample.benchmark] = sample
         return True
+
+    def samples(self, point: Point, benchmark: str) -> Sequence[Sample]:
+        return self._samples.get((point, benchmark), ())
 
     def failures(self, point: Point, benchmark: str) -> Sequence[str]:
         """The error of each process that gave neither a value nor a bound."""
@@ -196,7 +234,7 @@ class Evidence:
         return noise.contrast([second], [first], self.settings.smallest).quantile(0.5)
 
     def seconds_per_sample(self, benchmark: str) -> float:
-        return statistics.fmean(s.seconds for end in self.ends for s in self._samples[end, benchmark])
+        return statistics.fmean([s.seconds for end in self.ends for s in self.samples(end, benchmark)] or [0.0])
 
     def by_means(self, before: Sequence[Sample], after: Sequence[Sample]) -> bool:
         """Must these be compared by their means, because only some processes are slower?"""

@@ -14,8 +14,9 @@ import numpy as np
 from bisect_perf.model import Line, stretch
 from bisect_perf.search.compare import screen, second_look
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.findings import PLAIN_TO_SEE, Findings, Span, Step, fast_first
+from bisect_perf.search.findings import Findings, Span, Step, fast_first
 from bisect_perf.search.requests import Pair, Refine, Search, Undoing
+from bisect_perf.stats.noise import PLAIN_TO_SEE
 
 _PROBING_SECONDS = 12.0  # For each step. Most searches have no dip, and all pay this.
 _BUILD_SECONDS = {False: 1.0, True: 12.0}  # What a new point is taken to cost besides its process, if compiled or not.

@@ -10,9 +10,8 @@ from bisect_perf.search.compare import Comparison
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.requests import Pair
 from bisect_perf.stats.intermittent import contrast_of_means
-from bisect_perf.stats.noise import Contrast, contrast
+from bisect_perf.stats.noise import PLAIN_TO_SEE, Contrast, contrast
 
-PLAIN_TO_SEE = math.log(1.8)  # About the reach of the noise. A still larger step is hardly easier to see.
 _MOST_LEFT = 0.7  # Of a cancelled rise, by estimate. It is over a half, since small steps are measured roughly.
 _SURELY_LEFT = 0.8  # Of the smallest step of interest. A rise of which this much is surely left still stands.
 _ROUNDING = 0.004  # A ratio that prints as 1.20× must not be set aside for being less than 1.2×.
@@ -131,6 +130,7 @@ class Findings:
         self.steps: dict[Pair, Step] = {}
         self.places: dict[Pair, tuple[int, ...]] = {}
         self.undoes: dict[tuple[Pair, Pair], bool] = {}  # For a rise and a later fall: does one undo the other's edits?
+        self.given_up: set[str] = set()  # The benchmarks in which a further step was sought for as long as it is worth.
         self._ends: tuple[Comparison, ...] = ()
 
     def set_ends(self, ends: Mapping[str, Comparison]) -> None:
@@ -138,9 +138,10 @@ class Findings:
         ratios = {name: end.change.ratio for name, end in ends.items() if end.verdict == "slower" and end.change}
         # The samples that it takes to see a step fall with the square of its size.
         seconds = self._evidence.seconds_per_sample
-        self.changed = sorted(ratios, key=lambda name: seconds(name) / min(math.log(ratios[name]), PLAIN_TO_SEE) ** 2)
-        # The witnesses mostly tell of the same steps, so one of them is enough.
-        self.changed = [name for name in self._evidence.witnesses if name in ratios][:1] or self.changed
+        changed = sorted(ratios, key=lambda name: seconds(name) / min(math.log(ratios[name]), PLAIN_TO_SEE) ** 2)
+        # The witnesses mostly tell of the same steps, so one of them is enough. One that is being followed stays.
+        followed = [name for name in self.changed if name in self._evidence.witnesses and name not in ends]
+        self.changed = [name for name in self._evidence.witnesses if name in ratios][:1] or changed + followed
 
     def add(self, suspect: Suspect, changes: Sequence[Change]) -> Step:
         """Record a step. One that is confirmed again, in other benchmarks, gains their changes."""
@@ -238,12 +239,12 @@ class Findings:
     def answer(self) -> Answer:
         smallest = self._evidence.settings.smallest
         cancelled = {name: self.cancelled(name) for name in self.changed}
-        # A step keeps the changes that are neither cancelled nor spent on cancelling.
+        # A step keeps the changes that show between the ends, and are neither cancelled nor spent on cancelling.
         history = {name: set(each).union(*each.values()) for name, each in cancelled.items()}
         steps = [
             replace(step, changes=changes)
             for step in self.in_order()
-            if (changes := tuple(change for change in step.changes if step.pair not in history[change.benchmark]))
+            if (changes := tuple(c for c in step.changes if step.pair not in history.get(c.benchmark, [step.pair])))
         ]
         sought = [step for step in steps if self.is_rise(step)]
         major = [step for step in sought if any(abs(math.log(c.ratio)) >= smallest - _ROUNDING for c in step.changes)]
@@ -254,7 +255,8 @@ class Findings:
         for name in self.changed:
             left = self.total(self.residual_pairs(name, but=history[name]), name)
             plain = left and (left.quantile(0.03) > smallest / 2 or left.quantile(0.97) < -smallest / 2)
-            if left and (plain or not self.has_culprit(name)):
+            dropped = left and name in self.given_up and abs(left.quantile(0.5)) > smallest / 2
+            if left and (plain or dropped or not self.has_culprit(name)):
                 unresolved[name] = math.exp(self.sign * left.quantile(0.5))
         reverted = {rise: falls[-1] for each in cancelled.values() for rise, falls in each.items()}
         standing = {step.pair for step in sought}

@@ -15,7 +15,7 @@ from bisect_perf.model import Line, Point, stretch
 from bisect_perf.search.compare import compare, screen, second_look
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Span, Suspect, fast_first
-from bisect_perf.search.requests import Pair, Refine, Search
+from bisect_perf.search.requests import Outlook, Pair, Refine, Search
 from bisect_perf.stats.intermittent import has_two_modes
 from bisect_perf.stats.noise import Array, split_support
 
@@ -26,6 +26,7 @@ _SAME_PROGRAM = 1e-4  # The weight left to changes that keep the program. It is 
 _MOST_FAILURES = 24  # Each may be a failed build, so after this many the range is given as it is.
 _ENOUGH_SAMPLES = 3  # The ends of a steep stretch need this many, or one stray value could make it the steepest.
 _MOST_HALVINGS = 60  # A guard against noise that keeps moving the steepest stretch.
+_PROBES_FOR_A_HALVING, _PROCESSES_TO_CONFIRM = 2, 12  # Both are typical, and only tell a person how long to wait.
 _MOST_FOR_A_CREEP = 60  # It only earns a range a note, so each half gets a quarter of a test's processes.
 
 
@@ -60,8 +61,19 @@ class Narrowing:
 
     def enter(self, span: Span, benchmark: str, sign: int, beside: Sequence[Span] = ()) -> Search[None]:
         self._benchmark, self._sign = benchmark, sign
+        self._attend(span)
         prior = yield from trace_prior(self._evidence, span.points[::sign], span.weights[::sign], benchmark)
         self._stack.append(_Frame(span, prior, beside=list(beside)))
+
+    def _attend(self, span: Span) -> None:
+        evidence, rise = self._evidence, self._evidence.rise(*span.pair, self._benchmark)
+        evidence.focus(fast_first(span.pair, self._sign), [self._benchmark])
+        to_go = round(_PROBES_FOR_A_HALVING * math.log2(span.last or 1)) + _PROCESSES_TO_CONFIRM
+        evidence.outlook = Outlook(span.pair, span.last, None if rise is None else math.exp(rise), to_go)
+        self.likely_range = span
+
+    def abandon(self) -> None:
+        self._stack, self.likely_range = [], None
 
     def next_suspect(self) -> Search[Suspect | None]:
         benchmark, sign = self._benchmark, self._sign
@@ -87,7 +99,8 @@ class Narrowing:
 
     def accept(self) -> list[Span]:
         """End the narrowing, and return the spans on either side of the suspect in each line."""
-        frames, self._stack, self.likely_range = self._stack, [], None
+        frames = self._stack
+        self.abandon()
         return [span for frame in reversed(frames) for span in (*frame.span.outside(*frame.found), *frame.beside)]
 
     def reject(self, keep: Collection[Point]) -> None:
@@ -130,10 +143,10 @@ class Narrowing:
             return (low, high) if self._sign > 0 else (span.last - high, span.last - low)
 
         def narrowed(low: int, high: int) -> None:
-            self.likely_range = span.part(*in_history_order(low, high))
+            self._attend(span.part(*in_history_order(low, high)))
 
         if self._benchmark in self._creeping:
-            self.likely_range = span
+            self._attend(span)
             found = yield from by_steepest_stretch(self._evidence, points, self._benchmark)
         else:
             found = yield from by_posterior_median(self._evidence, points, frame.prior, self._benchmark, narrowed)

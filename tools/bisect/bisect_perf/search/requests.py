@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from bisect_perf.model import Block, Line, Point, Sample
+from bisect_perf.model import Block, Line, Method, Point, Sample
 
 T = TypeVar("T")
 Pair = tuple[Point, Point]
@@ -26,6 +26,12 @@ class Settings:
     """How many blocks can run at once."""
     together: int = 1
     """How many points a block should hold, because their untimed work overlaps."""
+    most_together: int = 1
+    """How many it may hold where that many are sure to be needed."""
+    may_pair: bool = False
+    """Whether the machine lets processes be timed together."""
+    methods: Mapping[str, Method] = field(default_factory=dict)
+    """The benchmarks that are not timed in turn."""
     seed: int = 0
     co_measured: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For a benchmark, the others that its process yields at no extra cost."""
@@ -102,6 +108,10 @@ class Undoing:
 
 class OutOfTime(Exception):
     """Raised in place of a reply when the budget is spent."""
+
+
+class NotWorthMore(Exception):
+    """Raised inside a search, when what it is pursuing has had the processes that it is worth."""
 
 
 Search = Generator[Measure | Refine | Undoing | News, Any, T]

@@ -5,11 +5,12 @@ from dataclasses import replace
 from bisect_perf.model import Change, Line, stretch
 from bisect_perf.search.agenda import Agenda
 from bisect_perf.search.compare import MOST_PROCESSES, compare
+from bisect_perf.search.ends import Ends
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.falls import weigh_falls
 from bisect_perf.search.findings import Answer, Findings, Span, Step, Suspect, fast_first
 from bisect_perf.search.locate import Narrowing, rises_twice
-from bisect_perf.search.requests import News, OutOfTime, Search, Settings
+from bisect_perf.search.requests import News, NotWorthMore, OutOfTime, Search, Settings
 from bisect_perf.stats.thresholds import proof_to_confirm
 
 __all__ = ["Answer", "Step", "find_steps"]
@@ -20,34 +21,53 @@ _MOST_FOR_SMALL_STEPS = 60  # Beside a step that is known, one on the edge of `m
 def find_steps(line: Line, benchmarks: tuple[str, ...], settings: Settings) -> Search[Answer]:
     whole, sign = Span.of(line), -1 if settings.fixes else 1
     evidence = Evidence(settings, whole.pair, [name for name in settings.witnesses if name not in benchmarks])
-    findings = Findings(evidence, whole, sign)
-    agenda, narrowing = Agenda(evidence, findings), Narrowing(evidence)
-    failures = 0
+    findings, narrowing = Findings(evidence, whole, sign), Narrowing(evidence)
+    ends = Ends(evidence, findings, benchmarks)
     try:
-        ends = yield from compare(evidence, fast_first(whole.pair, sign), benchmarks, "comparing the ends")
-        findings.set_ends(ends)
-        while suspect := (yield from _find(agenda, narrowing)):
-            is_news = suspect.sign == sign and suspect.span.pair not in findings.steps
-            if is_news:
-                yield News("suspect", suspect.span.points, suspect.benchmark)
-            changes = yield from _confirm(evidence, findings, suspect, proof_to_confirm(failures))
-            if is_news:
-                ratio = next((change.ratio for change in changes if change.benchmark == suspect.benchmark), None)
-                yield News("confirmed" if changes else "cleared", suspect.span.points, suspect.benchmark, ratio)
-            if changes:
-                step, rest = findings.add(suspect, changes), narrowing.accept()
-                if (yield from rises_twice(evidence, suspect)):
-                    findings.steps[step.pair] = replace(step, gradual=True)
-                yield from weigh_falls(evidence, findings)
-                agenda.exclude(step, suspect.span, rest)
-            else:
-                failures += 1
-                narrowing.reject(keep={point for pair in findings.steps for point in pair})
+        yield from ends.open()
+        yield from _seek(evidence, findings, ends, narrowing)
     except (OutOfTime, KeyboardInterrupt) as stop:
+        findings.set_ends(ends.results(searching=False))
         left, interrupted = narrowing.likely_range, isinstance(stop, KeyboardInterrupt)
         narrowed = Step(left.points, left.enclosing) if left else None
         return replace(findings.answer(), narrowed=narrowed, out_of_time=not interrupted, interrupted=interrupted)
-    return findings.answer()
+    answer = findings.answer()
+    standing = {step.pair for step in (*answer.steps, *answer.minor)}
+    for step in (step for step in findings.in_order() if findings.is_rise(step) and step.pair not in standing):
+        yield News("undone", step.points, step.changes[0].benchmark)
+    return answer
+
+
+def _seek(evidence: Evidence, findings: Findings, ends: Ends, narrowing: Narrowing) -> Search[None]:
+    agenda, failures = Agenda(evidence, findings), 0
+    while True:
+        suspect = None
+        try:
+            if not (suspect := (yield from _find(agenda, narrowing))):
+                searched = {*findings.changed}
+                yield from ends.prove()
+                if searched.issuperset(findings.changed):
+                    return
+            elif changes := (yield from _confirm(evidence, findings, suspect, proof_to_confirm(failures))):
+                step, rest = findings.add(suspect, changes), narrowing.accept()
+                agenda.exclude(step, suspect.span, rest)
+                if (yield from rises_twice(evidence, suspect)):
+                    findings.steps[step.pair] = replace(step, gradual=True)
+                yield from weigh_falls(evidence, findings)
+            else:
+                # Whatever misled the search may lie in its shortcuts, or in ends that only looked different.
+                failures, evidence.shortcuts = failures + 1, False
+                narrowing.reject(keep={point for pair in findings.steps for point in pair})
+                if not findings.has_culprit(suspect.benchmark):
+                    yield from ends.prove()
+                if suspect.benchmark not in findings.changed:
+                    narrowing.abandon()
+        except NotWorthMore:
+            if suspect:  # A confirmation that is cut short counts as an attempt.
+                failures += 1
+                yield News("cleared", suspect.span.points, suspect.benchmark)
+            agenda.give_up()
+            narrowing.abandon()
 
 
 def _find(agenda: Agenda, narrowing: Narrowing) -> Search[Suspect | None]:
@@ -65,8 +85,14 @@ def _confirm(evidence: Evidence, findings: Findings, suspect: Suspect, proof: fl
     small = sign * (evidence.rise(*pair, lead) or 0) < 2 * evidence.settings.smallest
     most = _MOST_FOR_SMALL_STEPS if findings.steps and small else MOST_PROCESSES
     purpose = f"confirming {stretch(*pair)}"
+    is_news = sign == findings.sign and pair not in findings.steps
+    if is_news:
+        yield News("suspect", suspect.span.points, lead)
     results = yield from compare(evidence, fast_first(pair, sign), names, purpose, proof=proof, lead=lead, most=most)
-    if results[lead].verdict != "slower":
-        return []
-    changes = [result.change for result in results.values() if result.verdict == "slower" and result.change]
-    return [change if sign > 0 else change.inverted() for change in changes]
+    slower = [result.change for result in results.values() if result.verdict == "slower" and result.change]
+    changes = [change if sign > 0 else change.inverted() for change in slower if results[lead].verdict == "slower"]
+    if is_news:
+        largest = max(changes, key=lambda change: change.ratio**sign, default=None)
+        name, ratio = (largest.benchmark, largest.ratio) if largest else (lead, None)
+        yield News("confirmed" if changes else "cleared", suspect.span.points, name, ratio)
+    return changes

@@ -15,6 +15,7 @@ from bisect_perf.stats.ratios import log_mean, variance_of_log_mean
 _BEYOND_NOISE = math.log(2.5)  # In the recorded noise, no process is this much slower than the fastest.
 _SHARE = 1 / 4  # The smallest share of slow processes that must be ruled out.
 _STRAYS = 1 / 50  # The share of processes that may stand out by accident.
+FEWEST_AGAINST_A_TAIL = 18  # Of the suspected side's processes, for `against_a_tail` to reach 100.
 _KNOWN_TAIL = 16  # With fewer values than this, a side's own slow tail has often not shown yet.
 
 
@@ -41,6 +42,11 @@ def against_a_tail(first: Sequence[float], second: Sequence[float], smallest: fl
 def _far(values: Sequence[float]) -> int:
     floor = min(values)
     return sum(value > floor + _BEYOND_NOISE for value in values)
+
+
+def within_noise(values: Sequence[float]) -> bool:
+    """Could noise alone have set the values this far apart?"""
+    return not _far(values)
 
 
 def has_two_modes(values: Sequence[float]) -> bool:

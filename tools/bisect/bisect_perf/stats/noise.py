@@ -10,6 +10,7 @@ Tail is an even mix of Gamma(1) and Gamma(2), and the Laplace term keeps a stray
 a grid of levels. The numbers in the density and the priors are empirical: the calibration is what justifies them.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, reduce
@@ -21,6 +22,7 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 Gap = Literal["step", "no step"]
 """A belief about the second level less the first: a rise of interest, or else zero or a fall."""
+PLAIN_TO_SEE = math.log(1.8)  # About the reach of the noise. A still larger step is hardly easier to see.
 
 # Each row is sd, a, b, d. They run from a quiet machine to a noisy one, and the last three are a mostly shared core.
 _SHAPES = [

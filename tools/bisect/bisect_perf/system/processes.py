@@ -8,8 +8,9 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Literal, NamedTuple
 
 import psutil
 
@@ -31,6 +32,8 @@ class Finished:
     seconds: float
     cpu_seconds: float = 0.0
     """The CPU time of all its threads, and of the children that it waited for."""
+    queued_seconds: float = 0.0
+    """How long its first thread waited for a core, where the system tells."""
 
     @property
     def ok(self) -> bool:
@@ -79,7 +82,7 @@ class _Output(threading.Thread):
         return bytes(self._kept).decode(errors="replace")
 
 
-def _resident_bytes(pid: int) -> int:
+def resident_bytes(pid: int) -> int:
     """The memory of a process and its descendants."""
     total = 0
     with suppress(psutil.Error):
@@ -89,39 +92,63 @@ def _resident_bytes(pid: int) -> int:
     return total
 
 
-class Running:
-    """A started command. If it `pauses`, it sends itself SIGSTOP once, and its clock stands still until `resume`."""
+class Halt(NamedTuple):
+    """A process has stopped itself or ended. `status` is as `os.wait` gives it."""
 
-    def __init__(self, child: subprocess.Popen[bytes], group: Group, pauses: bool) -> None:
-        assert child.stdout
-        self._child, self._group = child, group
-        self._output, self._seconds = _Output(child.stdout), 0.0
+    status: int
+    cpu_seconds: float
+    queued_seconds: float = 0.0
+
+
+def _next_halt(pid: int, pauses: bool) -> Halt:
+    queued, statistics = 0.0, Path(f"/proc/{pid}/schedstat")
+    if not pauses and statistics.exists():  # They can be read only until the ended process is waited for.
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+        queued = int(statistics.read_text().split()[1]) / 1e9
+    _, status, usage = os.wait4(pid, os.WUNTRACED if pauses else 0)
+    return Halt(status, usage.ru_utime + usage.ru_stime, queued)
+
+
+class Running:
+    """A started process. One that pauses sends itself SIGSTOP, and its clock stands still until `resume`.
+
+    `next_halt` waits until it pauses or ends.
+    """
+
+    def __init__(self, pid: int, output: IO[bytes], group: Group, next_halt: Callable[[], Halt]) -> None:
+        self.pid, self._group, self._next_halt = pid, group, next_halt
+        self._output, self.seconds = _Output(output), 0.0
+        self.status: int | None = None
         self._ending: Ending = "exited"
         self._output.start()
-        self._follow(os.WUNTRACED if pauses else 0)
+        self._follow()
 
-    def _follow(self, options: int) -> None:
+    def _follow(self) -> None:
         """Wait in a thread, so that the moment of an exit or a pause is exact however seldom we poll."""
 
         def wait() -> None:
-            _, status, usage = os.wait4(self._child.pid, options)
-            self._cpu_seconds = usage.ru_utime + usage.ru_stime
-            self._seconds, self.halted = self._seconds + time.monotonic() - self._since, time.time()
-            if not os.WIFSTOPPED(status):
-                self._child.returncode = os.waitstatus_to_exitcode(status)
+            self._halt = self._next_halt()
+            self.seconds, self.halted = self.seconds + time.monotonic() - self._since, time.time()
+            if not os.WIFSTOPPED(self._halt.status):
+                self.status = os.waitstatus_to_exitcode(self._halt.status)
 
         self._since, self.waiter = time.monotonic(), threading.Thread(target=wait, daemon=True)
         self.waiter.start()
 
+    @property
+    def paused(self) -> bool:
+        return self.status is None and not self.waiter.is_alive()
+
     def resume(self) -> None:
-        if self._child.returncode is None:
-            os.kill(self._child.pid, signal.SIGCONT)
-            self._follow(0)
+        if self.paused:
+            with suppress(ProcessLookupError):  # Somebody has killed it meanwhile, which waiting will show.
+                os.kill(self.pid, signal.SIGCONT)
+            self._follow()
 
     def check(self, timeout: float, memory_cap: int | None, stop_when: Callable[[str], bool] | None) -> None:
-        if self._seconds + time.monotonic() - self._since >= timeout:
+        if self.seconds + time.monotonic() - self._since >= timeout:
             self._ending = "timed out"
-        elif memory_cap and _resident_bytes(self._child.pid) > memory_cap:
+        elif memory_cap and resident_bytes(self.pid) > memory_cap:
             self._ending = "out of memory"
         elif stop_when and stop_when(self._output.text()):
             self._ending = "stopped"
@@ -133,33 +160,48 @@ class Running:
         """End it, with whatever it has started."""
         self._group.kill()
         self.waiter.join()
-        self._child.wait()
+        while self.status is None:  # It had paused.
+            self._follow()
+            self.waiter.join()
+
+    def so_far(self) -> Finished:
+        """What a paused process has done, as if it had ended well."""
+        _, cpu_seconds, queued = self._halt
+        return Finished(self._ending, self.status or 0, self._output.text(), self.seconds, cpu_seconds, queued)
 
     def finish(self) -> Finished:
         self.kill()
         self._output.join(1)
-        return Finished(self._ending, self._child.returncode, self._output.text(), self._seconds, self._cpu_seconds)
+        return self.so_far()
 
 
 @contextmanager
 def start(
-    command: Sequence[str | Path], *, cwd: Path | None, env: Mapping[str, str], pauses: bool = False
+    command: Sequence[str | Path],
+    *,
+    cwd: Path | None,
+    env: Mapping[str, str],
+    pauses: bool = False,
+    outlived: bool = False,
 ) -> Iterator[Running]:
+    """If it is `outlived`, its descendants that have joined other groups do not end with it."""
     with process_group() as group:
         child = subprocess.Popen(
             command,
             cwd=cwd,
-            env={**env, **group.mark},
+            env=env if outlived else {**env, **group.mark},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             process_group=group.id,
         )
-        running = Running(child, group, pauses)
+        assert child.stdout
+        child.returncode = 0  # `Running` waits for it, so `subprocess` must not.
+        running = Running(child.pid, child.stdout, group, partial(_next_halt, child.pid, pauses))
         try:
             yield running
         finally:
-            if child.returncode is None:
+            if running.status is None:
                 running.kill()
 
 

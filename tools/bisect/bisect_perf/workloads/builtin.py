@@ -6,6 +6,7 @@ from typing import Any
 
 from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
+from bisect_perf.model import Point
 from bisect_perf.profiles import profile
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads import catalogue
@@ -26,6 +27,7 @@ class Builtin(AsvSuite):
         self._details, self._tier = {details["name"]: details for details in described}, spec.tier
         self.identity, self.requirements = catalogue.suites_digest(), tuple(profile(spec.package).requires)
         self.benchmarks = matching(names, spec.bench)
+        self._package, self.preload = spec.package, tuple(profile(spec.package).preload)
 
     @staticmethod
     def accepts(spec: WorkloadSpec) -> bool:
@@ -44,6 +46,12 @@ class Builtin(AsvSuite):
             group = name if details.get("isolated") else method.partition(".")[0]
             groups.setdefault(group, []).append((method.rpartition(".")[0], size, details.get("order", 0), name))
         return [[entry[-1] for entry in sorted(group)] for group in groups.values()]
+
+    def can_fork(self, points: Sequence[Point], names: Sequence[str]) -> bool:
+        """An isolated measure, such as an import or a peak of memory, covers what a parent would have done for it."""
+        own = all(point.revision and point.revision.package == self._package for point in points)
+        isolated = any(self._details[name.partition("(")[0]].get("isolated") for name in names)
+        return own and bool(self.preload) and not isolated
 
     def co_measured(self, names: Sequence[str]) -> Mapping[str, Sequence[str]]:
         """A program must be compiled before it runs, and lowered before that, so those times come free."""

@@ -17,6 +17,7 @@ from bisect_perf.system.text import last_line, printable, some, tail
 Event = dict[str, Any]
 LISTING = "*"
 """Asked for as a benchmark, it gives all that a script or statement yields, or the names in a suite."""
+OUT_OF_MEMORY = "it used more memory than --max-memory allows"
 _TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?:[ |].*\n)*+([\w.]+):? ?(.*)")
 
 
@@ -38,10 +39,17 @@ class Outcome:
     inputs: tuple[str, ...] = ()
     written_elsewhere: tuple[str, ...] = ()
     """The paths outside its scratch folders that the reproducer's own code wrote to."""
+    created_elsewhere: tuple[str, ...] = ()
+    """The paths outside them that it created, and that are removed after it."""
 
     @property
     def point(self) -> Point:
         return self.environment.point
+
+    @property
+    def in_company(self) -> bool:
+        """Whether it was timed while others ran, and so by a clock that leaves out its waits for a core."""
+        return any(event.get("own_clock") for event in self.events)
 
     def of(self, kind: str) -> list[Event]:
         return [event for event in self.events if event["event"] == kind]
@@ -64,7 +72,8 @@ class Outcome:
 
     def sample(self, name: str, event: Event) -> Sample:
         sample = Sample(self.point, name, event["value"], event["unit"], seconds=event["seconds"])
-        return replace(sample, device=event.get("device", ""), program=self.program(name))
+        facts = {fact: event[fact] for fact in ("device", "allows", "peak") if fact in event}
+        return replace(sample, program=self.program(name), **facts)
 
     def of_reproducer(
         self, found: Sequence[Sample], names: Sequence[str], measure_of: Callable[[str], str]
@@ -107,7 +116,7 @@ class Outcome:
                     return Sample(point, name, bound, lower_bound=True, seconds=elapsed, bounds_one_call=bool(calls))
             return Sample(point, name, error=f"timed out after {finished.seconds:.0f} s")
         if finished.ending == "out of memory":
-            return Sample(point, name, error="it used more memory than --max-memory allows")
+            return Sample(point, name, error=OUT_OF_MEMORY)
         if self.of("done") or finished.ending == "stopped":
             return Sample(point, name, error="the script did not print this time")
         status = finished.status

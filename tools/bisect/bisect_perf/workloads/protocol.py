@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
-from bisect_perf.model import Metric, Sample, Tier
+from bisect_perf.model import Metric, Point, Sample, Tier
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads.files import Files
 from bisect_perf.workloads.outcome import Outcome
@@ -79,7 +79,9 @@ class Workload(Protocol):
     benchmarks: tuple[str, ...] | None = None
     """None if only a run can show which benchmarks there are."""
     prepares_first: bool = False
-    """Whether a process can do its untimed work and then pause, so that two can prepare at once."""
+    """Whether its processes are known to do their untimed work side by side without harm, even if none is paired."""
+    preload: tuple[str, ...] = ()
+    """The modules that a parent imports for the processes that `can_fork`."""
     runs_whole: bool = False
     """Whether one run holds everything, from the imports to the steady state, as a script's does."""
     entry: str = ""
@@ -113,6 +115,14 @@ class Workload(Protocol):
     def processes(self, names: Sequence[str]) -> list[list[str]]:
         """Split benchmarks into the groups that share a process."""
         return [list(names)]
+
+    def measure_of(self, benchmark: str) -> str:
+        """The probe's name for a benchmark."""
+        return benchmark
+
+    def can_fork(self, points: Sequence[Point], names: Sequence[str]) -> bool:
+        """Whether these benchmarks cost the same in a process that starts with `preload` imported."""
+        return False
 
     def co_measured(self, names: Sequence[str]) -> Mapping[str, Sequence[str]]:
         """For each benchmark, the others among `names` that its process yields at no extra cost."""

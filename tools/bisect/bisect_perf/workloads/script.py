@@ -86,6 +86,9 @@ class Script(Workload):
         request = {"action": "script", "entry": self.entry, "arguments": self._arguments, "exits_normally": True}
         return Staged(request, scratch, scratch)
 
+    def measure_of(self, benchmark: str) -> str:
+        return "wall"
+
     def has_said_enough(self, output: str) -> bool:
         return runs_forever(output[-MAX_OUTPUT:])
 
@@ -93,11 +96,15 @@ class Script(Workload):
         found = [outcome.sample(self._name(event["name"]), event) for event in outcome.of("value")]
         finished = outcome.finished
         # The whole process also holds what a script leaves to its threads and to its exit.
-        whole = Sample(outcome.point, self._name(_PROCESS_WALL), finished.seconds, seconds=finished.seconds)
+        seconds = finished.seconds - (finished.queued_seconds if outcome.in_company else 0.0)
+        whole = Sample(outcome.point, self._name(_PROCESS_WALL), seconds, seconds=seconds)
         if finished.ending == "timed out":
             found = []  # A script that hangs on its way out has not finished, whatever it printed.
         if found:
             found += [whole, replace(whole, benchmark=self._name(_PROCESS_CPU), value=finished.cpu_seconds)]
+            # A script's own clocks read wrong while it shares a core, and it may act on what they say.
+            allows, peak = "in turn" if self._reads_clock else found[0].allows, found[0].peak
+            found = [replace(s, allows=allows if s.unit == "seconds" else "in turn", peak=peak) for s in found]
         if found or finished.ending == "stopped":
             for label, read in read_times(finished.output[-MAX_OUTPUT:]).items():
                 name, printed = (

@@ -48,7 +48,10 @@ class Statement(Workload):
         found = [outcome.sample(_PREFIX + event["name"], event) for event in outcome.of("value")]
         if found and LISTING in names and self._wants_steady and _STEADY not in {sample.benchmark for sample in found}:
             found.append(outcome.missing(_STEADY, "steady"))  # The statement ran once, and then failed or hung.
-        return outcome.of_reproducer(found, names, lambda name: name.removeprefix(_PREFIX))
+        return outcome.of_reproducer(found, names, self.measure_of)
+
+    def measure_of(self, benchmark: str) -> str:
+        return benchmark.removeprefix(_PREFIX)
 
     def select(self, samples: Sequence[Sample]) -> Selection:
         chosen = [_MEMORY] if self._metric == "memory" else [_FIRST, _STEADY]

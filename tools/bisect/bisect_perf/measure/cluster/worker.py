@@ -75,6 +75,7 @@ class _CommandState:
         self.stack.enter_context(tools.cache.in_use())
         files, lasting = (self.stack.enter_context(tools.cache.scratch()) for _ in range(2))
         self.runner = Runner(workload.open(files), self._build, tools.cache, lasting)
+        self.stack.callback(self.runner.close)
 
     def _build(self, point: Point) -> Environment:
         return _EnvironmentOnWorker(**vars(self.tools.builder.environment(point)))

@@ -10,7 +10,7 @@ from time import perf_counter
 from types import FrameType
 from typing import Any, Callable, ContextManager
 
-from ..gauges import peak_memory
+from ..events import peak_memory
 from .frames import Frames, code_lines
 from .hooks import JaxHooks
 from .phases import PhaseTimer

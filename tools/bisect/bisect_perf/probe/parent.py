@@ -1,0 +1,77 @@
+"""A parent that has imported some dependencies, and forks the probe's processes. `measure/parents.py` drives it.
+
+Each child gets a minder, which waits for it and passes each of its stops and its end on to the tool.
+"""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import json
+import os
+import signal
+import site
+import sys
+from typing import Any
+
+from .guard import VARIABLE, guard
+
+
+def _can_fork() -> bool:
+    """A thread does not survive a fork, and a child could wait for it for ever. A BLAS ends its own when we fork."""
+    if not (child := os.fork()):
+        os._exit(0)
+    os.waitpid(child, 0)
+    return len(os.listdir("/proc/self/task")) == 1
+
+
+def _become(orders: dict[str, Any], output: int) -> None:
+    """Take on all that a process started in the child's own environment would have."""
+    os.setpgid(0, orders["group"])
+    for stream in (1, 2):
+        os.dup2(output, stream)
+    os.close(output)
+    os.chdir(orders["cwd"])
+    os.environ.clear()
+    os.environ.update(orders["variables"])
+    assert guard
+    guard.move_to(os.environ[VARIABLE])
+    sys.executable, sys.prefix, sys.exec_prefix = orders["python"], orders["prefix"], orders["prefix"]
+    sys.path.insert(sys.path.index(orders["dependencies"]), orders["revision"])
+    site.addsitedir(orders["revision"])
+
+
+def _mind(child: int, halts: int) -> None:
+    os.write(halts, b"%d\n" % child)
+    while True:
+        _, status, usage = os.wait4(child, os.WUNTRACED)
+        os.write(halts, b"%d %f\n" % (status, usage.ru_utime + usage.ru_stime))
+        if not os.WIFSTOPPED(status):
+            os._exit(0)
+
+
+def serve(request: dict[str, Any]) -> str:
+    """Fork a child whenever the tool wakes us. It returns only in a child, with the path of that child's request."""
+    for module in request["preload"]:
+        if importlib.util.find_spec(module.partition(".")[0]):
+            importlib.import_module(module)
+    if not _can_fork():
+        raise SystemExit("a dependency has started a thread")
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Nobody waits for a minder.
+    while True:
+        signal.raise_signal(signal.SIGSTOP)
+        with open(request["orders"], encoding="utf-8") as file:
+            orders = json.load(file)
+        output, halts = (os.open(orders[pipe], os.O_WRONLY) for pipe in ("output", "halts"))
+        if not os.fork():
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            os.setpgid(0, 0)  # It must outlive this parent's group, to report the child's end.
+            if child := os.fork():
+                os.close(output)
+                os.setpgid(child, orders["group"])
+                _mind(child, halts)
+            os.close(halts)
+            _become(orders, output)
+            return str(orders["request"])
+        os.close(output)
+        os.close(halts)

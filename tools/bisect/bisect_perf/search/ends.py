@@ -1,0 +1,80 @@
+"""Comparing the ends no further than the answer needs.
+
+A culprit is confirmed on its own samples, so ends that plainly differ need no proof when one follows. They need it for
+an all-clear. The comparison is therefore put aside as soon as a benchmark looks slower, and taken up again for whatever
+the search leaves open. Its tests may be stopped and resumed at any time, so that costs nothing of their bound.
+"""
+
+import math
+from collections.abc import Sequence
+
+from bisect_perf.search.compare import Comparing, Comparison
+from bisect_perf.search.evidence import Evidence
+from bisect_perf.search.findings import Findings, fast_first
+from bisect_perf.search.requests import Search
+from bisect_perf.stats.intermittent import within_noise
+from bisect_perf.stats.noise import PLAIN_TO_SEE, step_odds
+
+_LOOKS_SLOWER = math.log(200)  # A false start costs a search and a confirmation, which is far more than the proof.
+_LOOKS_NO_SLOWER = math.log(1 / 60)
+_DEAR_SECONDS = 2.0  # Proving that a benchmark is no slower takes some 25 processes, and so from here on a minute.
+
+
+class Ends:
+    def __init__(self, evidence: Evidence, findings: Findings, benchmarks: Sequence[str]) -> None:
+        self._evidence, self._findings, self._benchmarks = evidence, findings, benchmarks
+        self._pair = fast_first(findings.whole.pair, findings.sign)
+        self._comparing = Comparing(evidence, self._pair, benchmarks, "comparing the ends")
+        self._assumed: list[str] = []  # The benchmarks that are searched although they only look slower.
+
+    def _is_dear(self, name: str) -> bool:
+        return self._evidence.seconds_per_sample(name) >= _DEAR_SECONDS
+
+    def _odds(self, name: str) -> float:
+        """The log odds of a step, or 0 while the values are few, or may be those of an unreliable benchmark."""
+        evidence = self._evidence
+        fast, slow = (evidence.singles(point, name) for point in self._pair)
+        if not (fast and slow) or min(len(fast), len(slow)) < (2 if self._is_dear(name) else 3):
+            return 0.0
+        timed_out = any(sample.lower_bound for sample in evidence.samples(self._pair[0], name))
+        if timed_out or any(evidence.failures(point, name) for point in self._pair):
+            return 0.0
+        return step_odds(fast, slow, evidence.settings.smallest) if within_noise(fast) and within_noise(slow) else 0.0
+
+    def _looking_slower(self) -> list[str]:
+        return [name for name in self._benchmarks if self._odds(name) >= _LOOKS_SLOWER]
+
+    def open(self) -> Search[None]:
+        """Compare them until some benchmark looks slower, or else to the end."""
+        evidence, names = self._evidence, self._benchmarks
+        if any((evidence.rise(*self._pair, name) or 0.0) >= PLAIN_TO_SEE for name in names):
+            # The trial runs have shown it already. Coins would only be slower to give each end a second value.
+            evidence.focus(self._pair, names, exact=True)
+            has_anchor = bool(evidence.pairing.paired(names))
+            yield from evidence.measure(self._pair[has_anchor:], names, "comparing the ends")
+        yield from self._comparing.run(until=lambda: bool(self._looking_slower()))
+        self._assumed = [name for name in self._looking_slower() if name in self._comparing.undecided]
+        self._findings.set_ends(self.results())
+        evidence.shortcuts = bool(self._findings.changed)
+
+    def prove(self) -> Search[None]:
+        """Settle whether the benchmarks that only look slower are so, unless a culprit shows it."""
+        self._assumed = [name for name in self._assumed if self._is_implied(name)]
+        explained = [name for name in self._findings.changed if self._findings.has_culprit(name)]
+
+        def the_rest_can_wait() -> bool:
+            rest = self._comparing.undecided
+            return bool(explained) and all(self._is_dear(n) and self._odds(n) <= _LOOKS_NO_SLOWER for n in rest)
+
+        self._comparing.assume_slower(self._assumed)
+        yield from self._comparing.run(until=the_rest_can_wait)
+        self._findings.set_ends(self.results())
+
+    def _is_implied(self, name: str) -> bool:
+        rise = self._evidence.rise(*self._pair, name) or 0.0
+        return self._findings.has_culprit(name) and rise >= self._evidence.settings.smallest / 2
+
+    def results(self, searching: bool = True) -> dict[str, Comparison]:
+        """Once the search has stopped, a benchmark that only looks slower is called so only if it has a culprit."""
+        self._comparing.assume_slower([name for name in self._assumed if searching or self._is_implied(name)])
+        return self._comparing.results()

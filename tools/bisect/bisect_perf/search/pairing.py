@@ -1,0 +1,44 @@
+"""Making paired samples comparable, and choosing the anchor that they are paired with.
+
+A paired process yields its cost over that of the anchor, which was timed together with it, so whatever slowed the
+machine at that moment cancels. That ratio, times one fixed level for the anchor, is a cost like any other. The coins
+never choose an anchor, and a level is fixed before any bet on it, so the error bound is that of unpaired samples.
+"""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bisect_perf.model import PAIRED, Method, Point, Sample
+from bisect_perf.search.requests import Settings
+
+
+class Pairing:
+    def __init__(self, settings: Settings, anchor: Point) -> None:
+        self.anchor, self._methods = anchor, dict(settings.methods)
+        self._levels: dict[tuple[Point, str], float] = {}
+
+    def methods(self, benchmarks: Sequence[str]) -> tuple[tuple[str, Method], ...]:
+        return tuple((name, self._methods[name]) for name in benchmarks if name in self._methods)
+
+    def paired(self, benchmarks: Sequence[str]) -> list[str]:
+        return [name for name, method in self.methods(benchmarks) if method in PAIRED]
+
+    def review(self, samples: Sequence[Sample]) -> set[str]:
+        """The benchmarks that could not be timed as planned. From now on they are timed in turn."""
+        valued = (sample for sample in samples if not sample.error and not sample.lower_bound)
+        broken = {s.benchmark for s in valued if s.method != self._methods.get(s.benchmark, s.method)}
+        self._methods = {name: method for name, method in self._methods.items() if name not in broken}
+        return broken
+
+    def has_level(self, benchmark: str) -> bool:
+        return (self.anchor, benchmark) in self._levels
+
+    def levelled(self, sample: Sample, at_anchor: Sequence[Sample]) -> Sample:
+        """A new anchor takes its level from its values beside earlier ones, which keeps them all on one scale."""
+        if not sample.beside:
+            return sample
+        earlier = [each.value for each in at_anchor if each.beside]
+        key = (self.anchor, sample.benchmark)
+        level = self._levels.setdefault(key, statistics.median(earlier or [sample.beside]))
+        return replace(sample, value=level * sample.value / sample.beside, beside=level)
