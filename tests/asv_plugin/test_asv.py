@@ -63,6 +63,18 @@ def test_a_pattern_selects_from_quick_a_missing_api_is_skipped_and_crossing_a_sp
     assert list(table[table["benchmark"] == NOVELTY]["version"]) == ["0.3"]
 
 
+def test_shared_processes_give_each_revision_and_round_its_own_samples(demo):
+    demo.release("0.3", factor=2, files={"demo/novelty.py": "import os\ndef cost(): return os.getpid()"})
+    arguments = ("-b", r"Cost.*\(2", "-a", "rounds=2", "--append-samples", "--verbose")
+    output = demo.asv("continuous", "0.2", "0.3", *arguments, status=1)
+
+    assert worse(output) == [(2, f"{RUN}(2)")] and output.count("in_turn.py") == 4
+    assert [version for version, _ in demo.calls()[-4:]] == ["0.2", "0.3", "0.3", "0.2"]
+    table = bisect_perf.read_history("demo", demo.root)
+    (novelty,) = table[table["benchmark"] == NOVELTY].itertuples()
+    assert novelty.samples == 2 and novelty.minimum < novelty.maximum
+
+
 def test_a_git_repository_runs_on_the_same_lock(demo):
     demo.sweep("0.2", "--rounds", 1)
     demo.index.publish("dep", "2.0", "raise ImportError('not the pinned one')", day="2024-03-01")

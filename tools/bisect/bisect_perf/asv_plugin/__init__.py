@@ -8,10 +8,12 @@ import re
 from typing import Any, cast, get_args
 
 from asv.benchmarks import Benchmarks
+from asv.commands import run
 from asv.util import UserError
 from packaging.utils import canonicalize_name
 
 from bisect_perf.asv_plugin.environment import Locked
+from bisect_perf.asv_plugin.sharing import run_benchmarks
 from bisect_perf.model import Tier
 from bisect_perf.tracking.asv_repo import Releases
 from bisect_perf.tracking.results import this_asv_machine
@@ -44,4 +46,5 @@ def _discover(conf: Any, repo: Any, environments: Any, commit_hash: Any, regex: 
 
 def setup() -> None:
     Benchmarks.discover = staticmethod(_discover)
+    run.run_benchmarks = run_benchmarks  # `asv continuous` goes through `asv run`.
     this_asv_machine(register=True)  # Otherwise the first run would stop to ask about the machine.
