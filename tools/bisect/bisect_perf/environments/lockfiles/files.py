@@ -82,6 +82,10 @@ class LockFile:
             return location
         return Path(os.path.abspath(self.path.parent / location)).as_uri()
 
+    def folder(self, path: str | None) -> str | None:
+        """The URL of the folder of a wheel or an sdist that the lock names by its path. It serves as an index."""
+        return self.index(os.path.dirname(path) or ".") if path else None
+
     def parse(self, schema: type[T]) -> T:
         try:
             return schema.model_validate(self.toml)

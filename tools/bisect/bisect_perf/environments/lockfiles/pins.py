@@ -89,6 +89,9 @@ class Pins:
                 f"If it is needed, add --with {name}=={stated_version or 'VERSION'}."
             )
 
+    def note_url(self, name: str, where: str) -> None:
+        self.notes.append(f"{where}: {name} comes from a URL, and is taken to be the index's release.")
+
     def skip_local(self, name: str, where: str) -> None:
         self.notes.append(f"{where}: {name} is left out, because it is the project itself or a local folder.")
 

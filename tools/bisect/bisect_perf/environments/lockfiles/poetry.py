@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import Literal
 
 from packaging.utils import canonicalize_name
+from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
 from bisect_perf.environments.lockfiles.files import Entry, LockFile, Table
 from bisect_perf.environments.lockfiles.pins import Pins, python_specifier
@@ -68,6 +69,9 @@ def read(file: LockFile, pins: Pins) -> str | None:
         elif package.source.type == "git" or not package.version:
             pins.add_url(package.name, f"@{package.source.reference}", where, package.version)
         elif pins.python_fits(python_specifier(package.python_versions)):
-            url = package.source.url if package.source.type == "legacy" else None
-            pins.add_fork(package.name, package.version, where, file.index(url))
+            kind, url = package.source.type, package.source.url or PYPI_SIMPLE_ENDPOINT
+            origin = file.index(url) if kind == "legacy" else file.folder(url) if kind == "file" else None
+            pins.add_fork(package.name, package.version, where, origin)
+            if kind == "url":
+                pins.note_url(package.name, where)
     return python_specifier(lock.metadata.python_versions)

@@ -10,11 +10,17 @@ from bisect_perf.environments.lockfiles.files import Entry, LockFile, Table
 from bisect_perf.environments.lockfiles.pins import Pins, python_specifier
 
 
+class _File(Table):
+    url: str | None = None
+    path: str | None = None
+
+
 class _Package(Entry):
     index: str | None = None
     directory: dict[str, Any] | None = None
     vcs: dict[str, Any] = {}
-    archive: dict[str, Any] = {}
+    archive: _File = _File()
+    wheels: list[_File] = []
 
 
 class _Lock(Table):
@@ -38,7 +44,10 @@ def read(file: LockFile, pins: Pins) -> str | None:
         elif package.vcs:
             pins.add_url(package.name, f"@{package.vcs.get('requested-revision')}", where, package.version)
         elif package.version:
-            pins.add(package.name, package.version, where, file.index(package.index))
+            path = next((each.path for each in (package.archive, *package.wheels) if each.path), None)
+            pins.add(package.name, package.version, where, file.index(package.index) or file.folder(path))
+            if package.archive.url and not path:
+                pins.note_url(package.name, where)
         else:
-            pins.add_url(package.name, str(package.archive.get("url") or package.archive.get("path")), where)
+            pins.add_url(package.name, str(package.archive.url or package.archive.path), where)
     return python_specifier(lock.requires_python)

@@ -1,7 +1,6 @@
 """uv.lock, of which every extra and group of the project counts. Where two conflict, the first one's versions do."""
 # ruff: noqa: RUF012 (pydantic copies a default for each instance)
 
-import os
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -69,10 +68,10 @@ def read(file: LockFile, pins: Pins) -> str | None:
         elif "git" in package.source or not package.version:
             pins.add_url(package.name, package.source.get("git", ""), where, package.version)
         else:
-            folder = (os.path.dirname(package.source["path"]) or ".") if "path" in package.source else None
-            pins.add_fork(package.name, package.version, where, file.index(package.source.get("registry", folder)))
+            origin = file.index(package.source.get("registry")) or file.folder(package.source.get("path"))
+            pins.add_fork(package.name, package.version, where, origin)
             if "url" in package.source:
-                pins.notes.append(f"{where}: {package.name} comes from a URL, and is taken to be the index's release.")
+                pins.note_url(package.name, where)
     return python_specifier(lock.requires_python)
 
 
