@@ -1,24 +1,28 @@
 """The user's index settings, held against what their own uv does with them."""
 
 import os
+import socket
 import ssl
 import subprocess
 from pathlib import Path
 
 import pytest
+import requests
 from packaging.requirements import Requirement
 from uv import find_uv_bin
 
+from bisect_perf.environments.lockfiles import read_lock
 from bisect_perf.environments.locks import Constraints
 from bisect_perf.environments.resolver import Target
 from bisect_perf.environments.toolchain import Toolchain
-from bisect_perf.errors import InputError, UnreachableError
+from bisect_perf.errors import BuildError, InputError, UnreachableError
 from bisect_perf.history import transport
+from bisect_perf.history.torch_backend import backend_indexes
 from bisect_perf.model import Point, Revision, digest
 from bisect_perf.system.cache import Cache
 from bisect_perf.tracking.results import asv_date
 from projects import FolderIndex, printing
-from serving import serve
+from serving import proxy, serve
 
 PYTHON = "3.11"
 
@@ -31,6 +35,8 @@ def private(index, tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path / name))
     for name in ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
         monkeypatch.delenv(name, raising=False)
+    for name in [name for name in os.environ if name.upper().endswith("_PROXY")]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("UV_DEFAULT_INDEX", index.url)
     monkeypatch.setattr(transport, "PAUSES", ())
     with serve(FolderIndex(tmp_path / "private")) as served:
@@ -38,24 +44,24 @@ def private(index, tmp_path, monkeypatch):
         yield served
 
 
-def own_uv(*arguments):
+def own_uv(*arguments, wanted="lib"):
     command = [find_uv_bin(), "--no-cache", *arguments]
-    return subprocess.run(command, input="lib", capture_output=True, text=True).stdout
+    return subprocess.run(command, input=wanted, capture_output=True, text=True).stdout
 
 
 def resolve(*names, day=None):
     return Toolchain(Cache()).resolver.resolve(Target(PYTHON, day), list(map(Requirement, names)))
 
 
-def assert_gets(version, tmp_path, like_uv=True):
-    """Listing, downloading, resolving and installing all arrive at this version of `lib`."""
-    assert not like_uv or f"lib=={version}" in own_uv("pip", "compile", "-")
+def assert_gets(version, tmp_path, like_uv=True, name="lib"):
+    """Listing, downloading, resolving and installing all arrive at this version of the package."""
+    assert not like_uv or f"{name}=={version}" in own_uv("pip", "compile", "-", wanted=name)
     tools = Toolchain(Cache(tmp_path / "cache"))
-    newest = tools.index.releases("lib")[-1]
+    newest = tools.index.releases(name)[-1]
     assert str(newest.version) == version
     assert tools.index.download(newest.files[0], tmp_path).stat().st_size
-    assert tools.resolver.resolve(Target(PYTHON, "2025-01-01"), [Requirement("lib")]).pins == {"lib": version}
-    assert (tools.builder.dependencies(Point(PYTHON, (("lib", version),))) / "lib.py").exists()
+    assert tools.resolver.resolve(Target(PYTHON, "2025-01-01"), [Requirement(name)]).pins == {name: version}
+    assert (tools.builder.dependencies(Point(PYTHON, ((name, version),))) / f"{name}.py").exists()
     files = (path for path in (tmp_path / "cache").rglob("*") if path.is_file())
     assert not [path for path in files if b"hunter2" in path.read_bytes()]
 
@@ -126,23 +132,28 @@ def keys(tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def tls(keys):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=keys / "trusted/ca.pem")
+    context.load_cert_chain(keys / "leaf.pem")
+    return context
+
+
 @pytest.mark.parametrize(
     "settings",
     [
         "",
         "SSL_CERT_FILE=trusted/ca.pem",
-        "SSL_CERT_DIR=trusted",
+        "SSL_CERT_DIR=trusted SSL_CLIENT_CERT=gone.crt",
         "SSL_CERT_FILE=trusted/ca.pem SSL_CLIENT_CERT=leaf.pem",
         "PIP_CERT=trusted/ca.pem PIP_CLIENT_CERT=leaf.pem",
         "allow-insecure-host",
     ],
 )
-def test_certificates(private, keys, tmp_path, monkeypatch, settings):
-    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=keys / "trusted/ca.pem")
-    tls.load_cert_chain(keys / "leaf.pem")
-    tls.verify_mode = ssl.CERT_REQUIRED if "CLIENT" in settings else ssl.CERT_NONE
+def test_certificates(private, keys, tls, tmp_path, monkeypatch, settings):
+    tls.verify_mode = ssl.CERT_REQUIRED if "leaf.pem" in settings else ssl.CERT_NONE
     for name, _, path in (word.partition("=") for word in settings.split() if "=" in word):
-        monkeypatch.setenv(name, str(keys / path))
+        monkeypatch.setenv(name, os.path.relpath(keys / path))
     host = "127.0.0.1" if settings == "allow-insecure-host" else "127.0.0.1:1"
     with serve(private, tls):
         Path("uv.toml").write_text(f'allow-insecure-host = ["{host}"]\n[[index]]\nurl = "{private.url}"')
@@ -151,6 +162,162 @@ def test_certificates(private, keys, tmp_path, monkeypatch, settings):
         with pytest.raises(UnreachableError, match="SSLError") as caught:
             Toolchain(Cache()).index.releases("lib")
         assert "SSL_CERT_FILE" in caught.value.hint
+
+
+@pytest.mark.parametrize(
+    ("store", "pip"), [("system", False), ("system", True), ("bundled", True)], ids=["system", "both", "bundled"]
+)
+def test_the_systems_authorities_and_pips_add_up(private, keys, tls, tmp_path, monkeypatch, store, pip):
+    """No test can add to the stores that uv reads itself, so it takes part only where it is handed a bundle."""
+    authority = str(keys / "trusted/ca.pem")
+    if store == "system":
+        paths = ssl.get_default_verify_paths()._replace(cafile=authority)
+        monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: paths)
+    else:
+        monkeypatch.setattr(requests.utils, "DEFAULT_CA_BUNDLE_PATH", authority)
+    with serve(private, tls):
+        Path("uv.toml").write_text(f'system-certs = {str(store == "system").lower()}\nindex-url = "{private.url}"')
+        monkeypatch.delenv("UV_DEFAULT_INDEX")
+        if not pip:
+            assert Toolchain(Cache()).index.releases("lib")
+            return
+        monkeypatch.setenv("PIP_CERT", requests.certs.where())
+        assert_gets("1.0", tmp_path, like_uv=False)
+
+
+@pytest.mark.parametrize(
+    "allowed", ["pip", '"https://127.0.0.1/simple"', '{{scheme = "https", host = "127.0.0.1", port = {port}}}']
+)
+def test_spellings_of_an_insecure_host(private, tls, tmp_path, monkeypatch, allowed):
+    with serve(private, tls):
+        monkeypatch.setenv("UV_INDEX", private.url)
+        port = private.url.strip("/").rpartition(":")[2]
+        if allowed == "pip":
+            Path("pip.conf").write_text(f"[global]\ntrusted-host =\n  127.0.0.1:1\n  127.0.0.1:{port}")
+            monkeypatch.setenv("PIP_CONFIG_FILE", "pip.conf")
+        else:
+            Path("uv.toml").write_text(f"allow-insecure-host = [{allowed.format(port=port)}]")
+        assert_gets("1.0", tmp_path, like_uv=allowed != "pip")
+
+
+@pytest.mark.parametrize(
+    ("text", "variables", "is_used"),
+    [
+        ('http-proxy = "{proxy}"', "HTTP_PROXY=http://127.0.0.1:1 NO_PROXY=127.0.0.1", True),
+        ('http-proxy = "{proxy}"\nno-proxy = ["127.0.0.0/8"]', "", False),
+        ('https-proxy = "{proxy}"', "ALL_PROXY={proxy}", False),
+        ('no-proxy = ["127.0.0.1"]', "all_proxy={proxy}", True),
+        ("", "http_proxy={proxy} no_proxy=localhost,127.0.0.1", False),
+        ("", "PIP_PROXY={proxy}", True),
+    ],
+)
+def test_proxies(index, private, tmp_path, monkeypatch, text, variables, is_used):
+    """The proxy answers from another index, so the version shows which way a request went."""
+    index.publish("lib", "2.0", "")
+    with proxy({index.url: private}, login="me:hunter2") as url:
+        address = url.replace("http://", "me:hunter2@").rstrip("/")
+        Path("uv.toml").write_text(text.format(proxy=address))
+        for word in variables.format(proxy=address).split():
+            monkeypatch.setenv(*word.split("="))
+        assert_gets("1.0" if is_used else "2.0", tmp_path, like_uv="PIP" not in variables)
+
+
+def test_a_tunnel_through_a_proxy_needs_its_login(private, keys, tls, tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(keys / "trusted/ca.pem"))
+    monkeypatch.setenv("UV_DEFAULT_INDEX", "https://127.0.0.1:1/")
+    with proxy({"https://127.0.0.1:1/": private}, tls, login="me:hunter2") as url:
+        Path("uv.toml").write_text(f'https-proxy = "{url.replace("://", "://you:hunter2@")}"')
+        with pytest.raises(UnreachableError, match=r"ProxyError$") as caught:
+            Toolchain(Cache()).index.releases("lib")
+        assert "proxy" in caught.value.hint
+        Path("uv.toml").write_text(f'https-proxy = "{url.replace("://", "://me:hunter2@")}"')
+        assert_gets("1.0", tmp_path)
+
+
+def test_a_redirect_that_bypasses_the_proxy_does_not_carry_its_login(index, private, monkeypatch):
+    monkeypatch.setenv("UV_DEFAULT_INDEX", "http://localhost:1/")
+    with proxy({"http://localhost:1/": private.url}, login="me:hunter2") as url:
+        Path("uv.toml").write_text(f'http-proxy = "{url.replace("://", "://me:hunter2@")}"\nno-proxy = ["127.0.0.1"]')
+        assert Toolchain(Cache()).index.releases("lib")
+    assert private.requests == [("/lib/", None)]
+
+
+@pytest.fixture
+def pytorch(index, private, tls, tmp_path, monkeypatch):
+    """A proxy stands in for PyTorch's host, with `private` as its `cpu` index. It yields that URL, and the routes."""
+    look_up = socket.getaddrinfo
+
+    def on_loopback_only(host, *arguments, **options):
+        assert host == "127.0.0.1"
+        return look_up(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", on_loopback_only)
+    index.publish("lib", "2.0", "")
+    index.publish("torch", "2.0", "")
+    private.absent = 403
+    private.publish("torch", "1.0+cpu", "")
+    with proxy(routes := {}, tls) as url:
+        monkeypatch.setenv("HTTPS_PROXY", url)
+        monkeypatch.setenv("UV_INSECURE_HOST", "*")
+        [cpu] = backend_indexes("cpu", "torch", Cache())
+        routes[f"{cpu.url}/"] = private
+        yield cpu.url, routes
+
+
+def test_403_means_absent_on_pytorchs_host_alone(index, private, pytorch, tmp_path, monkeypatch):
+    del private.files["lib"]
+    monkeypatch.setenv("UV_INDEX", pytorch[0])
+    assert_gets("2.0", tmp_path)
+    with pytest.raises(BuildError, match="nothing"):
+        resolve("nothing")
+    with pytest.raises(BuildError, match="lib==3"):
+        resolve("lib==3")
+    (tied := Toolchain(Cache()).index).follow([{("lib", "2.0"): f"{pytorch[0]}-other"}])
+    assert not tied.releases("lib")
+    monkeypatch.setenv("UV_INDEX", "https://mirror.pytorch.invalid/")
+    assert not own_uv("pip", "compile", "-")
+    with pytest.raises(UnreachableError, match="403"):
+        Toolchain(Cache()).index.releases("lib")
+
+
+def test_the_torch_backend_serves_only_pytorchs_packages(index, pytorch, tmp_path):
+    index.publish("app", "1.0", "", ["torch", "lib"])
+    assert resolve("app").pins["torch"] == "2.0"
+    Path("uv.toml").write_text('pip.torch-backend = "cpu"')
+    assert_gets("1.0+cpu", tmp_path, name="torch")
+    assert resolve("app").pins == {"app": "1.0", "lib": "2.0", "torch": "1.0+cpu"}
+    assert [str(release.version) for release in Toolchain(Cache()).index.releases("lib")] == ["2.0"]
+
+
+def test_an_automatic_backend_gives_one_build_of_each_release(private, pytorch, tmp_path, monkeypatch):
+    monkeypatch.setenv("UV_TORCH_BACKEND", "auto")
+    monkeypatch.setenv("UV_CUDA_DRIVER_VERSION", "375.26")  # The oldest that uv knows, so it asks only two indexes.
+    with serve(FolderIndex(tmp_path / "cuda")) as cuda:
+        pytorch[1][pytorch[0].removesuffix("cpu") + "cu80/"] = cuda
+        for version in ("1.1", "1.2"):
+            private.publish("torch", f"{version}+cpu", "")
+            cuda.publish("torch", f"{version}+cu80", "")
+        private.files["torch"].append({**private.files["torch"][0], "filename": "torch-1.2-py3-none-win_arm64.whl"})
+        assert_gets("1.2+cu80", tmp_path, name="torch")
+        listing = Toolchain(Cache()).index
+        assert str(listing.release("torch", "1.2").version) == "1.2+cu80"
+        for high, between in (("1.2", "1.1+cu80"), ("1.2+cpu", "1.1+cpu")):
+            assert [str(release.version) for release in listing.between("torch", "1.0", high)] == [between]
+
+
+def test_a_locks_registry_outranks_the_torch_backend(pytorch, monkeypatch):
+    monkeypatch.setenv("UV_TORCH_BACKEND", "cpu")
+    Path("poetry.lock").write_text('[metadata]\n[[package]]\nname = "torch"\nversion = "2.0"')
+    tools = Toolchain(Cache())
+    tools.index.follow([{("torch", "2.0"): read_lock(Path("poetry.lock"), None).indexes.get("torch")}])
+    assert tools.index.find("torch", "2.0")
+    assert (tools.builder.dependencies(Point(PYTHON, (("torch", "2.0"),))) / "torch.py").exists()
+
+
+def test_an_unknown_torch_backend(pytorch, monkeypatch):
+    monkeypatch.setenv("UV_TORCH_BACKEND", "gpu")
+    with pytest.raises(InputError, match="possible values: auto, cpu"):
+        Toolchain(Cache())
 
 
 @pytest.mark.parametrize(
@@ -277,3 +444,40 @@ def test_a_locks_packages_come_from_its_registry(index, private, run):
     outcome = run("deps", "good", "bad", "--script", "cost.py", "--no-explain")
     assert outcome.releases == [("lib", "1.5+cpu")]
     assert not index.requests
+
+
+POETRY = '[metadata]\n[[package]]\nname = "lib"\nversion = "1.0"\n'
+PYLOCK = 'lock-version = "1.0"\n[[packages]]\nname = "lib"\nversion = "1.0"\n'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        POETRY + 'source = {type = "legacy", url = "URL", reference = "ours"}',
+        POETRY + 'source = {type = "legacy", url = "URL/flat.html", reference = "ours"}',
+        POETRY + 'source = {type = "file", url = "WHEEL"}',
+        PYLOCK + 'index = "URL"',
+        PYLOCK + 'archive.path = "WHEEL"',
+        PYLOCK + 'wheels = [{path = "WHEEL"}]',
+    ],
+    ids=["poetry", "poetry page", "poetry file", "pylock", "pylock archive", "pylock wheel"],
+)
+def test_other_locks_are_tied_to_their_origins_too(index, private, tmp_path, text):
+    for version in ("1.0", "2.0"):
+        index.publish("lib", version, "ORIGIN = 'a stranger'")
+    private.login = "me:hunter2"
+    Path("uv.toml").write_text(f'index = [{{url = "{private.url.replace("://", "://me:hunter2@")}", explicit = true}}]')
+    wheel = f"../private/lib/{private.files['lib'][0]['filename']}"
+    Path("lock").write_text(text.replace("URL", private.url.rstrip("/")).replace("WHEEL", wheel))
+    tools = Toolchain(Cache(tmp_path / "cache"))
+    tools.index.follow([{("lib", "1.0"): read_lock(Path("lock"), None).indexes.get("lib")}])
+    assert [str(release.version) for release in tools.index.releases("lib")] == ["1.0"]
+    assert tools.resolver.resolve(Target(PYTHON, None), [Requirement("lib")]).pins == {"lib": "1.0"}
+    assert "private" in (tools.builder.dependencies(Point(PYTHON, (("lib", "1.0"),))) / "lib.py").read_text()
+    assert not index.requests
+
+
+@pytest.mark.parametrize("text", [POETRY + 'source = {type = "url", url = "URL"}', PYLOCK + 'archive.url = "URL"'])
+def test_a_locked_url_is_not_replaced_in_silence(text):
+    Path("lock").write_text(text.replace("URL", "http://127.0.0.1:1/lib.whl"))
+    assert "lib comes from a URL" in read_lock(Path("lock"), None).notes[0]

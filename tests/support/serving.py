@@ -1,10 +1,33 @@
-"""A generated index on loopback, which can be made to misbehave."""
+"""A generated index on loopback, which can be made to misbehave, and a proxy to put before it."""
 
 import base64
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+
+class _Quiet(BaseHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+
+def _basic(login):
+    return f"Basic {base64.b64encode(login.encode()).decode()}"
+
+
+@contextmanager
+def _listening(handler, tls=None):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}/"
+        finally:
+            server.shutdown()
 
 
 @contextmanager
@@ -15,20 +38,17 @@ def serve(index, tls=None):
     `index.dated` whether it gives upload times. The page `flat.html` links to every file. `tls` is an SSL context.
     """
     index.absent, index.login, index.dated = 404, None, True
-    index.fault, index.requests, closing = None, [], threading.Event()
+    index.fault, index.requests, ended = None, [], threading.Event()
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(_Quiet):
         def do_GET(self):
-            index.requests.append((self.path, self.headers.get("Authorization")))
+            index.requests.append((self.path, self.headers["Authorization"] or self.headers["Proxy-Authorization"]))
             name, _, file = self.path.strip("/").partition("/")
             if index.fault == "silent":
-                return closing.wait(10)
+                return ended.wait(10)
             if index.fault == "down":
                 return self.send_error(503)
-            if (
-                index.login
-                and self.headers["Authorization"] != f"Basic {base64.b64encode(index.login.encode()).decode()}"
-            ):
+            if index.login and self.headers["Authorization"] != _basic(index.login):
                 return self.send_error(401)
             if name == "flat.html":
                 links = (f'<a href="{n}/{each["url"]}">get</a>' for n in index.files for each in index.files[n])
@@ -50,16 +70,59 @@ def serve(index, tls=None):
 
         do_HEAD = do_GET
 
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
-        index.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}/"
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    with _listening(Handler, tls) as index.url:
         try:
             yield index
         finally:
-            closing.set()
-            server.shutdown()
+            ended.set()
+
+
+@contextmanager
+def proxy(routes, tls=None, login=None):
+    """A proxy that reaches nothing but indexes of `serve`. It yields its URL.
+
+    `routes` maps the start of a URL to the index that answers in its place, or to a URL to redirect to. All else gets
+    403. The proxy ends a tunnel itself, with the SSL context `tls`.
+    """
+
+    class Handler(_Quiet):
+        origin = ""
+
+        def is_admitted(self):
+            if self.origin or not login or self.headers["Proxy-Authorization"] == _basic(login):
+                return True
+            return self.send_error(407)
+
+        def do_CONNECT(self):
+            if self.is_admitted():
+                self.send_response(200)
+                self.end_headers()
+                self.origin = f"https://{self.path.removesuffix(':443')}"
+                with suppress(OSError), tls.wrap_socket(self.request, server_side=True) as self.request:
+                    self.setup()
+                    self.handle_one_request()
+
+        def do_GET(self):
+            if not self.is_admitted():
+                return
+            url = self.origin + self.path
+            start = next((start for start in routes if url.startswith(start)), None)
+            if start is None:
+                return self.send_error(403)
+            if isinstance(routes[start], str):
+                status, headers, body = 302, [("Location", routes[start] + url.removeprefix(start))], b""
+            else:
+                with closing(HTTPConnection(urlsplit(routes[start].url).netloc)) as connection:
+                    connection.request(self.command, f"/{url.removeprefix(start)}")
+                    answer = connection.getresponse()
+                    status, headers, body = answer.status, answer.getheaders(), answer.read()
+            self.send_response_only(status)
+            for header in headers:
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_HEAD = do_GET
+
+    with _listening(Handler) as url:
+        yield url

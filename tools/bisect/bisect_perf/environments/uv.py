@@ -30,8 +30,9 @@ _REFUSAL = re.compile(r"could not be queried|returned a 40[13]|Missing credentia
 UNDATED = re.compile(r"^warning: `?([^`\s]+)`? is missing an upload date.*", re.MULTILINE)
 """uv's warning about a file that a cut-off date rules out because the index does not date it."""
 # Of uv's variables, only those that say how to reach an index or where Pythons lie are passed on.
+# The variables for proxies give way to the settings, where a proxy in uv's files may have outranked them.
 _KEPT = re.compile(r"UV_(HTTP_\w+|PYTHON_\w+|CREDENTIALS_DIR|OFFLINE)$")
-_DROPPED = re.compile(r"UV_|PYTHON|VIRTUAL_ENV$|CONDA_PREFIX$")
+_DROPPED = re.compile(r"UV_|PYTHON|VIRTUAL_ENV$|CONDA_PREFIX$|(?i:(HTTPS?|ALL|NO)_PROXY)$")
 
 
 def exact_version(requirement: Requirement) -> str | None:
@@ -87,9 +88,12 @@ class Uv:
         settings = self._settings
         ours = {
             **settings.variables,
+            # git and curl, which a build may run, read `http_proxy` only in lower case.
+            **{name.lower(): value for name, value in settings.variables.items() if name.endswith("_PROXY")},
             "UV_CACHE_DIR": str(self._cache.root / "uv"),
             "UV_FIND_LINKS": ",".join(map(_with_login, settings.find_links)),
             "UV_INDEX_STRATEGY": settings.strategy,
+            "UV_TORCH_BACKEND": settings.torch_backend,
         }
         for source in settings.known:
             prefix = f"UV_INDEX_{self._name(source).upper()}"

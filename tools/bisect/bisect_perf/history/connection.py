@@ -36,13 +36,15 @@ def _certificates(places: tuple[str, ...]) -> bytes:
 
 
 def authorities(settings: IndexSettings) -> bytes:
-    """The certificates that the settings name, as one bundle. Empty if the usual ones serve."""
-    places = [settings.pip_certificate, os.environ.get("SSL_CERT_FILE")]
-    places += os.environ.get("SSL_CERT_DIR", "").split(os.pathsep)
-    if not any(places) and "UV_SYSTEM_CERTS" in settings.variables:
+    """The certificates that uv would trust, with pip's beside them, as one bundle. Empty if the usual ones serve."""
+    variables = settings.variables
+    places = [variables.get("SSL_CERT_FILE"), *variables.get("SSL_CERT_DIR", "").split(os.pathsep)]
+    if not any(places) and "UV_SYSTEM_CERTS" in variables:
         system = ssl.get_default_verify_paths()
         places = [system.cafile, system.capath, "/etc/ssl/certs"]
-    return _certificates(tuple(filter(None, places)))
+    elif not any(places) and settings.pip_certificate:
+        places = [requests.utils.DEFAULT_CA_BUNDLE_PATH]
+    return _certificates(tuple(filter(None, [settings.pip_certificate, *places])))
 
 
 def _realm(url: str) -> tuple[str, str | None, int | None]:
@@ -85,7 +87,8 @@ class Connection(requests.Session):
         super().__init__()
         self._settings = settings
         self._logins: dict[Source, tuple[str, str] | None] = {}
-        self.cert = settings.variables.get("SSL_CLIENT_CERT")
+        if os.path.isfile(certificate := settings.variables.get("SSL_CLIENT_CERT", "")):  # uv also does without.
+            self.cert = certificate
 
     @cached_property
     def _bundle(self) -> IO[bytes] | None:
@@ -120,17 +123,18 @@ class Connection(requests.Session):
         scheme, host, port = _realm(url)
         spellings = {start + f"{host}{end}" for start in ("", f"{scheme}://") for end in ("", f":{port}")}
         allowed = self._settings.variables.get("UV_INSECURE_HOST", "").split()
-        return any(word.rstrip("/") in ("*", *spellings) for word in allowed)
+        return any(re.sub("(?<![:/])/.*", "", word) in ("*", *spellings) for word in allowed)  # A path is ignored.
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
         """Each redirect passes through here too, so that one host's exemption never covers another."""
         url, variables = str(request.url), self._settings.variables
-        if url.startswith("https:"):
-            options["verify"] = False if self._is_insecure(url) else self._bundle.name if self._bundle else True
+        options["verify"] = False if self._is_insecure(url) else self._bundle.name if self._bundle else True
         scheme = urlsplit(url).scheme
         proxy = variables.get(f"{scheme.upper()}_PROXY")
-        if proxy and not requests.utils.should_bypass_proxies(url, variables.get("NO_PROXY")):
+        if proxy and not requests.utils.should_bypass_proxies(url, variables.get("NO_PROXY", "")):
             options["proxies"] = {scheme: proxy}
-        elif proxy:
+        elif variables.keys() & {"HTTP_PROXY", "HTTPS_PROXY"}:  # Otherwise one in macOS's settings may serve.
             options["proxies"] = {}
+        # requests puts this into a redirect even if that bypasses the proxy. A proxy gets its login without it.
+        request.headers.pop("Proxy-Authorization", None)
         return super().send(request, **options)

@@ -1,6 +1,7 @@
 """A package's releases, as the index lists them."""
 
 import difflib
+import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -9,12 +10,14 @@ from datetime import UTC
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from packaging.tags import platform_tags
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 from pypi_simple import PYPI_SIMPLE_ENDPOINT, DistributionPackage, UnparsableFilenameError, parse_filename
 
 from bisect_perf.errors import InputError, UnreachableError
 from bisect_perf.history.settings import IndexSettings, Source, local_path
+from bisect_perf.history.torch_backend import backend_indexes
 from bisect_perf.history.transport import RefusedError, Transport
 from bisect_perf.model import digest
 from bisect_perf.system.cache import Cache
@@ -63,20 +66,25 @@ class Release:
         return bool(wheels) and not any(name.endswith("-none-any.whl") for name in wheels)
 
 
-def _lacks(source: Source, refusal: RefusedError) -> bool:
-    """uv knows that PyTorch's indexes answer 403 for the packages that they lack."""
-    is_pytorch = (urlsplit(source.url).hostname or "").split(".")[-2:-1] == ["pytorch"]
-    return is_pytorch and source.ignored_codes is None and refusal.status == 403
+def _is_for(file: DistributionPackage, platforms: set[str]) -> bool:
+    stem, _, kind = file.filename.rpartition(".")
+    return kind != "whl" or not platforms.isdisjoint(stem.rpartition("-")[2].split("."))
 
 
 class Index:
     def __init__(self, settings: IndexSettings, cache: Cache) -> None:
         self.settings, self._cache = settings, cache
-        self.identity = digest([redact(source.written) for source in (*settings.indexes, *settings.find_links)])
+        self._backend_indexes = functools.cache(functools.partial(backend_indexes, cache=cache))
+        sources = (*settings.indexes, *settings.find_links, *self._backend("torch"))
+        self.identity = digest([redact(source.written) for source in sources])
         self._transport = Transport(settings)
         self._releases: dict[str, list[Release]] = {}
         self._links: dict[str, str] = {}  # A file's link may be signed, and then what is stored of it does not work.
         self._down: UnreachableError | None = None  # After one failure, no other listing waits for the index.
+
+    def _backend(self, name: str) -> tuple[Source, ...]:
+        """The indexes that `torch-backend` puts in the place of the usual ones for this package, if any."""
+        return self._backend_indexes(self.settings.torch_backend, name) if self.settings.torch_backend else ()
 
     def identity_for(self, names: Iterable[str]) -> str:
         """A name for where these packages come from. It is `identity` unless one has an index of its own."""
@@ -95,18 +103,22 @@ class Index:
     def follow(self, locks: Sequence[Mapping[tuple[str, str], str | None]]) -> None:
         """Take each release from the index that a lock gives for it, and the releases between from the last lock's.
 
-        The public index stands for the user's usual ones, which may be mirrors of it.
+        The public index stands for the user's usual ones, which may be mirrors of it. It does not stand for those
+        of `torch-backend`, which hold other builds.
         """
         settings, homes = self.settings, defaultdict[str, dict[Version | None, Source | None]](dict)
         usual = [Source.at(PYPI_SIMPLE_ENDPOINT)]
         if settings.strategy == "first-index" or len(settings.indexes) == 1:
             usual += settings.indexes[:1]
         for (name, version), url in (item for lock in locks for item in lock.items()):
-            if url is None or any(source.is_at(url) for source in usual):
+            is_usual = url is not None and any(source.is_at(url) for source in usual)
+            if url is None or (is_usual and not self._backend(name)):
                 homes[name].setdefault(Version(version), None)
                 continue
+            if usual[0].is_at(url) and settings.default:
+                url = settings.default.url
             path = local_path(url)
-            unknown = Source.at(url, flat=path is not None and not (path / name).is_dir())
+            unknown = Source.at(url, flat=not (path / name).is_dir() if path else url.endswith(".html"))
             home = next((source for source in settings.known if source.is_at(unknown.url)), unknown)
             homes[name] |= {Version(version): home, None: home}
         for name in (name for name in homes if None in homes[name]):
@@ -119,21 +131,36 @@ class Index:
         homes = self.settings.homes.items()
         return [name for name, each in homes if any(version and each[version] not in usual for version in each)]
 
+    def _offered(self, source: Source, name: str) -> list[DistributionPackage]:
+        """uv knows that the host of PyTorch's indexes answers 403 for the packages that it lacks."""
+        try:
+            return self._transport.files(source, name)
+        except RefusedError as refusal:
+            if refusal.status == 403 and source.ignored_codes is None:
+                pytorch = self._backend_indexes("cpu", "torch")[0]
+                if urlsplit(source.url).hostname == urlsplit(pytorch.url).hostname:
+                    return []
+            raise
+
     def _usual(self, name: str) -> list[DistributionPackage]:
         """As in uv, a refusal ends the search only where the first index to know a package is the one that counts.
 
         The next index might otherwise offer a stranger's package under a private name.
         """
-        first_only = self.settings.strategy == "first-index"
+        backend = self._backend(name)
+        first_only = self.settings.strategy == "first-index" and not backend
         found: list[DistributionPackage] = []
         refusals = []
-        for source in self.settings.indexes:
+        for source in backend or self.settings.indexes:
             try:
-                found += self._transport.files(source, name)
+                found += self._offered(source, name)
             except RefusedError as refusal:
-                refusals += [] if _lacks(source, refusal) else [refusal]
+                refusals.append(refusal)
             if first_only and (found or refusals):
                 break
+        if backend:  # There one release is `2.5.1` on some platforms and `2.5.1+cpu` on others.
+            platforms = {"any", *platform_tags()}
+            found = [file for file in found if _is_for(file, platforms)]
         found += [file for source in self.settings.find_links for file in self._transport.files(source, name)]
         if refusals and not found:
             raise refusals[0]
@@ -141,7 +168,7 @@ class Index:
 
     def _listed(self, name: str) -> Iterator[File]:
         for home in dict.fromkeys([self.settings.home(name), *self.settings.homes.get(name, {}).values()]):
-            for file in self._transport.files(home, name) if home else self._usual(name):
+            for file in self._offered(home, name) if home else self._usual(name):
                 with suppress(UnparsableFilenameError, InvalidVersion):
                     _, version, kind = parse_filename(file.filename, name)
                     if kind in ("wheel", "sdist") and self.settings.home(name, Version(version)) == home:
@@ -179,11 +206,16 @@ class Index:
         return self._releases[name]
 
     def find(self, name: str, version: str) -> Release | None:
+        """Under `torch-backend`, `2.5.1` also finds `2.5.1+cpu`, as it does in uv."""
         with suppress(InvalidVersion):
             wanted = Version(version)
             for refresh in (False, True):
-                if found := [release for release in self.releases(name, refresh) if release.version == wanted]:
+                releases = self.releases(name, refresh)
+                if found := [release for release in releases if release.version == wanted]:
                     return found[0]
+                builds = [release for release in releases if Version(release.version.public) == wanted]
+                if builds and self._backend(name) and not self.settings.home(name, wanted):
+                    return builds[-1]
         return None
 
     def release(self, name: str, version: str) -> Release:
@@ -200,8 +232,18 @@ class Index:
         raise InputError(f"{name} has no release {version}.", hint)
 
     def between(self, name: str, low: str, high: str) -> list[Release]:
-        """The releases strictly between two versions."""
-        return [release for release in self.releases(name) if Version(low) < release.version < Version(high)]
+        """The releases strictly between two versions.
+
+        `torch-backend` may offer each in several builds. Only the one most like the ends counts, or a search would
+        take the step from `+cpu` to `+cu126` for that of a release.
+        """
+        inside = [release for release in self.releases(name) if Version(low) < release.version < Version(high)]
+        if not any(release.version.local for release in inside) or not self._backend(name):
+            return inside
+        ends = [found.version if (found := self.find(name, end)) else Version(end) for end in (high, low)]
+        inside.sort(key=lambda release: [release.version.local == end.local for end in ends])
+        likest = {r.version.public: r for r in inside if r.version.public not in (end.public for end in ends)}
+        return sorted(likest.values(), key=lambda release: release.version)
 
     def download(self, file: File, folder: Path) -> Path:
         target = folder / Path(file.name).name

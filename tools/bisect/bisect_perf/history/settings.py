@@ -10,8 +10,9 @@ import os
 import re
 import sys
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import unquote, urlsplit
@@ -31,12 +32,11 @@ _VARIABLES: dict[str, tuple[tuple[str, ...], str]] = {
     "UV_SYSTEM_CERTS": (("system-certs", "native-tls"), ""),
     "UV_KEYRING_PROVIDER": (("keyring-provider",), "keyring-provider"),
     "SSL_CLIENT_CERT": ((), "client-cert"),
-    "HTTP_PROXY": (("http-proxy",), "proxy"),
-    "HTTPS_PROXY": (("https-proxy",), "proxy"),
-    "NO_PROXY": (("no-proxy",), ""),
     "UV_PYTHON_INSTALL_MIRROR": (("python-install-mirror",), ""),
     "UV_PYTHON_DOWNLOADS": (("python-downloads",), ""),
 }
+ACCELERATOR_VARIABLES = ("UV_CUDA_DRIVER_VERSION", "UV_AMD_GPU_ARCHITECTURE")
+"""They tell uv which hardware to assume where `torch-backend` is `auto`."""
 
 
 def is_on(value: object) -> bool:
@@ -99,6 +99,8 @@ class IndexSettings:
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
     """How to connect, as uv's variables."""
     pip_certificate: str | None = None
+    torch_backend: str | None = None
+    """It takes the place of the usual indexes for PyTorch's packages, but not of their homes."""
     homes: dict[str, dict[Version | None, Source | None]] = field(default_factory=dict)
     """The only index that a version of a package may come from. The key None stands for all other versions, and
     the value None for the usual indexes. A lock file adds to these."""
@@ -146,12 +148,21 @@ class _Origin(_Table):
     marker: str | None = None
 
 
+class _Host(_Table):
+    scheme: str | None = None
+    host: str
+    port: int | None = None
+
+    def __str__(self) -> str:
+        return (f"{self.scheme}://" if self.scheme else "") + self.host + (f":{self.port}" if self.port else "")
+
+
 class _Uv(_Table):
     index: tuple[_Index, ...] = ()
     index_url: str | None = None
     extra_index_url: tuple[str, ...] = ()
     find_links: tuple[str, ...] = ()
-    allow_insecure_host: tuple[str, ...] = ()
+    allow_insecure_host: tuple[str | _Host, ...] = ()
     sources: dict[str, _Origin | list[_Origin]] | None = None
     workspace: dict[str, list[str]] | None = None
     pip: "_Uv | None" = None
@@ -261,22 +272,46 @@ def _from_pip() -> dict[str, str]:
     return {name.replace("_", "-"): value for name, value in values}
 
 
-def read_settings() -> IndexSettings:
-    tables, pip = list(_uv_tables()), _from_pip()
+def _setting(tables: list[tuple[Path, _Uv]], variable: str, *keys: str) -> str:
+    """The variable's value, or else the first that a file gives for one of the keys."""
+    values = [os.environ.get(variable) or os.environ.get(variable.lower()) or None]
+    values += [(table.model_extra or {}).get(key) for _, table in tables for key in keys]
+    value = next((value for value in values if value is not None), "")
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
-    def setting(variable: str, *keys: str) -> str:
-        values = [os.environ.get(variable) or os.environ.get(variable.lower()) or None]
-        values += [(table.model_extra or {}).get(key) for _, table in tables for key in keys]
-        value = next((value for value in values if value is not None), "")
-        return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
+def _proxies(setting: Callable[..., str], pip_proxy: str) -> dict[str, str]:
+    """Unlike uv's other settings, a proxy in its files outranks the variables, and then none of them counts."""
+    found = {"HTTP_PROXY": setting("", "http-proxy"), "HTTPS_PROXY": setting("", "https-proxy")}
+    if any(found.values()):
+        exempt = setting("", "no-proxy")
+    else:
+        found = {name: setting(name) or setting("ALL_PROXY") or pip_proxy for name in found}
+        exempt = setting("NO_PROXY")
+    return {name: url if "://" in url else f"http://{url}" for name, url in found.items() if url} | {"NO_PROXY": exempt}
+
+
+def _connection(tables: list[tuple[Path, _Uv]], pip: Mapping[str, str]) -> dict[str, str]:
+    setting = partial(_setting, tables)
     variables = {name: setting(name, *keys) or pip.get(key, "") for name, (keys, key) in _VARIABLES.items()}
     variables["UV_SYSTEM_CERTS"] = "1" if is_on(variables["UV_SYSTEM_CERTS"] or setting("UV_NATIVE_TLS")) else ""
     # Of pip's ways to use a keyring, uv has only the command.
     variables["UV_KEYRING_PROVIDER"] = "subprocess" * (variables["UV_KEYRING_PROVIDER"] in ("subprocess", "import"))
     insecure = [setting("UV_INSECURE_HOST"), *(host for _, table in tables for host in table.allow_insecure_host)]
-    variables["UV_INSECURE_HOST"] = " ".join(filter(None, insecure)) or " ".join(pip.get("trusted-host", "").split())
+    variables["UV_INSECURE_HOST"] = " ".join(
+        " ".join(map(str, insecure)).split() or pip.get("trusted-host", "").split()
+    )
+    # uv is run in another folder, where a relative path would lead nowhere.
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR", "SSL_CLIENT_CERT"):
+        paths = filter(None, (os.environ.get(name) or variables.get(name, "")).split(os.pathsep))
+        variables[name] = os.pathsep.join(os.path.abspath(os.path.expanduser(path)) for path in paths)
+    variables |= {name: setting(name) for name in ACCELERATOR_VARIABLES} | _proxies(setting, pip.get("proxy", ""))
+    return {name: value for name, value in variables.items() if value}
 
+
+def read_settings() -> IndexSettings:
+    tables, pip = list(_uv_tables()), _from_pip()
+    setting = partial(_setting, tables)
     indexes = list(_uv_indexes(tables))
     links = [Source.at(link, flat=True) for link in os.environ.get("UV_FIND_LINKS", "").split(",") if link]
     links += [Source.at(link, folder, flat=True) for folder, table in tables for link in table.find_links]
@@ -285,11 +320,12 @@ def read_settings() -> IndexSettings:
         find_links=tuple(links),
         explicit=tuple(source for index, source in indexes if index.explicit),
         chosen_strategy=setting("UV_INDEX_STRATEGY", "index-strategy") or None,
-        variables={name: value for name, value in variables.items() if value},
+        variables=_connection(tables, pip),
         pip_certificate=pip.get("cert") or os.environ.get("REQUESTS_CA_BUNDLE"),
     )
     if is_on(setting("", "no-index")):
         return replace(settings, default=None)
+    settings = replace(settings, torch_backend=setting("UV_TORCH_BACKEND", "torch-backend") or None)
     if not is_on(setting("UV_NO_CONFIG")) and not is_on(setting("UV_NO_SOURCES", "no-sources")):
         settings = replace(settings, homes=_project_homes({index.name: source for index, source in indexes}))
     defaults = [None if index.explicit else source for index, source in indexes if index.default]
@@ -298,6 +334,6 @@ def read_settings() -> IndexSettings:
         return replace(settings, default=defaults[0] if defaults else settings.default, extra=extra, uv_order=True)
     links += [Source.at(link, flat=True) for link in pip.get("find-links", "").split()]
     if is_on(pip.get("no-index")):
-        return replace(settings, default=None, find_links=tuple(links))
+        return replace(settings, default=None, find_links=tuple(links), torch_backend=None)
     extra = tuple(map(Source.at, pip.get("extra-index-url", "").split()))
     return replace(settings, extra=extra, find_links=tuple(links))

@@ -36,7 +36,12 @@ T = TypeVar("T")
 PAUSES = (0.5, 2.0)  # Seconds before each retry: enough for a hiccup, while an outage is still reported soon.
 TIMEOUT = 30.0  # Seconds of silence, as in uv. A slow download that keeps moving may take longer.
 _HINT = "Check the network and the index in your pip or uv settings, then run the same command again."
-_CERTIFICATE_HINT = "Name the index's authority in SSL_CERT_FILE, and any certificate of yours in SSL_CLIENT_CERT."
+_HINTS: dict[type, str] = {
+    requests.exceptions.SSLError: (
+        "Name the index's authority in SSL_CERT_FILE, and any certificate of yours in SSL_CLIENT_CERT."
+    ),
+    requests.exceptions.ProxyError: "Check the proxy and its login, or exempt the index's host from it.",
+}
 
 
 class RefusedError(UnreachableError):
@@ -71,7 +76,7 @@ class Transport:
                 return attempt()
             except (requests.RequestException, UnsupportedRepoVersionError, ValueError) as error:
                 reason = str(error) if isinstance(error, requests.HTTPError | ValueError) else type(error).__name__
-                hint = _CERTIFICATE_HINT if isinstance(error, requests.exceptions.SSLError) else _HINT
+                hint = _HINTS.get(type(error), _HINT)
                 time.sleep(pause)
         raise UnreachableError(redact(f"Cannot fetch {url} after {len(PAUSES) + 1} tries: {reason}"), hint)
 
