@@ -9,7 +9,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[2] / "tests" / "support"))
 from projects import Project, printing
 
-__all__ = ["SCRIPT", "SUITE", "commented_history", "history", "long_history", "printing"]
+__all__ = ["SCRIPT", "SUITE", "Project", "commented_history", "history", "long_history", "printing"]
 
 WORK = "import demo\n\ndef work():\n    return sum(i * i for i in range(int(400_000 * demo.COST)))\n"
 LOOP = """def work():

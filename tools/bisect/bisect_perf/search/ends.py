@@ -8,6 +8,7 @@ the search leaves open. Its tests may be stopped and resumed at any time, so tha
 import math
 from collections.abc import Sequence
 
+from bisect_perf.model import Change
 from bisect_perf.search.compare import Comparing, Comparison
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Findings, fast_first
@@ -56,10 +57,19 @@ class Ends:
         self._assumed = [name for name in self._looking_slower() if name in self._comparing.undecided]
         self._findings.set_ends(self.results())
         evidence.shortcuts = bool(self._findings.changed)
+        rises = {name: evidence.rise(*self._pair, name) or 0.0 for name in self._comparing.undecided if name in names}
+        self._findings.maybe_changed = [name for name, rise in rises.items() if rise >= evidence.settings.smallest]
+
+    def follow(self, changes: Sequence[Change]) -> None:
+        """A benchmark that a culprit slows, and that may differ between the ends, is searched like the others."""
+        if new := [change.benchmark for change in changes if change.benchmark not in self._findings.changed]:
+            self._assumed += new
+            self._findings.set_ends(self.results())
 
     def prove(self) -> Search[None]:
         """Settle whether the benchmarks that only look slower are so, unless a culprit shows it."""
         self._assumed = [name for name in self._assumed if self._is_implied(name)]
+        self._findings.maybe_changed = []
         explained = [name for name in self._findings.changed if self._findings.has_culprit(name)]
 
         def the_rest_can_wait() -> bool:

@@ -86,18 +86,24 @@ class Evidence:
             self._admit(sample)
 
     def focus(self, pair: Pair, benchmarks: Sequence[str], *, exact: bool = False) -> None:
-        """Turn to a pair, whose first point should be the faster. `exact` forbids shortcuts.
-
-        Noise cancels best between processes that do alike, so a small step far from the anchor gets one of its own.
-        """
+        """Turn to a pair, whose first point should be the faster. `exact` forbids shortcuts."""
         # A parent has one set of pins. Forking only where the coins agree on them would give the coins away.
         self._exact = exact or pair[0].at(None) != pair[1].at(None)
-        for name in (name for name in self.pairing.paired(benchmarks) if self.usable(pair[0], name)):
-            distance, step = (abs(self.rise(*each, name) or 0.0) for each in ((self.pairing.anchor, pair[0]), pair))
-            if not self.usable(self.pairing.anchor, name) or step < 2 * noise.PLAIN_TO_SEE <= distance:
-                self.pairing.anchor = pair[0]
+        for name in self.pairing.paired(benchmarks)[:1]:
+            self.pairing.anchor = self._anchor_for(pair, name)
         rise, sign = self.rise(*pair, benchmarks[0]) if benchmarks else None, -1 if self.settings.fixes else 1
         self.outlook = Outlook(ratio=None if rise is None else math.exp(sign * rise))
+
+    def _anchor_for(self, pair: Pair, benchmark: str) -> Point:
+        """Noise cancels best between processes that do alike, so a small step needs an anchor of about its own cost."""
+
+        def is_near(one: Point, other: Point) -> bool:
+            return abs(self.rise(one, other, benchmark) or 0.0) < 2 * noise.PLAIN_TO_SEE
+
+        # A point with no paired value could not be put on the scale of the others.
+        new = [pair[0]] if any(sample.beside for sample in self.samples(pair[0], benchmark)) else []
+        usable = [point for point in (*self.pairing.anchors, *new) if self.usable(point, benchmark)] or [pair[0]]
+        return next((point for point in usable if not is_near(*pair) or is_near(point, pair[0])), usable[0])
 
     def expect(self, processes: int) -> None:
         self.outlook = replace(self.outlook, processes_to_go=processes)

@@ -127,6 +127,7 @@ class Findings:
     def __init__(self, evidence: Evidence, whole: Span, sign: int) -> None:
         self.whole, self.sign, self._evidence = whole, sign, evidence
         self.changed: list[str] = []  # The benchmarks that differ between the ends, the cheapest to search first.
+        self.maybe_changed: list[str] = []  # Those that seem to, which a confirmation takes along.
         self.steps: dict[Pair, Step] = {}
         self.places: dict[Pair, tuple[int, ...]] = {}
         self.undoes: dict[tuple[Pair, Pair], bool] = {}  # For a rise and a later fall: does one undo the other's edits?

@@ -31,6 +31,11 @@ class Pairing:
         self._methods = {name: method for name, method in self._methods.items() if name not in broken}
         return broken
 
+    @property
+    def anchors(self) -> list[Point]:
+        """The present one, and those before it."""
+        return list(dict.fromkeys([self.anchor, *(anchor for anchor, _ in self._levels)]))
+
     def has_level(self, benchmark: str) -> bool:
         return (self.anchor, benchmark) in self._levels
 
@@ -38,7 +43,7 @@ class Pairing:
         """A new anchor takes its level from its values beside earlier ones, which keeps them all on one scale."""
         if not sample.beside:
             return sample
-        earlier = [each.value for each in at_anchor if each.beside]
+        earlier = [each.value for each in at_anchor if each.beside] or [e.value for e in at_anchor if not e.lower_bound]
         key = (self.anchor, sample.benchmark)
         level = self._levels.setdefault(key, statistics.median(earlier or [sample.beside]))
         return replace(sample, value=level * sample.value / sample.beside, beside=level)

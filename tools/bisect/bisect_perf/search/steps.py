@@ -50,6 +50,7 @@ def _seek(evidence: Evidence, findings: Findings, ends: Ends, narrowing: Narrowi
                     return
             elif changes := (yield from _confirm(evidence, findings, suspect, proof_to_confirm(failures))):
                 step, rest = findings.add(suspect, changes), narrowing.accept()
+                ends.follow(changes)
                 agenda.exclude(step, suspect.span, rest)
                 if (yield from rises_twice(evidence, suspect)):
                     findings.steps[step.pair] = replace(step, gradual=True)
@@ -81,7 +82,8 @@ def _confirm(evidence: Evidence, findings: Findings, suspect: Suspect, proof: fl
     """The suspect's changes, in history order, on samples that had no part in choosing it. Empty if it fails."""
     pair, lead, sign = suspect.span.pair, suspect.benchmark, suspect.sign
     known = findings.steps[pair].benchmarks if pair in findings.steps else set()
-    names = [name for name in findings.changed if name == lead or name not in {*known, *evidence.witnesses}]
+    changed = dict.fromkeys([*findings.changed, *(findings.maybe_changed if sign == findings.sign else ())])
+    names = [name for name in changed if name == lead or name not in {*known, *evidence.witnesses}]
     small = sign * (evidence.rise(*pair, lead) or 0) < 2 * evidence.settings.smallest
     most = _MOST_FOR_SMALL_STEPS if findings.steps and small else MOST_PROCESSES
     purpose = f"confirming {stretch(*pair)}"
