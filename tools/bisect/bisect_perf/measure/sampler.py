@@ -11,7 +11,8 @@ from bisect_perf.measure.executor import Executor
 from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.store import FORMAT, Store
 from bisect_perf.model import Block, Line, Point, Sample, digest
-from bisect_perf.search.requests import Measure, OutOfTime, Search, Undoing, drive
+from bisect_perf.search.requests import Measure, News, Outlook, OutOfTime, Search, Undoing, drive
+from bisect_perf.system import interrupts
 
 T = TypeVar("T")
 _HANG_FACTOR = 20
@@ -47,10 +48,11 @@ class Sampler:
         deadline: float | None = None,
         fresh: bool = False,
         least_factor: float = 2.4,
+        starting: Callable[[str, Outlook], None] = lambda purpose, outlook: None,
         listener: Callable[[str, Sequence[Sample]], None] = lambda purpose, samples: None,
     ) -> None:
         self.executor, self._store, self.limits = executor, store, limits
-        self.deadline, self._fresh, self._listener = deadline, fresh, listener
+        self.deadline, self._fresh, self._starting, self._listener = deadline, fresh, starting, listener
         self._chain = digest(FORMAT, executor.machine, identity, limits)
         self._least_factor, self._slowest, self._slowest_smoke_run = least_factor, 0.0, 0.0
         self._retried: set[Point] = set()
@@ -67,9 +69,11 @@ class Sampler:
         search: Search[T],
         refine: Callable[[Point, Point], Line | None] = lambda before, after: None,
         undoing: Callable[[Undoing], Mapping[int, float]] = lambda request: {},
+        hear: Callable[[News], None] = lambda news: None,
     ) -> T:
-        """Answer a search's requests until it ends."""
-        return drive(search, self.measure, refine, undoing)
+        """Answer a search's requests until it ends. An interrupt reaches it only in place of a slow reply."""
+        with interrupts.held():
+            return drive(search, self.measure, interrupts.allowed()(refine), interrupts.allowed()(undoing), hear)
 
     def _limit(self, full_timeout: bool) -> float:
         """Once the usual length of a process is known, a hang need not cost the whole timeout.
@@ -82,17 +86,17 @@ class Sampler:
         limit = min(self.limits.seconds, max(_SHORTEST_LIMIT_SECONDS, _HANG_FACTOR * self._slowest))
         return max(limit, self._least_factor * self._slowest_smoke_run)
 
-    def _take(self, blocks: Sequence[Block], purpose: str, full_timeout: bool) -> Iterator[tuple[int, list[Sample]]]:
+    def _take(self, request: Measure, full_timeout: bool) -> Iterator[tuple[int, list[Sample]]]:
         limit = self._limit(full_timeout)
         left = self.deadline - monotonic() if self.deadline else limit
         if left <= 0:
             raise OutOfTime
-        self._listener(purpose, ())
-        for position, samples in self.executor.run(blocks, replace(self.limits, seconds=min(limit, left))):
+        self._starting(request.purpose, request.outlook)
+        for position, samples in self.executor.run(request.blocks, replace(self.limits, seconds=min(limit, left))):
             if left < limit and any(s.lower_bound or s.error.startswith("timed out") for s in samples):
                 raise OutOfTime  # The budget cut it short, which says nothing about the point.
             self._retried.update(sample.point for sample in samples if _failed([sample]))
-            self._listener(purpose, samples)
+            self._listener(request.purpose, samples)
             yield position, samples
 
     def _stored(self, key: str, block: Block, purpose: str, full_timeout: bool) -> list[Sample] | None:
@@ -100,7 +104,7 @@ class Sampler:
         failed = _failed(stored or ())
         if {block.points[run] for run, _, _ in failed} - self._retried:
             with suppress(OutOfTime, UnreachableError):  # A finished search still repeats with no time or network.
-                for _, samples in self._take([block], f"{purpose}, which failed before", full_timeout):
+                for _, samples in self._take(Measure((block,), f"{purpose}, which failed before"), full_timeout):
                     if _failed(samples) != failed:
                         stored = self._keep(key, block, samples)
             self._retried.update(block.points)
@@ -110,12 +114,14 @@ class Sampler:
         self._store.put(key, block, kept := [replace(sample, block=key) for sample in samples])
         return kept
 
+    @interrupts.allowed()
     def measure(self, request: Measure, full_timeout: bool = False) -> list[Sample]:
         blocks = request.blocks
         keys = [digest(self._chain, position, block) for position, block in enumerate(blocks)]
         results = [self._stored(*each, request.purpose, full_timeout) for each in zip(keys, blocks, strict=True)]
         if wanted := [position for position, result in enumerate(results) if result is None]:
-            for index, samples in self._take([blocks[position] for position in wanted], request.purpose, full_timeout):
+            lacking = replace(request, blocks=tuple(blocks[position] for position in wanted))
+            for index, samples in self._take(lacking, full_timeout):
                 position = wanted[index]
                 results[position] = self._keep(keys[position], blocks[position], samples)
         samples = [sample for result in results for sample in result or ()]

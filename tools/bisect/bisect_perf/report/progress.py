@@ -1,48 +1,125 @@
 """Progress on standard error: a live line on a terminal, and plain lines in a log."""
 
+import re
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
-from bisect_perf.model import Sample
-from bisect_perf.report.phrases import quantity
+from bisect_perf.model import Point, Sample, stretch
+from bisect_perf.report.phrases import count, quantity, times
+from bisect_perf.search.requests import Outlook, Pair
 from bisect_perf.system.text import last_line, printable
+
+_QUIET_SECONDS = 10.0  # While neither the stage nor the range changes, a log gets a sign of life this seldom.
+_RECENT_BLOCKS = 8  # The pace is that of these last few, since points differ in cost and the first include builds.
+_MOST_VALUES = 3  # Of one process. More would not fit on a line.
+_SPINNER_CELLS = 2
+_KEYWORD = re.compile("(confirm)e(d)", re.IGNORECASE)
+
+
+def _roughly(seconds: float) -> str:
+    return f"{max(5, 5 * round(seconds / 5))} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+
+
+def _without_keyword(text: str) -> str:
+    """People grep for "confirmed", so not even a quoted error or subject may bring it into another line."""
+    return _KEYWORD.sub(r"\1'\2", printable(text))
 
 
 class Progress:
-    """Shows what a command is doing and what it has measured. With no console, it is silent."""
+    """Shows what a command is doing and how its search stands. With no console, it is silent."""
 
     def __init__(self, console: Console | None = None, status: Status | None = None) -> None:
         self._console, self._status = console, status
-        self.started, self._stage = time.monotonic(), ""
+        self.started = self._logged = self._waiting_since = time.monotonic()
+        self._pace: deque[tuple[float, int]] = deque(maxlen=_RECENT_BLOCKS)  # Each block's wall seconds and processes.
+        self._failed: set[Point] = set()
+        self._begin("", Outlook())
 
-    def _log(self, text: str) -> None:
+    def _begin(self, stage: str, outlook: Outlook) -> None:
+        self._stage, self._outlook, self._processes, self._latest = stage, outlook, 0, ""
+        self._ranges: set[Pair | None] = {None, outlook.left}
+
+    def _log(self, text: str, style: str = "dim") -> None:
         if self._console:
-            minutes, seconds = divmod(int(time.monotonic() - self.started), 60)
-            self._console.print(Text(f"[{minutes:2}:{seconds:02}] {printable(text)}", style="dim"), soft_wrap=True)
+            self._logged = time.monotonic()
+            minutes, seconds = divmod(int(self._logged - self.started), 60)
+            self._console.print(Text(f"[{minutes:2}:{seconds:02}] {text}", style=style), soft_wrap=True)
+
+    def _standing(self, *, with_stage: bool = True, with_ends: bool = True) -> str:
+        """The stage with its outlook, or with the latest values where the search says nothing."""
+        outlook, parts = self._outlook, []
+        ends = stretch(*outlook.left) if outlook.left and with_ends else ""
+        left = [f"{count(outlook.changes, 'change')} left"] if outlook.changes and outlook.changes > 1 else []
+        left += [ends] if ends and not (with_stage and ends in self._stage) else []
+        parts += [" in ".join(left)] if left else []
+        parts += [f"{times(outlook.ratio)} so far"] if outlook.ratio else []
+        if outlook.processes_to_go and self._pace:
+            seconds, processes = map(sum, zip(*self._pace, strict=True))
+            parts.append(f"perhaps {_roughly(outlook.processes_to_go * seconds / processes)} more for this step")
+        if not parts and self._processes:
+            parts = [count(self._processes, "run"), self._latest]
+        return _without_keyword(" · ".join(filter(None, [self._stage * (with_stage or not parts), *parts])))
+
+    def _show(self, *, changed: bool) -> None:
+        if self._console and self._status:
+            # The stage is on the lasting line above, so it is the first to go from a narrow terminal.
+            width = self._console.width - _SPINNER_CELLS
+            lines = [self._standing(), self._standing(with_stage=False)]
+            briefest = self._standing(with_stage=False, with_ends=False)
+            text = Text(next((line for line in lines if cell_len(line) <= width), briefest).replace("\n", " "))
+            text.truncate(width, overflow="ellipsis")
+            self._status.update(text)
+        elif self._console and (changed or time.monotonic() - self._logged >= _QUIET_SECONDS):
+            self._log(self._standing())
 
     def stage(self, text: str) -> None:
         if text != self._stage:
-            self._stage = text
-            self._log(text)
+            self.measuring(text, Outlook())
+
+    def measuring(self, purpose: str, outlook: Outlook) -> None:
+        """Processes are about to start."""
+        is_new = purpose != self._stage
+        if is_new:
+            self._begin(purpose, outlook)
             if self._status:
-                self._status.update(Text(printable(text)))
+                self._log(_without_keyword(purpose))
+        # Noise can move a range back and forth, so each is logged once.
+        changed = is_new or outlook.left not in self._ranges
+        self._ranges.add(outlook.left)
+        self._outlook, self._waiting_since = outlook, time.monotonic()
+        self._show(changed=changed)
 
     def measured(self, purpose: str, samples: Sequence[Sample]) -> None:
+        """One block has ended."""
         self.stage(purpose)
-        for _, group in groupby((sample for sample in samples if not sample.skipped), lambda sample: sample.run):
-            shown = list(group)
-            values = (last_line(s.error) or "≥ " * s.lower_bound + quantity(s.value, s.unit) for s in shown[:6])
-            line = f"{shown[0].point}: {', '.join(dict.fromkeys(values))}"
-            if self._status:
-                self._status.update(Text(printable(f"{purpose} · {line}")))
-            else:
-                self._log(f"  {line}")
+        if not (processes := len({sample.run for sample in samples})):
+            return
+        now = time.monotonic()
+        self._pace.append((now - self._waiting_since, processes))
+        self._waiting_since, self._processes = now, self._processes + processes
+        taken = [sample for sample in samples if not sample.skipped]
+        if last := [sample for sample in taken if sample.run == taken[-1].run][:_MOST_VALUES]:
+            values = (last_line(s.error) or "≥ " * s.lower_bound + quantity(s.value, s.unit) for s in last)
+            self._latest = f"{last[0].point}: {', '.join(dict.fromkeys(values))}"
+        for sample in taken:
+            if (sample.error or sample.lower_bound) and sample.point not in self._failed and not self._status:
+                self._failed.add(sample.point)
+                self._log(_without_keyword(f"  {sample.point}: {last_line(sample.error) or 'timed out'}"))
+        self._show(changed=False)
+
+    def news(self, state: str, text: str) -> None:
+        """A lasting line about a step. Only the state `confirmed` puts that word on standard error."""
+        if state == "confirmed":
+            self._log(f"{state}: {printable(text)}", "bold")
+        else:
+            self._log(f"{state}: {_without_keyword(text)}", "")
 
 
 @contextmanager
