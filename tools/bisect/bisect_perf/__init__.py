@@ -9,14 +9,15 @@ if TYPE_CHECKING:
     from bisect_perf.commands.find import find
     from bisect_perf.errors import BisectPerfError
     from bisect_perf.options import Options
-    from bisect_perf.report.model import Report
+    from bisect_perf.report.model import Interrupted, Report
     from bisect_perf.tracking.table import read_history
 
-__all__ = ["BisectPerfError", "Options", "Report", "compare", "deps", "find", "read_history"]
+__all__ = ["BisectPerfError", "Interrupted", "Options", "Report", "compare", "deps", "find", "read_history"]
 
 # Imported on first use, so that the command line starts fast.
 _HOMES = {
     "BisectPerfError": "errors",
+    "Interrupted": "report.model",
     "Options": "options",
     "Report": "report.model",
     "compare": "commands.compare",

@@ -4,6 +4,7 @@ It is the top layer, beside `asv_plugin`, and may import any other. A command im
 when it runs, so that `--help` and shell completion stay quick.
 """
 
+import os
 import signal
 import sys
 import traceback
@@ -17,9 +18,11 @@ from bisect_perf.cli import options, streams
 from bisect_perf.cli.commands import COMMANDS
 from bisect_perf.cli.settings import project_defaults
 from bisect_perf.errors import BisectPerfError
+from bisect_perf.system import interrupts
 from bisect_perf.system.text import printable
 
 _HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+_SHOW_CURSOR = b"\x1b[?25h"  # The live line hides it.
 
 
 class _FindByDefault(click.Group):
@@ -83,7 +86,15 @@ def run(arguments: Sequence[str] | None = None) -> int:
         )
 
 
+def _leave_at_once() -> NoReturn:
+    """A second interrupt unwinds nothing. Whatever we started ends with us, as after `kill -9`."""
+    if os.isatty(2):
+        os.write(2, _SHOW_CURSOR + b"\n")
+    os._exit(130)
+
+
 def main() -> NoReturn:
     streams.make_tolerant()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupts.listen(again=_leave_at_once)
     sys.exit(run())

@@ -12,6 +12,7 @@ import bisect_perf
 from bisect_perf.cli import options
 from bisect_perf.errors import InputError
 from bisect_perf.options import Options
+from bisect_perf.system import interrupts
 from bisect_perf.system.text import printable
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ def _search(
 @click.argument("good")
 @click.argument("bad")
 @options.searching
+@interrupts.held()
 def find(package: str, good: str, bad: str, **given: Any) -> int:
     """Find every change between GOOD and BAD that made PACKAGE slower.
 
@@ -51,6 +53,7 @@ def find(package: str, good: str, bad: str, **given: Any) -> int:
 @click.argument("good")
 @click.argument("bad")
 @options.searching
+@interrupts.held()
 def deps(good: str, bad: str, **given: Any) -> int:
     """Find the dependency that made a reproducer slower.
 
@@ -65,6 +68,7 @@ def deps(good: str, bad: str, **given: Any) -> int:
 @click.argument("base")
 @click.argument("head")
 @options.comparing
+@interrupts.held()
 def compare(package: str, base: str, head: str, json_file: Path | None, out: Path | None, **given: Any) -> int:
     """Compare two revisions, and exit 1 only for a confirmed regression.
 

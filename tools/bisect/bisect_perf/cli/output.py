@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import click
 
@@ -14,9 +14,10 @@ from bisect_perf.model import digest
 from bisect_perf.report.document import Part
 from bisect_perf.report.html import html
 from bisect_perf.report.markdown import markdown
-from bisect_perf.report.model import BaseReport
+from bisect_perf.report.model import BaseReport, Interrupted
 from bisect_perf.report.progress import Progress, live
 from bisect_perf.report.terminal import show
+from bisect_perf.system import interrupts
 from bisect_perf.system.cache import Cache, write_atomically
 
 R = TypeVar("R", bound=BaseReport)
@@ -39,7 +40,10 @@ def run_and_report(
 
     click.get_current_context().with_resource(cache.in_use())  # The report may be written to the cache too.
     with live() as progress:
-        report = work(progress)
+        try:
+            report = work(progress)
+        except Interrupted as interrupted:
+            report = cast(R, interrupted.report)
 
     json, parts = report.to_json(), list(content(report))
     if json_to_stdout:
@@ -54,5 +58,8 @@ def run_and_report(
     write_atomically(folder / "report.json", json)
     write_atomically(folder / "report.md", markdown(parts))
     write_atomically(folder / "report.html", html(parts))  # This comes last, since drawing its plots takes a moment.
-    click.echo(f"\nreport.json, report.md, report.html are in {folder}", sys.stderr)
+    closing = "Interrupted. The same command goes on from here.\n" if interrupts.asked() else ""
+    click.echo(f"\n{closing}report.json, report.md, report.html are in {folder}", sys.stderr)
+    if closing:
+        raise click.exceptions.Exit(130)
     return report

@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
-from bisect_perf.commands.conclusion import as_warnings, environments
+from bisect_perf.commands.conclusion import as_warnings, installed
+from bisect_perf.commands.interruption import delivered, interruptible
 from bisect_perf.commands.operands import open_package, revisions_of
 from bisect_perf.commands.setup import holding_cache, open_measuring, open_toolchain
 from bisect_perf.errors import InputError
@@ -14,13 +14,15 @@ from bisect_perf.history.package import Package
 from bisect_perf.history.worktree import WORKTREE
 from bisect_perf.model import Change, Point, Revision, moved_pins
 from bisect_perf.options import Options, command_line
+from bisect_perf.pipeline.ends import compared, timing, tried_at, with_trial_runs
 from bisect_perf.pipeline.validation import Cover
-from bisect_perf.pipeline.verdict import decide, witness_notes
-from bisect_perf.report.model import Culprit, EndComparison, Facts, Report
-from bisect_perf.report.phrases import count
+from bisect_perf.pipeline.verdict import decide, smaller_notes, witness_notes
+from bisect_perf.report.model import Culprit, Facts, Report
+from bisect_perf.report.phrases import count, times
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.gate import GateResult, gate
 from bisect_perf.search.requests import OutOfTime
+from bisect_perf.system import interrupts
 from bisect_perf.system.text import some
 from bisect_perf.workloads.protocol import Selection
 
@@ -64,27 +66,48 @@ def compare(
 ) -> Report:
     """Compare two revisions. Either may be `WORKTREE`: the checkout as it is, with its uncommitted changes."""
     options, progress = options or Options(), progress or Progress()
-    tools = open_toolchain(options)
-    subject = open_package(tools, package, options.repo, head)
-    with revisions_of(tools, subject, [base, head]) as revisions:
-        if revisions[0] == revisions[1]:
-            hint = f"Give two different ones; {WORKTREE} stands for uncommitted changes."
-            raise InputError(f"{base} and {head} are the same revision.", hint)
-        with open_measuring(options, tools, subject.name, progress) as measuring:
+    with interruptible("compare", [package, base, head], options, progress) as stack:
+        with interrupts.allowed():
+            tools = open_toolchain(options)
+            subject = open_package(tools, package, options.repo, head)
+            revisions = stack.enter_context(revisions_of(tools, subject, [base, head]))
+            if revisions[0] == revisions[1]:
+                hint = f"Give two different ones; {WORKTREE} stands for uncommitted changes."
+                raise InputError(f"{base} and {head} are the same revision.", hint)
+            measuring = stack.enter_context(open_measuring(options, tools, subject.name, progress))
             validator, sampler = measuring.validator(tools, subject.name, progress), measuring.sampler
-            cover, selection, result = Cover(), Selection(), GateResult(out_of_time=True)
-            with suppress(OutOfTime):
+        cover, selection = Cover(), Selection()
+        try:
+            with interrupts.allowed():
                 cover = validator.cover(revisions)
                 selection, settings = validator.smoke_runs.prepare(cover.ends, measuring.settings, progress.stage)
-                result = sampler.serve(gate(cover.points[0], cover.points[-1], selection.benchmarks, settings))
+            result = sampler.serve(gate(cover.points[0], cover.points[-1], selection.benchmarks, settings))
+        except OutOfTime:
+            result = GateResult(out_of_time=True)
+        except KeyboardInterrupt:
+            result = GateResult(interrupted=True)
 
-        sought = "faster" if options.fixes else "slower"
+        sought, samples = "faster" if options.fixes else "slower", tuple(sampler.samples)
         changes = tuple(end.change for end in result.ends if end.verdict == sought and end.change)
-        verdict, doubts = decide(bool(changes), result.ends, options.fixes, selection.gaps, result.out_of_time)
-        name_commits = WORKTREE not in (base, head) and not options.releases_only
-        other_causes = _other_causes(subject, base, head, revisions, cover)
-        witnessed = witness_notes(result.ends, selection.witnesses, options.fixes)
-        return Report(
+        culprits: tuple[Culprit, ...] = ()
+        if changes:
+            name = head if head in (WORKTREE, str(revisions[1])) else f"{head} ({revisions[1]})"
+            sizes = some([f"{times(change.ratio)} in {change.benchmark}" for change in changes], 3)
+            progress.news("confirmed", f"{subject.name} {name} is {sought}, {sizes}")
+            name_commits = WORKTREE not in (base, head) and not options.releases_only
+            culprits = (interrupts.insisting(lambda: _culprit(subject, cover.ends, changes, name_commits)),)
+        verdict, doubts = decide(
+            bool(changes), result.ends, options.fixes, selection.gaps, result.out_of_time, result.interrupted
+        )
+        ends = compared(result.ends)
+        if result.out_of_time or result.interrupted:
+            ends = with_trial_runs(ends, selection.benchmarks, cover.ends or tried_at(revisions, samples), samples)
+        asides = [
+            *interrupts.insisting(lambda: list(_other_causes(subject, base, head, revisions, cover))),
+            *witness_notes(result.ends, selection.witnesses, options.fixes),
+            *smaller_notes(result.ends, options.fixes, options.min_change),
+        ]
+        report = Report(
             verdict=verdict,
             package=subject.name,
             good=base,
@@ -92,15 +115,15 @@ def compare(
             fixes=options.fixes,
             min_change=options.min_change,
             seed=options.seed,
-            culprits=(_culprit(subject, cover.ends, changes, name_commits),) if changes else (),
-            ends=tuple(EndComparison(end.benchmark, end.verdict, end.change) for end in result.ends),
-            warnings=as_warnings(
-                measuring.workload.notes, cover.notes, selection.notes, other_causes, witnessed, doubts
-            ),
-            environments=environments(map(tools.add_device_pins, cover.ends)),
+            culprits=culprits,
+            ends=ends,
+            timing=timing([end.benchmark for end in ends], samples),
+            warnings=as_warnings(measuring.workload.notes, cover.notes, selection.notes, asides, doubts),
+            environments=installed(tools, cover.ends),
             devices=sampler.devices,
             command=command_line([package, base, head], options, "compare"),
             runs=sampler.runs,
             seconds=time.monotonic() - progress.started,
-            samples=tuple(sampler.samples),
+            samples=samples,
         )
+        return delivered(report)

@@ -1,31 +1,43 @@
-"""From a search's answer to its report. `find` and `deps` both end here."""
+"""From a search to its report. `find` and `deps` both end here."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from packaging.version import InvalidVersion
 
+from bisect_perf.commands.interruption import delivered
 from bisect_perf.commands.setup import Measuring
 from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.errors import BisectPerfError, UnreachableError
-from bisect_perf.model import Point, pin_lines
+from bisect_perf.model import Line, Point, Revision, pin_lines
 from bisect_perf.options import Options, command_line
 from bisect_perf.pipeline.advice import Adviser
 from bisect_perf.pipeline.attribution import Attributor
+from bisect_perf.pipeline.ends import compared, timing, tried_at, with_trial_runs
 from bisect_perf.pipeline.explaining import StepExplainer, allowance
 from bisect_perf.pipeline.interactions import with_interacting_upgrades
+from bisect_perf.pipeline.news import Herald
 from bisect_perf.pipeline.refinement import Refiner
 from bisect_perf.pipeline.timeline import timeline
 from bisect_perf.pipeline.validation import Cover
-from bisect_perf.pipeline.verdict import decide, witness_notes
-from bisect_perf.report.model import EndComparison, HistoryPosition, PinnedEnvironment, Report, Skipped, Unresolved
+from bisect_perf.pipeline.verdict import decide, smaller_notes, witness_notes
+from bisect_perf.report.model import (
+    Culprit,
+    EndComparison,
+    HistoryPosition,
+    PinnedEnvironment,
+    Report,
+    Skipped,
+    Unresolved,
+)
 from bisect_perf.report.phrases import times
 from bisect_perf.report.progress import Progress
 from bisect_perf.report.wording import title
-from bisect_perf.search.requests import OutOfTime
-from bisect_perf.search.steps import Answer
+from bisect_perf.search.requests import OutOfTime, Settings
+from bisect_perf.search.steps import Answer, Step, find_steps
+from bisect_perf.system import interrupts
 from bisect_perf.system.text import printable, some
 from bisect_perf.workloads.protocol import Selection, Workload
 
@@ -39,6 +51,21 @@ class Searched:
     cover: Cover = field(default_factory=Cover)
     selection: Selection = field(default_factory=Selection)
     answer: Answer = field(default_factory=Answer)
+    revisions: Sequence[Revision] = ()
+
+    def stopped(self, by: OutOfTime | KeyboardInterrupt) -> "Searched":
+        interrupted = isinstance(by, KeyboardInterrupt)
+        return replace(self, answer=replace(self.answer, out_of_time=not interrupted, interrupted=interrupted))
+
+
+def searcher(
+    tools: Toolchain, measuring: Measuring, refiner: Refiner, progress: Progress
+) -> Callable[[Line, Selection, Settings], Answer]:
+    """Gives a function that searches a line, and tells of each step as it comes."""
+    herald = Herald(tools.packages, refiner.refine, progress.news)
+    return lambda line, selection, settings: measuring.sampler.serve(
+        find_steps(line, selection.benchmarks, settings), herald.refine, refiner.commits.undoing, herald.hear
+    )
 
 
 def environments(points: Iterable[Point]) -> tuple[PinnedEnvironment, ...]:
@@ -51,11 +78,16 @@ def environments(points: Iterable[Point]) -> tuple[PinnedEnvironment, ...]:
     )
 
 
+def installed(tools: Toolchain, ends: Sequence[Point]) -> tuple[PinnedEnvironment, ...]:
+    """The ends' environments with their devices' pins, which are not resolved after an interrupt."""
+    return interrupts.insisting(lambda: environments(ends if interrupts.asked() else map(tools.add_device_pins, ends)))
+
+
 def as_warnings(*notes: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(printable(note) for each in notes for note in each))
 
 
-def _other_steps(answer: Answer, attributor: Attributor, bad: str) -> Iterator[str]:
+def _other_steps(answer: Answer, attribute: Callable[[Step], Culprit], bad: str) -> Iterator[str]:
     """A note for each confirmed step that is no culprit, and for each benchmark whose steps are of means."""
     openings = {
         "A step below --min-change comes with": answer.minor,
@@ -64,9 +96,9 @@ def _other_steps(answer: Answer, attributor: Attributor, bad: str) -> Iterator[s
     for opening, steps in openings.items():
         for step in steps:
             change = step.changes[0]
-            yield f"{opening} {title(attributor.attribute(step))}: {times(change.ratio)} in {change.benchmark}."
+            yield f"{opening} {title(attribute(step))}: {times(change.ratio)} in {change.benchmark}."
     for step, fall in answer.reverted:
-        change, names = step.changes[0], [title(attributor.attribute(each)) for each in (step, fall)]
+        change, names = step.changes[0], [title(attribute(each)) for each in (step, fall)]
         yield (
             f"A step of {times(change.ratio)} in {change.benchmark} came with {names[0]}, "
             f"but is no culprit: it is cancelled before {bad}, by {names[1]}."
@@ -91,6 +123,14 @@ def _after_no_change(searched: Searched, options: Options, workload: Workload) -
         yield f"If it is slow at both ends, see where the time goes: {command}"
 
 
+def _whole_range(searched: Searched, ends: Sequence[EndComparison], options: Options) -> Step | None:
+    """All of it remains, if the search was stopped before it narrowed anything and the ends look different."""
+    ratios = (end.change.ratio ** (-1 if options.fixes else 1) for end in ends if end.change)
+    differ = any(ratio >= 1 + options.min_change / 100 for ratio in ratios)
+    untouched = searched.cover.points and not (searched.answer.steps or searched.answer.narrowed)
+    return Step(searched.cover.points, ()) if differ and untouched else None
+
+
 def conclude(
     searched: Searched,
     options: Options,
@@ -102,25 +142,38 @@ def conclude(
     answer, cover, sampler, settings = searched.answer, searched.cover, measuring.sampler, measuring.settings
     good, bad = searched.operands[-2:]
     attributor = Attributor(tools.index, tools.packages, tools.wheels, refiner.commits, searched.package)
-    culprits = [attributor.attribute(step) for step in answer.steps]
+
+    def attribute(step: Step, fetching: bool = True) -> Culprit:
+        return interrupts.insisting(
+            lambda: replace(attributor, fetching=fetching and not interrupts.asked()).attribute(step)
+        )
+
+    if interrupts.asked():
+        progress.stage("writing the report; Ctrl-C again ends at once")
+    culprits = [attribute(step) for step in answer.steps]
 
     advice, untried, out_of_time = list[str](), list[str](), answer.out_of_time
     try:
         for position, step in enumerate(answer.steps):
-            culprits[position] = with_interacting_upgrades(
-                culprits[position], step, refiner.upgrades, sampler, settings
-            )
+            with interrupts.allowed():
+                culprits[position] = with_interacting_upgrades(
+                    culprits[position], step, refiner.upgrades, sampler, settings
+                )
         if culprits and options.advice:
             adviser = Adviser(
                 sampler, settings, measuring.constraints, tools.packages, tools.proposer, tools.builder.dependencies
             )
-            advice = adviser.advise(answer.steps, culprits, cover.points[-1], searched.package)
+            with interrupts.allowed():
+                advice = adviser.advise(answer.steps, culprits, cover.points[-1], searched.package)
+    except KeyboardInterrupt:
+        pass  # The culprits stand, and a note below says what is missing.
     except OutOfTime:
         out_of_time = True
     except UnreachableError as error:
         untried = [f"Later releases were not tried. {error}"]
 
-    verdict, doubts = decide(bool(culprits), answer.ends, options.fixes, searched.selection.gaps, out_of_time)
+    gaps = searched.selection.gaps
+    verdict, doubts = decide(bool(culprits), answer.ends, options.fixes, gaps, out_of_time, answer.interrupted)
     if verdict == "no-change":
         advice += _after_no_change(searched, options, measuring.workload)
 
@@ -128,18 +181,28 @@ def conclude(
     runs, samples = sampler.runs, tuple(sampler.samples)
     history: tuple[HistoryPosition, ...] = ()
     with suppress(BisectPerfError, InvalidVersion):  # A plot that cannot be laid out must not cost the answer.
-        history = timeline(tools.packages, samples, cover.points, answer.steps)
+        history = interrupts.insisting(lambda: timeline(tools.packages, samples, cover.points, answer.steps))
     if options.explain:
         explainer = StepExplainer(measuring.runner, sampler, settings, tools.cache, options.fresh, progress.stage)
         explanations = explainer.explain_all(answer.steps, allowance(samples, progress.started, sampler.deadline))
         culprits = [replace(culprit, explanation=each) for culprit, each in zip(culprits, explanations, strict=True)]
 
+    if culprits and interrupts.asked() and not answer.interrupted:
+        untried.append("It was interrupted after the search, so advice or explanations may be missing.")
+
+    ends, narrowed = compared(answer.ends), attribute(answer.narrowed) if answer.narrowed else None
+    if answer.out_of_time or answer.interrupted:
+        tried = cover.ends or tried_at(searched.revisions, samples)
+        ends = with_trial_runs(ends, searched.selection.benchmarks, tried, samples)
+        if whole := _whole_range(searched, ends, options):
+            narrowed = attribute(whole, fetching=False)
     skipped = [*cover.skipped, *((point.revision or point, why) for point, why in answer.skipped.items())]
     asides = [
         *witness_notes(answer.ends, searched.selection.witnesses, options.fixes),
-        *_other_steps(answer, attributor, bad),
+        *_other_steps(answer, attribute, bad),
+        *smaller_notes(answer.ends, options.fixes, options.min_change),
     ]
-    return Report(
+    report = Report(
         verdict=verdict,
         package=searched.package,
         good=good,
@@ -148,13 +211,14 @@ def conclude(
         min_change=options.min_change,
         seed=options.seed,
         culprits=tuple(culprits),
-        ends=tuple(EndComparison(end.benchmark, end.verdict, end.change) for end in answer.ends),
+        ends=ends,
+        timing=timing([end.benchmark for end in ends], samples),
         unresolved=tuple(Unresolved(name, ratio) for name, ratio in answer.unresolved.items()),
-        narrowed=attributor.attribute(answer.narrowed) if answer.narrowed else None,
+        narrowed=narrowed,
         skipped=tuple(dict.fromkeys(Skipped(getattr(at, "commit", None) or str(at), why) for at, why in skipped)),
         warnings=as_warnings(measuring.workload.notes, cover.notes, searched.selection.notes, untried, asides, doubts),
         advice=tuple(advice),
-        environments=environments(map(tools.add_device_pins, cover.ends)),
+        environments=installed(tools, cover.ends),
         devices=sampler.devices,
         command=command_line(searched.operands, options, "find" if searched.package else "deps"),
         runs=runs,
@@ -162,3 +226,4 @@ def conclude(
         samples=samples,
         history=history,
     )
+    return delivered(report)

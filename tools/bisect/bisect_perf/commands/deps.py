@@ -9,7 +9,8 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from bisect_perf.commands.conclusion import Searched, conclude
+from bisect_perf.commands.conclusion import Searched, conclude, searcher
+from bisect_perf.commands.interruption import interruptible
 from bisect_perf.commands.setup import holding_cache, open_measuring, open_toolchain, refiner_of
 from bisect_perf.environments import pythons
 from bisect_perf.environments.lockfiles import UserLock, read_lock
@@ -26,7 +27,7 @@ from bisect_perf.pipeline.validation import Cover
 from bisect_perf.report.model import Report
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.requests import OutOfTime
-from bisect_perf.search.steps import Answer, find_steps
+from bisect_perf.system import interrupts
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import some
 
@@ -126,14 +127,16 @@ def _package_in(repo: str, cache: Cache, index: Index) -> Package:
 @holding_cache
 def deps(good: str, bad: str, options: Options, progress: Progress | None = None) -> Report:
     """Search between two lock files, or two dates."""
-    progress, tools = progress or Progress(), open_toolchain(options)
-    if options.repo:
-        tools.packages.add(_package_in(options.repo, tools.cache, tools.index))
-    refiner = refiner_of(options, tools, progress)
-
-    with open_measuring(options, tools, None, progress) as measuring:
-        progress.stage("reading the two ends")
-        cover = _cover(tools.resolver, tools.pythons, measuring.constraints, [good, bad])
+    progress = progress or Progress()
+    with interruptible("deps", [good, bad], options, progress) as stack:
+        with interrupts.allowed():
+            tools = open_toolchain(options)
+            if options.repo:
+                tools.packages.add(_package_in(options.repo, tools.cache, tools.index))
+            refiner = refiner_of(options, tools, progress)
+            measuring = stack.enter_context(open_measuring(options, tools, None, progress))
+            progress.stage("reading the two ends")
+            cover = _cover(tools.resolver, tools.pythons, measuring.constraints, [good, bad])
         if options.cluster is not None and (tied := tools.index.beyond_settings()):
             problem = f"A cluster's workers cannot be told which index to take {some(tied)} from."
             raise InputError(
@@ -143,13 +146,12 @@ def deps(good: str, bad: str, options: Options, progress: Progress | None = None
             raise InputError(f"{good} and {bad} give the same versions.", "Give two ends that differ.")
         smoke_runs, searched = SmokeRuns(measuring.sampler, measuring.workload), Searched(None, [good, bad], cover)
         try:
-            for point in cover.points:
-                smoke_runs.give_up_failures(point)
-            selection, settings = smoke_runs.prepare(cover.points, measuring.settings, progress.stage)
-            answer = measuring.sampler.serve(
-                find_steps(Line(cover.points), selection.benchmarks, settings), refiner.refine, refiner.commits.undoing
-            )
+            with interrupts.allowed():
+                for point in cover.points:
+                    smoke_runs.give_up_failures(point)
+                selection, settings = smoke_runs.prepare(cover.points, measuring.settings, progress.stage)
+            answer = searcher(tools, measuring, refiner, progress)(Line(cover.points), selection, settings)
             searched = replace(searched, selection=selection, answer=answer)
-        except OutOfTime:
-            searched = replace(searched, answer=Answer(out_of_time=True))
+        except (OutOfTime, KeyboardInterrupt) as stop:
+            searched = searched.stopped(stop)
         return conclude(searched, options, tools, measuring, refiner, progress)

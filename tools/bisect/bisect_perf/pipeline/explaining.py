@@ -23,6 +23,7 @@ from bisect_perf.report.explanation import FORMAT, Explanation
 from bisect_perf.report.summary import summary
 from bisect_perf.search.requests import Measure, OutOfTime, Settings, drive
 from bisect_perf.search.steps import Step
+from bisect_perf.system import interrupts
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import last_line
 
@@ -140,8 +141,9 @@ class StepExplainer:
         return found
 
     def explain_all(self, steps: Sequence[Step], seconds: float) -> list[Explanation]:
-        """The steps share the time evenly, and each gets what those before it left."""
-        deadline = time.monotonic() + seconds
-        return [
-            self.explain(step, (deadline - time.monotonic()) / (len(steps) - done)) for done, step in enumerate(steps)
-        ]
+        """The steps share the time evenly, and each gets what those before it left. After an interrupt, none does."""
+        deadline, found = time.monotonic() + seconds, [Explanation() for _ in steps]
+        for done, step in enumerate(steps):
+            with suppress(KeyboardInterrupt), interrupts.allowed():
+                found[done] = self.explain(step, (deadline - time.monotonic()) / (len(steps) - done))
+        return found

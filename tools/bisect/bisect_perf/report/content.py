@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from bisect_perf.report.details import details, plots
 from bisect_perf.report.document import Bullets, Code, Detail, Heading, Paragraph, Part, Table
 from bisect_perf.report.explanation import Explanation
-from bisect_perf.report.model import BaseReport, Culprit, EndComparison, ExplainReport, Report
+from bisect_perf.report.model import TIMINGS, BaseReport, Culprit, EndComparison, ExplainReport, Report
 from bisect_perf.report.phrases import CHANGE_HEADER, change_cells, change_table, count, duration, times
 from bisect_perf.report.summary import shown
 from bisect_perf.report.wording import released, title
@@ -69,9 +69,19 @@ def _ends_table(ends: Iterable[EndComparison]) -> Table:
     return Table((*CHANGE_HEADER, "verdict"), tuple(rows))
 
 
+def _timing(report: Report) -> Iterator[Part]:
+    ways = {words: [name for name, each in report.timing.items() if each == way] for way, words in TIMINGS.items()}
+    used = {words: names for words, names in ways.items() if names}
+    if len(used) > 1:
+        yield Paragraph(" ".join(f"Timed {words}: {some(names, 5)}." for words, names in used.items()))
+    elif used:
+        yield Paragraph(f"{'All were' if len(report.timing) > 1 else 'It was'} timed {next(iter(used))}.")
+
+
 def _ends(report: Report) -> Iterator[Part]:
     yield Heading("Between the ends")
     yield _ends_table(report.ends)
+    yield from _timing(report)
     if report.verdict == "no-change":
         missed = f"A {_sought(report)} of less than {report.min_change:g}%"
         yield Paragraph(f"{missed} could have been missed; --min-change lowers that.")
@@ -167,6 +177,7 @@ def compare_content(report: Report) -> Iterator[Part]:
     yield _headline(report, _tally(report) or "found")
     if report.ends:
         yield _ends_table(sorted(report.ends, key=_rank))
+        yield from _timing(report)
     yield from _closing(report, brief=True)
 
 

@@ -11,6 +11,8 @@ from bisect_perf.report.explanation import Explanation, Figure
 
 SCHEMA = 1
 Verdict = Literal["found", "no-change", "inconclusive"]
+TIMINGS = {"paired": "in pairs", "side by side": "side by side", "in turn": "in turn"}
+"""The ways of timing two revisions, the closest first, each with its words in a sentence."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,12 +148,22 @@ class Report(BaseReport):
     """The seed of the coins that chose each process's revision. `--seed` gives it to another search."""
     culprits: tuple[Culprit, ...] = ()
     ends: tuple[EndComparison, ...] = ()
+    timing: dict[str, str] = field(default_factory=dict)
+    """By benchmark, one of `TIMINGS`."""
     unresolved: tuple[Unresolved, ...] = ()
     narrowed: Culprit | None = None
-    """If the budget ran out, this is the unconfirmed range that was left."""
+    """If the search was interrupted or its budget ran out, this is the unconfirmed range that was left."""
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[str, ...] = ()
     advice: tuple[str, ...] = ()
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during `find`, `deps` or `compare`. `report` holds what was known by then."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__()
+        self.report = report
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,7 +38,7 @@ def change_cells(change: Change | None) -> tuple[str, ...]:
     if change is None:
         return ("", "", "", "")
     low, high = change.interval
-    interval = f"{times(low)} or more" if high is None else f"{times(low)[:-1]}–{times(high)}"
+    interval = f"{times(low)[:-1]}–{times(high)}" if high is not None else f"{times(low)} or more" if low else "unknown"
     return (
         quantity(change.before, change.unit),
         quantity(change.after, change.unit),
