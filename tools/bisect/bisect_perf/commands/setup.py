@@ -141,6 +141,7 @@ def open_measuring(options: Options, tools: Toolchain, package: str | None, prog
             deadline=None if options.budget is None else progress.started + options.budget,
             fresh=options.fresh,
             least_factor=2 * (1 + options.min_change / 100),
+            starting=progress.measuring,
             listener=progress.measured,
         )
         # Preparing two processes at once needs a second core, and a GPU cannot be shared.

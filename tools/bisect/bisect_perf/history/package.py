@@ -105,6 +105,11 @@ class Package:
             self.no_history = str(error)
             return None
 
+    @property
+    def is_open(self) -> bool:
+        """Whether `repository` is known already, so that asking for it fetches nothing."""
+        return "repository" in vars(self)
+
     def history(self) -> Repository:
         if self.repository is None:
             raise UnreachableError(self.no_history, "Give the path of a clone, with --repo for an index package.")

@@ -46,6 +46,8 @@ class Attributor:
     lines: CommitLines
     subject: str | None
     """The package that the user named, if any. A step in any other is a dependency's."""
+    fetching: bool = True
+    """Without it nothing is cloned or built, so a range of releases may lack its commits and files."""
 
     def attribute(self, step: Step) -> Culprit:
         before, after = step.pair
@@ -111,9 +113,11 @@ class Attributor:
     def _releases(self, culprit: Culprit, step: Step, package: Package) -> Culprit:
         before, after = step.pair
         assert before.revision and after.revision
+        if not (self.fetching or step.changes):  # Only a step that was measured is sure to have its wheels.
+            return culprit
         old, new = (self.wheels.of(revision, after.python) for revision in (before.revision, after.revision))
         culprit = replace(culprit, files=tuple(old.differences(new)))
-        if path := self.lines.commits_between(before, after):
+        if (self.fetching or package.is_open) and (path := self.lines.commits_between(before, after)):
             candidates = () if culprit.pins else tuple(package.history().since(path[0], path[-1]))
             culprit = replace(
                 culprit,
@@ -164,7 +168,7 @@ class Attributor:
         revision = step.pair[0].revision
         companion = revision and companions().get(revision.package)
         moves = [move for move in moved_pins(*step.pair) if companion and move.package == companion.name]
-        if not revision or not companion or not moves or self.lines.depth == "releases":
+        if not revision or not companion or not moves or self.lines.depth == "releases" or not self.fetching:
             return None
         package, found = self.packages.get(revision.package), []
         for version in (moves[0].before, moves[0].after):

@@ -14,7 +14,7 @@ from bisect_perf.stats.noise import step_odds
 from bisect_perf.stats.thresholds import ALSO_SLOWER, DIFFERENT, NOT_INTERMITTENT, RULED_OUT
 
 Verdict = Literal["slower", "faster", "same", "unclear"]
-Doubt = Literal["", "noise", "timeouts", "failures"]
+Doubt = Literal["", "noise", "timeouts", "failures", "unproven"]
 
 MOST_PROCESSES = 240  # Ends a test that noise keeps undecided. It is about ten times what unchanged ends take.
 _LONGER_IF_INTERMITTENT = 2  # Only its slow processes tell the sides apart, so such a test may go on for longer.
