@@ -142,6 +142,7 @@ def open_measuring(options: Options, tools: Toolchain, package: str | None, prog
             deadline=None if options.budget is None else progress.started + options.budget,
             fresh=options.fresh,
             least_factor=2 * (1 + options.min_change / 100),
+            starting=progress.measuring,
             listener=progress.measured,
         )
         # Whether pairing holds on a GPU has not been measured, and each process there reserves most of its memory.
