@@ -43,6 +43,6 @@ def with_trial_runs(
 
 def timing(benchmarks: Collection[str], samples: Sequence[Sample]) -> dict[str, str]:
     """For each benchmark that has samples, the closest way in which any of them was timed."""
-    ways = {(s.benchmark, getattr(s, "timing", "in turn")) for s in samples if not s.error}
+    ways = {(s.benchmark, s.timing) for s in samples if not s.error}
     closest = {name: next((way for way in TIMINGS if (name, way) in ways), None) for name in benchmarks}
     return {name: way for name, way in closest.items() if way}

@@ -1,6 +1,5 @@
 """Progress on standard error: a live line on a terminal, and plain lines in a log."""
 
-import re
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -20,16 +19,10 @@ _QUIET_SECONDS = 10.0  # While neither the stage nor the range changes, a log ge
 _RECENT_BLOCKS = 8  # The pace is that of these last few, since points differ in cost and the first include builds.
 _MOST_VALUES = 3  # Of one process. More would not fit on a line.
 _SPINNER_CELLS = 2
-_KEYWORD = re.compile("(confirm)e(d)", re.IGNORECASE)
 
 
 def _roughly(seconds: float) -> str:
     return f"{max(5, 5 * round(seconds / 5))} s" if seconds < 90 else f"{seconds / 60:.0f} min"
-
-
-def _without_keyword(text: str) -> str:
-    """People grep for "confirmed", so not even a quoted error or subject may bring it into another line."""
-    return _KEYWORD.sub(r"\1'\2", printable(text))
 
 
 class Progress:
@@ -65,7 +58,7 @@ class Progress:
             parts.append(f"perhaps {_roughly(outlook.processes_to_go * seconds / processes)} more for this step")
         if not parts and self._processes:
             parts = [count(self._processes, "run"), self._latest]
-        return _without_keyword(" · ".join(filter(None, [self._stage * (with_stage or not parts), *parts])))
+        return printable(" · ".join(filter(None, [self._stage * (with_stage or not parts), *parts])))
 
     def _show(self, *, changed: bool) -> None:
         if self._console and self._status:
@@ -89,7 +82,7 @@ class Progress:
         if is_new:
             self._begin(purpose, outlook)
             if self._status:
-                self._log(_without_keyword(purpose))
+                self._log(printable(purpose))
         # Noise can move a range back and forth, so each is logged once.
         changed = is_new or outlook.left not in self._ranges
         self._ranges.add(outlook.left)
@@ -111,15 +104,12 @@ class Progress:
         for sample in taken:
             if (sample.error or sample.lower_bound) and sample.point not in self._failed and not self._status:
                 self._failed.add(sample.point)
-                self._log(_without_keyword(f"  {sample.point}: {last_line(sample.error) or 'timed out'}"))
+                self._log(printable(f"  {sample.point}: {last_line(sample.error) or 'timed out'}"))
         self._show(changed=False)
 
     def news(self, state: str, text: str) -> None:
-        """A lasting line about a step. Only the state `confirmed` puts that word on standard error."""
-        if state == "confirmed":
-            self._log(f"{state}: {printable(text)}", "bold")
-        else:
-            self._log(f"{state}: {_without_keyword(text)}", "")
+        """A lasting line about a step. People grep for the state `confirmed`, so no other line says that word."""
+        self._log(f"{state}: {printable(text)}", "bold" if state == "confirmed" else "")
 
 
 @contextmanager

@@ -183,7 +183,9 @@ class Comparing:
         lead: str | None = None,
         most: int = MOST_PROCESSES,
         min_change: float | None = None,
+        role: Role = "search",
     ) -> None:
+        self._role: Role = "confirm" if lead else role
         self._evidence, self._pair, self._purpose, self._lead, self._most = evidence, pair, purpose, lead, most
         size = min_change or evidence.settings.min_change
         self._tests = {
@@ -222,7 +224,6 @@ class Comparing:
     def run(self, until: Callable[[], bool] | None = None) -> Search[None]:
         """Take samples until all is decided, or `until` says so. It may be called again."""
         evidence, settings, pair = self._evidence, self._evidence.settings, self._pair
-        role: Role = "confirm" if self._lead else "search"
         while (waiting := self.undecided) and self._taken < _LONGER_IF_INTERMITTENT * self._most:
             self._put_aside = bool(until and until())
             if self._put_aside or (self._taken >= self._most and not any(test.by_means for test in waiting.values())):
@@ -236,7 +237,7 @@ class Comparing:
             by_coin = not all(test.needs_only_the_second for test in waiting.values())
             points = [evidence.coin.choice(pair) if by_coin else pair[1] for _ in range(size * settings.width)]
             self._taken += len(points)
-            for sample in (yield from evidence.measure(points, list(waiting), self._purpose, role)):
+            for sample in (yield from evidence.measure(points, list(waiting), self._purpose, self._role)):
                 if test := self._tests.get(sample.benchmark) or self._witnesses.get(sample.benchmark):
                     test.add(sample, by_coin)
         evidence.intermittent.update(name for name, result in self.results().items() if result.intermittent)
