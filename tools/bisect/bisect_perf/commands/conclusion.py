@@ -50,6 +50,7 @@ class Searched:
     operands: Sequence[str]
     cover: Cover = field(default_factory=Cover)
     selection: Selection = field(default_factory=Selection)
+    settings: Settings = field(default_factory=Settings)
     answer: Answer = field(default_factory=Answer)
     revisions: Sequence[Revision] = ()
 
@@ -139,7 +140,9 @@ def conclude(
     refiner: Refiner,
     progress: Progress,
 ) -> Report:
-    answer, cover, sampler, settings = searched.answer, searched.cover, measuring.sampler, measuring.settings
+    answer, cover, sampler = searched.answer, searched.cover, measuring.sampler
+    # What follows is timed as the search was, but between other points than those of the trial runs.
+    settings = replace(searched.settings, hints=(), reference=(), witnesses=(), co_measured={})
     good, bad = searched.operands[-2:]
     attributor = Attributor(tools.index, tools.packages, tools.wheels, refiner.commits, searched.package)
 

@@ -151,7 +151,7 @@ def deps(good: str, bad: str, options: Options, progress: Progress | None = None
                     smoke_runs.give_up_failures(point)
                 selection, settings = smoke_runs.prepare(cover.points, measuring.settings, progress.stage)
             answer = searcher(tools, measuring, refiner, progress)(Line(cover.points), selection, settings)
-            searched = replace(searched, selection=selection, answer=answer)
+            searched = replace(searched, selection=selection, settings=settings, answer=answer)
         except (OutOfTime, KeyboardInterrupt) as stop:
             searched = searched.stopped(stop)
         return conclude(searched, options, tools, measuring, refiner, progress)

@@ -37,7 +37,7 @@ def find(package: str, good: str, bad: str, options: Options | None = None, prog
 
                 # 2. Keep the benchmarks that can be compared between the ends.
                 selection, settings = validator.smoke_runs.prepare(held.ends, measuring.settings, progress.stage)
-                searched = replace(searched, selection=selection)
+                searched = replace(searched, selection=selection, settings=settings)
                 points = held.points
                 line = refiner.commits.weighted(points, points[-1]) if revisions[0].commit else Line(points)
 

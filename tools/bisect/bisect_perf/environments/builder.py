@@ -29,6 +29,7 @@ PROBE = "bisect_perf_probe"
 """The name under which a measured environment imports our `probe` folder."""
 INSTALL_REFUSED = "bisect-perf: this environment is fixed, so nothing was installed"
 _NOT_INHERITED = re.compile(r"PYTHON|PIP_|UV_|VIRTUAL_?ENV|CONDA_PREFIX$|JAX_COMPILATION_CACHE_DIR$|__PYVENV")
+_COMPILING_SECONDS = 3600  # The largest packages take minutes on a slow machine.
 _INSTALLERS = ("pip", "pip3", "uv", "conda", "mamba")
 
 
@@ -40,6 +41,8 @@ class Environment:
     revision: Path | None
     modules: tuple[str, ...]
     """What must be imported from the folder `revision`, and from nowhere else."""
+    code: str = ""
+    """A digest of all that it runs, which a release often shares with its tag, and a commit with its parent."""
 
     @property
     def layers(self) -> list[Path]:
@@ -92,6 +95,13 @@ def create_virtual_environment(interpreter: Path, folder: Path, app_data: Path) 
         raise BuildError(f"virtualenv cannot use {interpreter}: {error}", "Choose another with --python.") from None
 
 
+def _compile(interpreter: Path, folder: Path, *options: str) -> None:
+    """Write bytecode, or each process would compile what it imports. A file that does not compile is left as it is."""
+    with host(alone=False):
+        command = [interpreter, "-I", "-S", "-m", "compileall", "-qq", *options, folder]
+        processes.run(command, timeout=_COMPILING_SECONDS, env=os.environ)
+
+
 def _add_command(installed: Path, folder: Path) -> None:
     """An installed script names the base interpreter, which sees no layer, so it is started with the environment's."""
     with installed.open("rb") as file:
@@ -115,12 +125,16 @@ class EnvironmentBuilder:
         self._add_device_pins = add_device_pins
 
     def _install(self, python: str, requirement: str | Path, target: Path) -> None:
-        options = ("--no-deps", "--compile-bytecode", "--python", self._pythons.executable(python), "--target", target)
+        interpreter = self._pythons.executable(python)
+        options = ("--no-deps", "--python", interpreter, "--target", target)
         if isinstance(requirement, Path):
             self._uv("pip", "install", *options, requirement)
+            _compile(interpreter, target)
         else:
             with self._uv.requiring([requirement]) as wanted:
                 self._uv("pip", "install", *options, "-r", wanted)
+            # A dependency's own tests are never imported, and in NumPy, SciPy and SymPy they are half of the code.
+            _compile(interpreter, target, "-x", rf"^{re.escape(str(target))}/.*/tests/(.*/)?test_[^/]*$")
 
     def dependencies(self, point: Point) -> Path:
         """Locks share their distributions by hard links, so a lock costs only the pins that are new."""
@@ -147,20 +161,19 @@ class EnvironmentBuilder:
             (folder / "pip").mkdir()
             (folder / "pip" / "__init__.py").write_text(f"def main(*args):\n    print({INSTALL_REFUSED!r})\n")
             (folder / "pip" / "__main__.py").write_text("import pip\n\npip.main()\n")
-            with host(alone=False):
-                processes.run([interpreter, "-I", "-S", "-m", "compileall", "-q", folder], timeout=600, env=os.environ)
+            _compile(interpreter, folder)
 
         return self._cache.entry("tools", digest(version, str(interpreter)), fill)
 
     def environment(self, point: Point) -> Environment:
-        revision = None
+        revision, files = None, {}
         modules: tuple[str, ...] = ()
         if point.revision:
             wheel = self._wheels.of(point.revision, point.python)
             # Revisions that install the same files share them.
             key = digest(point.python, wheel.path.name, wheel.files)
             revision = self._cache.entry("revisions", key, lambda to: self._install(point.python, wheel.path, to))
-            modules = tuple(wheel.modules)
+            modules, files = tuple(wheel.modules), wheel.files
         dependencies = self.dependencies(self._add_device_pins(point))
         interpreter = self._pythons.executable(point.python)
         layers = [str(layer) for layer in (revision, dependencies, self._tools(interpreter)) if layer]
@@ -179,4 +192,4 @@ class EnvironmentBuilder:
                 (folder / "bin" / name).chmod(0o755)
 
         folder = self._cache.entry("environments", digest(layers, str(interpreter)), fill)
-        return Environment(point, folder, dependencies, revision, modules)
+        return Environment(point, folder, dependencies, revision, modules, digest(point.at(None), files))

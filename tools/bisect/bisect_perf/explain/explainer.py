@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bisect_perf.errors import MeasureError
 from bisect_perf.explain import phases, programs, python
@@ -14,7 +15,7 @@ from bisect_perf.explain.observer import Observer, Side, TooSlow
 from bisect_perf.explain.outputs import compare_outputs, values_differ
 from bisect_perf.explain.sources import Suspects
 from bisect_perf.explain.traps import traps
-from bisect_perf.measure.probing import Limits
+from bisect_perf.measure.probing import CORES, Limits
 from bisect_perf.model import Change, moved_pins
 from bisect_perf.profiles import companions
 from bisect_perf.report.explanation import FORMAT, OUTSIDE_JAX, Explanation, Place, Trap
@@ -88,14 +89,18 @@ class Explainer:
         return replace(self._limits, seconds=min(self._limits.seconds, share * (self._deadline - time.monotonic())))
 
     def _watch(self) -> Contrast:
-        """Watch one side at a time, since their times are compared. The slow side goes first, with most of the time."""
-        question = self._question
-        seen = [
-            observer.watch(self._share(share), memory=question.memory, clocks=not question.is_step)
-            for observer, share in zip(
-                self._observers[::-1], (0.7 if len(question.sides) > 1 else 1.0, 1.0), strict=False
-            )
-        ]
+        """The sides' times are compared, so what the benchmark measures is watched for one side at a time.
+
+        The slow side goes first, with most of the time.
+        """
+        question, (slow, *others) = self._question, self._observers[::-1]
+        side, watch = question.sides[-1], partial(Observer.watch, memory=question.memory, clocks=not question.is_step)
+        can_overlap = side.runner.workload.prepares_first and side.point.device == "cpu" and len(CORES) > 1
+        if can_overlap and question.is_step and self._window == "steady":
+            seen = watch(slow, self._share(1.0), others)
+        else:
+            seen = watch(slow, self._share(0.7 if others else 1.0))
+            seen += [each for other in others for each in watch(other, self._share(1.0))]
         if any(each.stopped_early for each in seen):
             self.hurried = True
             self._notes.append("A process was stopped early for lack of time, so the figures cover only its start.")

@@ -1,12 +1,13 @@
 """Running one side's benchmark in untimed processes."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from bisect_perf.errors import MeasureError
 from bisect_perf.explain.observation import CallCounts, Observation, read_call_counts, read_observation
-from bisect_perf.explain.sources import Frame, Sources, Suspects
+from bisect_perf.explain.sources import Sources, Suspects
 from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.runner import Runner
 from bisect_perf.model import Point
@@ -42,26 +43,37 @@ class Observer:
         self._side, self._environment = side, side.runner.build(side.point)
         self.sources = Sources(self._environment, side.runner.workload, suspects)
 
-    def _run(self, limits: Limits, **watched: bool) -> tuple[Outcome, Callable[[str, int], Frame]]:
+    def _run(self, limits: Limits, beside: Sequence["Observer"] = (), **watched: bool) -> list[tuple[Outcome, Path]]:
         side = self._side
         if limits.seconds <= 0:
             raise TooSlow("no time was left")
         what = {**watched, "steady": side.window == "steady", "seconds": _WORKING_SHARE * limits.seconds}
-        outcome, root = side.runner.inspect(side.point, side.benchmark, limits, what)
-        if not outcome.of("observation"):
-            if outcome.finished.ending == "timed out":
-                raise TooSlow(f"{side.label} ran out of time under inspection, after {limits.seconds:.1f} s")
-            said = "".join(event["text"] for event in outcome.of("failure")) or outcome.finished.output
-            why = last_line(outcome.without_cache_paths(said)) or f"exit status {outcome.finished.status}"
-            raise MeasureError(f"{side.label} fails under inspection ({why})")
-        return outcome, partial(self.sources.frame, staged=root)
+        sides = [side, *(other._side for other in beside)]
+        results = side.runner.inspect([each.point for each in sides], side.benchmark, limits, what)
+        for each, (outcome, _) in zip(sides, results, strict=True):
+            if not outcome.of("observation"):
+                if outcome.finished.ending == "timed out":
+                    raise TooSlow(f"{each.label} ran out of time under inspection, after {limits.seconds:.1f} s")
+                said = "".join(event["text"] for event in outcome.of("failure")) or outcome.finished.output
+                why = last_line(outcome.without_cache_paths(said)) or f"exit status {outcome.finished.status}"
+                raise MeasureError(f"{each.label} fails under inspection ({why})")
+        return results
 
-    def watch(self, limits: Limits, *, memory: bool, clocks: bool) -> Observation:
-        """With `memory` it follows the peak, and with `clocks` what the script times itself."""
-        execution = self._side.window == "steady" or self._side.runner.workload.runs_whole
-        outcome, frame = self._run(limits, counting=False, memory=memory, clocks=clocks, execution=execution)
+    def _observation(self, outcome: Outcome, root: Path) -> Observation:
+        frame = partial(self.sources.frame, staged=root)
         return read_observation(outcome.of("observation")[0], outcome.of("operation"), self.sources, frame)
 
+    def watch(
+        self, limits: Limits, beside: Sequence["Observer"] = (), *, memory: bool, clocks: bool
+    ) -> list[Observation]:
+        """Watch this side, and with it those `beside` it, which must be the same benchmark at other points.
+
+        With `memory` it follows the peak, and with `clocks` what the script times itself.
+        """
+        execution = self._side.window == "steady" or self._side.runner.workload.runs_whole
+        results = self._run(limits, beside, counting=False, memory=memory, clocks=clocks, execution=execution)
+        return [observer._observation(*result) for observer, result in zip((self, *beside), results, strict=True)]
+
     def count(self, limits: Limits) -> CallCounts:
-        outcome, frame = self._run(limits, counting=True)
-        return read_call_counts(outcome.of("observation")[0], frame)
+        ((outcome, root),) = self._run(limits, counting=True)
+        return read_call_counts(outcome.of("observation")[0], partial(self.sources.frame, staged=root))

@@ -49,6 +49,7 @@ class Runner:
     def __init__(self, workload: Workload, build: Callable[[Point], Environment], cache: Cache, lasting: Path) -> None:
         self.workload, self.build, self._cache, self._lasting = workload, build, cache, lasting
         self._commands: set[str] = set()
+        self._programs: dict[tuple[str, str], str] = {}  # The fingerprints, by an environment's code and a benchmark.
         self._anchors, self._parents = Anchors(), Parents(self._parent_request)
 
     def close(self) -> None:
@@ -69,12 +70,20 @@ class Runner:
             for point, each in zip(block.points, built, strict=True)
         ]
 
-    def inspect(self, point: Point, benchmark: str, limits: Limits, what: Mapping[str, Any]) -> tuple[Outcome, Path]:
-        """Run one untimed process for an explanation. The path is the folder that held the workload's own files."""
-        environment, more = self.build(point), {**what, "inspection": True}
-        with host(alone=False), self._probe(environment, [benchmark], more) as probe:
-            processes.watch([probe.running], limits.seconds, limits.memory)
-            return probe.outcome(), probe.request.staged.root
+    def inspect(
+        self, points: Sequence[Point], benchmark: str, limits: Limits, what: Mapping[str, Any]
+    ) -> list[tuple[Outcome, Path]]:
+        """Run untimed processes for an explanation. Several go side by side up to the steady state, and then in turn.
+
+        The path is the folder that held the workload's own files.
+        """
+        environments = [self.build(point) for point in points]
+        methods: dict[str, Method] = {"steady": "in turn"}
+        more = {**what, "inspection": True, **({"methods": methods} if len(points) > 1 else {})}
+        with host(alone=False), ExitStack() as stack:
+            probes = [stack.enter_context(self._probe(each, [benchmark], more)) for each in environments]
+            Company(probes, methods, limits).take_turns()
+            return [(probe.outcome(), probe.request.staged.root) for probe in probes]
 
     def _built(self, point: Point) -> Environment | str:
         """The point's environment, or the reason why there is none."""
@@ -117,13 +126,19 @@ class Runner:
         return self._parents.launcher(block.role == "confirm", limits)
 
     def _trace(self, environments: Sequence[Environment], block: Block, limits: Limits) -> list[list[Sample]]:
-        name, parent = block.benchmarks[-1], self._parent_for(environments, block.benchmarks, block)
-        with host(alone=False), ExitStack() as stack:
-            launch = self._launcher(parent, block, limits)
-            probes = [stack.enter_context(self._probe(each, [name], {"trace": True}, launch)) for each in environments]
-            Company(probes, {}, limits).take_turns()
-            outcomes = [probe.outcome() for probe in probes]
-        return [[Sample(o.point, name, error="only traced", skipped=True, program=o.program(name))] for o in outcomes]
+        """Code that has been traced or timed already is not traced again."""
+        name = block.benchmarks[-1]
+        if new := {each.code: each for each in environments if (each.code, name) not in self._programs}:
+            parent = self._parent_for([*new.values()], block.benchmarks, block)
+            with host(alone=False), ExitStack() as stack:
+                launch, more = self._launcher(parent, block, limits), {"trace": True}
+                probes = [stack.enter_context(self._probe(each, [name], more, launch)) for each in new.values()]
+                Company(probes, {}, limits).take_turns()
+                self._programs |= {(c, name): p.outcome().program(name) for c, p in zip(new, probes, strict=True)}
+        return [
+            [Sample(each.point, name, error="only traced", skipped=True, program=self._programs[each.code, name])]
+            for each in environments
+        ]
 
     def _time(self, environments: Sequence[Environment], block: Block, limits: Limits) -> list[list[Sample]]:
         samples: list[list[Sample]] = [[] for _ in environments]
@@ -195,6 +210,7 @@ class Runner:
 
     def _read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         survived = outcome.survived()
+        self._programs |= {(outcome.environment.code, e["name"]): e["program"] for e in outcome.of("program")}
         samples = (replace(s, survived=survived, inputs=outcome.inputs) for s in self.workload.read(outcome, names))
         # Processes that fail in part, or write to the same files, could get in each other's way.
         apart = survived or outcome.written_elsewhere or outcome.created_elsewhere

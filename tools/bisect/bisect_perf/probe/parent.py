@@ -5,6 +5,7 @@ Each child gets a minder, which waits for it and passes each of its stops and it
 
 from __future__ import annotations
 
+import gc
 import importlib
 import importlib.util
 import json
@@ -57,6 +58,7 @@ def serve(request: dict[str, Any]) -> str:
             importlib.import_module(module)
     if not _can_fork():
         raise SystemExit("a dependency has started a thread")
+    gc.freeze()  # Otherwise a child's first collection would touch, and so copy, every page of ours.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Nobody waits for a minder.
     while True:
         signal.raise_signal(signal.SIGSTOP)

@@ -139,23 +139,26 @@ class Turns:
         self.limit(self._limit)
         return orders
 
+    def wait_for_turn(self, name: str) -> bool:
+        """Returns whether there was any company to wait for."""
+        if waits := self.methods.get(name, "slices") != "slices":
+            self._rest(turn=name)
+        return waits
+
     @contextlib.contextmanager
     def turn(self, name: str, can_share: bool = False) -> Iterator[dict[str, Any]]:
         """Hold a measure that is taken once. What this gives is filled in at the end, for the measure's `value` event.
 
         It `can_share` a core if it reads `clock`.
         """
-        waits = self.methods.get(name, "slices") != "slices"
         facts: dict[str, Any] = {}
-        if waits:
-            self._rest(turn=name)
-        started = Usage.now()
+        waited, started = self.wait_for_turn(name), Usage.now()
         try:
             yield facts
             if can_share and started.since().is_one_busy_thread:
                 facts["allows"] = "one core"
         finally:
-            if waits:
+            if waited:
                 self._rest()
 
     def serve(self, benchmarks: Mapping[str, Repeated]) -> dict[str, float]:

@@ -78,7 +78,8 @@ class Agenda:
         if not findings.has_culprit(name) or not (left := findings.residual(name)):
             return None
         rises = [abs(evidence.rise(*step.pair, name) or 0.0) for step in findings.steps_in(name)]
-        if left.quantile(0.01) >= PLAIN_TO_SEE / 2 or (goal.sign != findings.sign and goal.size > min(rises) / 2):
+        much_left = left.quantile(0.5) >= PLAIN_TO_SEE / 2 and left.quantile(0.03) >= self._smallest
+        if much_left or (goal.sign != findings.sign and goal.size > min(rises) / 2):
             return None
         return self._last_step_at + max(self._first_step_took, int(_CHEAP_SECONDS / self._seconds(name)))
 

@@ -16,6 +16,7 @@ from bisect_perf.stats.thresholds import proof_to_confirm
 __all__ = ["Answer", "Step", "find_steps"]
 
 _MOST_FOR_SMALL_STEPS = 60  # Beside a step that is known, one on the edge of `min_change` is not worth a long wait.
+_FEWEST_FOR_A_SUSPECT = 24  # About twice what a plain step takes to confirm.
 
 
 def find_steps(line: Line, benchmarks: tuple[str, ...], settings: Settings) -> Search[Answer]:
@@ -41,7 +42,6 @@ def find_steps(line: Line, benchmarks: tuple[str, ...], settings: Settings) -> S
 def _seek(evidence: Evidence, findings: Findings, ends: Ends, narrowing: Narrowing) -> Search[None]:
     agenda, failures = Agenda(evidence, findings), 0
     while True:
-        suspect = None
         try:
             if not (suspect := (yield from _find(agenda, narrowing))):
                 searched = {*findings.changed}
@@ -64,9 +64,6 @@ def _seek(evidence: Evidence, findings: Findings, ends: Ends, narrowing: Narrowi
                 if suspect.benchmark not in findings.changed:
                     narrowing.abandon()
         except NotWorthMore:
-            if suspect:  # A confirmation that is cut short counts as an attempt.
-                failures += 1
-                yield News("cleared", suspect.span.points, suspect.benchmark)
             agenda.give_up()
             narrowing.abandon()
 
@@ -86,11 +83,14 @@ def _confirm(evidence: Evidence, findings: Findings, suspect: Suspect, proof: fl
     names = [name for name in changed if name == lead or name not in {*known, *evidence.witnesses}]
     small = sign * (evidence.rise(*pair, lead) or 0) < 2 * evidence.settings.smallest
     most = _MOST_FOR_SMALL_STEPS if findings.steps and small else MOST_PROCESSES
+    if (last := evidence.last_process) is not None:  # A suspect gets its hearing, even where little more is worth it.
+        most, evidence.last_process = min(most, max(_FEWEST_FOR_A_SUSPECT, last - evidence.processes)), None
     purpose = f"confirming {stretch(*pair)}"
     is_news = sign == findings.sign and pair not in findings.steps
     if is_news:
         yield News("suspect", suspect.span.points, lead)
     results = yield from compare(evidence, fast_first(pair, sign), names, purpose, proof=proof, lead=lead, most=most)
+    evidence.last_process = last
     slower = [result.change for result in results.values() if result.verdict == "slower" and result.change]
     changes = [change if sign > 0 else change.inverted() for change in slower if results[lead].verdict == "slower"]
     if is_news:

@@ -12,6 +12,7 @@ from time import perf_counter
 from typing import Any, Callable
 
 from ..events import Events
+from ..turns import Turns
 from . import outputs
 from .counter import CallCounter
 from .jaxprs import ProgramReader
@@ -24,10 +25,11 @@ _MOST_TURNS = 20_000
 """Each turn is kept in memory, so a very quick call stops here."""
 
 
-def _repeat(recorder: Recorder, steady: bool, call: Callable[[], Any], between: Any = None) -> Any:
+def _repeat(recorder: Recorder, turns: Turns, steady: bool, call: Callable[[], Any], between: Any = None) -> Any:
     """Return the result of a first call. If the steady state is asked for, more calls follow it."""
     with recorder.window("first"):
         result = call()
+    turns.wait_for_turn("steady")
     started = perf_counter()
     for _ in range(_MOST_TURNS if steady else 0):
         if between:
@@ -45,7 +47,9 @@ def run(request: dict[str, Any], events: Events) -> None:
     result, stopped_early = None, False
     try:
         with recorder.recording():
-            result = workload.inspect(request, functools.partial(_repeat, recorder, request["steady"]))
+            result = workload.inspect(
+                request, functools.partial(_repeat, recorder, Turns(request, events), request["steady"])
+            )
     except OutOfTime:
         stopped_early = True
     except BaseException as error:
