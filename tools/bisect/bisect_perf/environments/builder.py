@@ -98,7 +98,7 @@ def create_virtual_environment(interpreter: Path, folder: Path, app_data: Path) 
 def _compile(interpreter: Path, folder: Path, *options: str) -> None:
     """Write bytecode, or each process would compile what it imports. A file that does not compile is left as it is."""
     with host(alone=False):
-        command = [interpreter, "-I", "-S", "-m", "compileall", "-qq", *options, folder]
+        command: list[str | Path] = [interpreter, "-I", "-S", "-m", "compileall", "-qq", *options, folder]
         processes.run(command, timeout=_COMPILING_SECONDS, env=os.environ)
 
 

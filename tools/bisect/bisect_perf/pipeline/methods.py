@@ -44,8 +44,9 @@ def with_methods(
         chosen = dict.fromkeys(chosen, min(chosen.values(), key=["in turn", "one core", "side by side"].index))
     if not (methods := {name: method for name, method in chosen.items() if method != "in turn"}):
         return settings
-    # Beside paired values, a trial's own noise would only mislead, unless the step is far beyond it.
-    noisier = {name for name in methods if methods[name] in PAIRED and _spread(by_name[name]) < PLAIN_TO_SEE}
+    # Beside paired values, a trial's own noise would mislead a search for small steps, unless the ends are far apart.
+    paired = [name for name in methods if methods[name] in PAIRED and settings.smallest < _SEEN_IN_TURN]
+    noisier = {name for name in paired if _spread(by_name[name]) < PLAIN_TO_SEE}
     most = min(_MOST_AT_ONCE, room - 1)
     return replace(
         settings,

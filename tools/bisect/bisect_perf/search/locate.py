@@ -294,6 +294,12 @@ def by_posterior_median(
             offset = evidence.coin.uniform(-0.4, 0.4) if failures else 0.0
             targets = ((np.arange(batch) + 1) / (batch + 1) + offset) % 1
             probes = [int(inner[np.abs(below[inner] - target).argmin()]) for target in targets]
+            # A point is judged against the ends, so more values of it are of little use while an end has fewer.
+            scarcer = min((0, last), key=lambda end: len(logs[end]))
+            if len(logs.get(probes[-1], ())) >= max(2, len(logs[scarcer])) and evidence.usable(
+                points[scarcer], benchmark
+            ):
+                probes[-1] = scarcer
 
         purpose = f"narrowing {last} changes"
         yield from evidence.probe([points[index] for index in probes], benchmark, purpose)
