@@ -23,7 +23,7 @@ PRINTED = "cost.py: printed time"
 @pytest.fixture
 def culprit(project):
     project.commits(1)
-    culprit = project.commit("Drop the unconfirmed cache", factor=3)
+    culprit = project.commit("Drop the cache", factor=3)
     project.commits(1)
     return culprit
 
@@ -87,7 +87,7 @@ def test_a_step_is_in_the_report_once_it_is_announced(culprit, search, interrupt
     assert "explaining" not in outcome.err
     assert culprit[:9] in lines_with("suspect", outcome.err)[0]
     assert lines_with("confirmed", outcome.err) == [
-        f'confirmed: demo {culprit[:9]} "Drop the unconfirmed cache", 3.00× in {PRINTED}'
+        f'confirmed: demo {culprit[:9]} "Drop the cache", 3.00× in {PRINTED}'
     ]
 
 
@@ -142,7 +142,7 @@ def test_the_api_raises_with_the_gates_numbers_and_the_gate_announces_head(culpr
     with pytest.raises(KeyboardInterrupt) as raised:
         bisect_perf.compare(str(project.folder), project.first, "HEAD", bisect_perf.Options(script=Path("cost.py")))
     report = raised.value.report
-    assert (report.verdict, report.ends[0].change.ratio, later) == ("inconclusive", 3, [])
+    assert (report.verdict, report.ends[0].change.ratio, later) == ("inconclusive", pytest.approx(3), [])
     outcome = run("compare", project.folder, project.first, "main", "--script", "cost.py")
     assert lines_with("confirmed", outcome.err)[0].startswith("confirmed: demo main (")
     assert list(outcome.report["timing"]) == [PRINTED]

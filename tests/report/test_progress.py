@@ -56,7 +56,7 @@ def test_a_log_gets_each_new_range_and_otherwise_a_line_in_ten_seconds(monkeypat
     ]
 
 
-def test_a_failure_is_logged_once_and_cannot_be_taken_for_a_confirmation(monkeypatch):
+def test_a_failure_is_logged_once(monkeypatch):
     watched = Watched(monkeypatch)
     watched.run(Outlook(), 3, error="Traceback\nValueError: out of range")
     assert watched.lines == ["[ 0:00] narrowing", "[ 0:02]   aaaaaaaaa: ValueError: out of range"]

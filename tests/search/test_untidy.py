@@ -255,9 +255,9 @@ def test_a_fall_beyond_the_step_that_it_cancels_is_left_as_a_ratio():
 
 
 def test_dips_get_few_probes_where_processes_are_dear():
-    worlds = [quiet(100, {20: 3}, seconds=seconds) for seconds in (0.1, 5, 60)]
+    worlds = [quiet(100, {20: 3}, seconds=seconds) for seconds in (2, 5, 60)]
     assert [blamed(world.search(Settings())) for world in worlds] == [[20]] * 3
-    assert [world.processes - worlds[-1].processes for world in worlds] == [10, 2, 0]
+    assert [world.processes - worlds[-1].processes for world in worlds] == [4, 2, 0]
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,12 @@ class OneProcess:
         tools = Toolchain(Cache())
         self.workload = open_workload(WorkloadSpec(package="demo", **spec), tools.cache)
         lasting = Path(tempfile.mkdtemp(dir=Path.cwd().parent))
-        self._runner = Runner(self.workload, tools.builder.environment, tools.cache, lasting)
+        self.runner = Runner(self.workload, tools.builder.environment, tools.cache, lasting)
+
+    def block(self, versions, *names, timeout=60, memory=None, pins=(), **how):
+        """Each version's samples."""
+        points = [Point("{}.{}".format(*sys.version_info), pins, Revision("demo", each)) for each in versions]
+        return self.runner.run(Block(tuple(points), names or (LISTING,), **how), Limits(timeout, memory))
 
     def __call__(self, *names, version="1.0", timeout=60):
-        point = Point("{}.{}".format(*sys.version_info), revision=Revision("demo", version))
-        return self._runner.run(Block((point,), names or (LISTING,)), Limits(timeout))[0]
+        return self.block([version], *names, timeout=timeout)[0]

@@ -10,11 +10,11 @@ import statistics
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 
-from simulation import NOISES, Noise, World, recorded, recorded_columns
+from simulation import NOISES, Noise, World, paired_columns, paired_luck, recorded, recorded_columns
 
 from bisect_perf.search.requests import Settings
 
@@ -85,8 +85,25 @@ def intermittent(rng: random.Random, commits: int, noise: Callable[[], Noise], r
     return world, culprits
 
 
+def dear(rng: random.Random, commits: int, noise: Callable[[], Noise], ratios: Sequence[float]) -> History:
+    world, culprits = tidy(rng, commits, noise, ratios)
+    world.seconds = 6.0
+    return world, culprits
+
+
+def paired(rng: random.Random, commits: int, noise: Callable[[], Noise], ratios: Sequence[float]) -> History:
+    world, culprits = tidy(rng, commits, noise, ratios)
+    world.luck, world.seconds = paired_luck(rng, rng.choice(list(paired_columns()))), 0.4
+    return world, culprits
+
+
 HISTORIES: dict[str, Callable[[random.Random, int, Callable[[], Noise]], History]] = {
     **{kind: partial(tidy, ratios=ratios) for kind, ratios in KINDS.items()},
+    **{f"dear: {kind}": partial(dear, ratios=KINDS[kind]) for kind in ("no step", "1.5×", "30×, then 1.9×")},
+    "paired: no step": partial(paired, ratios=()),
+    "paired: 1.07×": partial(paired, ratios=(1.07,)),
+    "paired: 1.5×": partial(paired, ratios=(1.5,)),
+    "paired: 30×, then 1.1×": partial(paired, ratios=(30, 1.1)),
     "a hang": partial(timing_out, ratio=math.inf, limit=5),
     "1.5×, tight timeout": partial(timing_out, ratio=1.5, limit=1.6),
     "3×, revert, 3×": partial(reverted, ratios=(3, 1 / 3, 3), reverts=[(0, 1)]),
@@ -108,11 +125,12 @@ HISTORIES: dict[str, Callable[[random.Random, int, Callable[[], Noise]], History
     },
     "a hang in 1 of 2": partial(intermittent, ratio=math.inf, one_in=2),
 }
-_NO_LARGE_STEP = ("no step", "1.2×")
+_NO_LARGE_STEP = ("no step", "1.2×", "dear: no step", "paired: no step", "paired: 1.07×")
+_PAIRED = Settings(0.05, together=2, most_together=4, methods={"time": "slices"})
 
 
 def ours(world: World, seed: int) -> Blame:
-    answer = world.search(Settings(seed=seed))
+    answer = world.search(replace(_PAIRED if world.luck else Settings(), seed=seed))
     if not answer.steps and any(end.verdict in ("slower", "unclear") for end in answer.ends):
         return None
     return [world.blamed(step) for step in answer.steps]

@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[2]
 STATS, SEARCH, UNTIDY = "stats", "search/test_search.py -k 'not calibration'", "search/test_untidy.py"
 VERDICT, SCRATCH, SCRIPTS = "pipeline/test_verdict.py", "measure/test_scratch.py", "workload_kinds/test_scripts.py"
 FAILURES, CHECKOUT = "probe/test_survived_failures.py", "history/test_checkout.py"
+ECONOMY, COMPANY = "search/test_economy.py -k 'not calibration'", "measure/test_company.py"
 
 MUTATIONS = [
     ("stats/e_values.py", "return 2 * (_HELD_BACK", "return 2.1 * (_HELD_BACK", STATS),
@@ -35,14 +36,20 @@ MUTATIONS = [
     ("search/compare.py", "if any(map(self._timed_out, called_fast)):", "if False:", UNTIDY),
     ("search/compare.py", "self._evidence.failures(point, self._benchmark)[-1:]", "()", UNTIDY),
     ("search/compare.py", "against_a_tail(*self._logs(), self._smallest) < proof", "False", UNTIDY),
-    ("search/compare.py", "evidence.coin.choice(pair) if by_coin", "pair[taken % 2] if by_coin", UNTIDY),
-    ("search/compare.py", "{} if _any_slower(tests) else {name", "{} if True else {name", UNTIDY),
-    ("search/steps.py", 'if results[lead].verdict != "slower":', 'if results[lead].verdict == "faster":', UNTIDY),
-    ("search/steps.py", "failures += 1", "failures += 0", UNTIDY),
+    ("search/compare.py", "evidence.coin.choice(pair) if by_coin", "pair[self._taken % 2] if by_coin", UNTIDY),
+    ("search/compare.py", "{} if self._any_slower() else {n", "{} if True else {n", UNTIDY),
+    ("search/steps.py", 'values() if result.verdict == "slower" and', "values() if", UNTIDY),
+    ("search/steps.py", "= failures + 1, False", "= failures, False", UNTIDY),
+    ("search/ends.py", "not (yield from self._still_look_slower())", "False", ECONOMY),
+    ("search/ends.py", "if searching or self._is_implied(name)", "if True", ECONOMY),
+    ("search/compare.py", "exact=not self._lead", "exact=False", ECONOMY),
+    ("search/pairing.py", "level * sample.value / sample.beside", "sample.value", ECONOMY),
+    ("measure/parents.py", "parent.children >= _CONFIRMING_CHILDREN", "False", f"{COMPANY} -k renews"),
+    ("probe/turns.py", "and self.busy >= 0.75 * own ", "", f"{COMPANY} -k sleeping"),
     ("search/falls.py", "for look in (self._by_edits, self._by_dips):", "for look in (self._by_dips,):", UNTIDY),
     ("search/falls.py", "for look in (self._by_edits, self._by_dips):", "for look in (self._by_edits,):", UNTIDY),
-    ("search/findings.py", "if step.pair not in history[change.benchmark]", "if True", UNTIDY),
-    ("search/findings.py", "if left and (plain or not self.has_culprit(name)):", "if False:", UNTIDY),
+    ("search/findings.py", "if step.pair not in history.get(c.benchmark, [step.pair])", "if True", UNTIDY),
+    ("search/findings.py", "if left and (plain or dropped or not self.has_culprit(name)):", "if False:", UNTIDY),
     ("search/evidence.py", " or objection(sample, self.settings.reference)", "", f"{VERDICT} -k repairs"),
     ("search/evidence.py", "1 / value if sample.higher_is_better else value", "value", "workload_kinds -k lower_rate"),
     ("search/baseline.py", "sample.printed.among not in counts", "False", f"{VERDICT} -k gap"),

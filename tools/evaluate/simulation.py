@@ -5,15 +5,16 @@ import math
 import random
 import statistics
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from bisect_perf.model import Line, Point, Revision, Sample
+from bisect_perf.model import Block, Line, Point, Revision, Sample
 from bisect_perf.search.requests import Measure, Settings, Undoing, drive
 from bisect_perf.search.steps import Answer, Step, find_steps
 
 RECORDING = Path(__file__).parents[2] / "tests" / "data" / "same-code.csv"
+PAIRED_RECORDING = RECORDING.with_name("same-code-paired.csv")
 Noise = Iterator[float]
 """The factor by which each successive process is slowed."""
 
@@ -31,6 +32,19 @@ def recorded(rng: random.Random, column: str | None = None) -> Noise:
     values = recorded_columns()[column or rng.choice(list(recorded_columns()))]
     while True:
         yield rng.choice(values)
+
+
+@cache
+def paired_columns() -> dict[str, list[float]]:
+    with PAIRED_RECORDING.open() as file:
+        rows = list(csv.DictReader(file))
+    return {name: [float(row[name]) for row in rows] for name in rows[0]}
+
+
+def paired_luck(rng: random.Random, column: str) -> Noise:
+    """The noise that pairing leaves. A recorded ratio holds the luck of two processes, so each gets half of it."""
+    while True:
+        yield rng.choice(paired_columns()[column]) ** (rng.choice((1, -1)) / math.sqrt(2))
 
 
 def log_normal(rng: random.Random) -> Noise:
@@ -105,6 +119,10 @@ class World:
     """Draws whether the steps hit a process."""
     seconds: float = 1.0
     """How long the search is told that a process takes, unless there is a timeout: then that is its cost."""
+    luck: Noise | None = None
+    """The noise of each process in a paired block. `noise` is then that of the whole block."""
+    anchors: dict[Point, float] = field(default_factory=dict)
+    """The cost of the process that stays, luck included."""
     processes: int = 0
     rounds: int = 0
 
@@ -117,10 +135,10 @@ class World:
                 return merge <= commit
         return other <= commit
 
-    def time(self, commit: int) -> float:
+    def time(self, commit: int, noise: Noise | None = None) -> float:
         self.processes += 1
         steps = self.steps if self.steps_apply() else {}
-        return next(self.noise) * math.prod(ratio for at, ratio in steps.items() if self.holds(commit, at))
+        return next(noise or self.noise) * math.prod(ratio for at, ratio in steps.items() if self.holds(commit, at))
 
     def _sample(self, point: Point, name: str, run: int, worker: str) -> Sample:
         if position(point) in self.broken:
@@ -129,7 +147,18 @@ class World:
         seconds = self.seconds if self.timeout == math.inf else cost
         return Sample(point, name, cost, lower_bound=cost == self.timeout, seconds=seconds, run=run, worker=worker)
 
+    def _paired(self, block: Block) -> list[Sample]:
+        anchor, machine, is_new = block.points[0], next(self.noise), block.points[0] not in self.anchors
+        self.anchors = {anchor: self.time(position(anchor), self.luck)} if is_new else self.anchors
+        costs = [self.anchors[anchor], *(self.time(position(point), self.luck) for point in block.points[1:])]
+        ((name, method),) = block.methods
+        sample = Sample(anchor, name, seconds=self.seconds, method=method, beside=machine * costs[0])
+        samples = [replace(sample, point=block.points[i], value=machine * costs[i], run=i) for i in range(len(costs))]
+        return samples[not is_new :]
+
     def measure(self, request: Measure) -> list[Sample]:
+        if request.blocks[0].anchored:
+            return [sample for block in request.blocks for sample in self._paired(block)]
         self.rounds += max(len(block.points) for block in request.blocks)
         return [
             self._sample(point, name, run, str(worker))

@@ -45,10 +45,6 @@ class Company:
 
     def take_turns(self) -> None:
         """Go on until every process has ended, or is ready for slices."""
-        if "one core" in self.methods.values():  # A process that never rests is a single measure, from its start.
-            core = random.choice(CORES)
-            for probe in (probe for probe in self.probes if not probe.request.pauses):
-                probe.move_to(core)
         self._await(self.probes)
         while waiting := [probe for probe in self.probes if probe.running.paused and "serving" not in probe.rest]:
             # One that rests without awaiting a turn has just had one, or the workload has stopped it.

@@ -97,10 +97,9 @@ class Runner:
         self, environment: Environment, names: Sequence[str], more: Mapping[str, Any], launch: Launcher = spawn
     ) -> Iterator[Probe]:
         (lasting := self._lasting / environment.folder.name).mkdir(exist_ok=True)
-        pauses = "methods" in more and not self.workload.runs_whole
         with open_scratch(self._cache, environment, self.workload.files, self._commands) as scratch:
             staged = self.workload.stage(environment, names, scratch.work, lasting)
-            with start_probe(ProbeRequest(environment, scratch, staged, more, pauses), launch) as probe:
+            with start_probe(ProbeRequest(environment, scratch, staged, more, "methods" in more), launch) as probe:
                 yield probe
 
     @contextmanager

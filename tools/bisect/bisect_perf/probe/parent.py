@@ -18,6 +18,17 @@ from typing import Any
 from .guard import VARIABLE, guard
 
 
+def _import_all(modules: list[str]) -> bool:
+    """Import those that are installed. If one fails, each process must meet that failure itself."""
+    try:
+        for module in modules:
+            if importlib.util.find_spec(module.partition(".")[0]):
+                importlib.import_module(module)
+    except BaseException:
+        return False
+    return True
+
+
 def _can_fork() -> bool:
     """A thread does not survive a fork, and a child could wait for it for ever. A BLAS ends its own when we fork."""
     if not (child := os.fork()):
@@ -53,11 +64,8 @@ def _mind(child: int, halts: int) -> None:
 
 def serve(request: dict[str, Any]) -> str:
     """Fork a child whenever the tool wakes us. It returns only in a child, with the path of that child's request."""
-    for module in request["preload"]:
-        if importlib.util.find_spec(module.partition(".")[0]):
-            importlib.import_module(module)
-    if not _can_fork():
-        raise SystemExit("a dependency has started a thread")
+    if not (_import_all(request["preload"]) and _can_fork()):
+        os._exit(1)  # An ordinary exit would wait for the dependencies' threads.
     gc.freeze()  # Otherwise a child's first collection would touch, and so copy, every page of ours.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Nobody waits for a minder.
     while True:

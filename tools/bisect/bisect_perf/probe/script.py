@@ -58,7 +58,9 @@ def execute(request: dict[str, Any]) -> dict[str, float]:
 def run(request: dict[str, Any], events: Events, execute: Callable[..., dict[str, float]] = execute) -> None:
     for stream in (sys.stdout, sys.stderr):
         _mark_foreign_output(stream, guard.installed if guard else ())
-    clock = Turns(request, events).clock("wall")
+    turns = Turns(request, events)
+    clock = turns.clock("wall")
+    turns.wait_for_turn("wall")
     events.start("wall")
     usage, started = Usage.now(), clock()
     try:

@@ -17,7 +17,7 @@ from bisect_perf.search.requests import Search
 from bisect_perf.stats.noise import PLAIN_TO_SEE
 
 _TENTATIVE_PROCESSES = 16  # For each worker, after each step. Most searches have no further step, and all pay this.
-_TENTATIVE_SECONDS, _FEWEST_TENTATIVE = 20.0, 4  # Where processes are dear, there are only as many as fill this time.
+_MUCH_LEFT = math.log(1.4)  # Noise seldom leaves this much of the ends, and a step of this size is quick to find.
 _CHEAP_SECONDS = 60.0  # What is left may always have this much time, however quickly the first step was found.
 _LEFT_TO_A_WITNESS = math.log(1.5)  # A process does much besides what was asked for, so a little of it always changes.
 
@@ -42,7 +42,7 @@ class Agenda:
         self._current = findings.whole
         self._falls = Falls(evidence, findings)
         # These count processes.
-        self._first_step_took = self._last_step_at = self._tentative = self._tentative_until = 0
+        self._first_step_took = self._last_step_at = self._tentative_until = 0
         self._pursued = ""  # The benchmark of the latest goal.
 
     def next_span(self) -> Search[tuple[Span, str, int] | None]:
@@ -72,14 +72,13 @@ class Agenda:
     def _worth(self, goal: _Goal) -> int | None:
         """The count of processes at which to give a goal up. There is none until the culprits explain the ends.
 
-        They do unless plainly much is left, or so much is missing that one of them may have been undone.
+        They do unless much is left, or so much is missing that one of them may have been undone.
         """
         evidence, findings, name = self._evidence, self._findings, goal.benchmark
         if not findings.has_culprit(name) or not (left := findings.residual(name)):
             return None
         rises = [abs(evidence.rise(*step.pair, name) or 0.0) for step in findings.steps_in(name)]
-        much_left = left.quantile(0.5) >= PLAIN_TO_SEE / 2 and left.quantile(0.03) >= self._smallest
-        if much_left or (goal.sign != findings.sign and goal.size > min(rises) / 2):
+        if left.quantile(0.5) >= _MUCH_LEFT or (goal.sign != findings.sign and goal.size > min(rises) / 2):
             return None
         return self._last_step_at + max(self._first_step_took, int(_CHEAP_SECONDS / self._seconds(name)))
 
@@ -98,9 +97,7 @@ class Agenda:
         self._searched |= {span: set() for span in rest}
         self._evidence.last_process, self._last_step_at = None, self._evidence.processes
         self._first_step_took = self._first_step_took or self._last_step_at
-        affordable = int(_TENTATIVE_SECONDS / max(map(self._seconds, step.benchmarks)))
-        self._tentative = min(_TENTATIVE_PROCESSES * self._evidence.settings.width, max(_FEWEST_TENTATIVE, affordable))
-        self._tentative_until = self._last_step_at + self._tentative
+        self._tentative_until = self._last_step_at + _TENTATIVE_PROCESSES * self._evidence.settings.width
 
     def _unexplained_witness(self) -> str | None:
         """A witness of which the steps plainly leave much, unless one is being followed already."""
@@ -137,7 +134,7 @@ class Agenda:
     def _tentative_goal(self) -> Search[_Goal | None]:
         """A benchmark in which more samples suggest a further step. Half of the processes are kept for screening."""
         evidence, findings = self._evidence, self._findings
-        until = self._tentative_until - self._tentative // 2
+        until = self._tentative_until - _TENTATIVE_PROCESSES // 2 * evidence.settings.width
         for name in (name for name in findings.changed if self._left(_Goal(name, findings.sign, 0.0, tentative=True))):
             pooled = evidence.programs.differ(*findings.whole.pair, name)
             # Sample for as long as the residual could be either nothing or a large step.

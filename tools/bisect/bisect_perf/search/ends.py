@@ -18,6 +18,8 @@ from bisect_perf.stats.noise import PLAIN_TO_SEE, step_odds
 
 _LOOKS_SLOWER = math.log(200)  # A false start costs a search and a confirmation, which is far more than the proof.
 _LOOKS_NO_SLOWER = math.log(1 / 60)
+_BEYOND_A_BURST = math.log(6)  # No recorded noise comes near this, even on top of a busy machine.
+_LATER_VALUES = 2  # Of the slow end, taken after those that made it look slower.
 _DEAR_SECONDS = 2.0  # Proving that a benchmark is no slower takes some 25 processes, and so from here on a minute.
 
 
@@ -27,6 +29,7 @@ class Ends:
         self._pair = fast_first(findings.whole.pair, findings.sign)
         self._comparing = Comparing(evidence, self._pair, benchmarks, "comparing the ends")
         self._assumed: list[str] = []  # The benchmarks that are searched although they only look slower.
+        self._early: dict[str, int] = {}  # How many values of the slow end there were when the search began.
 
     def _is_dear(self, name: str) -> bool:
         return self._evidence.seconds_per_sample(name) >= _DEAR_SECONDS
@@ -56,6 +59,7 @@ class Ends:
         yield from self._comparing.run(until=lambda: bool(self._looking_slower()))
         self._assumed = [name for name in self._looking_slower() if name in self._comparing.undecided]
         self._findings.set_ends(self.results())
+        self._early = {name: len(evidence.singles(self._pair[1], name)) for name in names}
         evidence.shortcuts = bool(self._findings.changed)
         rises = {name: evidence.rise(*self._pair, name) or 0.0 for name in self._comparing.undecided if name in names}
         self._findings.maybe_changed = [name for name, rise in rises.items() if rise >= evidence.settings.smallest]
@@ -69,6 +73,8 @@ class Ends:
     def prove(self) -> Search[None]:
         """Settle whether the benchmarks that only look slower are so, unless a culprit shows it."""
         self._assumed = [name for name in self._assumed if self._is_implied(name)]
+        if self._assumed and not (yield from self._still_look_slower()):
+            self._assumed = []
         self._findings.maybe_changed = []
         explained = [name for name in self._findings.changed if self._findings.has_culprit(name)]
 
@@ -79,6 +85,18 @@ class Ends:
         self._comparing.assume_slower(self._assumed)
         yield from self._comparing.run(until=the_rest_can_wait)
         self._findings.set_ends(self.results())
+
+    def _still_look_slower(self) -> Search[bool]:
+        """A burst may have slowed the end's first values. A step that is undone before it would then seem to last."""
+        evidence, (fast, slow) = self._evidence, self._pair
+        if any((evidence.rise(fast, slow, name) or 0.0) >= _BEYOND_A_BURST for name in self._assumed):
+            return True
+        name = next(name for name in self._findings.changed if name in self._assumed)
+        evidence.focus(self._pair, [name])
+        lacking = self._early[name] + _LATER_VALUES - len(evidence.singles(slow, name))
+        yield from evidence.probe([slow] * lacking, name, "comparing the ends")
+        later = evidence.singles(slow, name)[self._early[name] :]
+        return bool(later) and step_odds(evidence.singles(fast, name), later, evidence.settings.smallest) > 0
 
     def _is_implied(self, name: str) -> bool:
         rise = self._evidence.rise(*self._pair, name) or 0.0

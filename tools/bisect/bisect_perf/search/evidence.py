@@ -27,6 +27,7 @@ class Programs:
     def __init__(self, co_measured: Mapping[str, Sequence[str]]) -> None:
         self._co_measured = co_measured
         self._known: dict[str, dict[Point, str]] = defaultdict(dict)
+        self.misleading: set[str] = set()  # The benchmarks with a step between two points that have one program.
 
     def _of_all(self, benchmark: str) -> dict[Point, str]:
         """Benchmarks that are measured together are stages of one program, which is kept under the earliest."""
@@ -39,7 +40,7 @@ class Programs:
 
     def of(self, point: Point, benchmark: str) -> str | None:
         """Empty if the point gave none, and None if it has not been asked."""
-        return self._of_all(benchmark).get(point)
+        return "" if benchmark in self.misleading else self._of_all(benchmark).get(point)
 
     def same(self, one: Point, other: Point, benchmark: str) -> bool:
         """Do both have one program, and the same pins to compile it?"""

@@ -148,6 +148,8 @@ class Findings:
         """Record a step. One that is confirmed again, in other benchmarks, gains their changes."""
         span = suspect.span
         step = self.steps.get(span.pair, Step(span.points, span.enclosing, (), suspect.doubted_merge))
+        programs = self._evidence.programs
+        programs.misleading |= {change.benchmark for change in changes if programs.same(*span.pair, change.benchmark)}
         new = (change for change in changes if change.benchmark not in step.benchmarks)
         self.steps[span.pair], self.places[span.pair] = replace(step, changes=(*step.changes, *new)), span.place
         return self.steps[span.pair]

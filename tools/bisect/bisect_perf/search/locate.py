@@ -165,10 +165,14 @@ class Narrowing:
             if inner and (yield from self._shows_step(inner.pair)):
                 return inner, span.beside(finer, branches) if line.merged else [], line.merged is not None
             cleared += [(finer, inner)] if inner and line.merged else []
-        # Before a merge is blamed, its branches are given a second look.
+        # A screen has cleared these branches, but blaming the merge in their place takes proof.
         for finer, inner in cleared:
-            if (yield from self._still_shows_step(inner.pair)):
-                return inner, span.beside(finer, branches), True
+            pair, name = fast_first(inner.pair, self._sign), self._benchmark
+            verdict = (yield from compare(self._evidence, pair, [name], f"checking {stretch(*inner.pair)}", lead=name))[
+                name
+            ].verdict
+            if verdict in ("slower", "unclear"):
+                return (inner, span.beside(finer, branches), True) if verdict == "slower" else (None, [], True)
         searched = {finer.pair for finer, inner in cleared if inner.pair == finer.pair}
         for branch in branches if line.merged else ():
             # A merge is itself to blame only if it is also slower than each of its other parents.
@@ -208,7 +212,10 @@ def rises_twice(evidence: Evidence, suspect: Suspect) -> Search[bool]:
     def lesser_rise(point: Point) -> float:
         return min(evidence.rise(*half, benchmark, own_first=True) or 0.0 for half in ((fast, point), (point, slow)))
 
-    middle = max(suspect.span.points[1:-1], key=lesser_rise, default=None)
+    inner = [point for point in suspect.span.points[1:-1] if evidence.usable(point, benchmark)]
+    if inner and not any(evidence.logs(point, benchmark) for point in inner):
+        yield from evidence.probe([inner[len(inner) // 2]], benchmark, f"looking inside {stretch(*suspect.span.pair)}")
+    middle = max(inner, key=lesser_rise, default=None)
     if middle is None or (size := lesser_rise(middle)) < evidence.settings.smallest / 4:
         return False
     purpose, min_change = f"looking inside {stretch(*suspect.span.pair)}", math.expm1(size / 2)

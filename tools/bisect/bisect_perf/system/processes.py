@@ -102,8 +102,8 @@ class Halt(NamedTuple):
 
 def _next_halt(pid: int, pauses: bool) -> Halt:
     queued, statistics = 0.0, Path(f"/proc/{pid}/schedstat")
-    if not pauses and statistics.exists():  # They can be read only until the ended process is waited for.
-        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+    if statistics.exists():  # They can be read only until the ended process is waited for.
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT | (os.WSTOPPED if pauses else 0))
         queued = int(statistics.read_text().split()[1]) / 1e9
     _, status, usage = os.wait4(pid, os.WUNTRACED if pauses else 0)
     return Halt(status, usage.ru_utime + usage.ru_stime, queued)

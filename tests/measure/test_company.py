@@ -1,0 +1,145 @@
+"""Processes that live at one time: pairs, anchors and forks. Costs are declared by a clock that the work advances."""
+
+import os
+from pathlib import Path
+
+import psutil
+import pytest
+
+from bisect_perf.model import Point, Sample
+from bisect_perf.pipeline.methods import with_methods
+from bisect_perf.search.requests import Settings
+from one_process import OneProcess
+
+pytestmark = pytest.mark.skipif(not os.path.exists("/proc/self/schedstat"), reason="it needs Linux's scheduler")
+TICKING = """
+import demo
+now = calls = 0
+def time_work():
+    global now, calls
+    now, calls = now + demo.COST, calls + 1
+    {more}
+time_work.timer, time_work.number, time_work.warmup_time = lambda: now, 1, 0
+"""
+WORK, BUSY = "work.time_work", "sum(i * i for i in range(400_000))\n"
+SLICES = {"methods": ((WORK, "slices"),)}
+
+
+@pytest.fixture
+def workload(index):
+    opened = []
+
+    def workload(**spec):
+        opened.append(OneProcess(index, **spec))
+        return opened[-1]
+
+    yield workload
+    for each in opened:
+        each.runner.close()
+    assert not probes()
+
+
+def probes():
+    children = psutil.Process().children(recursive=True)
+    return [each for each in children if each.status() != "zombie" and "bisect_perf_probe" in each.cmdline()]
+
+
+def suite(workload, more=""):
+    Path("suite").mkdir()
+    Path("suite/__init__.py").touch()
+    Path("suite/work.py").write_text(TICKING.format(more=more))
+    return workload(suite=Path("suite"))
+
+
+def script(workload, text):
+    Path("use.py").write_text(f"import demo\n{text}")
+    return workload(script=Path("use.py"))
+
+
+def test_an_anchor_rests_between_blocks_and_gives_each_partner_its_ratio(workload):
+    process = suite(workload)
+    first = process.block(["1.0", "2.0", "1.0"], WORK, **SLICES)
+    assert [(s.value, s.beside, s.timing) for (s,) in first] == [(1, 1, "paired"), (2, 1, "paired"), (1, 1, "paired")]
+    (anchor,) = probes()
+    assert anchor.status() == "stopped"
+
+    again, (partner,) = process.block(["1.0", "2.0"], WORK, **SLICES)
+    assert (again, partner.value / partner.beside, probes()) == ([], 2, [anchor])
+
+    _, (partner,) = process.block(["2.0", "1.0"], WORK, **SLICES)
+    assert partner.value / partner.beside == 0.5
+    assert not anchor.is_running()
+
+
+def test_a_hang_in_a_slice_is_a_bound_and_gets_no_second_try(workload):
+    process = suite(workload, "if demo.COST == 2 and calls == 3: import time; time.sleep(600)")
+    _, (hung,) = process.block(["1.0", "2.0"], WORK, **SLICES, timeout=1.5)
+    assert (hung.lower_bound, hung.timing) == (True, "in turn")
+
+
+def test_a_script_shares_one_core_with_its_anchor(workload):
+    process = script(workload, f"import os\nassert len(os.sched_getaffinity(0)) == 1\n{BUSY}")
+    (anchor,), (partner,) = process.block(["1.0", "2.0"], "use.py: wall", methods=(("use.py: wall", "one core"),))
+    assert (partner.method, partner.beside) == ("one core", pytest.approx(anchor.value))
+
+
+@pytest.mark.parametrize(
+    ("text", "allows"),
+    [
+        (BUSY, "one core"),
+        ("from time import sleep\nsleep(0.2)", "in turn"),
+        (f"import threading\n(t := threading.Thread(target=lambda: {BUSY})).start()\nt.join()", "in turn"),
+        (f"import time\ntime.perf_counter()\n{BUSY}", "in turn"),
+        (f"open('{{shared}}', 'w').close()\n{BUSY}", "in turn"),
+    ],
+    ids=["busy", "sleeping", "threaded", "with a clock", "with a shared file"],
+)
+def test_only_one_busy_thread_that_keeps_to_itself_may_share_a_core(workload, tmp_path, text, allows):
+    (sample,) = script(workload, text.format(shared=tmp_path / "shared"))("use.py: wall")
+    assert sample.allows == allows
+
+
+def test_a_process_that_fails_in_company_is_run_again_alone(workload, tmp_path):
+    setup = f"import socket; (s := socket.socket(socket.AF_UNIX)).bind({chr(0) + tmp_path.name + str(os.getpid())!r})"
+    process, name = workload(stmt="pass", setup=setup), "stmt: steady"
+    _, *partners = process.block(["1.0", "2.0", "1.0"], name, methods=((name, "slices"),))
+    assert [(sample.error, sample.timing) for (sample,) in partners] == [("", "in turn")] * 2
+
+
+def test_live_processes_share_the_memory_cap(workload):
+    process, name = workload(stmt="pass", setup="import time; held = b'x' * 2**27; time.sleep(0.7)"), "stmt: steady"
+    _, (partner,) = process.block(["1.0", "2.0"], name, methods=((name, "slices"),), memory=2**28 - 2**25)
+    assert (partner.error, partner.timing) == ("", "in turn")
+
+
+@pytest.mark.parametrize(("memory", "most"), [(None, 4), (500, 3), (250, 1), (200, 0)])
+def test_a_block_holds_no_more_processes_than_fit(memory, most):
+    trials = [Sample(Point("3"), "time", 0.01, allows="slices", peak=100)] * 2
+    settings = with_methods(Settings(may_pair=True), ["time"], trials, memory, runs_whole=False)
+    assert (settings.most_together if settings.methods else 0) == most
+
+
+def test_forked_processes_have_their_own_revision_and_a_confirmation_renews_their_parent(workload):
+    told = "raise OSError(f\"{demo.COST} {hash('a')} {hash(os.getcwd())} {sys.modules['this'].__name__}\")"
+    process = workload(stmt=told, setup="import demo, os, sys")
+    vars(process.workload).update(prepares_first=True, preload=("this",), can_fork=lambda points, names: True)
+
+    def children(role):
+        samples = process.block(["1.0", "2.0"], "stmt: first", role=role, shortcuts=True)
+        return [sample.error.rpartition("OSError: ")[2].split() for (sample,) in samples]
+
+    costs, seeds, folders, _ = zip(
+        *(c for role in ["search"] * 3 + ["confirm"] * 3 for c in children(role)), strict=True
+    )
+    assert (costs, len(set(folders))) == (("1", "2") * 6, 12)
+    assert [seeds.count(seed) for seed in dict.fromkeys(seeds)] == [6, 4, 2]
+
+
+def test_a_dependency_that_starts_a_thread_is_never_forked(workload, index):
+    process = workload(stmt="assert 'this' not in sys.modules", setup="import sys")
+    vars(process.workload).update(
+        prepares_first=True, preload=("this", "spinning"), can_fork=lambda points, names: True
+    )
+    index.publish("spinning", "1.0", "import threading, time\nthreading.Timer(600, print).start()\n")
+    samples = process.block(["1.0", "2.0"], "stmt: first", pins=(("spinning", "1.0"),), shortcuts=True)
+    assert [sample.error for (sample,) in samples] == ["", ""]

@@ -1,0 +1,130 @@
+"""Pairs, shortcuts and what the search leaves unmeasured, on simulated samples."""
+
+import itertools
+import random
+from dataclasses import replace
+
+import pytest
+from calibrate import simulate
+from simulation import World, line, point_at, position
+
+from bisect_perf.model import Sample
+from bisect_perf.search.requests import OutOfTime, Settings, drive
+from bisect_perf.search.steps import find_steps
+
+PAIRED = Settings(0.05, together=2, most_together=4, methods={"time": "slices"})
+
+
+def blamed(answer):
+    return [position(step.points[-1]) for step in answer.steps]
+
+
+def watched(world, settings, benchmarks=("time",), change=lambda sample: sample):
+    """The answer, the requests for samples, and the news."""
+    requests, news = [], []
+
+    def measure(request):
+        requests.append(request)
+        return [change(sample) for sample in world.measure(request)]
+
+    return drive(find_steps(line(world.commits), benchmarks, settings), measure, hear=news.append), requests, news
+
+
+def wild(seed, steps):
+    """A machine whose speed changes fivefold from block to block, and hardly within one."""
+    rng = random.Random(seed)
+    machine, luck = ((rng.uniform(1, most) for _ in itertools.count()) for most in (5, 1.02))
+    return World(16, steps, machine, luck=luck)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pairs_find_a_small_step_under_noise_that_they_share(seed):
+    answer = wild(seed, {5: 1.07}).search(replace(PAIRED, seed=seed))
+    assert blamed(answer) == [5]
+    assert answer.steps[0].changes[0].ratio == pytest.approx(1.07, abs=0.015)
+    assert [end.verdict for end in wild(seed, {}).search(PAIRED).ends] == ["same"]
+
+
+@pytest.mark.parametrize("kind", ["paired: no step", "paired: 1.07×"])
+def test_a_quick_calibration_on_recorded_pairs(kind):
+    outcomes = [simulate("bisect-perf", kind, "recorded", 16, seed) for seed in range(20)]
+    assert not any(outcome.wrong_blame for outcome in outcomes)
+    assert sum(outcome.exact for outcome in outcomes) >= 18
+
+
+def test_a_small_step_far_from_the_anchor_gets_its_own_on_the_same_scale():
+    answer, requests, _ = watched(wild(0, {3: 30, 12: 1.2}), PAIRED)
+    assert (blamed(answer), answer.unresolved) == ([3, 12], {})
+    last = next(request for request in requests if request.purpose == "confirming 11..12")
+    assert position(last.blocks[0].points[0]) >= 3
+
+
+def test_a_benchmark_that_cannot_be_paired_after_all_is_timed_in_turn():
+    world = World(16, {5: 2}, itertools.repeat(1.0), luck=itertools.repeat(1.0))
+    answer, requests, _ = watched(world, PAIRED, change=lambda sample: replace(sample, method="in turn", beside=0.0))
+    assert blamed(answer) == [5]
+    assert [request.blocks[0].anchored for request in requests[:2]] == [True, False]
+
+
+def test_the_ends_get_no_proof_when_a_culprit_follows_and_an_all_clear_takes_no_shortcut():
+    answer, requests, news = watched(World(16, {5: 3}, itertools.repeat(1.0), seconds=5), Settings())
+    assert [end.verdict for end in answer.ends] == ["slower"]
+    assert sum(request.purpose == "comparing the ends" for request in requests) < 8  # A proof takes at least 8.
+    assert all(request.blocks[0].shortcuts for request in requests if request.purpose != "comparing the ends")
+    assert [(each.state, position(each.points[-1])) for each in news] == [("suspect", 5), ("confirmed", 5)]
+    _, requests, _ = watched(World(16, {}, itertools.repeat(1.0)), Settings())
+    assert not any(request.blocks[0].shortcuts for request in requests)
+
+
+UNLUCKY = Settings(hints=[Sample(point_at(at), "time", value, seconds=60) for at, value in ((0, 1), (16, 3), (16, 3))])
+"""The trial runs of the last point were slow."""
+
+
+def unlucky_at_bad():
+    """So is its first value after them."""
+    left = itertools.count(1, -1)
+    return lambda s: replace(s, value=3 * s.value) if position(s.point) == 16 and next(left) > 0 else s
+
+
+def test_ends_that_only_looked_different_still_earn_an_all_clear():
+    world = World(16, {}, itertools.repeat(1.0), seconds=5)
+    answer, requests, news = watched(world, UNLUCKY, change=unlucky_at_bad())
+    assert [each.state for each in news] == ["suspect", "cleared"]
+    assert (answer.steps, [end.verdict for end in answer.ends]) == ((), ["same"])
+    assert not requests[-1].blocks[0].shortcuts
+
+
+def test_a_step_that_was_undone_is_no_culprit_though_the_ends_looked_different():
+    world = World(16, {5: 3, 14: 1 / 3}, itertools.repeat(1.0), seconds=60)
+    answer, _, news = watched(world, UNLUCKY, change=unlucky_at_bad())
+    assert (answer.steps, [each.state for each in news]) == ((), ["suspect", "confirmed", "undone"])
+
+
+@pytest.mark.parametrize(("seconds", "other"), [(0.1, ("same", "")), (5, ("unclear", "unproven"))])
+def test_another_benchmark_is_proven_unchanged_only_where_that_is_cheap(seconds, other):
+    world = World(16, {5: 3}, itertools.repeat(1.0), seconds=seconds)
+    answer, _, _ = watched(
+        world, Settings(), ("time", "other"), lambda s: s if s.benchmark == "time" else replace(s, value=1)
+    )
+    assert [(end.verdict, end.doubt) for end in answer.ends] == [("slower", ""), other]
+
+
+def test_ends_that_only_look_slower_are_not_called_so_when_time_runs_out():
+    world = World(16, {5: 3}, itertools.repeat(1.0), seconds=5)
+
+    def measure(request):
+        if request.purpose != "comparing the ends":
+            raise OutOfTime
+        return world.measure(request)
+
+    (end,) = drive(find_steps(line(16), ("time",), Settings()), measure).ends
+    assert (end.verdict, end.change.ratio) == ("unclear", pytest.approx(3))
+
+
+def test_what_the_culprits_leave_gets_bounded_effort_and_is_stated():
+    creep = dict.fromkeys(range(30, 90), 1.3 ** (1 / 60))
+    world = World(100, {20: 10, **creep}, itertools.repeat(1.0), seconds=10)
+    answer, requests, _ = watched(world, Settings())
+    assert (blamed(answer), answer.unresolved) == ([20], {"time": pytest.approx(1.3, abs=0.05)})
+    confirmed = max(place for place, request in enumerate(requests) if request.purpose == "confirming 19..20")
+    assert len(requests) <= 2 * confirmed + 30
