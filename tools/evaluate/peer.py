@@ -33,17 +33,22 @@ def timed(*command: object, **options: Any) -> tuple[float, str]:
     return time.monotonic() - started, done.stdout
 
 
-def ours(case: argparse.Namespace, folder: Path) -> tuple[float, dict[str, Any]]:
-    """Without advice and explanations, which asv does not give."""
+def ours(case: argparse.Namespace, folder: Path) -> tuple[float, float | None, dict[str, Any]]:
+    """The seconds in all and until the first suspect, and the report. Like asv, it gives no advice or explanation."""
     subject = [case.package, "--repo", case.repo] if case.package else [case.repo]
-    seconds, output = timed(
-        *("bisect_perf", "find", *subject, case.good, case.bad, "--bench", f"^{re.escape(case.bench)}$"),
-        *(["--suite", case.suite] if case.suite else []),
-        *("--cache-dir", folder / "cache", "--fresh", "--no-advice", "--no-explain", "--json", "-"),
-    )
-    if not output:
+    command = [
+        *(sys.executable, "-m", "bisect_perf", "find", *subject, case.good, case.bad),
+        *("--bench", f"^{re.escape(case.bench)}$", *(["--suite", case.suite] if case.suite else [])),
+        *("--cache-dir", folder / "cache", "--fresh", "--no-advice", "--no-explain", "--json", folder / "report.json"),
+    ]
+    started, suspected = time.monotonic(), None
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as search:
+        for line in search.stderr or ():
+            sys.stderr.write(line)
+            suspected = suspected or (time.monotonic() - started if "] suspect: " in line else None)
+    if search.returncode not in (0, 3) or not (folder / "report.json").exists():
         sys.exit("bisect-perf gave no answer.")
-    return seconds, json.loads(output)
+    return time.monotonic() - started, suspected, json.loads((folder / "report.json").read_text("utf-8"))
 
 
 def configure_asv(case: argparse.Namespace, folder: Path, environment: dict[str, Any]) -> None:
@@ -113,16 +118,18 @@ def main() -> None:
         folder = Path(name)
         if not case.repo:
             generate(case, folder)
-        print("| start | bisect-perf | blames | asv find | blames | ratio |\n|---|--:|---|--:|---|--:|")
+        print("| start | bisect-perf | blames | asv find | blames | ratio | to the first suspect |")
+        print("|---|--:|---|--:|---|--:|--:|")
         for start in ("cold",) if case.cold_only else ("cold", "warm"):
-            seconds, report = ours(case, folder)
+            seconds, suspected, report = ours(case, folder)
             if start == "cold":
                 configure_asv(case, folder / "asv", {**report["environments"][0], "package": report["package"]})
             python = Toolchain(Cache(folder / "cache")).pythons.executable(report["environments"][0]["python"])
             peer_seconds, peer_blames = asv_find(case, folder / "asv", python)
             blames = " ".join((culprit["commit"] or "a range")[:8] for culprit in report["culprits"]) or "nothing"
             cells = (start, f"{seconds:.0f} s", blames, f"{peer_seconds:.0f} s", peer_blames)
-            print(f"| {' | '.join(cells)} | {seconds / peer_seconds:.2f} |", flush=True)
+            ratios = (f"{each / peer_seconds:.2f}" if each else "–" for each in (seconds, suspected))
+            print(f"| {' | '.join((*cells, *ratios))} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from bisect_perf.measure.probing import Launcher, Limits, Probe, ProbeRequest, s
 from bisect_perf.model import Point
 from bisect_perf.system import processes
 
-_CONFIRMING_CHILDREN = 4  # A confirmation takes at least 11 processes, and so at least three parents.
+_CONFIRMING_CHILDREN = 4  # A confirmation takes at least 11 processes, so no one parent can decide it.
 
 
 def _next_halt(halts: IO[bytes]) -> processes.Halt:

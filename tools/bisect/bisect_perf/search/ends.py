@@ -34,11 +34,17 @@ class Ends:
     def _is_dear(self, name: str) -> bool:
         return self._evidence.seconds_per_sample(name) >= _DEAR_SECONDS
 
+    def _rise(self, name: str) -> float:
+        return self._evidence.rise(*self._pair, name) or 0.0
+
+    def _is_glaring(self, name: str) -> bool:
+        return self._is_dear(name) and self._rise(name) >= _BEYOND_A_BURST
+
     def _odds(self, name: str) -> float:
         """The log odds of a step, or 0 while the values are few, or may be those of an unreliable benchmark."""
         evidence = self._evidence
         fast, slow = (evidence.singles(point, name) for point in self._pair)
-        if not (fast and slow) or min(len(fast), len(slow)) < (2 if self._is_dear(name) else 3):
+        if min(len(fast), len(slow)) < (1 if self._is_glaring(name) else 2 if self._is_dear(name) else 3):
             return 0.0
         timed_out = any(sample.lower_bound for sample in evidence.samples(self._pair[0], name))
         if timed_out or any(evidence.failures(point, name) for point in self._pair):
@@ -51,7 +57,7 @@ class Ends:
     def open(self) -> Search[None]:
         """Compare them until some benchmark looks slower, or else to the end."""
         evidence, names = self._evidence, self._benchmarks
-        if any((evidence.rise(*self._pair, name) or 0.0) >= PLAIN_TO_SEE for name in names):
+        if max(map(self._rise, names), default=0.0) >= PLAIN_TO_SEE and not all(map(self._is_glaring, names)):
             # The trial runs have shown it already. Coins would only be slower to give each end a second value.
             evidence.focus(self._pair, names, exact=True)
             has_anchor = bool(evidence.pairing.paired(names))
@@ -61,7 +67,7 @@ class Ends:
         self._findings.set_ends(self.results())
         self._early = {name: len(evidence.singles(self._pair[1], name)) for name in names}
         evidence.shortcuts = bool(self._findings.changed)
-        rises = {name: evidence.rise(*self._pair, name) or 0.0 for name in self._comparing.undecided if name in names}
+        rises = {name: self._rise(name) for name in self._comparing.undecided if name in names}
         self._findings.maybe_changed = [name for name, rise in rises.items() if rise >= evidence.settings.smallest]
 
     def follow(self, changes: Sequence[Change]) -> None:
@@ -89,7 +95,10 @@ class Ends:
     def _still_look_slower(self) -> Search[bool]:
         """A burst may have slowed the end's first values. A step that is undone before it would then seem to last."""
         evidence, (fast, slow) = self._evidence, self._pair
-        if any((evidence.rise(fast, slow, name) or 0.0) >= _BEYOND_A_BURST for name in self._assumed):
+        for end in self._pair:  # One value would leave the report without an interval.
+            for name in (name for name in self._assumed if len(evidence.singles(end, name)) < 2):
+                yield from evidence.probe([end], name, "comparing the ends")
+        if max(map(self._rise, self._assumed)) >= _BEYOND_A_BURST:
             return True
         name = next(name for name in self._findings.changed if name in self._assumed)
         evidence.focus(self._pair, [name])
@@ -99,8 +108,7 @@ class Ends:
         return bool(later) and step_odds(evidence.singles(fast, name), later, evidence.settings.smallest) > 0
 
     def _is_implied(self, name: str) -> bool:
-        rise = self._evidence.rise(*self._pair, name) or 0.0
-        return self._findings.has_culprit(name) and rise >= self._evidence.settings.smallest / 2
+        return self._findings.has_culprit(name) and self._rise(name) >= self._evidence.settings.smallest / 2
 
     def results(self, searching: bool = True) -> dict[str, Comparison]:
         """Once the search has stopped, a benchmark that only looks slower is called so only if it has a culprit."""
