@@ -119,6 +119,10 @@ def test_a_block_holds_no_more_processes_than_fit(memory, most):
     assert (settings.most_together if settings.methods else 0) == most
 
 
+def test_there_is_nothing_to_pair_when_no_benchmark_can_be_compared():
+    assert not with_methods(Settings(may_pair=True), [], [], None, runs_whole=True).methods
+
+
 def test_forked_processes_have_their_own_revision_and_a_confirmation_renews_their_parent(workload):
     told = "raise OSError(f\"{demo.COST} {hash('a')} {hash(os.getcwd())} {sys.modules['this'].__name__}\")"
     process = workload(stmt=told, setup="import demo, os, sys")

@@ -121,6 +121,17 @@ def test_ends_that_only_look_slower_are_not_called_so_when_time_runs_out():
     assert (end.verdict, end.change.ratio) == ("unclear", pytest.approx(3))
 
 
+def test_a_remainder_that_only_looked_large_at_first_is_not_chased():
+    world, slow = World(100, {20: 10, 60: 1.1}, itertools.repeat(1.0), seconds=10), itertools.count(3, -1)
+    answer, requests, _ = watched(
+        world,
+        Settings(),
+        change=lambda s: replace(s, value=2 * s.value) if s.point == point_at(100) and next(slow) > 0 else s,
+    )
+    assert blamed(answer) == [20]
+    assert len(requests) <= 80
+
+
 def test_what_the_culprits_leave_gets_bounded_effort_and_is_stated():
     creep = dict.fromkeys(range(30, 90), 1.3 ** (1 / 60))
     world = World(100, {20: 10, **creep}, itertools.repeat(1.0), seconds=10)

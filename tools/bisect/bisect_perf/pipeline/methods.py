@@ -36,7 +36,7 @@ def with_methods(
     """`trials` are those of both ends, and `memory` is the cap that all live processes share."""
     peak = _SPARE_MEMORY * max((trial.peak for trial in trials), default=0.0)
     room = int(memory // peak) if memory and peak else _MOST_AT_ONCE + 1
-    if not settings.may_pair or room < 2:
+    if not settings.may_pair or not benchmarks or room < 2:
         return replace(settings, together=1)
     by_name = {name: [trial for trial in trials if trial.benchmark == name] for name in benchmarks}
     chosen = {name: _method(each, settings.smallest) for name, each in by_name.items()}

@@ -7,6 +7,7 @@ calibration, and the error bound does not depend on them.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from bisect_perf.model import stretch
 from bisect_perf.search.compare import screen, second_look
@@ -48,9 +49,9 @@ class Agenda:
     def next_span(self) -> Search[tuple[Span, str, int] | None]:
         """A span that shows a step, with the step's benchmark and sign."""
         while True:
-            self._evidence.last_process = None
+            self._evidence.worth_more = None
             if goal := self._clear_goal() or (yield from self._tentative_goal()):
-                self._pursued, self._evidence.last_process = goal.benchmark, self._worth(goal)
+                self._pursued, self._evidence.worth_more = goal.benchmark, partial(self._is_worth_more, goal)
                 span = max(self._left(goal), key=lambda span: self._expected_step(span, goal))
                 shown = yield from self._shows_step(span, goal)
                 self._glanced.add((span, goal.benchmark, goal.sign))
@@ -69,21 +70,20 @@ class Agenda:
             else:
                 return None
 
-    def _worth(self, goal: _Goal) -> int | None:
-        """The count of processes at which to give a goal up. There is none until the culprits explain the ends.
+    def _is_worth_more(self, goal: _Goal) -> bool:
+        """Once the culprits explain the ends, a goal gets a bounded number of processes.
 
-        They do unless much is left, or so much is missing that one of them may have been undone.
+        They do unless much is left, or so much is missing that one of them may have been undone. That is judged anew
+        each time, since the first estimate rests on few values.
         """
         evidence, findings, name = self._evidence, self._findings, goal.benchmark
+        seconds = max(evidence.seconds_per_sample(name), 0.01) / evidence.settings.width
+        if evidence.processes < self._last_step_at + max(self._first_step_took, _CHEAP_SECONDS / seconds):
+            return True
         if not findings.has_culprit(name) or not (left := findings.residual(name)):
-            return None
-        rises = [abs(evidence.rise(*step.pair, name) or 0.0) for step in findings.steps_in(name)]
-        if left.quantile(0.5) >= _MUCH_LEFT or (goal.sign != findings.sign and goal.size > min(rises) / 2):
-            return None
-        return self._last_step_at + max(self._first_step_took, int(_CHEAP_SECONDS / self._seconds(name)))
-
-    def _seconds(self, benchmark: str) -> float:
-        return max(self._evidence.seconds_per_sample(benchmark), 0.01) / self._evidence.settings.width
+            return True
+        least = min(abs(evidence.rise(*step.pair, name) or 0.0) for step in findings.steps_in(name))
+        return not -least / 2 < left.quantile(0.5) < _MUCH_LEFT
 
     def give_up(self) -> None:
         """Seek no further step in the benchmark that was being pursued."""
@@ -95,7 +95,7 @@ class Agenda:
         names = (*step.benchmarks, *self._evidence.witnesses)
         self._searched[found_in] = {(name, sign) for name in names for sign in (1, -1)}
         self._searched |= {span: set() for span in rest}
-        self._evidence.last_process, self._last_step_at = None, self._evidence.processes
+        self._evidence.worth_more, self._last_step_at = None, self._evidence.processes
         self._first_step_took = self._first_step_took or self._last_step_at
         self._tentative_until = self._last_step_at + _TENTATIVE_PROCESSES * self._evidence.settings.width
 

@@ -230,7 +230,7 @@ class Comparing:
                 break
             # The test that is nearest to its end sets the size of a block, since dear measures may drop out then.
             needed = [test.fewest_more for test in waiting.values()]
-            hopeful = until is not None and self._taken < settings.most_together
+            hopeful = until is not None and not self._lead and self._taken < settings.most_together
             size = max(settings.together, 1 if hopeful else min(*needed, settings.most_together))
             evidence.focus(pair, sorted(waiting, key=lambda name: name != self._lead), exact=not self._lead)
             evidence.expect(max(needed))

@@ -4,7 +4,7 @@ import math
 import random
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from bisect_perf.model import Block, Change, Point, Role, Sample
@@ -69,7 +69,7 @@ class Evidence:
         self.skipped: dict[Point, str] = {}
         self.intermittent: set[str] = set()  # The benchmarks that are slower in only some processes.
         self.processes = 0
-        self.last_process: int | None = None  # Asking for more raises `NotWorthMore`.
+        self.worth_more: Callable[[], bool] | None = None  # Once this says no, measuring raises `NotWorthMore`.
         self.ends = ends
         self.pairing = Pairing(settings, ends[settings.fixes])
         self.shortcuts = False  # Whether processes may take them, where no all-clear rests on those.
@@ -113,7 +113,7 @@ class Evidence:
         self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str, role: Role = "search"
     ) -> Search[list[Sample]]:
         """Run each point, and return the samples that hold a value or a bound, and were timed as planned."""
-        if self.last_process is not None and self.processes >= self.last_process:
+        if self.worth_more and not self.worth_more():
             raise NotWorthMore
         self._asked.update(benchmarks)
         names = tuple(dict.fromkeys([*benchmarks, *self.witnesses]))

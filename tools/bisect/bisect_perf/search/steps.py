@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bisect_perf.model import Change, Line, stretch
 from bisect_perf.search.agenda import Agenda
-from bisect_perf.search.compare import MOST_PROCESSES, compare
+from bisect_perf.search.compare import MOST_PROCESSES, Comparing
 from bisect_perf.search.ends import Ends
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.falls import weigh_falls
@@ -83,14 +83,15 @@ def _confirm(evidence: Evidence, findings: Findings, suspect: Suspect, proof: fl
     names = [name for name in changed if name == lead or name not in {*known, *evidence.witnesses}]
     small = sign * (evidence.rise(*pair, lead) or 0) < 2 * evidence.settings.smallest
     most = _MOST_FOR_SMALL_STEPS if findings.steps and small else MOST_PROCESSES
-    if (last := evidence.last_process) is not None:  # A suspect gets its hearing, even where little more is worth it.
-        most, evidence.last_process = min(most, max(_FEWEST_FOR_A_SUSPECT, last - evidence.processes)), None
     purpose = f"confirming {stretch(*pair)}"
     is_news = sign == findings.sign and pair not in findings.steps
     if is_news:
         yield News("suspect", suspect.span.points, lead)
-    results = yield from compare(evidence, fast_first(pair, sign), names, purpose, proof=proof, lead=lead, most=most)
-    evidence.last_process = last
+    # A suspect gets a hearing even where little more is worth it, and that ends with a verdict and not an exception.
+    worth_more, evidence.worth_more, until = evidence.worth_more, None, evidence.processes + _FEWEST_FOR_A_SUSPECT
+    comparing = Comparing(evidence, fast_first(pair, sign), names, purpose, proof=proof, lead=lead, most=most)
+    yield from comparing.run(lambda: evidence.processes >= until and worth_more is not None and not worth_more())
+    results, evidence.worth_more = comparing.results(), worth_more
     slower = [result.change for result in results.values() if result.verdict == "slower" and result.change]
     changes = [change if sign > 0 else change.inverted() for change in slower if results[lead].verdict == "slower"]
     if is_news:

@@ -120,30 +120,37 @@ class Running:
         self._output, self.seconds = _Output(output), 0.0
         self.status: int | None = None
         self._ending: Ending = "exited"
+        self._since, self._stopped, self._changed = time.monotonic(), False, threading.Condition()
         self._output.start()
-        self._follow()
+        threading.Thread(target=self._follow, daemon=True).start()
 
     def _follow(self) -> None:
-        """Wait in a thread, so that the moment of an exit or a pause is exact however seldom we poll."""
+        """A thread does the waiting, so that the moment of an exit or a pause is exact however seldom we poll."""
+        while self.status is None:
+            halt = self._next_halt()
+            with self._changed:
+                if not self._stopped:
+                    self.seconds, self.halted = self.seconds + time.monotonic() - self._since, time.time()
+                self._halt, self._stopped = halt, True
+                if not os.WIFSTOPPED(halt.status):
+                    self.status = os.waitstatus_to_exitcode(halt.status)
+                self._changed.notify_all()
 
-        def wait() -> None:
-            self._halt = self._next_halt()
-            self.seconds, self.halted = self.seconds + time.monotonic() - self._since, time.time()
-            if not os.WIFSTOPPED(self._halt.status):
-                self.status = os.waitstatus_to_exitcode(self._halt.status)
-
-        self._since, self.waiter = time.monotonic(), threading.Thread(target=wait, daemon=True)
-        self.waiter.start()
+    def has_halted(self, within: float = 0.0) -> bool:
+        """Whether it has paused or ended, or does so within these seconds."""
+        with self._changed:
+            return self._changed.wait_for(lambda: self._stopped, within)
 
     @property
     def paused(self) -> bool:
-        return self.status is None and not self.waiter.is_alive()
+        with self._changed:
+            return self._stopped and self.status is None
 
     def resume(self) -> None:
-        if self.paused:
-            with suppress(ProcessLookupError):  # Somebody has killed it meanwhile, which waiting will show.
+        with self._changed, suppress(ProcessLookupError):  # If it was killed just now, waiting will show that.
+            if self.paused:
+                self._since, self._stopped = time.monotonic(), False
                 os.kill(self.pid, signal.SIGCONT)
-            self._follow()
 
     def check(self, timeout: float, memory_cap: int | None, stop_when: Callable[[str], bool] | None) -> None:
         if self.seconds + time.monotonic() - self._since >= timeout:
@@ -159,10 +166,8 @@ class Running:
     def kill(self) -> None:
         """End it, with whatever it has started."""
         self._group.kill()
-        self.waiter.join()
-        while self.status is None:  # It had paused.
-            self._follow()
-            self.waiter.join()
+        with self._changed:
+            self._changed.wait_for(lambda: self.status is not None)
 
     def so_far(self) -> Finished:
         """What a paused process has done, as if it had ended well."""
@@ -213,11 +218,9 @@ def watch(
 ) -> None:
     """Wait until each command has ended or paused, or has been killed for passing a limit."""
     for awaited in commands:
-        awaited.waiter.join(min(_POLL_SECONDS, timeout))
-        while awaited.waiter.is_alive():
-            for running in (each for each in commands if each.waiter.is_alive()):
+        while not awaited.has_halted(min(_POLL_SECONDS, timeout)):
+            for running in (each for each in commands if not each.has_halted()):
                 running.check(timeout, memory_cap, stop_when)
-            awaited.waiter.join(_POLL_SECONDS)
 
 
 def run(command: Sequence[str | Path], *, timeout: float, env: Mapping[str, str], cwd: Path | None = None) -> Finished:
