@@ -71,6 +71,12 @@ def test_an_anchor_rests_between_blocks_and_gives_each_partner_its_ratio(workloa
     assert not anchor.is_running()
 
 
+def test_an_anchor_that_keeps_growing_is_replaced(workload):
+    process = suite(workload, "globals().setdefault('kept', []).append(b'x' * 2**20); __import__('time').sleep(0.01)")
+    process.block(["1.0", "2.0"], WORK, **SLICES)
+    assert any(process.block(["1.0", "2.0"], WORK, **SLICES)[0] for _ in range(12))
+
+
 def test_a_hang_in_a_slice_is_a_bound_and_gets_no_second_try(workload):
     process = suite(workload, "if demo.COST == 2 and calls == 3: import time; time.sleep(600)")
     _, (hung,) = process.block(["1.0", "2.0"], WORK, **SLICES, timeout=1.5)

@@ -43,7 +43,9 @@ def _compiling_once(folder: str | None) -> Iterator[None]:
     """Let JAX keep the executable in a folder, for any process that lowers the same program. Older ones cannot."""
     import jax
 
-    if not folder or not hasattr(jax.config, "jax_enable_compilation_cache"):
+    if not folder or not all(
+        hasattr(jax.config, f"jax_{s}") for s in ("enable_compilation_cache", "compilation_cache_dir")
+    ):
         yield
         return
     from jax.experimental.compilation_cache import compilation_cache
