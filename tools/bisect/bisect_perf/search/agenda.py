@@ -78,12 +78,11 @@ class Agenda:
         """
         evidence, findings, name = self._evidence, self._findings, goal.benchmark
         seconds = max(evidence.seconds_per_sample(name), 0.01) / evidence.settings.width
-        if evidence.processes < self._last_step_at + max(self._first_step_took, _CHEAP_SECONDS / seconds):
-            return True
-        if not findings.has_culprit(name) or not (left := findings.residual(name)):
+        spent = (evidence.processes - self._last_step_at) / max(self._first_step_took, _CHEAP_SECONDS / seconds)
+        if spent < 1 or not findings.has_culprit(name) or not (left := findings.residual(name)):
             return True
         least = min(abs(evidence.rise(*step.pair, name) or 0.0) for step in findings.steps_in(name))
-        return not -least / 2 < left.quantile(0.5) < _MUCH_LEFT
+        return not -least / 2 < left.quantile(0.5) < (_MUCH_LEFT if spent < 2 else PLAIN_TO_SEE)
 
     def give_up(self) -> None:
         """Seek no further step in the benchmark that was being pursued."""
