@@ -14,7 +14,7 @@ from bisect_perf.search.compare import screen, second_look
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.falls import Falls
 from bisect_perf.search.findings import Findings, Span, Step, fast_first
-from bisect_perf.search.requests import Search
+from bisect_perf.search.requests import Outlook, Search
 from bisect_perf.stats.noise import PLAIN_TO_SEE
 
 _TENTATIVE_PROCESSES = 16  # For each worker, after each step. Most searches have no further step, and all pay this.
@@ -49,7 +49,7 @@ class Agenda:
     def next_span(self) -> Search[tuple[Span, str, int] | None]:
         """A span that shows a step, with the step's benchmark and sign."""
         while True:
-            self._evidence.worth_more = None
+            self._evidence.worth_more, self._evidence.outlook = None, Outlook()
             if goal := self._clear_goal() or (yield from self._tentative_goal()):
                 self._pursued, self._evidence.worth_more = goal.benchmark, partial(self._is_worth_more, goal)
                 span = max(self._left(goal), key=lambda span: self._expected_step(span, goal))

@@ -73,7 +73,7 @@ class Narrowing:
         self.likely_range = span
 
     def abandon(self) -> None:
-        self._stack, self.likely_range = [], None
+        self._stack, self.likely_range, self._evidence.outlook = [], None, Outlook()
 
     def next_suspect(self) -> Search[Suspect | None]:
         benchmark, sign = self._benchmark, self._sign
