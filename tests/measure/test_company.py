@@ -125,6 +125,16 @@ def test_a_block_holds_no_more_processes_than_fit(memory, most):
     assert (settings.most_together if settings.methods else 0) == most
 
 
+@pytest.mark.parametrize(
+    ("ratio", "seconds", "min_change", "method"),
+    [(3, 2, 0.2, "side by side"), (1.2, 2, 0.2, "one core"), (3, 0.1, 0.2, "one core"), (3, 2, 0.05, "one core")],
+)
+def test_only_dear_processes_that_plainly_differ_do_without_an_anchor(ratio, seconds, min_change, method):
+    trials = [Sample(Point("3"), "time", value, seconds=seconds, allows="one core") for value in (1, ratio)]
+    settings = with_methods(Settings(min_change, may_pair=True), ["time"], trials, None, runs_whole=False)
+    assert settings.methods == {"time": method}
+
+
 def test_there_is_nothing_to_pair_when_no_benchmark_can_be_compared():
     assert not with_methods(Settings(may_pair=True), [], [], None, runs_whole=True).methods
 

@@ -33,8 +33,7 @@ def watched(world, settings, benchmarks=("time",), change=lambda sample: sample)
 def wild(seed, steps):
     """A machine whose speed changes fivefold from block to block, and hardly within one."""
     rng = random.Random(seed)
-    machine, luck = ((rng.uniform(1, most) for _ in itertools.count()) for most in (5, 1.02))
-    return World(16, steps, machine, luck=luck)
+    return World(16, steps, iter(lambda: rng.uniform(1, 5), 0), luck=iter(lambda: rng.uniform(1, 1.02), 0))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -103,10 +102,11 @@ def test_a_step_that_was_undone_is_no_culprit_though_the_ends_looked_different()
 @pytest.mark.parametrize(("seconds", "other"), [(0.1, ("same", "")), (5, ("unclear", "unproven"))])
 def test_another_benchmark_is_proven_unchanged_only_where_that_is_cheap(seconds, other):
     world = World(16, {5: 3}, itertools.repeat(1.0), seconds=seconds)
-    answer, _, _ = watched(
+    answer, requests, _ = watched(
         world, Settings(), ("time", "other"), lambda s: s if s.benchmark == "time" else replace(s, value=1)
     )
     assert [(end.verdict, end.doubt) for end in answer.ends] == [("slower", ""), other]
+    assert not any(block.shortcuts for each in requests for block in each.blocks if "other" in block.benchmarks)
 
 
 def test_ends_that_only_look_slower_are_not_called_so_when_time_runs_out():

@@ -31,6 +31,8 @@ _SHARE = 0.25
 """Explanations may take this share of the time that the search took."""
 _WORKING_SHARE = 0.9
 """The processes get this share of an explanation's time, and the rest is for reading what the last one reports."""
+_FOR_FLAGS = 2
+"""A flag may take this many times an explanation's time besides. Confirming one is half of what a short search does."""
 _Ending = Literal["complete", "hurried", "failed"]
 """More time would improve a hurried explanation. One has failed if any of its processes did."""
 
@@ -104,14 +106,15 @@ class StepExplainer:
             return True
         return False
 
-    def _gather(self, step: Step, deadline: float) -> tuple[Explanation, _Ending]:
+    def _gather(self, step: Step, seconds: float) -> tuple[Explanation, _Ending]:
+        deadline = time.monotonic() + _WORKING_SHARE * seconds
         try:
             question = self._question(step)
             self.announce(f"explaining {stretch(*step.pair)}")
             explainer = Explainer(question, self.sampler.limits, deadline)
             found, hurried = explainer.explain(), explainer.hurried
             if question.runtime and found["phase"] in ("execution", "compiling") and not question.backwards:
-                hurried |= self._try_flags(question, found, deadline)
+                hurried |= self._try_flags(question, found, deadline + _FOR_FLAGS * seconds)
             ending: _Ending = "failed" if explainer.failed else "hurried" if hurried else "complete"
             return {**found, "summary": summary(found)}, ending
         except Exception as error:
@@ -121,7 +124,6 @@ class StepExplainer:
 
     def explain(self, step: Step, seconds: float) -> Explanation:
         """A cached explanation serves, unless it was hurried and there is now much more time. No failure is kept."""
-        started = time.monotonic()
         key = digest(FORMAT, self.sampler.executor.machine, self.runner.workload.identity, step.pair, step.changes)
         with suppress(OSError, KeyError, TypeError):
             known = None if self.fresh else self.cache.recall("explanations", key)
@@ -133,7 +135,7 @@ class StepExplainer:
             ):
                 found: Explanation = known["explanation"]
                 return {**found, "summary": summary(found)}
-        found, ending = self._gather(step, started + _WORKING_SHARE * seconds)
+        found, ending = self._gather(step, seconds)
         if ending != "failed":
             with suppress(OSError):
                 entry = {"explanation": found, "hurried": ending == "hurried", "seconds": seconds}
@@ -145,5 +147,6 @@ class StepExplainer:
         deadline, found = time.monotonic() + seconds, [Explanation() for _ in steps]
         for done, step in enumerate(steps):
             with suppress(KeyboardInterrupt), interrupts.allowed():
-                found[done] = self.explain(step, (deadline - time.monotonic()) / (len(steps) - done))
+                left = (deadline - time.monotonic()) / (len(steps) - done)
+                found[done] = self.explain(step, max(left, seconds / len(steps)))
         return found

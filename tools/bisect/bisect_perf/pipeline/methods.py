@@ -11,17 +11,19 @@ from bisect_perf.stats.noise import PLAIN_TO_SEE
 _LONGEST_SLICED_SECONDS = 0.5  # With longer calls, a pair's slices lie too far apart to meet the same machine.
 _SEEN_IN_TURN = math.log(1.2)  # The smallest step that unpaired samples settle in a reasonable number of processes.
 _SHOWN_BY_A_TRIAL = math.log(1.5)  # One run a side seldom differs this much by chance.
+_DEAR_SECONDS = 1.0  # A plain difference may be several small steps, so quicker processes are paired all the same.
 _MOST_AT_ONCE = 4  # With the anchor that makes five, whose slices still come round within a tenth of a second.
 _SPARE_MEMORY = 1.25  # Revisions between the ends may need more than either.
 
 
 def _method(trials: Sequence[Sample], smallest: float) -> Method:
-    """Sharing one core costs a process for the anchor and idles the other cores, so it is kept for small steps."""
+    """Sharing one core costs a process for the anchor and idles the other cores, which a plain step is not worth."""
     allowed = {"in turn" if trial.error or trial.lower_bound else trial.allows for trial in trials}
     if allowed == {"slices"} and max(trial.value for trial in trials) <= _LONGEST_SLICED_SECONDS:
         return "slices"
     if allowed == {"one core"}:
-        return "side by side" if smallest >= _SEEN_IN_TURN and _spread(trials) >= _SHOWN_BY_A_TRIAL else "one core"
+        is_plain = smallest >= _SEEN_IN_TURN and _spread(trials) >= _SHOWN_BY_A_TRIAL
+        return "side by side" if is_plain and max(trial.seconds for trial in trials) >= _DEAR_SECONDS else "one core"
     return "in turn"
 
 
