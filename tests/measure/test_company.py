@@ -105,6 +105,13 @@ def test_only_one_busy_thread_that_keeps_to_itself_may_share_a_core(workload, tm
     assert sample.allows == allows
 
 
+def test_a_process_that_sleeps_on_a_shared_core_keeps_its_sample(workload):
+    process = script(workload, "from time import sleep\nsleep(0.2)")
+    _, (partner,) = process.block(["1.0", "2.0"], "use.py: wall", methods=(("use.py: wall", "one core"),))
+    assert partner.method == "one core"
+    assert partner.value > 0.1
+
+
 def test_a_process_that_fails_in_company_is_run_again_alone(workload, tmp_path):
     setup = f"import socket; (s := socket.socket(socket.AF_UNIX)).bind({chr(0) + tmp_path.name + str(os.getpid())!r})"
     process, name = workload(stmt="pass", setup=setup), "stmt: steady"

@@ -65,6 +65,17 @@ def test_a_benchmark_that_cannot_be_paired_after_all_is_timed_in_turn():
     assert [request.blocks[0].anchored for request in requests[:2]] == [True, False]
 
 
+def test_values_stay_on_one_scale_when_pairing_ends_midway():
+    world, count = (
+        World(16, {5: 2}, itertools.chain([4.0], itertools.repeat(1.0)), luck=itertools.repeat(1.0)),
+        itertools.count(),
+    )
+    answer, _, _ = watched(
+        world, PAIRED, change=lambda s: s if next(count) < 12 else replace(s, method="in turn", beside=0.0)
+    )
+    assert (blamed(answer), answer.unresolved, answer.ends[0].change.before) == ([5], {}, 1)
+
+
 def test_the_ends_get_no_proof_when_a_culprit_follows_and_an_all_clear_takes_no_shortcut():
     answer, requests, news = watched(World(16, {5: 3}, itertools.repeat(1.0), seconds=5), Settings())
     assert [end.verdict for end in answer.ends] == ["slower"]

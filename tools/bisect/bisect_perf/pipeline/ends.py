@@ -1,6 +1,7 @@
 """What a report says of the two ends, besides their verdicts."""
 
 import statistics
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -42,7 +43,7 @@ def with_trial_runs(
 
 
 def timing(benchmarks: Collection[str], samples: Sequence[Sample]) -> dict[str, str]:
-    """For each benchmark that has samples, the closest way in which any of them was timed."""
-    ways = {(s.benchmark, s.timing) for s in samples if not s.error}
-    closest = {name: next((way for way in TIMINGS if (name, way) in ways), None) for name in benchmarks}
-    return {name: way for name, way in closest.items() if way}
+    """For each benchmark that has samples, the closest way in which a good part of them was timed."""
+    ways = Counter((s.benchmark, s.timing) for s in samples if not s.error)
+    totals = {name: sum(ways[name, way] for way in TIMINGS) for name in benchmarks}
+    return {n: next(way for way in TIMINGS if ways[n, way] >= total / 3) for n, total in totals.items() if total}

@@ -66,7 +66,7 @@ def run(request: dict[str, Any], events: Events, execute: Callable[..., dict[str
     try:
         timings = execute(request)
         wall = clock() - started
-        allows = "one core" if usage.since().is_one_busy_thread and not timings else "in turn"
+        allows = "one core" if turns.suits_one_core("wall", usage.since()) and not timings else "in turn"
         events.value("wall", wall, "seconds", wall, allows=allows, own_clock=clock is own_clock)
         events.value("memory", peak_memory(), "bytes", wall)
         for label, seconds in timings.items():

@@ -62,12 +62,6 @@ class Usage(NamedTuple):
     def since(self) -> Usage:
         return Usage(*(now - then for now, then in zip(Usage.now(), self)))
 
-    @property
-    def is_one_busy_thread(self) -> bool:
-        """The margins allow for the host taking the core away, and for the idle threads that a BLAS starts."""
-        own = self.wall - self.queued
-        return _HAS_QUEUE and own >= _SHORTEST_SHARED and self.busy >= 0.75 * own and self.others <= 0.1 * own + 0.02
-
 
 class Repeated(NamedTuple):
     """A benchmark that can be timed again and again."""
@@ -117,6 +111,16 @@ class Turns:
         """The clock for a benchmark that happens once."""
         return own_clock if self.methods.get(name) in ("one core", "side by side") else time.perf_counter
 
+    def suits_one_core(self, name: str, used: Usage) -> bool:
+        """The margins allow for the idle threads that a BLAS starts, and for the host taking the core away.
+
+        A trial run must show one busy thread. In company, `own_clock` is right for a thread that sleeps too. Its sample
+        must then stand, since a slowdown of only some processes might be just that.
+        """
+        own = used.wall - used.queued
+        is_busy = own >= _SHORTEST_SHARED and used.busy >= 0.75 * own
+        return _HAS_QUEUE and used.others <= 0.1 * own + 0.02 and (is_busy or self.clock(name) is own_clock)
+
     def limit(self, seconds: float) -> None:
         """End the process if it works for this long without a rest. A thread does it, which needs no Python lock."""
         self._limit = seconds
@@ -155,7 +159,7 @@ class Turns:
         waited, started = self.wait_for_turn(name), Usage.now()
         try:
             yield facts
-            if can_share and started.since().is_one_busy_thread:
+            if can_share and self.suits_one_core(name, started.since()):
                 facts["allows"] = "one core"
         finally:
             if waited:

@@ -200,7 +200,7 @@ class Evidence:
         if sample.lower_bound and not sample.bounds_one_call and (finished := self._finished[sample.benchmark]):
             # A timeout gives only seconds, so scale a finished sample's cost by how much longer this one ran.
             return self._cost(finished[0]) * sample.value / max(finished[0].seconds, _SMALLEST_COST)
-        value = max(sample.value, _SMALLEST_COST)
+        value = max(self.pairing.value(sample), _SMALLEST_COST)
         return 1 / value if sample.higher_is_better else value
 
     def log(self, sample: Sample) -> float:

@@ -40,10 +40,23 @@ class Pairing:
         return (self.anchor, benchmark) in self._levels
 
     def levelled(self, sample: Sample, at_anchor: Sequence[Sample]) -> Sample:
-        """A new anchor takes its level from its values beside earlier ones, which keeps them all on one scale."""
+        """The sample with `beside` as a multiple of the anchor's level: how much slower the machine was at that moment.
+
+        A new anchor takes its level from its values beside earlier ones, which keeps them all on one scale.
+        """
         if not sample.beside:
             return sample
-        earlier = [each.value for each in at_anchor if each.beside] or [e.value for e in at_anchor if not e.lower_bound]
         key = (self.anchor, sample.benchmark)
-        level = self._levels.setdefault(key, statistics.median(earlier or [sample.beside]))
-        return replace(sample, value=level * sample.value / sample.beside, beside=level)
+        if key not in self._levels:
+            earlier = [self.value(each) for each in at_anchor if each.beside]
+            unpaired = [each.value for each in at_anchor if not each.lower_bound]
+            self._levels[key] = statistics.median(earlier) if earlier else min([sample.beside, *unpaired])
+        return replace(sample, beside=sample.beside / self._levels[key])
+
+    def value(self, levelled: Sample) -> float:
+        """Once a benchmark is timed in turn, its paired samples count by their own values too, like the later ones."""
+        return (
+            levelled.value / levelled.beside
+            if levelled.beside and levelled.benchmark in self._methods
+            else levelled.value
+        )
