@@ -113,9 +113,14 @@ def test_a_process_that_sleeps_on_a_shared_core_keeps_its_sample(workload):
 
 
 def test_a_process_that_fails_in_company_is_run_again_alone(workload, tmp_path):
-    setup = f"import socket; (s := socket.socket(socket.AF_UNIX)).bind({chr(0) + tmp_path.name + str(os.getpid())!r})"
+    # The anchor gets the address first, and goes on holding it while it rests.
+    address = chr(0) + tmp_path.name + str(os.getpid())
+    setup = (
+        "import importlib.metadata as m, socket, time; time.sleep(0.5 * (m.version('demo') == '2.0'))\n"
+        f"(s := socket.socket(socket.AF_UNIX)).bind({address!r})"
+    )
     process, name = workload(stmt="pass", setup=setup), "stmt: steady"
-    _, *partners = process.block(["1.0", "2.0", "1.0"], name, methods=((name, "slices"),))
+    _, *partners = process.block(["1.0", "2.0", "2.0"], name, methods=((name, "slices"),))
     assert [(sample.error, sample.timing) for (sample,) in partners] == [("", "in turn")] * 2
 
 

@@ -224,7 +224,12 @@ class Runner:
                 self.close()
             with host(alone=True), self._probe(environment, lacking, {}) as probe:
                 processes.watch([probe.running], limits.seconds, limits.memory, self.workload.has_said_enough)
-                taken = taken + self._read(probe.outcome(), lacking)
+                read = self._read(probe.outcome(), lacking)
+            # An anchor at rest still holds its ports and locks, so a failure counts only when there is none.
+            if self._anchors.resident_bytes() and any(sample.error and not sample.skipped for sample in read):
+                self._anchors.close()
+                continue
+            taken = taken + read
             if LISTING in lacking:
                 break
         return taken
