@@ -45,5 +45,5 @@ def check_gradient():
 @pytest.fixture(autouse=True)
 def exact_products():
     """By default a GPU rounds the factors of a float32 product to 10 bits, which the tolerances here do not allow."""
-    with jax.default_matmul_precision("highest"):
+    with jax.default_matmul_precision("float32"):
         yield

@@ -17,6 +17,7 @@ from benchmarks._version import code_version
 from benchmarks._workload import Workload, normal
 from benchmarks.jax_dispatch import Dispatch
 from benchmarks.jax_import import Import
+from benchmarks.jax_recurrent import Recurrent
 
 ROOT = Path(_harness.__file__).parents[1]
 
@@ -240,3 +241,8 @@ def test_discovery_needs_only_the_standard_library():
     modules = ", ".join("benchmarks." + path.stem for path in (ROOT / "benchmarks").glob("[a-z]*.py"))
     child = subprocess.run([sys.executable, "-S", "-c", "import " + modules], cwd=ROOT, capture_output=True)
     assert child.returncode == 0, child.stderr
+
+
+@pytest.mark.parametrize("phase", ["grad_x", "grad_params"])
+def test_the_recurrent_networks_gradients(check_gradient, phase):
+    check_gradient(Recurrent(), 16, phase, step=0.05)
