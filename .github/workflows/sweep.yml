@@ -1,4 +1,4 @@
-# Measures new releases, commits their results, and publishes the site to Pages.
+# Measures new releases, searches for the cause of each step, commits what it found, and publishes the site to Pages.
 name: sweep
 
 on:
@@ -14,7 +14,7 @@ concurrency:
 jobs:
   # This job runs the code of new releases, so it gets no right to write.
   measure:
-    # Hosted runners differ from run to run. The variable SWEEP_RUNNER names a machine of your own.
+    # The variable SWEEP_RUNNER may name a machine of your own.
     runs-on: ${{ vars.SWEEP_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 300
     permissions:
@@ -34,13 +34,14 @@ jobs:
         with:
           python-version: "3.12"
       - run: python -m pip install .
-      - run: bisect-perf sweep "$PACKAGE" NEW --machine "$MACHINE"
+      - run: bisect-perf sweep "$PACKAGE" NEW --machine "$MACHINE" --bisect --budget 4h
       - uses: actions/upload-artifact@v6
         with:
           name: results-${{ matrix.package }}
           path: |
             results/${{ matrix.package }}
             envs/${{ matrix.package }}/locks.json
+            findings/${{ matrix.package }}
 
   publish:
     needs: measure
@@ -68,15 +69,15 @@ jobs:
           pattern: results-*
           merge-multiple: true
           path: ${{ runner.temp }}/swept
-      - name: Take the results and the lock tables
+      - name: Take the results, the lock tables and the findings
         run: |
           mkdir -p "$RUNNER_TEMP/swept"
-          rsync --recursive --prune-empty-dirs --include='*/' --include='/results/**.json' \
-            --include='/envs/*/locks.json' --exclude='*' "$RUNNER_TEMP/swept/" .
+          rsync --recursive --prune-empty-dirs --include='*/' --include='/results/**.json' --include='/results/**.jsonl' \
+            --include='/envs/*/locks.json' --include='/findings/*/*.json' --exclude='*' "$RUNNER_TEMP/swept/" .
       - run: bisect-perf site --out site
       - name: Commit them
         run: |
-          git add results envs
+          git add results envs findings
           if ! git diff --cached --quiet; then
             git config user.name "github-actions[bot]"
             git config user.email "41898282+github-actions[bot]@users.noreply.github.com"

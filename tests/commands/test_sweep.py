@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 
 import bisect_perf
-from bisect_perf.commands.sweep import select
 from bisect_perf.errors import InputError
 from bisect_perf.history.index import Index
 from bisect_perf.history.settings import read_settings
 from bisect_perf.model import Point, Sample
 from bisect_perf.profiles import profile, profiles
 from bisect_perf.system.cache import Cache
+from bisect_perf.tracking import ranges
 from bisect_perf.tracking.lock_table import LockedRelease, LockSpan, LockTable, release_hash
 from bisect_perf.tracking.results import ResultsWriter
 from bisect_perf.tracking.table import to_csv
@@ -78,20 +78,20 @@ def test_an_empty_wheel_gives_way_to_the_sdist_or_the_tag_and_a_broken_release_i
 def test_an_interrupted_sweep_goes_on_and_rounds_are_interleaved(demo):
     demo.release("0.1")
     demo.release("0.2")
-    # Two calls prove the lock and two make the first round.
+    # Two calls try the releases and two make the first round.
     process = demo.start("bisect_perf", "sweep", "demo", "0.1..", "--rounds", 3, "--machine", "box", DEMO_HANG_AT="6")
     while len(demo.calls()) < 6 and process.poll() is None:
         time.sleep(0.05)
     process.terminate()
     output = process.communicate()[0]
     assert process.returncode == 130, output
-    assert sorted(series(demo, "samples").values()) == [1, 2]
+    assert series(demo, "samples") == {"0.1": 1, "0.2": 1}
 
     demo.sweep("--rounds", 3)
 
     assert series(demo, "samples") == {"0.1": 3, "0.2": 3}
-    finished = [version for version, _ in demo.calls()[2:5] + demo.calls()[6:]]
-    assert [sorted(finished[start : start + 2]) for start in range(0, len(finished), 2)] == [["0.1", "0.2"]] * 3
+    later = [version for version, _ in demo.calls()[6:]]
+    assert [sorted(later[start : start + 2]) for start in range(0, len(later), 2)] == [["0.1", "0.2"]] * 3
 
 
 def test_a_wider_tier_adds_what_is_lacking_and_a_skip_is_not_tried_again(demo):
@@ -102,7 +102,8 @@ def test_a_wider_tier_adds_what_is_lacking_and_a_skip_is_not_tried_again(demo):
 
     demo.sweep("--rounds", 1, "--tier", "quick")
 
-    assert sorted(demo.calls()[before:]) == [("0.1", "2"), ("0.2", "2")]
+    assert len(demo.calls()) > before
+    assert (series(demo, "samples"), series(demo, "samples", RUN, "2")) == ({"0.1": 1, "0.2": 1},) * 2
     assert series(demo, "value", NOVELTY, "2") == {"0.2": 7}
     assert "Measured 0 releases." in demo.sweep("--rounds", 1, "--tier", "quick")
 
@@ -122,14 +123,14 @@ def test_ranges(index, text, expected):
         index.publish("demo", version, "", yanked=version == "1.3")
     table = LockTable(Path(), "demo")
     table.spans.append(LockSpan("3.11", [], {"1.1": LockedRelease(None, "wheel"), "1.2": LockedRelease(None, "wheel")}))
-    assert select(Index(read_settings(), Cache()), table, text) == expected.split()
+    assert ranges.releases(Index(read_settings(), Cache()), table, text) == expected.split()
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["other"], "other is not a tracked package"),
-        (["./flax"], "./flax is not a tracked package"),
+        (["other"], "--script"),
+        (["./flax"], "./flax"),
         (["flax", "2.0..1.0"], "runs backwards"),
         (["flax", "9.9"], "flax has no release 9.9"),
         (["flax", "--machine", "../up"], "cannot name a folder"),
@@ -168,20 +169,27 @@ def test_a_release_keeps_its_hash():
 DETAILS = {"name": "b.C.track_x", "params": [["1"]], "param_names": ["size"], "version": "v", "unit": "seconds"}
 
 
+def writer_of(details):
+    table = LockTable(Path(), "demo")
+    table.spans = [LockSpan("3.11", [], {"1.0": LockedRelease(None, "wheel")})]
+    (writer := ResultsWriter(Path(), table, "box")).learn([details])
+    return writer
+
+
 def test_a_failure_keeps_the_samples_before_it_and_an_edit_retires_them():
-    writer, point = ResultsWriter(Path(), "demo", "box", [DETAILS]), Point("3.11")
+    writer, point = writer_of(DETAILS), Point("3.11")
     for sample in (Sample(point, "b.C.track_x(1)", 2.0), Sample(point, "b.C.track_x(1)", error="killed")):
-        writer.add("1.0", None, [sample])
+        writer.add("1.0", [sample])
     assert writer.counts("1.0") == {"b.C.track_x(1)": 1}
-    assert ResultsWriter(Path(), "demo", "box", [DETAILS | {"version": "w"}]).counts("1.0") == {}
+    assert writer_of(DETAILS | {"version": "w"}).counts("1.0") == {}
 
 
 def test_other_hardware_under_a_recorded_name_is_warned_of():
-    ResultsWriter(Path(), "demo", "box", [DETAILS]).add("1.0", None, [])
-    assert not ResultsWriter(Path(), "demo", "box", [DETAILS]).notes
+    writer_of(DETAILS).add("1.0", [])
+    assert not writer_of(DETAILS).notes
     path = Path("results/demo/box/machine.json")
     path.write_text(json.dumps(json.loads(path.read_text()) | {"cpu": "abacus"}))
-    assert "abacus" in ResultsWriter(Path(), "demo", "box", [DETAILS]).notes[0]
+    assert "abacus" in writer_of(DETAILS).notes[0]
 
 
 def test_csv_cells_stay_text():

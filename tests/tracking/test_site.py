@@ -2,48 +2,88 @@ import base64
 import hashlib
 import json
 import re
-import shlex
-from dataclasses import replace
 from pathlib import Path
 
 import asv
 import pytest
 
 from bisect_perf import cli
-from bisect_perf.model import Point, Sample
-from bisect_perf.tracking.lock_table import LockedRelease, LockSpan, LockTable
-from bisect_perf.tracking.records import RecordedStep, read_records
-from bisect_perf.tracking.results import ResultsWriter
+from bisect_perf.commands.causes import update_repairs
 from bisect_perf.tracking.site import publishers
-from bisect_perf.tracking.site.front import cards_of
 from browser import browse, serve_folder
+from histories import NAME, costs, find, record
 from tracked import REPOSITORY
 
 BACKWARD = "e3nn_jax_linear.HaikuLinear.track_grad_x_run(2)"
+PAGES = ("index.html", "upgrade.html", "releases.html", "demo/charts.html")
 
 
-def record(series, unit="seconds"):
-    """Writes results for `demo`. `series` maps a full name to each version's samples; 2.0 has a lock of its own."""
-    table = LockTable(Path(), "demo")
-    table.spans = [
-        LockSpan(
-            "3.11", ["dep==1"], {version: LockedRelease("2024-01-01", "wheel") for version in ("1.0", "1.1", "1.2")}
-        ),
-        LockSpan("3.11", ["dep==2"], {"2.0": LockedRelease("2024-02-01", "sdist")}),
+def rows(page, selector):
+    return [re.split(r"\s*\t\s*", text.strip()) for text in page.locator(selector).all_inner_texts()]
+
+
+@pytest.fixture
+def site(run):
+    """A slowdown in 1.1 that 1.2 repairs, an accepted one in 1.3, and an open one in 2.0."""
+    record({NAME: costs(1, 9, 1, 2, 6), "b.C.track_y(1)": costs(1, 1, 1, 1, 1)}, paired=True)
+    find("a" * 40, "1.0", "1.1", 9)
+    find("b" * 40, "1.1", "1.2", 1 / 9)
+    find("c" * 40, "1.2", "1.3", 2, accepted="It mends a wrong result.")
+    find("d" * 40, "1.3", "2.0", 3, pull_request="https://example.org/demo/pull/7", explanation=["It sorts twice."])
+    update_repairs(Path(), "demo")
+    assert run("site").status == 0
+    with serve_folder("site") as url, browse(url, width=360, height=740) as visit:
+        yield visit.page, url
+        assert (visit.errors, visit.outside) == ([], [])
+
+
+def test_findings_come_open_first_and_link_to_their_charts_and_back(site):
+    page, url = site
+    cards = page.locator("article.finding")
+    assert [card.get_attribute("id") for card in cards.all()] == [f"demo-{letter * 9}" for letter in "dcab"]
+    assert "It sorts twice." in cards.first.inner_text() and "dep 1 → 2" in cards.first.inner_text()
+    assert cards.first.get_by_role("link", name="pull request 7").get_attribute("href").endswith("/pull/7")
+    assert "It mends a wrong result." in cards.nth(1).inner_text()
+    assert "Repaired in 1.2, with demo bbbbbbbbb" in cards.nth(2).inner_text()
+
+    cards.first.locator("figcaption a").click()
+    steps = page.locator("figure:target a.step")
+    steps.first.wait_for()
+    assert [step.get_attribute("href")[-9:] for step in steps.all()] == [letter * 9 for letter in "abcd"]
+    steps.first.locator("circle").click()
+    assert "Change aaa" in page.locator("article:target").inner_text()
+
+    for name in PAGES:
+        page.goto(url + name)
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, name
+
+
+def test_an_upgrade_is_chosen_in_the_address_and_the_best_release_leads_to_it(site):
+    page, url = site
+    page.goto(f"{url}upgrade.html?package=demo&from=1.0&to=1.3")
+    assert rows(page, "#ratios tr")[0] == [NAME, "2.00×", "1.70–2.36×"]
+    assert [item.get_attribute("class") for item in page.locator("#findings li").all()] == ["faster", "slower", "gone"]
+
+    page.select_option("[name=from]", "2.0")
+    assert page.url.endswith("?package=demo&from=2.0&to=1.3")
+    assert rows(page, "#ratios tr")[-1][:2] == [NAME, "0.33×"]
+    page.go_back()
+    assert page.input_value("[name=from]") == "1.0"
+
+    page.goto(f"{url}upgrade.html?from=<i>9</i>")
+    assert "Nothing is recorded for <i>9</i>" in page.locator("#unknown").inner_text()
+
+    page.goto(f"{url}releases.html")
+    assert [row[:3] for row in rows(page, "tbody tr:not(.group)")] == [
+        ["x", "1.2", "6.00×"],
+        ["y", "2.0", "the latest"],
     ]
-    table.save()
-    common = {"param_names": ["size"], "version": "v", "unit": unit, "type": "track", "code": ""}
-    catalogue = [
-        {"name": name.partition("(")[0], "params": [[name.partition("(")[2][:-1]]], **common} for name in series
-    ]
-    writer = ResultsWriter(Path(), "demo", "box", catalogue)
-    for name, by_version in series.items():
-        for version, values in by_version.items():
-            writer.add(version, table.entry(version).day, [Sample(Point("3.11"), name, value) for value in values])
-    return list(read_records(Path("results/demo"), table))
+    page.get_by_role("link", name="6.00×").click()
+    assert rows(page, "#ratios tr")[0][:2] == [NAME, "6.00×"]
 
 
-def test_the_recorded_step_is_found_in_a_browser_under_a_sub_path(tmp_path, index):
+def test_the_recorded_culprit_is_found_in_a_browser_under_a_sub_path(tmp_path, index):
     assert cli.run(["site", "--root", str(REPOSITORY), "--out", str(tmp_path / "www/under/here")]) == 0
     assert index.requests == []
 
@@ -51,87 +91,69 @@ def test_the_recorded_step_is_found_in_a_browser_under_a_sub_path(tmp_path, inde
         page = visit.page
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         assert page.locator("img.bars").count() == 1
-        card = page.locator("article.slower", has_text="e3nn-jax 0.18.0 → 0.19.0")
-        words = shlex.split(card.locator("pre").inner_text())
-        assert words[:5] == ["bisect-perf", "e3nn-jax", "0.18.0", "0.19.0", "--bench"]
-        assert re.fullmatch(words[5], BACKWARD)
+        card = page.locator("article.finding.slower", has=page.locator(".cause", has_text="d936b21"))
+        assert "e3nn-jax 0.18.0 → 0.19.0" in card.inner_text() and "Repaired in 0.20" in card.inner_text()
 
-        card.get_by_role("link").click()
-        page.locator("#main-graph canvas").first.wait_for()
-        assert "track_grad_x_run" in page.locator("#title").inner_text()
-        tags = page.evaluate("$.asv.main_json.tags")
-        marked = page.evaluate("$('#main-graph').data('plot').getOptions().grid.markings.at(-1).xaxis")
-        assert marked == {"from": tags["0.18.0"], "to": tags["0.19.0"]}
-
-        page.get_by_role("link", name="Regressions").click()
+        page.goto(f"{url}under/here/e3nn-jax/index.html#/regressions")
         row = page.locator("#regressions-body tr", has_text=BACKWARD).filter(has=page.get_by_text("0.19.0", exact=True))
         assert float(row.locator("td").nth(3).inner_text().removesuffix("x")) > 10
+        assert page.get_by_text("Group regressions").count() == 0
 
         for package in ("jax", "flax", "dm-haiku"):
-            page.goto(f"{url}under/here/{package}/index.html#/summarylist")
-            page.locator("#summarylist-body tbody tr").first.wait_for()
-            page.get_by_role("link", name="Benchmark grid").click()
+            page.goto(f"{url}under/here/{package}/index.html")
             page.locator("#summarygrid-display canvas").first.wait_for()
         assert (visit.errors, visit.outside) == ([], [])
 
 
-def test_steps_carry_their_marks_and_text_stays_text(run):
-    name = "b.C.track_x('<i>$(a)$</i>')"
-    record({name: {"1.0": [1], "1.1": [9], "1.2": [9], "2.0": [1]}})
+def test_asvs_pages_switch_machine_and_show_no_step_that_never_happened(run):
+    record({NAME: costs(1, 1), "b.C.track_x(2)": costs(0, 50)}, machine="old", paired=True)
+    record({NAME: costs(0, 7, 7), "b.C.track_x(2)": costs(0, 0, 350)}, machine="slow", paired=True)
+    for path in Path("results/demo/slow").glob("*.json"):
+        path.write_text(re.sub('"cpu": "[^"]*"', '"cpu": "abacus"', path.read_text()))
+
+    assert run("site").status == 0
+
+    thumbnail = json.loads(Path("site/demo/graphs/summary/b.C.track_x.json").read_text())
+    assert len(thumbnail) == 3 and len({value for _, value in thumbnail}) == 1
+    with serve_folder("site") as url, browse(f"{url}demo/index.html#b.C.track_x?machine=old&p-size=1") as visit:
+        highest = (
+            "Math.max(...$('#main-graph').data('plot')?.getData().flatMap(line => line.data.map(p => p[1])) ?? [])"
+        )
+        visit.page.wait_for_function(f"{highest} === 1")
+        visit.page.locator("#graphdisplay-state-params").get_by_text("slow", exact=True).click()
+        visit.page.wait_for_function(f"{highest} === 7")
+        assert (visit.errors, visit.outside) == ([], [])
+
+
+def test_text_stays_text(run):
+    name, text = "b.C.track_x('<i>$(a)$</i>')", "</script><i>x</i>"
+    record({name: costs(1, 9, 9, 9, 1)}, paired=True)
+    find("a" * 40, "1.0", "1.1", 9, name, subject=text, accepted=text, explanation=[text], command=text)
 
     assert run("site").status == 0
 
     with serve_folder("site") as url, browse(url) as visit:
-        slower, faster = (visit.page.locator(f"article.{kind}") for kind in ("slower", "faster"))
-        assert name in slower.inner_text() and visit.page.locator("i").count() == 0
-        assert slower.locator(".mark").count() == 0
-        assert faster.locator(".mark").all_inner_texts() == [
-            "The lock also moved: dep 1 → 2.",
-            "2.0 was built from its sdist.",
-        ]
-        *words, pattern, fixes = shlex.split(faster.locator("pre").inner_text())
-        assert (words, fixes) == (["bisect-perf", "demo", "1.2", "2.0", "--bench"], "--fixes")
-        assert re.fullmatch(pattern, name)
+        assert text in visit.page.locator("article.finding").inner_text()
+        assert "dep 1 → 2" in visit.page.locator("article.unsearched.faster").inner_text()
+        for page in PAGES:
+            visit.page.goto(url + page)
+            assert "'<i>$(a)$</i>'" in visit.page.inner_text("main") and visit.page.locator("i").count() == 0
         assert (visit.errors, visit.outside) == ([], [])
 
 
-def test_a_repaired_step_is_listed_unless_the_config_ignores_it(run):
-    record({f"b.C.track_{x}(1)": {"1.0": [1], "1.1": [9], "1.2": [1]} for x in "xy"})
+@pytest.mark.parametrize("paired", [True, False])
+def test_a_repaired_step_is_listed_unless_the_config_ignores_it(run, paired):
+    record({f"b.C.track_{x}(1)": {"1.0": [1], "1.1": [9], "1.2": [1]} for x in "xy"}, paired=paired)
     config = {"version": 1, "project": "demo", "repo": "pypi:demo", "regressions_first_commits": {".*_y": "1.1"}}
     Path("asv.conf.json").write_text(json.dumps(config))
     assert run("site").status == 0
     listed = json.loads(Path("site/demo/regressions.json").read_text())["regressions"]
-    assert [(row[0], row[-1]) for row in listed] == [("b.C.track_x(1)", [[None, 1, 1, 9]])]
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "unit", "clear"),
-    [
-        ([1], [2], "seconds", False),
-        ([1], [3], "seconds", True),
-        ([3], [1], "seconds", True),
-        ([1, 1, 1], [1.5, 3, 3], "seconds", False),
-        ([1, 2, 2], [3, 3, 3], "seconds", False),
-        ([1], [1.5], "bytes", True),
-        ([0], [9], "seconds", False),
-        ([0.1], [2], "exponent", False),
-    ],
-)
-def test_what_stands_clear_of_noise(before, after, unit, clear):
-    assert RecordedStep(*record({"b.C.track_x(1)": {"1.0": before, "1.1": after}}, unit)).clear == clear
-
-
-def test_a_step_over_several_releases_yields_to_one_that_places_it():
-    close, far = {"1.0": [1], "1.1": [1], "1.2": [5]}, {"1.0": [1], "1.2": [9]}
-    cards = cards_of(record({"b.C.track_x(1)": close, "b.D.track_x(1)": far, "b.D.track_y(1)": far}))
-    assert [[step.after.name for step in card.steps] for card in cards] == [["b.D.track_y(1)"], ["b.C.track_x(1)"]]
-    step = RecordedStep(cards[0].step.before, replace(cards[0].step.after, quick=False))
-    assert replace(cards[0], steps=[step]).command.endswith("--tier full")
+    assert [(row[0], row[-1]) for row in listed] == [(NAME, [[None, 1, pytest.approx(1), pytest.approx(9)]])]
 
 
 def test_no_file_of_the_users_is_lost(run):
     assert "holds no results" in run("site").err
-    record({"b.C.track_x(1)": {"1.0": [1]}})
+    record({NAME: costs(1)})
     for folder in (".", "results", "results/demo"):
         outcome = run("site", "--out", folder)
         assert outcome.status == 2 and "is not a site" in outcome.err

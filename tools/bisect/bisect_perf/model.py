@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, NamedTuple
 
-Role = Literal["search", "confirm", "trace"]
+Role = Literal["search", "confirm", "trace", "sweep"]
 """Why a sample was taken. A trace is untimed, so its sample holds only `program`."""
 Method = Literal["in turn", "side by side", "one core", "slices"]
 """How the processes of a block are timed. docs/method.md says when each way is used."""
@@ -103,7 +103,8 @@ class Block:
     """A request to measure some points, in this order, on one worker: a fresh process for each.
 
     If any benchmark is paired, the first point is the *anchor*. Its process may stay from one block to the next, and
-    gives samples only in the block that starts it.
+    gives samples only in the block that starts it. A sweep wants a sample of every point, so it has no such anchor:
+    its processes are all new, and are paired with the first.
     """
 
     points: tuple[Point, ...]
@@ -116,7 +117,7 @@ class Block:
 
     @property
     def anchored(self) -> bool:
-        return any(method in PAIRED for _, method in self.methods)
+        return self.role != "sweep" and any(method in PAIRED for _, method in self.methods)
 
 
 class Survived(NamedTuple):
@@ -186,6 +187,8 @@ class Sample:
     """The way of pairing that would suit the benchmark, by what this process showed."""
     peak: float = 0.0
     """The most memory, in bytes, that the process had used."""
+    listing: str = ""
+    """Where a process only listed a suite, this is asv's description of the benchmark, as JSON."""
 
     @property
     def timing(self) -> str:

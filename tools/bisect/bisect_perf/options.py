@@ -9,7 +9,7 @@ from typing import Literal
 from bisect_perf.model import Metric, Tier
 from bisect_perf.system.text import redact
 
-COMMANDS = ("find", "deps", "compare", "explain", "sweep", "site", "env", "cache")
+COMMANDS = ("find", "deps", "compare", "explain", "sweep", "findings", "site", "init", "env", "cache")
 """A package with one of these names needs `find` spelt out."""
 Device = Literal["cpu", "gpu"]
 _NOT_REPEATED = ("arguments", "budget", "cache_dir", "cluster", "fresh", "configured")
@@ -33,6 +33,7 @@ class Options:
     fixes: bool = False
     requirements: tuple[str, ...] = ()
     python: str | None = None
+    locked: bool = False
     device: Device = "cpu"
     min_change: float = 20.0
     """The smallest step of interest, in percent."""

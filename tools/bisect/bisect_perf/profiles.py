@@ -35,6 +35,8 @@ class Profile:
     repository: str | None = None
     requires: list[str] = field(default_factory=list)
     """What the built-in suites need beside the package."""
+    undeclared: dict[str, list[str]] = field(default_factory=dict)
+    """What some releases import without requiring it, by a specifier of their versions."""
     preload: list[str] = field(default_factory=list)
     """The dependencies' modules that the built-in suites import anyway. None of them may import the package itself."""
     core: list[str] = field(default_factory=list)

@@ -18,15 +18,15 @@ from bisect_perf.errors import BisectPerfError
 from bisect_perf.history.package import Package
 from bisect_perf.model import Point
 from bisect_perf.options import Options
-from bisect_perf.profiles import profile
 from bisect_perf.report.progress import Progress
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.locks import host
 from bisect_perf.system.text import printable, some
 from bisect_perf.tracking.asv_repo import Releases
 from bisect_perf.tracking.lock_table import LockTable, lock_moves
-from bisect_perf.tracking.placement import place_commit, place_release
+from bisect_perf.tracking.placement import commit_point, place
 from bisect_perf.tracking.results import ENVIRONMENT, PYTHON
+from bisect_perf.workloads import catalogue
 
 # This belongs to the process and not to an environment, because asv pickles those.
 _built: dict[str, Environment] = {}
@@ -50,12 +50,16 @@ def _build(conf: Any, repo: Any, commit_hash: str) -> Environment:
     if not isinstance(repo, Releases):
         tools.packages.add(Package(name, tools.cache, None, repo._path))
     # A new lock is validated by the profile's core tier, or else by the config's own benchmarks.
-    options = Options() if profile(name).core else Options(suite=Path(conf.benchmark_dir))
+    suite = Path(conf.benchmark_dir)
+    options = Options() if catalogue.holds_builtin(suite, name) else Options(suite=suite)
     with open_measuring(options, tools, name, progress := _Logged()) as measuring:
-        table, validator = LockTable(Path.cwd(), name), measuring.validator(tools, name, progress)
+        validator = measuring.validator(tools, name, progress)
         if isinstance(repo, Releases):
-            return tools.builder.environment(place_release(repo.version(commit_hash), table, validator, tools.wheels))
-        return tools.builder.environment(place_commit(commit_hash, table, validator))
+            table = LockTable(Path.cwd(), name)
+            return tools.builder.environment(place(repo.version(commit_hash), table, validator, tools.wheels))
+        history = Path(conf.results_dir).name
+        table = LockTable(Path.cwd(), history if history.startswith(f"{name}@") else name)
+        return tools.builder.environment(commit_point(commit_hash, table, validator))
 
 
 def _warn_of_moves(before: Point, after: Point) -> None:

@@ -44,7 +44,7 @@ def _is_as_shipped(folder: Path) -> bool:
 def _may_share(details: catalogue.Details) -> bool:
     """Only the harness sets `order`. A benchmark with a `setup_cache` needs a working directory of its own."""
     module = catalogue.FOLDER / f"{details['name'].partition('.')[0]}.py"
-    return "order" in details and not details.get("setup_cache_key") and module.is_file()
+    return catalogue.uses_harness(details) and not details.get("setup_cache_key") and module.is_file()
 
 
 def groups_of(benchmarks: Any) -> list[list[str]]:

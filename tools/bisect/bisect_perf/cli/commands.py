@@ -1,6 +1,7 @@
 """Every command: its arguments, the call that does its work, and its exit status."""
 
 import os
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -39,6 +40,7 @@ def _search(
 @click.argument("good")
 @click.argument("bad")
 @options.searching
+@click.option("--locked", is_flag=True, help="Start from the locks that a sweep recorded in envs/.")
 @interrupts.held()
 def find(package: str, good: str, bad: str, **given: Any) -> int:
     """Find every change between GOOD and BAD that made PACKAGE slower.
@@ -116,9 +118,21 @@ def explain(package: str, revision: str, json_file: Path | None, out: Path | Non
     return 3 if report.verdict == "unclear" else 0
 
 
+def _range_or_argument(text: str | None, given: dict[str, Any]) -> str | None:
+    """With no RANGE, click takes a script's first argument for one."""
+    words = click.get_current_context().obj
+    if text is not None and given["script"] and "--" in words:
+        after = tuple(words[words.index("--") + 1 :])
+        if after == (text, *given["arguments"]):
+            given["arguments"] = after
+            return None
+    return text
+
+
 @click.command()
 @options.package
-@click.argument("releases", metavar="[RANGE]", required=False)
+@click.argument("text", metavar="[RANGE]", required=False)
+@click.option("--bisect", is_flag=True, help="Search for the cause of each confirmed step, and store the finding.")
 @click.option(
     "--rounds", type=click.IntRange(min=0), default=8, show_default=True, help="The samples wanted of each benchmark."
 )
@@ -130,41 +144,80 @@ def explain(package: str, revision: str, json_file: Path | None, out: Path | Non
     help="Export all the package's results; - for standard output.",
 )
 @options.root
-@options.stacked(options.selection, options.repo, options.cache_dir, options.limits)
+@options.sweeping
 def sweep(
-    package: str, releases: str | None, rounds: int, machine: str | None, csv_file: Any, root: Path, **given: Any
+    package: str,
+    text: str | None,
+    bisect: bool,
+    rounds: int,
+    machine: str | None,
+    csv_file: Any,
+    json_file: Path | None,
+    root: Path,
+    **given: Any,
 ) -> int:
-    """Measure the releases that results/ lacks.
+    """Measure what results/ lacks of a package's releases or a branch's commits, and confirm each step.
 
-    RANGE is A..B (both included), A.., or a list with commas. By default it runs from the lock table's first
-    release to the newest, and NEW runs from its last. With --rounds 0 nothing is measured.
+    RANGE is A..B (both included), A.., a list with commas, or a branch. By default it runs from the first recorded
+    revision to the newest, and NEW runs from the last. With --rounds 0 and no --bisect, nothing is run.
     """
-    from bisect_perf.commands.sweep import Swept
+    from bisect_perf.cli.output import check_writable, write_json
+    from bisect_perf.commands.sweep import as_recorded
     from bisect_perf.commands.sweep import sweep as run
-    from bisect_perf.report.phrases import count
     from bisect_perf.report.progress import live
-    from bisect_perf.tracking.table import read_history, to_csv
+    from bisect_perf.tracking.recorded import read_recorded
+    from bisect_perf.tracking.summary import as_json_text, as_text
+    from bisect_perf.tracking.table import tabulate, to_csv
 
-    swept = Swept()
-    if rounds:
+    text = _range_or_argument(text, given)
+    chosen, to_stdout = _options(**given), json_file == Path("-")
+    check_writable(root if rounds or bisect else None, None if to_stdout else json_file and json_file.parent)
+    if rounds or bisect:
         with live() as progress:
-            swept = run(package, releases, Options(**given), progress, root=root, rounds=rounds, machine=machine)
-        lines = [
-            f"Measured {count(len(swept.measured), 'release')}.",
-            *(f"{what}: {why}" for what, why in swept.problems.items()),
-        ]
-        click.echo(printable("\n".join(lines)), err=csv_file is not None)
+            swept = run(package, text, chosen, progress, root=root, rounds=rounds, machine=machine, bisect=bisect)
+    else:
+        swept = as_recorded(package, text, chosen, root)
+    recorded = read_recorded(root, swept.history)
+    if rounds or bisect or not (csv_file or json_file):
+        click.echo(as_text(swept, recorded), sys.stderr if csv_file or to_stdout else sys.stdout)
+    if json_file:
+        write_json(json_file, as_json_text(swept, recorded))
     if csv_file:
-        text = to_csv(read_history(package, root))  # This may fail, so it comes before the file is emptied.
-        csv_file.write(text)
-    return 3 if swept.problems and not swept.measured else 0
+        csv_file.write(to_csv(tabulate(recorded.records)))
+    return 3 if swept.problems and not (swept.measured or swept.searched) else 0
+
+
+@click.command()
+@click.argument("wanted", metavar="[ID]", required=False)
+@click.option("--accept", "reason", metavar="REASON", help="Mark it as a slowdown to live with.")
+@click.option("--reopen", is_flag=True, help="Take that mark back.")
+@options.root
+def findings(wanted: str | None, reason: str | None, reopen: bool, root: Path) -> None:
+    """List what `sweep --bisect` has found, show one finding, or accept it."""
+    from bisect_perf.commands.findings import accept, content, stored
+    from bisect_perf.report.terminal import show
+
+    if reopen and reason is not None:
+        raise InputError("--accept and --reopen contradict each other.", "Give one of them.")
+    found = accept(root, wanted, reason) if reopen or reason is not None else stored(root, wanted)
+    show(list(content(root, found)))
+
+
+@click.command()
+@options.cache_dir
+def init(cache_dir: Path | None) -> None:
+    """Set up tracking in this repository. No file is overwritten."""
+    from bisect_perf.commands.init import init as run
+
+    for line in run(Options(cache_dir=cache_dir)):
+        click.echo(printable(line))
 
 
 @click.command()
 @options.root
 @click.option("--out", type=options.FOLDER, help="The site's folder.  [default: site, beside results/]")
 def site(root: Path, out: Path | None) -> None:
-    """Build a static site from results/. It needs no network."""
+    """Build a static site from results/ and findings/. It needs no network."""
     from bisect_perf.report.progress import live
     from bisect_perf.tracking.site.build import build_site
 
@@ -226,4 +279,4 @@ def cache(prune: float | None, cache_dir: Path | None) -> None:
     show([Heading(str(store.root), level=1), Table(("kind", "entries", "size"), (*rows, total))])
 
 
-COMMANDS = (find, deps, compare, explain, sweep, site, env, cache)
+COMMANDS = (find, deps, compare, explain, sweep, findings, site, init, env, cache)

@@ -124,28 +124,35 @@ statistics = stacked(
     option("--seed", type=int, default=Options.seed, show_default=True, help="The seed of the search's coins."),
     option("--fresh", is_flag=True, help="Measure anew, in place of resuming."),
 )
-goal = stacked(
-    option("--fixes", is_flag=True, help="Look for speed-ups in place of slowdowns."),
-    option("--releases-only", is_flag=True, help="Do not descend to commits."),
+releases_only = option("--releases-only", is_flag=True, help="Do not descend to commits.")
+goal = stacked(option("--fixes", is_flag=True, help="Look for speed-ups in place of slowdowns."), releases_only)
+depth = stacked(
+    option("--build-compiled", is_flag=True, help="Build and search the commits of a compiled package."),
+    option("--explain/--no-explain", default=True, help="Say why each culprit costs what it does."),
 )
 follow_ups = stacked(
     goal,
-    option("--build-compiled", is_flag=True, help="Build and search the commits of a compiled package."),
+    depth,
     option("--advice/--no-advice", default=True, help="Measure later releases, to say which one recovers."),
-    option("--explain/--no-explain", default=True, help="Say why each culprit costs what it does."),
+)
+json_file = option(
+    "--json",
+    "json_file",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    help="Write the JSON report; with -, to standard output.",
 )
 output = stacked(
-    option(
-        "--json",
-        "json_file",
-        type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
-        help="Write the JSON report; with -, to standard output.",
-    ),
+    json_file,
     option("--out", type=FOLDER, help="Where the report's files go.  [default: in the cache]"),
 )
-root = option("--root", type=FOLDER, default=".", help="The folder that holds results/ and envs/.  [default: .]")
+root = option(
+    "--root", type=FOLDER, default=".", help="The folder that holds results/, envs/ and findings/.  [default: .]"
+)
 arguments = click.argument("arguments", nargs=-1, metavar="[-- SCRIPT_ARGUMENTS]")
 package = click.argument("package", shell_complete=lambda context, parameter, start: packages(start))
 comparing = stacked(arguments, selection, reproducer, metric, goal, environment, statistics, limits, output)
 explaining = stacked(arguments, reproducers, metric, environment, statistics, limits, output)
+sweeping = stacked(
+    arguments, selection, reproducer, metric, releases_only, depth, environment, statistics, limits, json_file
+)
 searching = stacked(arguments, selection, reproducer, metric, follow_ups, environment, statistics, limits, output)

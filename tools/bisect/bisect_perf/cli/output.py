@@ -23,6 +23,22 @@ from bisect_perf.system.cache import Cache, write_atomically
 R = TypeVar("R", bound=BaseReport)
 
 
+def check_writable(*folders: Path | None) -> None:
+    """This comes first, because a long search must not end with nowhere to put its answer."""
+    for folder in filter(None, folders):
+        existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+        if not existing.is_dir() or not os.access(existing, os.W_OK):
+            raise InputError(f"Cannot write in {folder}.", "Choose another place for --out, --json or --root.")
+
+
+def write_json(file: Path, text: str) -> None:
+    if file == Path("-"):
+        return click.echo(text, nl=False)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(BrokenPipeError):  # It may be a pipe, whose reader is free to leave.
+        file.write_text(text, encoding="utf-8")
+
+
 def run_and_report(
     work: Callable[[Progress], R],
     content: Callable[[R], Iterable[Part]],
@@ -32,11 +48,7 @@ def run_and_report(
 ) -> R:
     cache, json_to_stdout = Cache(cache_dir), json_file == Path("-")
     json_file = None if json_to_stdout else json_file
-    # Check the folders first, because a long search must not end with nowhere to put its answer.
-    for folder in filter(None, [out, json_file and json_file.parent]):
-        existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
-        if not existing.is_dir() or not os.access(existing, os.W_OK):
-            raise InputError(f"Cannot write in {folder}.", "Choose another place for --out or --json.")
+    check_writable(out, json_file and json_file.parent)
 
     click.get_current_context().with_resource(cache.in_use())  # The report may be written to the cache too.
     with live() as progress:
@@ -51,9 +63,7 @@ def run_and_report(
     else:
         show(parts)
     if json_file:
-        json_file.parent.mkdir(parents=True, exist_ok=True)
-        with suppress(BrokenPipeError):  # It may be a pipe, whose reader is free to leave.
-            json_file.write_text(json, encoding="utf-8")
+        write_json(json_file, json)
     folder = out or cache.folder("reports") / digest(report.command, str(Path.cwd()))[:10]
     write_atomically(folder / "report.json", json)
     write_atomically(folder / "report.md", markdown(parts))

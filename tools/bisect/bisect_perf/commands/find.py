@@ -1,6 +1,7 @@
 """The main job: which releases, commits or dependencies between two revisions changed the cost?"""
 
 from dataclasses import replace
+from pathlib import Path
 
 from bisect_perf.commands.conclusion import Searched, conclude, searcher
 from bisect_perf.commands.interruption import interruptible
@@ -16,8 +17,19 @@ from bisect_perf.system import interrupts
 
 
 @holding_cache
-def find(package: str, good: str, bad: str, options: Options | None = None, progress: Progress | None = None) -> Report:
-    """Search from GOOD to BAD. `package` is a name on the index, or a git repository's path or URL."""
+def find(
+    package: str,
+    good: str,
+    bad: str,
+    options: Options | None = None,
+    progress: Progress | None = None,
+    *,
+    root: Path = Path(),
+) -> Report:
+    """Search from GOOD to BAD. `package` is a name on the index, or a git repository's path or URL.
+
+    `root` is the folder whose lock tables `options.locked` refers to.
+    """
     options, progress = options or Options(), progress or Progress()
     with interruptible("find", [package, good, bad], options, progress) as stack:
         with interrupts.allowed():
@@ -26,13 +38,15 @@ def find(package: str, good: str, bad: str, options: Options | None = None, prog
             revisions = revisions_between(tools.wheels, subject, good, bad)
             refiner = refiner_of(options, tools, progress)
             measuring = stack.enter_context(open_measuring(options, tools, subject.name, progress))
-            validator = measuring.validator(tools, subject.name, progress)
+            validator = measuring.validator(tools, subject.name, progress, root if options.locked else None)
         search = searcher(tools, measuring, refiner, progress)
         searched = Searched(subject.name, [package, good, bad], revisions=revisions)
         try:
             with interrupts.allowed():
-                # 1. Find dependencies on which both ends run, and hold them still.
+                # 1. Find dependencies on which both ends run, and hold them still. A sweep saw its step between the
+                #    ends' own locks, so to find all of that step, the moves of the pins are part of the line.
                 held = validator.cover(revisions)
+                held = validator.with_own_days(held) if options.locked else held
                 searched = replace(searched, cover=held)
 
                 # 2. Keep the benchmarks that can be compared between the ends.
@@ -47,7 +61,7 @@ def find(package: str, good: str, bad: str, options: Options | None = None, prog
             # 4. If that is innocent, give each end the dependencies of its own day, and search those.
             if ruled_out(searched.answer.ends, options.fixes):
                 with interrupts.allowed():
-                    dated = validator.with_own_days(held)
+                    dated = validator.with_own_days(replace(held, points=held.ends))
                 searched = replace(searched, cover=dated)
                 if dated.points != held.ends:
                     searched = replace(searched, answer=search(Line(dated.points), selection, settings))

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -31,6 +32,7 @@ from bisect_perf.pipeline.validation import LockValidator
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.requests import Settings
 from bisect_perf.system.cache import Cache
+from bisect_perf.tracking.placement import recorded_locks
 from bisect_perf.workloads import open_workload
 from bisect_perf.workloads.protocol import Workload, WorkloadSpec
 
@@ -113,9 +115,13 @@ class Measuring:
     sampler: Sampler
     settings: Settings
 
-    def validator(self, tools: Toolchain, package: str, progress: Progress) -> LockValidator:
+    def validator(self, tools: Toolchain, package: str, progress: Progress, root: Path | None = None) -> LockValidator:
+        """With a `root`, the locks in its tables are tried first."""
         proposer = tools.proposer(tools.packages.get(package), self.constraints)
-        return LockValidator(proposer, SmokeRuns(self.sampler, self.workload), progress.stage)
+        smoke_runs = SmokeRuns(self.sampler, self.workload)
+        if root is None:
+            return LockValidator(proposer, smoke_runs, progress.stage)
+        return LockValidator(proposer, smoke_runs, progress.stage, recorded_locks(root, proposer))
 
 
 @contextmanager

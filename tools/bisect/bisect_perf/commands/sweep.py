@@ -1,135 +1,171 @@
-"""Measuring the releases that `results/` lacks."""
+"""Measuring what a history's results lack, confirming its steps, and searching for their causes."""
 
-import random
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from packaging.version import Version
+from packaging.utils import canonicalize_name
 
+from bisect_perf.commands.causes import search_causes, update_repairs
 from bisect_perf.commands.operands import open_package
-from bisect_perf.commands.setup import holding_cache, open_measuring, open_toolchain
+from bisect_perf.commands.setup import Measuring, holding_cache, open_measuring, open_toolchain
+from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.errors import BuildError, InputError, MeasureError
-from bisect_perf.history.index import Index
-from bisect_perf.history.package import is_location
-from bisect_perf.measure.sampler import Sampler
-from bisect_perf.model import Block, Point, digest
+from bisect_perf.history.package import Package, is_location
+from bisect_perf.model import Point, digest
 from bisect_perf.options import Options
 from bisect_perf.pipeline.smoke_runs import SmokeRuns
 from bisect_perf.pipeline.validation import LockValidator
-from bisect_perf.profiles import profile, profiles
+from bisect_perf.profiles import profile
 from bisect_perf.report.progress import Progress
-from bisect_perf.system.cache import Cache
+from bisect_perf.search.requests import OutOfTime
 from bisect_perf.system.locks import locked
-from bisect_perf.system.text import last_line
-from bisect_perf.tracking.lock_table import LockTable
-from bisect_perf.tracking.placement import place_release
-from bisect_perf.tracking.results import ResultsWriter
-from bisect_perf.workloads import catalogue
+from bisect_perf.system.text import last_line, some
+from bisect_perf.tracking import ranges
+from bisect_perf.tracking.configs import config_of, configured_suite, write_config
+from bisect_perf.tracking.lock_table import LockTable, history_name
+from bisect_perf.tracking.pairs import PairFile
+from bisect_perf.tracking.placement import place
+from bisect_perf.tracking.recorded import histories
+from bisect_perf.tracking.results import ResultsWriter, results_folder
+from bisect_perf.tracking.summary import Swept
+from bisect_perf.tracking.sweeper import Sweeper
+from bisect_perf.workloads.catalogue import holds_builtin
 from bisect_perf.workloads.protocol import Workload
 
 
-@dataclass
-class Swept:
-    measured: set[str] = field(default_factory=set)
-    problems: dict[str, str] = field(default_factory=dict)
-    """What went wrong, by release or by release and benchmark."""
+def _has_reproducer(options: Options) -> bool:
+    return bool(options.suite or options.script or options.stmt is not None)
 
 
-def select(index: Index, table: LockTable, text: str | None) -> list[str]:
-    """`A..B` includes both, and either may be left out. Commas join ranges and single versions.
+def _with_suite(options: Options, root: Path, package: str) -> Options:
+    """With no reproducer, the suite is that of the package's asv config, unless that holds the built-in ones."""
+    suite = None if _has_reproducer(options) else configured_suite(root, package)
+    return replace(options, suite=suite) if suite and not holds_builtin(suite, package) else options
 
-    `NEW` runs from the lock table's last release, which a new release is to be compared with.
-    """
-    known = [release.version for release in index.releases(table.package) if release.ordinary]
 
-    def version(word: str) -> Version:
-        return index.release(table.package, word.strip()).version
-
-    chosen = set()
-    if not text or text == "NEW":
-        text = f"{(table.versions or known)[-1 if text or not table.versions else 0]}.."
-    for part in filter(None, text.split(",")):
-        low, dots, high = part.partition("..")
-        first = version(low) if low else known[0]
-        last = version(high) if high else known[-1] if dots else first
-        if first > last:
-            raise InputError(f"The range {part} runs backwards.", "Give the older release first.")
-        chosen |= {first, last, *(other for other in known if first < other < last)}
-    return [str(each) for each in sorted(chosen)]
+def _benchmarks(
+    workload: Workload, smoke_runs: SmokeRuns, ends: list[Point], writer: ResultsWriter, pairs: PairFile, asked: str
+) -> tuple[list[str], list[str]]:
+    """The benchmarks to measure, and notes on them. A reproducer has to run to show them, but only once."""
+    notes: list[str] = []
+    if workload.benchmarks:
+        names, described = list(workload.benchmarks), workload.described([])
+    elif (known := pairs.selections.get(asked)) and all(map(writer.knows, known)):
+        return known, notes
+    else:
+        selection, samples = smoke_runs.asked(ends)
+        names, notes = [*selection.benchmarks, *selection.witnesses[:1]], list(selection.notes)
+        # The last sample of each stands for it, and one that holds a value is put last.
+        latest = {sample.benchmark: sample for sample in sorted(samples, key=lambda sample: not sample.error)}
+        names = [name for name in names if name in latest]
+        described = workload.described([latest[name] for name in names])
+    if edited := writer.learn(described):
+        notes.append(f"warning: {some(edited, 3)} changed since the last sweep, so what was recorded is replaced.")
+        pairs.selections.clear()
+    if not workload.benchmarks:
+        pairs.selections[asked] = names
+    return names, notes
 
 
 def _measure(
-    sampler: Sampler,
-    workload: Workload,
-    cache: Cache,
+    swept: Swept,
+    keys: list[str],
+    package: Package,
     writer: ResultsWriter,
-    table: LockTable,
-    points: dict[str, Point],
-    rounds: int,
+    tools: Toolchain,
+    measuring: Measuring,
+    options: Options,
     progress: Progress,
-) -> Swept:
-    swept = Swept()
-    # asv's format cannot tell a skipped benchmark from one that was never tried, so the cache remembers.
-    keys = {version: digest(sampler.executor.machine, workload.identity, point) for version, point in points.items()}
-    skipped = {version: set(cache.recall("skips", keys[version]) or ()) for version in points}
-    failed: set[tuple[str, str]] = set()
-    for number in range(1, rounds + 1):
-        blocks = {}
-        for version in random.Random(number).sample(list(points), len(points)):
-            counts = writer.counts(version)
-            lacking = (name for name in workload.benchmarks or () if counts.get(name, 0) < number)
-            if names := tuple(
-                name for name in lacking if name not in skipped[version] and (version, name) not in failed
-            ):
-                blocks[version] = Block((points[version],), names)
-        for position, samples in sampler.executor.run(list(blocks.values()), sampler.limits):
-            version = list(blocks)[position]
-            progress.measured(f"round {number} of {rounds}", samples)
-            writer.add(version, table.entry(version).day, samples)
-            swept.measured.add(version)
-            for sample in samples:
-                if sample.skipped:
-                    skipped[version].add(sample.benchmark)
-                elif sample.error or sample.lower_bound:
-                    failed.add((version, sample.benchmark))
-                    swept.problems[f"{version} {sample.benchmark}"] = last_line(sample.error) or "timed out"
-            cache.remember("skips", keys[version], sorted(skipped[version]))
-    return swept
+    rounds: int,
+) -> None:
+    table, workload, sampler = writer.table, measuring.workload, measuring.sampler
+    pairs = PairFile(writer.folder / writer.machine, options.device)
+    if pairs.device != options.device:
+        raise InputError(f"{writer.machine} holds results of --device {pairs.device}.", "Give another --machine.")
+    proposer, smoke_runs = tools.proposer(package, measuring.constraints), SmokeRuns(sampler, workload)
+    # The core tier validates a lock of the built-in suites, so that the table does not depend on what is swept.
+    core = () if _has_reproducer(options) else tuple(profile(package.name).core)
+    proofs = SmokeRuns(sampler, workload, core) if core and set(core) != set(workload.benchmarks or ()) else smoke_runs
+
+    def point_of(key: str) -> Point:
+        return place(key, table, LockValidator(proposer, proofs.anew(), progress.stage), tools.wheels)
+
+    # 1. Give each revision its lock.
+    points, errors = {}, []
+    for key in keys:
+        try:
+            points[key] = point_of(key)
+        except (BuildError, MeasureError, InputError) as error:
+            swept.problems[table.label(key)] = last_line(str(error))
+            errors.append(error)
+    if not points:
+        raise errors[-1] if _has_reproducer(options) else MeasureError(str(errors[-1]), errors[-1].hint)
+
+    # 2. Learn which benchmarks there are.
+    ends = list(dict.fromkeys([*list(points.values())[:1], *list(points.values())[-1:]]))
+    asked = digest(workload.identity, options.bench, options.metric)
+    names, notes = _benchmarks(workload, smoke_runs, ends, writer, pairs, asked)
+    swept.benchmarks = {writer.recorded_name(name)[0] for name in names}
+    for note in (*workload.notes, *notes, *(f"warning: {note}" for note in writer.notes)):
+        progress.stage(note)
+
+    # 3. Time neighbours together, and test on fresh processes whatever looks like a step.
+    parts = (workload, sampler, smoke_runs, measuring.settings, writer, pairs, tools.cache, swept.problems)
+    sweeper = Sweeper(list(points), names, point_of, *parts)
+    swept.measured = sweeper.measured
+    sweeper.measure(rounds)
+    sweeper.confirm()
+
+
+def as_recorded(package: str, text: str | None, options: Options, root: Path) -> Swept:
+    """A sweep that runs nothing. For a package on the index it needs no network."""
+    if is_location(package):
+        subject = open_package(open_toolchain(options), package, options.repo, "HEAD")
+        name = history_name(subject.name, ranges.branch_of(subject, text))
+    else:
+        name = canonicalize_name(package.partition("[")[0])
+        name = next((each for each in histories(root) if text and each == history_name(name, text)), name)
+    if name not in histories(root):
+        raise InputError(f"{results_folder(root, name)} holds no results.", "Leave out --rounds 0, or give --root.")
+    return Swept(name, options.device)
 
 
 @holding_cache
 def sweep(
     package: str,
-    releases: str | None,
+    text: str | None,
     options: Options,
     progress: Progress,
     *,
     root: Path,
     rounds: int,
     machine: str | None,
+    bisect: bool = False,
 ) -> Swept:
-    """Each round takes one sample of every release, in a new order, and is saved as it goes."""
+    """`text` is RANGE."""
     tools = open_toolchain(options)
-    name = None if is_location(package) else open_package(tools, package, options.repo, "HEAD").name
-    if name is None or not profile(name).core:
-        raise InputError(f"{package} is not a tracked package.", f"These are: {', '.join(profiles())}.")
-    writer = ResultsWriter(root, name, machine, catalogue.of_package(catalogue.describe(tools.cache), name))
-    with (
-        locked(tools.cache.folder("locks") / f"sweep-{digest(str(root.resolve()), name)}"),
-        open_measuring(options, tools, name, progress) as measuring,
-    ):
-        for warning in writer.notes:
-            progress.stage(f"warning: {warning}")
-        table, points, unplaced = LockTable(root, name), {}, {}
-        proposer = tools.proposer(tools.packages.get(name), measuring.constraints)
-        for version in select(tools.index, table, releases):
-            try:
-                # The core tier validates a lock, so that the table does not depend on what is swept.
-                core = SmokeRuns(measuring.sampler, measuring.workload, profile(name).core)
-                points[version] = place_release(
-                    version, table, LockValidator(proposer, core, progress.stage), tools.wheels
-                )
-            except (BuildError, MeasureError, InputError) as error:
-                unplaced[version] = last_line(str(error))
-        swept = _measure(measuring.sampler, measuring.workload, tools.cache, writer, table, points, rounds, progress)
-    return Swept(swept.measured, unplaced | swept.problems)
+    subject = open_package(tools, package, options.repo, "HEAD")
+    name = history_name(subject.name, ranges.branch_of(subject, text))
+    options, swept = _with_suite(options, root, subject.name), Swept(name, options.device, benchmarks=())
+    with locked(tools.cache.folder("locks") / f"sweep-{digest(str(root.resolve()), name)}"):
+        table = LockTable(root, name)
+        writer = ResultsWriter(root, table, machine, options.device)
+        if table.branch:
+            swept.keys = keys = ranges.commits(subject, table, text, options.releases_only)
+        else:
+            swept.keys = keys = ranges.releases(tools.index, table, text)
+        swept.out_of_time = True
+        with suppress(OutOfTime):
+            # The results say what is lacking. A sample from the cache may be in them already, and would count twice.
+            with open_measuring(replace(options, fresh=True), tools, subject.name, progress) as measuring:
+                _measure(swept, keys, subject, writer, tools, measuring, options, progress, rounds)
+            if bisect:
+                # 4. Find the cause of each step that has none yet.
+                search_causes(swept, package, subject, options, progress, root)
+            swept.out_of_time = False
+        swept.keys = [key for key in keys if key in table]
+        update_repairs(root, name)
+        if writer.folder.is_dir() and not config_of(root, table):
+            write_config(root, table, subject.location, options.suite)
+    return swept

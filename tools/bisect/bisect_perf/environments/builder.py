@@ -20,6 +20,7 @@ from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError
 from bisect_perf.history.index import Index
 from bisect_perf.model import Point, digest, pin_lines
+from bisect_perf.profiles import SHIPPED
 from bisect_perf.system import processes
 from bisect_perf.system.cache import Cache, link_entry
 from bisect_perf.system.locks import host
@@ -73,14 +74,15 @@ class Environment:
 
 
 @lru_cache
-def _probe_sources() -> tuple[dict[str, Path], str]:
-    """The folders that the probe needs, by the names under which they are imported, and a digest of their code."""
-    runner = importlib.util.find_spec("asv_runner")
+def _tool_sources() -> tuple[dict[Path, Path], str]:
+    """The files that every measured process can import, by their places on its path, and a digest of their code."""
+    runner, package = importlib.util.find_spec("asv_runner"), Path(__file__).parent.parent
     assert runner and runner.origin
-    sources = {PROBE: Path(__file__).parent.parent / "probe", "asv_runner": Path(runner.origin).parent}
-    return sources, digest(
-        [path.read_text("utf-8") for each in sources.values() for path in sorted(each.rglob("*.py"))]
-    )
+    folders = {PROBE: package / "probe", "asv_runner": Path(runner.origin).parent}
+    sources = {name / path.relative_to(each): path for name, each in folders.items() for path in each.rglob("*.py")}
+    harness = (*SHIPPED.glob("benchmarks/_[!_]*.py"), package / "harness/__init__.py")
+    sources |= {Path("bisect_perf/harness", path.name): path for path in harness}
+    return sources, digest([sources[place].read_text("utf-8") for place in sorted(sources)])
 
 
 def create_virtual_environment(interpreter: Path, folder: Path, app_data: Path) -> None:
@@ -151,12 +153,13 @@ class EnvironmentBuilder:
         return self._cache.entry("dependencies", key, fill)
 
     def _tools(self, interpreter: Path) -> Path:
-        """The probe and asv_runner, which lie outside every lock, and a pip that installs nothing."""
-        sources, version = _probe_sources()
+        """The probe, asv_runner and the harness, which lie outside every lock, and a pip that installs nothing."""
+        sources, version = _tool_sources()
 
         def fill(folder: Path) -> None:
-            for name, source in sources.items():
-                shutil.copytree(source, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+            for place, source in sources.items():
+                (folder / place).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, folder / place)
             (folder / "guard.pth").write_text(f"import {PROBE}.guard; {PROBE}.guard.start()\n")
             (folder / "pip").mkdir()
             (folder / "pip" / "__init__.py").write_text(f"def main(*args):\n    print({INSTALL_REFUSED!r})\n")

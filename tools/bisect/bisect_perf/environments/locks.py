@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from bisect_perf.environments import pythons
@@ -14,7 +15,7 @@ from bisect_perf.errors import BuildError
 from bisect_perf.history.package import Package
 from bisect_perf.history.wheel import needs
 from bisect_perf.model import Point, Revision, pinned
-from bisect_perf.profiles import companions
+from bisect_perf.profiles import companions, profile
 
 _NEARBY_RELEASES = 3
 """How far a failing dependency is moved each way. Each try builds an environment and runs the benchmarks."""
@@ -37,6 +38,11 @@ class Lock:
     base: Point
     day: str | None = field(default=None, compare=False)
     notes: tuple[str, ...] = field(default=(), compare=False)
+
+
+def _unmet(wanted: Sequence[Requirement], point: Point) -> list[Requirement]:
+    pins = dict(point.pins)
+    return [r for r in wanted if r.name not in pins or not r.specifier.contains(pins[r.name], prereleases=True)]
 
 
 class LockProposer:
@@ -69,6 +75,9 @@ class LockProposer:
             raise BuildError(f"{revision} does not support Python {python}.")
         extras = [extra for r in self.constraints.requirements if r.name == self.package.name for extra in r.extras]
         wanted = needs(wheel.metadata, pythons.markers(python), [*self.package.extras, *extras])
+        for versions, lines in profile(self.package.name).undeclared.items():
+            if SpecifierSet(versions).contains(wheel.metadata["version"], prereleases=True):
+                wanted += map(Requirement, lines)
         if self.companion is None:
             return wanted
         companion = Revision(self.companion.name, version=self.companions.best(revision, python))
@@ -77,16 +86,28 @@ class LockProposer:
 
     def lacks(self, lock: Lock, revision: Revision) -> list[Requirement]:
         """The requirements of a revision that a lock does not meet."""
-        pins = dict(lock.base.pins)
-        wanted = self.requirements(revision, lock.base.python)
-        return [r for r in wanted if r.name not in pins or not r.specifier.contains(pins[r.name], prereleases=True)]
+        return _unmet(self.requirements(revision, lock.base.python), lock.base)
+
+    def _asked(self, python: str) -> list[Requirement]:
+        return [r for r in self.constraints.requirements if not r.marker or r.marker.evaluate(pythons.markers(python))]
+
+    def unmet_constraints(self, point: Point) -> list[Requirement]:
+        """What the user and the benchmarks require, and a point that was locked without them does not meet."""
+        return _unmet([r for r in self._asked(point.python) if r.name != self.package.name], point)
+
+    def fitted(self, lock: Lock, revisions: Sequence[Revision]) -> Lock:
+        """The lock with whatever it lacks for these revisions added. It is an error if a pin would have to move."""
+        if (python := self.constraints.python) and python != lock.base.python:
+            raise BuildError(f"Its lock has Python {lock.base.python}, and not {python}.")
+        for revision in revisions:
+            if self.lacks(lock, revision) or self.unmet_constraints(self.point(lock, revision)):
+                lock = self.widened(lock, revision)
+        return lock
 
     def _resolve(
         self, revisions: Sequence[Revision], python: str, day: str | None, more: Sequence[Requirement]
     ) -> Lock:
-        markers = pythons.markers(python)
-        wanted = [r for r in self.constraints.requirements if not r.marker or r.marker.evaluate(markers)]
-        wanted += [r for revision in revisions for r in self.requirements(revision, python)]
+        wanted = [*self._asked(python), *(r for revision in revisions for r in self.requirements(revision, python))]
         resolution = self._resolver.resolve(Target(python, day, self.package.name), [*wanted, *more])
         left_out = self.companion and self.companion.name
         pins = {name: version for name, version in resolution.pins.items() if name != left_out}

@@ -331,6 +331,16 @@ class Repository:
     def refs(self) -> list[str]:
         return self._ask("for-each-ref", "--format=%(refname:short)").splitlines()
 
+    def branch(self, ref: str) -> str | None:
+        """The name of the branch that a ref stands for, without its remote's."""
+        full = self._ask("rev-parse", "-q", "--verify", "--symbolic-full-name", "--end-of-options", ref, no=(1, 128))
+        match = re.fullmatch(r"refs/(?:heads|remotes/[^/]+)/(.+)", full.strip())
+        return match and match[1]
+
+    def first_parents(self, commit: str) -> list[str]:
+        """The commits that a branch itself has pointed at on its way to this one, oldest first."""
+        return self._ask("rev-list", "--first-parent", "--reverse", commit, "--").split()
+
     def tags(self, *, containing: str | None = None, merged_into: str | None = None) -> list[str]:
         filters = {"--contains": containing, "--merged": merged_into}
         return self._ask("tag", "--list", *(f"{option}={ref}" for option, ref in filters.items() if ref)).splitlines()

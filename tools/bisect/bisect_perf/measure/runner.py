@@ -155,7 +155,7 @@ class Runner:
             else:
                 taken = [[] for _ in taking_part]
             for position, (environment, each) in enumerate(zip(taking_part, taken, strict=True), first):
-                is_anchor = paired and position == 0
+                is_anchor = block.anchored and paired and position == 0
                 samples[position] += each if is_anchor else self._completed(environment, group, each, limits)
         return samples
 
@@ -166,7 +166,7 @@ class Runner:
         names, own = list(methods), {self.workload.measure_of(name): method for name, method in methods.items()}
         sliced = [name for name, method in own.items() if method == "slices"]
         # A measure that happens once needs an anchor that has yet to take it.
-        keeps_anchor = bool(sliced) and "one core" not in own.values()
+        keeps_anchor = block.anchored and bool(sliced) and "one core" not in own.values()
         anchor = self._anchors.find(environments[0].point, sliced) if keeps_anchor else None
         new, parent = environments[bool(anchor) :], self._parent_for(environments, names, block)
         more = {"methods": own, "executables": str(self._lasting / "executables") if block.shortcuts else None}

@@ -132,5 +132,8 @@ class Sampler:
         self.runs += len({(sample.block, sample.run) for sample in samples})
         return samples
 
-    def once(self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str) -> list[Sample]:
-        return self.measure(Measure((Block(tuple(points), tuple(benchmarks)),), purpose), full_timeout=True)
+    def once(self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str, size: int = 2) -> list[Sample]:
+        """Run each point once, in blocks of up to `size`."""
+        groups = (tuple(points[start : start + size]) for start in range(0, len(points), size))
+        blocks = tuple(Block(group, tuple(benchmarks)) for group in groups)
+        return self.measure(Measure(blocks, purpose), full_timeout=True)

@@ -32,12 +32,17 @@ def _spread(trials: Sequence[Sample]) -> float:
     return math.log(max(values) / min(values)) if values else 0.0
 
 
+def most_alive(trials: Sequence[Sample], memory: int | None) -> int:
+    """How many processes like these may live at one time, under the cap that they share."""
+    peak = _SPARE_MEMORY * max((trial.peak for trial in trials), default=0.0)
+    return min(_MOST_AT_ONCE + 1, int(memory // peak)) if memory and peak else _MOST_AT_ONCE + 1
+
+
 def with_methods(
     settings: Settings, benchmarks: Sequence[str], trials: Sequence[Sample], memory: int | None, runs_whole: bool
 ) -> Settings:
     """`trials` are those of both ends, and `memory` is the cap that all live processes share."""
-    peak = _SPARE_MEMORY * max((trial.peak for trial in trials), default=0.0)
-    room = int(memory // peak) if memory and peak else _MOST_AT_ONCE + 1
+    room = most_alive(trials, memory)
     if not settings.may_pair or not benchmarks or room < 2:
         return replace(settings, together=1)
     by_name = {name: [trial for trial in trials if trial.benchmark == name] for name in benchmarks}
@@ -49,7 +54,7 @@ def with_methods(
     # Beside paired values, a trial's own noise would mislead a search for small steps, unless the ends are far apart.
     paired = [name for name in methods if methods[name] in PAIRED and settings.smallest < _SEEN_IN_TURN]
     noisier = {name for name in paired if _spread(by_name[name]) < PLAIN_TO_SEE}
-    most = min(_MOST_AT_ONCE, room - 1)
+    most = room - 1
     return replace(
         settings,
         methods=methods,

@@ -1,5 +1,6 @@
 """Running the benchmarks once at a point: to see that they work, and to learn what a reproducer yields."""
 
+import copy
 import re
 import textwrap
 from collections.abc import Callable, Sequence
@@ -12,7 +13,7 @@ from bisect_perf.pipeline.comparable import comparable
 from bisect_perf.pipeline.methods import with_methods
 from bisect_perf.report.phrases import quantity
 from bisect_perf.search.requests import Settings
-from bisect_perf.system.text import last_line
+from bisect_perf.system.text import last_line, some
 from bisect_perf.workloads.outcome import LISTING
 from bisect_perf.workloads.protocol import Selection, Workload
 
@@ -37,18 +38,25 @@ class SmokeRuns:
         self._results: dict[Point, list[Sample]] = {}
         self._given_up: dict[str, Sample] = {}
 
+    def anew(self) -> "SmokeRuns":
+        """These runs, and all later ones, with no benchmark given up."""
+        twin = copy.copy(self)
+        twin._given_up = {}
+        return twin
+
     def at(self, point: Point) -> list[Sample]:
         self.run([point])
         return [sample for sample in self._results[point] if sample.benchmark not in self._given_up]
 
     def run(self, points: Sequence[Point]) -> None:
-        """Try, in one block, those of the points that have not been tried."""
+        """Try those of the points that have not been tried."""
         if not (new := [point for point in dict.fromkeys(points) if point not in self._results]):
             return
-        purpose = f"trying {' and '.join(map(str, new))} on Python {new[0].python}"
+        names, pythons = [*map(str, new)], " and ".join(dict.fromkeys(point.python for point in new))
+        purpose = f"trying {' and '.join(names) if len(new) <= 2 else some(names, 4)} on Python {pythons}"
         taken = self._sampler.once(new, self._benchmarks, purpose)
-        for position, point in enumerate(new):
-            samples = [sample for sample in taken if sample.run == position]
+        for point in new:
+            samples = [sample for sample in taken if sample.point == point]
             names = self._workload.only_listed(samples)
             self._results[point] = self._sampler.once([point], names, purpose) if names else samples
 
@@ -62,15 +70,19 @@ class SmokeRuns:
             raise _as_error(failures[0])
         self._given_up |= {sample.benchmark: sample for sample in failures}
 
-    def select(self, ends: Sequence[Point], fixes: bool = False) -> Selection:
-        """What the user asked for, less what cannot be compared between the ends. That becomes a gap."""
-        samples = [sample for end in ends for sample in self.at(end)]
+    def asked(self, points: Sequence[Point]) -> tuple[Selection, list[Sample]]:
+        """What the user asked for, of all that the workload yields at these points, and the samples that show it."""
+        samples = [sample for point in points for sample in self.at(point)]
         if all(sample.benchmark == LISTING for sample in samples):
             raise MeasureError("The benchmark times out at both ends.", "Raise --timeout, or make it smaller.")
         if self._workload.needs_second_look(samples):
             finished = list(dict.fromkeys(sample.point for sample in samples if sample.benchmark != LISTING))
             samples += self._sampler.once(finished, self._benchmarks, "seeing which printed numbers vary")
-        chosen = self._workload.select(samples)
+        return self._workload.select(samples), samples
+
+    def select(self, ends: Sequence[Point], fixes: bool = False) -> Selection:
+        """What the user asked for, less what cannot be compared between the ends. That becomes a gap."""
+        chosen, samples = self.asked(ends)
         asked = chosen._replace(benchmarks=tuple(name for name in chosen.benchmarks if name not in self._given_up))
         selection = comparable(asked, samples, ends[::-1] if fixes else ends)
         given_up = [

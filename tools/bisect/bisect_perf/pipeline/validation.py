@@ -31,8 +31,16 @@ class Cover:
 
 
 class LockValidator:
-    def __init__(self, proposer: LockProposer, smoke_runs: SmokeRuns, announce: Callable[[str], None]) -> None:
-        self.proposer, self.smoke_runs, self._announce = proposer, smoke_runs, announce
+    """`recorded` gives the lock that a revision was swept on, if that is to be tried before any other."""
+
+    def __init__(
+        self,
+        proposer: LockProposer,
+        smoke_runs: SmokeRuns,
+        announce: Callable[[str], None],
+        recorded: Callable[[Revision], Lock | None] = lambda revision: None,
+    ) -> None:
+        self.proposer, self.smoke_runs, self._announce, self._recorded = proposer, smoke_runs, announce, recorded
 
     def failures(self, lock: Lock, revisions: Sequence[Revision]) -> list[Sample]:
         """What fails at the first of the revisions where anything does."""
@@ -41,7 +49,11 @@ class LockValidator:
         return next(filter(None, map(self.smoke_runs.failures, points)), [])
 
     def _proposals(self, revisions: Sequence[Revision], python: str | None) -> Iterator[Lock]:
-        """Locks as of the last revision's day, then as of the first's, then with a failing dependency moved."""
+        """The recorded locks, those as of the last revision's day and the first's, and then a dependency moved."""
+        for lock in filter(None, map(self._recorded, reversed(revisions))):
+            if python in (None, lock.base.python):
+                with suppress(BuildError):
+                    yield self.proposer.fitted(lock, revisions)
         dated = []
         for day in dict.fromkeys(map(self.proposer.package.day, reversed(revisions))):
             self._announce(f"resolving the dependencies of {' and '.join(map(str, revisions))}")
@@ -105,15 +117,16 @@ class LockValidator:
         return unusable + self._placed(own[0], [first]) + self._placed(own[1], [last])
 
     def with_own_days(self, held: Cover) -> Cover:
-        """The line from GOOD on the dependencies of its own day, through the held ends, to BAD on those of its day."""
+        """The line from GOOD on the dependencies of its own day, through the held points, to BAD on those of its."""
         before, after = map(self._to_own_day, held.ends)
-        return replace(held, points=()) + replace(before, points=before.points[::-1]) + after
+        return replace(before, points=before.points[::-1]) + held + after
 
     def _to_own_day(self, point: Point) -> Cover:
         """If that day needs another Python, the Python moves first and alone, so that the pins are searched on one."""
         assert point.revision
         with suppress(BuildError):
-            if lock := self.shared([point.revision], point.python) or self.shared([point.revision]):
+            python = None if self._recorded(point.revision) else point.python
+            if lock := self.shared([point.revision], python) or self.shared([point.revision]):
                 bridge = replace(point, python=lock.base.python)
                 between = [] if self.smoke_runs.failures(bridge) else [bridge]
                 return Cover((point, *between, self.proposer.point(lock, point.revision)))

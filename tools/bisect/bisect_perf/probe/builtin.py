@@ -1,4 +1,4 @@
-"""Running the built-in suites, whose harness lets the untimed work be done first."""
+"""Running benchmarks that are made by our harness, which lets the untimed work be done first."""
 
 from __future__ import annotations
 
@@ -111,6 +111,7 @@ class _Fingerprints:
 
 
 def run(request: dict[str, Any], events: Events) -> None:
+    suite.enter(request)
     names = request["names"]
     fingerprints = _Fingerprints(request, events)
     if request.get("trace"):
@@ -159,6 +160,7 @@ def _bare_call(harness: Any, measure: str, size: Any) -> Callable[[], Any] | Non
 
 
 def inspect(request: dict[str, Any], repeat: Repeat) -> Any:
+    suite.enter(request)
     (name,) = request["names"]
     harness, size = _harness(request, name)
     call = _bare_call(harness, name.partition("(")[0].rpartition(".")[2], size)

@@ -36,15 +36,22 @@ def enter(request: dict[str, Any]) -> None:
     sys.path.extend(request.get("path", ()))
 
 
-def full_names(benchmark: Any) -> list[str]:
+def parameters(benchmark: Any) -> list[list[str]]:
     """asv_runner leaves an address in a repr unless it is the parameter's own, and each process has other ones."""
-    if not benchmark.params:
-        return [benchmark.name]
     axes = []
     for axis in benchmark.params:
         texts = [text if text.startswith(("'", '"')) else _ADDRESS.sub("", text) for text in axis]
         axes.append([f"{t} ({texts[:i].count(t)})" if texts.count(t) > 1 else t for i, t in enumerate(texts)])
-    return [f"{benchmark.name}({', '.join(values)})" for values in itertools.product(*axes)]
+    return axes
+
+
+def names_of(name: str, axes: Sequence[Sequence[str]]) -> list[str]:
+    """A benchmark's name with each combination of its parameters, in asv's order."""
+    return [f"{name}({', '.join(values)})" for values in itertools.product(*axes)] if axes else [name]
+
+
+def full_names(benchmark: Any) -> list[str]:
+    return names_of(benchmark.name, parameters(benchmark))
 
 
 def as_listed(own: Sequence[str], listed: Sequence[str]) -> list[str]:

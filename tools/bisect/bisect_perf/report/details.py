@@ -114,7 +114,7 @@ def plots(
     units: dict[str, str] = {}
     for sample in samples:
         if not sample.error and sample.role != "trace" and sample.point in positions:
-            kind: DotKind = "timeout" if sample.lower_bound else sample.role
+            kind: DotKind = "timeout" if sample.lower_bound else "confirm" if sample.role == "confirm" else "search"
             dots[sample.benchmark].append(Dot(positions[sample.point], sample.value, kind))
             units.setdefault(sample.benchmark, sample.unit)
     names = [name for name in dict.fromkeys(benchmarks) if name in dots]

@@ -34,16 +34,21 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def interval_text(interval: tuple[float, float | None]) -> str:
+    low, high = interval
+    if high is None:
+        return f"{times(low)} or more" if low else "unknown"
+    return f"{times(low)[:-1]}–{times(high)}" if low else f"{times(high)} or less"
+
+
 def change_cells(change: Change | None) -> tuple[str, ...]:
     if change is None:
         return ("", "", "", "")
-    low, high = change.interval
-    interval = f"{times(low)[:-1]}–{times(high)}" if high is not None else f"{times(low)} or more" if low else "unknown"
     return (
         quantity(change.before, change.unit),
         quantity(change.after, change.unit),
         times(change.ratio),
-        interval,
+        interval_text(change.interval),
     )
 
 

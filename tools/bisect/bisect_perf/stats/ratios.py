@@ -5,6 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+_STUDENT = (12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31)
+"""The 97.5% points of Student's t for 1 to 8 degrees of freedom. For n beyond, 1.96 + 2.7/n is within 1%."""
+
 
 def shift(before: Sequence[float], after: Sequence[float]) -> tuple[float, float, float]:
     """The estimate of `after` less `before` by Hodges and Lehmann (1963), and the ends of its 95% interval.
@@ -19,6 +22,20 @@ def shift(before: Sequence[float], after: Sequence[float]) -> tuple[float, float
     cut = max(0, math.floor(pairs / 2 - 1.96 * deviation - 0.5))
     middle = (differences[pairs // 2] + differences[(pairs - 1) // 2]) / 2
     return float(middle), float(differences[cut]), float(differences[-1 - cut])
+
+
+def paired_shift(logs: Sequence[float]) -> tuple[float, float, float]:
+    """The mean of the log ratios of independent pairs, and the ends of Student's 95% interval for it.
+
+    Unlike medians, means add up along a history: a process that was unlucky raises one ratio by as much as it lowers
+    the next. A single pair bounds nothing.
+    """
+    middle, freedom = float(np.mean(logs)), len(logs) - 1
+    if not freedom:
+        return middle, -math.inf, math.inf
+    quantile = _STUDENT[freedom - 1] if freedom <= len(_STUDENT) else 1.96 + 2.7 / freedom
+    reach = quantile * float(np.std(logs, ddof=1)) / math.sqrt(len(logs))
+    return middle, middle - reach, middle + reach
 
 
 def log_mean(logs: Sequence[float]) -> float:

@@ -7,32 +7,34 @@ from pathlib import Path
 from asv.repo import NoSuchNameError, Repo
 from asv.util import UserError
 from packaging.utils import canonicalize_name
-from packaging.version import Version
 
 from bisect_perf.errors import InputError, UnreachableError
 from bisect_perf.history.index import Index
 from bisect_perf.history.settings import read_settings
 from bisect_perf.system.cache import Cache
-from bisect_perf.tracking.lock_table import LockTable, release_hash
+from bisect_perf.tracking.lock_table import LockTable
 from bisect_perf.tracking.results import asv_date
 
 PREFIX = "pypi:"
 
 
 class Releases(Repo):  # type: ignore[misc]
-    """One branch, whose commits are the releases. Until it is pulled it knows only those in the lock table."""
+    """One branch, whose commits are the releases. Until it is pulled it knows only those in the lock table.
+
+    `pypi:NAME@BRANCH` stands for the recorded commits of a branch, so that a site needs no repository.
+    """
 
     dvcs = "index"
     _default_branch = "releases"
 
     def __init__(self, url: str, mirror_path: str) -> None:
-        self.package = canonicalize_name(url.removeprefix(PREFIX))
+        package, at, branch = url.removeprefix(PREFIX).partition("@")
+        self.package = canonicalize_name(package)
         try:
-            self.table = table = LockTable(Path.cwd(), self.package)
+            self.table = table = LockTable(Path.cwd(), self.package + at + branch)
         except InputError as error:
             raise UserError(f"{error} {error.hint}") from None
-        self._days = {version: table.entry(version).day for version in table.versions}
-        self._first = Version(table.versions[0] if table.versions else "0")
+        self._days = {key: table.entry(key).day for key in table.versions}
         self._tagged = set(self._days)
 
     @classmethod
@@ -40,13 +42,15 @@ class Releases(Repo):  # type: ignore[misc]
         return url.startswith(PREFIX)
 
     def pull(self) -> None:
+        if self.table.branch:
+            return
         with suppress(UnreachableError):
             releases = Index(read_settings(), Cache()).releases(self.package)
             self._days = {str(r.version): r.day for r in releases if r.ordinary} | self._days
 
     def _hashes(self) -> dict[str, str]:
         """Maps each release's hash to its version, oldest first."""
-        return {release_hash(self.package, version): version for version in sorted(self._days, key=Version)}
+        return {self.table.hash(key): key for key in sorted(self._days, key=self.table.rank)}
 
     def get_hash_from_name(self, name: str | None) -> str:
         if name and name.endswith("^"):
@@ -99,14 +103,15 @@ class Releases(Repo):  # type: ignore[misc]
             return [last]
         hashes = list(self._hashes())
         if first is None:  # Releases before the lock table's first are too old for the suites.
-            return [h for h in hashes[: hashes.index(last) + 1] if Version(self._hashes()[h]) >= self._first][::-1]
+            first = next((hash for hash in hashes if self._hashes()[hash] in self._tagged), hashes[0])
+            return hashes[hashes.index(first) : hashes.index(last) + 1][::-1]
         return hashes[hashes.index(first) + 1 : hashes.index(last) + 1][::-1]
 
     def get_branch_commits(self, branch: str | None) -> list[str]:
         return self.get_hashes_from_range(self._default_branch)
 
     def get_tags(self) -> dict[str, str]:
-        return {version: hash for hash, version in self._hashes().items() if version in self._tagged}
+        return {self.table.label(key): hash for hash, key in self._hashes().items() if key in self._tagged}
 
     def get_revisions(self, commits: Iterable[str]) -> dict[str, int]:
         wanted = set(commits)

@@ -1,8 +1,9 @@
 """Giving a revision its place in the lock table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from bisect_perf.environments.locks import Lock, LockProposer
 from bisect_perf.environments.wheels import Wheels
@@ -12,40 +13,89 @@ from bisect_perf.pipeline.validation import LockValidator
 from bisect_perf.tracking.lock_table import LockedRelease, LockSpan, LockTable
 
 
+def _lock_of(key: str, table: LockTable, proposer: LockProposer) -> Lock:
+    base = replace(table.point(key), revision=None, variables=proposer.constraints.variables)
+    return Lock(base.repinned({proposer.companion.name: None}) if proposer.companion else base)
+
+
+def recorded_locks(root: Path, proposer: LockProposer) -> Callable[[Revision], Lock | None]:
+    """Gives a function that finds a revision's lock in the tables of its package's releases and branches."""
+    package = proposer.package.name
+    names = [package, *sorted(path.parent.name for path in root.glob(f"envs/{package}@*/locks.json"))]
+    tables = [LockTable(root, name) for name in names]
+
+    def recorded(revision: Revision) -> Lock | None:
+        key = str(revision.version or revision.commit)
+        return next((_lock_of(key, table, proposer) for table in tables if key in table), None)
+
+    return recorded
+
+
 def _fitting(
-    table: LockTable, proposer: LockProposer, revision: Revision, version: str
+    keys: Sequence[str], table: LockTable, proposer: LockProposer, revision: Revision
 ) -> Iterator[tuple[LockSpan, Lock]]:
-    """The locks of the releases around `version` that meet the revision's requirements, or can by adding pins."""
-    for neighbour in table.neighbours(version):
-        base = replace(table.point(neighbour), revision=None, variables=proposer.constraints.variables)
-        lock = Lock(base.repinned({proposer.companion.name: None}) if proposer.companion else base)
+    """The locks of those keys that meet the revision's requirements, or can by adding pins."""
+    for key in keys:
         with suppress(BuildError):
-            yield table.span(neighbour), proposer.widened(lock, revision) if proposer.lacks(lock, revision) else lock
+            yield table.span(key), proposer.fitted(_lock_of(key, table, proposer), [revision])
 
 
-def place_release(version: str, table: LockTable, validator: LockValidator, wheels: Wheels) -> Point:
-    """A release's point. An unseen release joins a neighbour's span if it runs there, or else starts one."""
-    proposer, revision = validator.proposer, Revision(table.package, version)
-    if version not in table.versions:
-        fitting = _fitting(table, proposer, revision, version)
-        span, lock = next((fit for fit in fitting if not validator.failures(fit[1], [revision])), (None, None))
-        if span is None or lock is None:
-            lock = validator.own(revision)
-            table.spans.append(span := LockSpan(lock.base.python, pin_lines(lock.base.pins), {}))
-        point = proposer.point(lock, revision)
-        added = [line for line in pin_lines(point.pins) if line not in span.pins]
-        span.releases[version] = LockedRelease(
-            proposer.package.day(revision), wheels.of(revision, point.python).origin, added
-        )
+def _enter(key: str, table: LockTable, validator: LockValidator, wheels: Wheels) -> None:
+    proposer, revision = validator.proposer, table.revision(key)
+
+    def joined() -> tuple[LockSpan, Lock] | None:
+        fitting = _fitting(table.neighbours(key), table, proposer, revision)
+        return next((fit for fit in fitting if not validator.failures(fit[1], [revision])), None)
+
+    if not (found := joined()):
+        own = validator.own(revision)
+        # What fails on its own lock too has been given up just now, and is no reason to move any pin.
+        if not (found := joined()):
+            found = LockSpan(own.base.python, pin_lines(own.base.pins), {}), own
+    span, point = found[0], proposer.point(found[1], revision)
+    added = [line for line in pin_lines(point.pins) if line not in span.pins]
+    entry = LockedRelease(proposer.package.day(revision), wheels.of(revision, point.python).origin, added)
+    if table.branch:
+        entry.position, entry.tag = table.positions[key], proposer.package.history().tags_by_commit().get(key)
+    if not span.releases:
+        table.spans.append(span)
+    span.releases[key] = entry
+
+
+def _widen(key: str, table: LockTable, proposer: LockProposer) -> None:
+    """Add what these benchmarks need to the whole span, so that neighbours have the same version of it."""
+    lock = _lock_of(key, table, proposer)
+    try:
+        wider = proposer.fitted(lock, [table.revision(key)])
+        if unmet := proposer.unmet_constraints(proposer.point(wider, table.revision(key))):
+            raise BuildError(f"It has another version of {unmet[0].name}.")
+    except BuildError as error:
+        reason = "A recorded lock never moves, so sweep with another --root, or without --with and --python."
+        raise BuildError(f"{error}\nIts recorded lock cannot serve what is asked. {reason}") from None
+    span = table.span(key)
+    span.pins = sorted({*span.pins, *pin_lines(tuple(set(wider.base.pins) - set(lock.base.pins)))})
+
+
+def place(key: str, table: LockTable, validator: LockValidator, wheels: Wheels) -> Point:
+    """A revision's point. An unseen revision joins a neighbour's span if it runs there, or else starts one."""
+    constraints = validator.proposer.constraints
+    if key not in table:
+        _enter(key, table, validator, wheels)
         table.save()
-    return replace(table.point(version), variables=proposer.constraints.variables)
+    elif validator.proposer.unmet_constraints(point := table.point(key)) or constraints.python not in (
+        None,
+        point.python,
+    ):
+        _widen(key, table, validator.proposer)
+        table.save()
+    return replace(table.point(key), variables=constraints.variables)
 
 
-def place_commit(commit: str, table: LockTable, validator: LockValidator) -> Point:
-    """A commit's point: on the lock of the release that it follows, if that meets its requirements."""
+def commit_point(commit: str, table: LockTable, validator: LockValidator) -> Point:
+    """A commit's point for asv: on its own lock in the table, or else on that of the release that it follows."""
     proposer, revision = validator.proposer, Revision(table.package, commit=commit)
-    version = proposer.package.releases_around(commit)[0]
-    for known in [version] if version else table.versions[-1:]:
-        for _, lock in _fitting(table, proposer, revision, known):
-            return proposer.point(lock, revision)
+    follows = None if table.branch else proposer.package.releases_around(commit)[0]
+    keys = [commit] if commit in table else table.neighbours(follows) if follows else table.versions[-1:]
+    for _, lock in _fitting(keys, table, proposer, revision):
+        return proposer.point(lock, revision)
     return proposer.point(validator.own(revision), revision)

@@ -1,10 +1,10 @@
-"""Writing samples to `results/<package>/`, in asv's own format."""
+"""Writing samples to `results/<history>/`, in asv's own format."""
 
 import math
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
 from pathlib import Path
@@ -18,8 +18,8 @@ from asv.runner import BenchmarkResult
 
 from bisect_perf.errors import InputError
 from bisect_perf.model import Sample
-from bisect_perf.tracking.lock_table import release_hash
-from bisect_perf.workloads.catalogue import Details, full_names
+from bisect_perf.tracking.lock_table import LockTable
+from bisect_perf.workloads.catalogue import Details, full_names, measured_names
 
 ENVIRONMENT = "bisect-perf"
 PYTHON = "locked"
@@ -46,8 +46,15 @@ def reading_results() -> Iterator[None]:
         raise InputError(str(error), "Restore that file from git, or remove it.") from None
 
 
-def results_folder(root: Path, package: str) -> Path:
-    return root / "results" / package
+def results_folder(root: Path, history: str) -> Path:
+    return root / "results" / history
+
+
+def recorded_benchmarks(folder: Path) -> dict[str, Details]:
+    """What a folder of results lists in its `benchmarks.json`, by name."""
+    path = Benchmarks.get_benchmark_file_path(folder)
+    with reading_results():
+        return dict(util.load_json(path, Benchmarks.api_version)) if os.path.exists(path) else {}
 
 
 def asv_date(day: str | None) -> int:
@@ -57,25 +64,58 @@ def asv_date(day: str | None) -> int:
 
 def _hardware_notes(recorded: dict[str, Any], current: dict[str, Any]) -> tuple[str, ...]:
     old, new = (f"{machine.get('num_cpu')} × {machine.get('cpu')}" for machine in (recorded, current))
-    advice = "Their samples cannot be compared, so give each its own --machine."
+    advice = "Ratios of pairs hold across machines, but samples do not, so give each its own --machine."
     return (f"{current['machine']} was recorded as {old}, and this is {new}. {advice}",) if old != new else ()
 
 
 class ResultsWriter:
-    """Reads and adds to one machine's results for one package. asv's writes are not atomic, so ours are."""
+    """Reads and adds to one machine's results for one history. asv's writes are not atomic, so ours are."""
 
-    def __init__(self, root: Path, package: str, machine: str | None, catalogue: Sequence[Details]) -> None:
+    def __init__(self, root: Path, table: LockTable, machine: str | None, device: str = "cpu") -> None:
         if machine and not re.fullmatch(r"\w[\w.-]*", machine):
             raise InputError(f"--machine {machine} cannot name a folder.", "Use letters, digits, dots and dashes.")
-        self._folder, self._package = results_folder(root, package), package
+        self.folder, self.table = results_folder(root, table.name), table
         current = this_asv_machine(machine)
+        if device != "cpu" and device not in current["machine"]:  # To asv, another device is another machine.
+            current = {**current, "machine": f"{current['machine']}-{device}"}
         self._machine = self._as_recorded(current)
+        self.machine: str = current["machine"]
         self.notes = _hardware_notes(self._machine, current)
-        self._catalogue = {details["name"]: details for details in catalogue}
+        self._catalogue: dict[str, Details] = {}
+        self._names: dict[str, tuple[str, Details]] = {}
+        self.learn(recorded_benchmarks(self.folder).values())
+
+    def learn(self, catalogue: Iterable[Details]) -> list[str]:
+        """Add benchmarks to those that are recorded. It returns the names of any that an edit has retired."""
+        new = {details["name"]: details for details in catalogue}
+        edited = [n for n, old in self._catalogue.items() if new.get(n, old).get("version") != old.get("version")]
+        self._catalogue |= new
+        self._names |= {
+            measured: (name, details) for details in new.values() for measured, name in measured_names(details).items()
+        }
+        return edited
+
+    def knows(self, measured: str) -> bool:
+        return measured in self._names
+
+    def details(self, measured: str) -> Details:
+        return self._names[measured][1]
+
+    def recorded_name(self, measured: str) -> tuple[str, str]:
+        """The full name and the version under which a sample's benchmark is recorded."""
+        name, details = self._names[measured]
+        return name, details["version"]
+
+    def measured_name(self, name: str, version: str) -> str | None:
+        """The reverse of `recorded_name`. It is None for a benchmark that has been retired."""
+        details = self._catalogue.get(name.partition("(")[0])
+        if not details or details.get("version") != version:
+            return None
+        return str(details["reproducer"]["benchmark"]) if "reproducer" in details else name
 
     def _as_recorded(self, machine: dict[str, Any]) -> dict[str, Any]:
         """The details first recorded under this name. Any change, even of the kernel, would split every graph."""
-        path = self._folder / machine["machine"] / "machine.json"
+        path = self.folder / machine["machine"] / "machine.json"
         if not path.exists():
             return machine
         with reading_results():
@@ -84,43 +124,43 @@ class ResultsWriter:
 
     @contextmanager
     def _staging(self) -> Iterator[str]:
-        self._folder.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
         # The folder lies beside the results, because among them asv would read what a killed sweep left behind.
-        with tempfile.TemporaryDirectory(dir=self._folder.parent, prefix=".staging-") as staging:
+        with tempfile.TemporaryDirectory(dir=self.folder.parent, prefix=".staging-") as staging:
             yield staging
             for path in Path(staging).rglob("*.json"):
-                (self._folder / path.relative_to(staging)).parent.mkdir(exist_ok=True)
-                os.replace(path, self._folder / path.relative_to(staging))
+                (self.folder / path.relative_to(staging)).parent.mkdir(exist_ok=True)
+                os.replace(path, self.folder / path.relative_to(staging))
 
-    def _load(self, version: str, day: str | None = None) -> Any:
-        params, hash = {**self._machine, "python": PYTHON}, release_hash(self._package, version)
-        results = Results(params, {}, hash, asv_date(day), PYTHON, ENVIRONMENT, {})
+    def _load(self, key: str) -> Any:
+        params, day = {**self._machine, "python": PYTHON}, asv_date(self.table.entry(key).day)
+        results = Results(params, {}, self.table.hash(key), day, PYTHON, ENVIRONMENT, {})
         with reading_results():
-            results.load_data(str(self._folder))
+            results.load_data(str(self.folder))
         return results
 
-    def counts(self, version: str) -> dict[str, int]:
-        """How many samples a release has of each benchmark, as the suites are now."""
-        results = self._load(version)
+    def counts(self, key: str) -> dict[str, int]:
+        """How many samples a revision has of each benchmark, as the benchmarks are now."""
+        results = self._load(key)
         counts: dict[str, int] = {}
-        for key in results.get_result_keys(self._catalogue):
-            details = self._catalogue[key]
-            samples = results.get_result_samples(key, details["params"])
-            counts |= {name: len(values or ()) for name, values in zip(full_names(details), samples, strict=True)}
+        for name in results.get_result_keys(self._catalogue):
+            details = self._catalogue[name]
+            samples = results.get_result_samples(name, details["params"])
+            counts |= {each: len(values or ()) for each, values in zip(measured_names(details), samples, strict=True)}
         return counts
 
-    def add(self, version: str, day: str | None, samples: Iterable[Sample]) -> None:
-        results = self._load(version, day)
+    def add(self, key: str, samples: Iterable[Sample]) -> None:
+        results = self._load(key)
         for sample in samples:
-            details = self._catalogue[sample.benchmark.partition("(")[0]]
+            name, details = self._names[sample.benchmark]
             names = full_names(details)
-            index = names.index(sample.benchmark)
+            index = names.index(name)
             outcome: list[Any] = [math.nan] * len(names)
             values: list[Any] = [None] * len(names)
             numbers: list[Any] = [None] * len(names)
             if not sample.error and not sample.lower_bound:
                 outcome[index], values[index], numbers[index] = True, [float(f"{sample.value:.5g}")], 1
-            elif self.counts(version).get(sample.benchmark):
+            elif self.counts(key).get(sample.benchmark):
                 continue  # One failure does not wipe out the samples before it.
             elif not sample.skipped:
                 outcome[index] = None

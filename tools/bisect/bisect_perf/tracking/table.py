@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 from packaging.utils import canonicalize_name
 
-from bisect_perf.tracking.lock_table import LockTable
+from bisect_perf.tracking.lock_table import LockTable, history_name
 from bisect_perf.tracking.records import Record, read_records
 from bisect_perf.tracking.results import results_folder
 
-COLUMNS = [field.name for field in fields(Record) if field.name != "quick"]
+COLUMNS = [field.name for field in fields(Record)]
 
 
 def tabulate(records: Iterable[Record]) -> pd.DataFrame:
@@ -25,10 +25,12 @@ def tabulate(records: Iterable[Record]) -> pd.DataFrame:
 def read_history(package: str, root: Path | str = ".") -> pd.DataFrame:
     """One row for each release, machine, benchmark and size in `root/results`, oldest release first.
 
+    For the commits of a branch, `package` is `NAME@BRANCH`, and `version` holds their hashes.
     `value` is the median of the samples. `lock_moved` names the dependencies that changed since the series'
     previous row, and `built_from` is `wheel`, `sdist` or `tag`.
     """
-    name = canonicalize_name(package)
+    name, _, branch = package.partition("@")
+    name = history_name(canonicalize_name(name), branch)
     return tabulate(read_records(results_folder(Path(root), name), LockTable(Path(root), name)))
 
 

@@ -1,8 +1,9 @@
-"""`--suite`: a folder of asv benchmarks."""
+"""`--suite`: a folder of asv benchmarks. Those that our harness makes can share work, and the others cannot."""
 
 import importlib.util
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,14 @@ from bisect_perf.model import Sample, digest
 from bisect_perf.probe.suite import as_listed
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import some
-from bisect_perf.workloads.files import Files, beside, fingerprints, known_requirements, variables_named, walk
+from bisect_perf.workloads.catalogue import Details, uses_harness
+from bisect_perf.workloads.files import RECORDED, Files, beside, fingerprints, known_requirements, variables_named, walk
 from bisect_perf.workloads.outcome import LISTING, Outcome
 from bisect_perf.workloads.protocol import Selection, Staged, Workload, WorkloadSpec, listed, matching
 
 _OWN_FOLDER = ".bisect-perf-process"
-_WRITTEN_BY_ASV = (".asv", "env", "html", "results")
+_EARLIER_STAGES = {"_compile(": ["_lower("], "_run(": ["_lower(", "_compile("]}
+_WRITTEN_BY_ASV = ("env", "html", *RECORDED)
 """These lie beside a suite and can be huge, while their names are common words in it."""
 
 
@@ -90,6 +93,7 @@ class AsvSuite(Workload):
         self.requirements = known_requirements(text)
         self._listed: dict[str, list[str]] = {}
         """Each benchmark's names at the first point that listed it."""
+        self._details: dict[str, Details] = {}
 
     @staticmethod
     def accepts(spec: WorkloadSpec) -> bool:
@@ -106,26 +110,55 @@ class AsvSuite(Workload):
         self.files.link_into(scratch, but={*shadows, _OWN_FOLDER})
         if any(name == LISTING or method_of(name).startswith("mem") for name in names):
             _offer_pympler(tools)
+        harnessed = self._is_harnessed(names[0])
         request = {
-            "action": "discover" if LISTING in names else "suite",
+            "action": "discover" if LISTING in names else "builtin" if harnessed else "suite",
             "entry": str(scratch / self._name),
             "names": names,
-            "listed": self._listed.get(names[0].partition("(")[0], []),
+            "listed": [] if harnessed else self._listed.get(names[0].partition("(")[0], []),
             "lasting": str(lasting),
             "variables": _variables(environment, scratch, build_cache),
             "path": [str(tools)],
         }
         return Staged(request, work, scratch)
 
+    def _is_harnessed(self, name: str) -> bool:
+        details = self._details.get(name.partition("(")[0], {})
+        return uses_harness(details) and not details.get("setup_cache_key")
+
     def processes(self, names: Sequence[str]) -> list[list[str]]:
-        return [[name] for name in names]
+        """The harness's measures in one module share a process, in its order, unless they need one of their own."""
+        groups: dict[str, list[tuple[str, str, int, str]]] = {}
+        for name in names:
+            method, _, size = name.partition("(")
+            shares = self._is_harnessed(name) and not self._details[method]["isolated"]
+            group, order = (method.rsplit(".", 2)[0], self._details[method]["order"]) if shares else (name, 0)
+            groups.setdefault(group, []).append((method.rpartition(".")[0], size, order, name))
+        return [[entry[-1] for entry in sorted(group)] for group in groups.values()]
+
+    def co_measured(self, names: Sequence[str]) -> Mapping[str, Sequence[str]]:
+        """A program must be compiled before it runs, and lowered before that, so those times come free."""
+        return {
+            name: [other for other in (name.replace(stage, each) for each in earlier) if other in names]
+            for name in filter(self._is_harnessed, names)
+            for stage, earlier in _EARLIER_STAGES.items()
+            if stage in name
+        }
+
+    def described(self, samples: Sequence[Sample]) -> list[Details]:
+        return list(self._details.values())
 
     def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         if LISTING in names:
             if outcome.of("failure") or not outcome.finished.ok:
                 return [outcome.missing(LISTING)]
-            found = (name for event in outcome.of("benchmark") for name in event["names"])
-            return [Sample(outcome.point, name, error="only listed", skipped=True) for name in found]
+            return [
+                Sample(
+                    outcome.point, name, error="only listed", skipped=True, listing="" if later else event["details"]
+                )
+                for event in outcome.of("benchmark")
+                for later, name in enumerate(event["names"])
+            ]
         outcome = _with_deadline(outcome)
         values = {event["name"]: event for event in outcome.of("value")}
         reported = {event["name"] for event in (*outcome.of("failure"), *outcome.of("skip"))}
@@ -143,6 +176,8 @@ class AsvSuite(Workload):
     def only_listed(self, samples: Sequence[Sample]) -> list[str]:
         if self.benchmarks or not all(sample.skipped for sample in samples):
             return []
+        for details in (json.loads(sample.listing) for sample in samples if sample.listing):
+            self._details.setdefault(details["name"], details)
         own: dict[str, list[str]] = {}
         for name in dict.fromkeys(sample.benchmark for sample in samples):
             own.setdefault(name.partition("(")[0], []).append(name)
@@ -159,7 +194,7 @@ class AsvSuite(Workload):
         return Selection(names, (f"Left out, since both ends skip them: {some(skipped, 5)}.",) if skipped else ())
 
     def is_steady(self, benchmark: str) -> bool:
-        return bool(re.match("time(?!raw)", method_of(benchmark)))
+        return bool(re.match(".*_run$" if self._is_harnessed(benchmark) else "time(?!raw)", method_of(benchmark)))
 
     def explainable(self, names: Sequence[str]) -> dict[str, str]:
         if len(names) > 1:

@@ -1,6 +1,6 @@
-"""The suites in `benchmarks/`. They are an asv suite too, but one whose harness we know and can share work in."""
+"""The suites in `benchmarks/`. They are an asv suite too, but one that needs no listing and has tiers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,8 @@ from bisect_perf.model import Point
 from bisect_perf.profiles import profile
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads import catalogue
-from bisect_perf.workloads.asv_suite import AsvSuite, method_of
+from bisect_perf.workloads.asv_suite import AsvSuite
 from bisect_perf.workloads.protocol import Staged, WorkloadSpec, matching
-
-_EARLIER_STAGES = {"_compile(": ["_lower("], "_run(": ["_lower(", "_compile("]}
 
 
 class Builtin(AsvSuite):
@@ -24,7 +22,8 @@ class Builtin(AsvSuite):
         if not spec.package or not (names := catalogue.in_tier(described, spec.package, tier)):
             subject = f"{spec.package} has no built-in benchmarks" if spec.package else "Nothing says what to measure"
             raise InputError(f"{subject}.", "Give a reproducer with --script, --stmt or --suite.")
-        self._details, self._tier = {details["name"]: details for details in described}, spec.tier
+        self._details = {details["name"]: details for details in catalogue.of_package(described, spec.package)}
+        self._tier = spec.tier
         self.identity, self.requirements = catalogue.suites_digest(), tuple(profile(spec.package).requires)
         self.benchmarks = matching(names, spec.bench)
         self._package, self.preload = spec.package, tuple(profile(spec.package).preload)
@@ -37,33 +36,11 @@ class Builtin(AsvSuite):
         request = {"action": "builtin", "entry": str(catalogue.FOLDER), "names": names, "lasting": str(lasting)}
         return Staged(request, scratch, catalogue.FOLDER.parent)
 
-    def processes(self, names: Sequence[str]) -> list[list[str]]:
-        """A module's measures share a process, in the suite's order, unless they need one of their own."""
-        groups: dict[str, list[tuple[str, str, int, str]]] = {}
-        for name in names:
-            method, _, size = name.partition("(")
-            details = self._details[method]
-            group = name if details.get("isolated") else method.partition(".")[0]
-            groups.setdefault(group, []).append((method.rpartition(".")[0], size, details.get("order", 0), name))
-        return [[entry[-1] for entry in sorted(group)] for group in groups.values()]
-
     def can_fork(self, points: Sequence[Point], names: Sequence[str]) -> bool:
         """An isolated measure, such as an import or a peak of memory, covers what a parent would have done for it."""
         own = all(point.revision and point.revision.package == self._package for point in points)
         isolated = any(self._details[name.partition("(")[0]].get("isolated") for name in names)
         return own and bool(self.preload) and not isolated
-
-    def co_measured(self, names: Sequence[str]) -> Mapping[str, Sequence[str]]:
-        """A program must be compiled before it runs, and lowered before that, so those times come free."""
-        return {
-            name: [other for other in (name.replace(stage, each) for each in earlier) if other in names]
-            for name in names
-            for stage, earlier in _EARLIER_STAGES.items()
-            if stage in name
-        }
-
-    def is_steady(self, benchmark: str) -> bool:
-        return method_of(benchmark).endswith("_run")
 
     def choosing(self, benchmark: str) -> dict[str, Any]:
         return {**super().choosing(benchmark), "tier": self._tier or "full"}

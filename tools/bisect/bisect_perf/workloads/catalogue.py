@@ -1,13 +1,16 @@
-"""The built-in benchmarks, and which of them a tier selects."""
+"""Benchmarks as asv describes them, the built-in ones, and which of those a tier selects."""
 
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-from bisect_perf.model import Tier, digest
+from bisect_perf.model import Sample, Tier, digest
+from bisect_perf.probe.suite import names_of
 from bisect_perf.profiles import SHIPPED, profile
 from bisect_perf.system.cache import Cache
 
@@ -22,8 +25,48 @@ def suites_digest() -> str:
 
 
 def full_names(details: Details) -> list[str]:
-    """Built-in benchmarks have one parameter: the size."""
-    return [f"{details['name']}({size})" for size in details["params"][0]]
+    return names_of(details["name"], details["params"])
+
+
+def uses_harness(details: Details) -> bool:
+    return {"order", "isolated", "quick"} <= details.keys()
+
+
+def _as_identifier(text: str) -> str:
+    """asv puts a name into addresses and pages as it is. A digest keeps apart the texts that would become alike."""
+    word = re.sub(r"\W+", "_", text, flags=re.ASCII).strip("_")
+    return word if text in (word, word.replace("_", " ")) else f"{word[:40]}_{digest(text)[:6]}"
+
+
+def of_reproducer(sample: Sample, stem: str, title: str, version: str, witness: bool = False) -> Details:
+    """One measure of a script or a statement, as a benchmark that asv can publish. `stem` tells reproducers apart."""
+    measure = sample.benchmark.partition(": ")[2]
+    return {
+        "name": f"{_as_identifier(stem)}.track_{_as_identifier(measure)}",
+        "type": "track",
+        "unit": sample.unit,
+        "params": [],
+        "param_names": [],
+        "version": version,
+        "code": "",
+        "reproducer": {
+            "benchmark": sample.benchmark,
+            "title": f"{title}: {measure}",
+            "higher_is_better": sample.higher_is_better,
+            "witness": witness,
+        },
+    }
+
+
+def measured_names(details: Details) -> dict[str, str]:
+    """Maps the names that a benchmark's samples have to those that asv gives them."""
+    if reproducer := details.get("reproducer"):
+        return {reproducer["benchmark"]: details["name"]}
+    return {name: name for name in full_names(details)}
+
+
+def is_witness(details: Details) -> bool:
+    return bool(details.get("reproducer", {}).get("witness"))
 
 
 def describe(store: Cache) -> list[Details]:
@@ -34,6 +77,11 @@ def describe(store: Cache) -> list[Details]:
     found: list[Details] = json.loads(subprocess.check_output([sys.executable, "-P", "-B", "-c", code, FOLDER]))
     store.remember("catalogues", suites_digest(), found)
     return found
+
+
+def holds_builtin(suite: Path, package: str) -> bool:
+    """Whether a folder of benchmarks has the package's built-in ones, as a clone of this project does."""
+    return any((suite / f"{name.partition('.')[0]}.py").is_file() for name in profile(package).core)
 
 
 def of_package(catalogue: Iterable[Details], package: str) -> list[Details]:

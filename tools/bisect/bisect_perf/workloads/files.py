@@ -17,6 +17,8 @@ _HASHED_BYTES = 2**24
 """A larger file is known by its size and its time of change, since hashing it would delay every command."""
 _COPIED_BYTES = 2**23
 """Copying this much for each process takes a few milliseconds."""
+RECORDED = (".asv", "envs", "findings", "results", "site")
+"""The folders that tracking writes. They may lie beside a reproducer, in which their names are common words."""
 _IMPORT = re.compile(r"(?:^|;)[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+))", re.MULTILINE)
 
 

@@ -10,6 +10,7 @@ from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
 from bisect_perf.model import Metric, Point, Sample, Tier
 from bisect_perf.system.cache import Cache
+from bisect_perf.workloads.catalogue import Details
 from bisect_perf.workloads.files import Files
 from bisect_perf.workloads.outcome import Outcome
 
@@ -110,6 +111,10 @@ class Workload(Protocol):
 
     def explainable(self, names: Sequence[str]) -> dict[str, str]:
         """The benchmarks that `explain` may take, best first, by labels that another reproducer may share."""
+        ...
+
+    def described(self, samples: Sequence[Sample]) -> list[Details]:
+        """Its benchmarks, for a sweep to record. `samples` hold a value of each, unless it knows them without."""
         ...
 
     def processes(self, names: Sequence[str]) -> list[list[str]]:

@@ -10,7 +10,16 @@ from bisect_perf.errors import InputError
 from bisect_perf.model import Point, Sample, digest
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import printable, some
-from bisect_perf.workloads.files import Files, beside, fingerprints, known_requirements, used_by, variables_named
+from bisect_perf.workloads import catalogue
+from bisect_perf.workloads.files import (
+    RECORDED,
+    Files,
+    beside,
+    fingerprints,
+    known_requirements,
+    used_by,
+    variables_named,
+)
 from bisect_perf.workloads.idle import refuse_if_idle
 from bisect_perf.workloads.outcome import LISTING, Outcome
 from bisect_perf.workloads.printed import MAX_OUTPUT, read_times, runs_forever
@@ -60,7 +69,10 @@ class Script(Workload):
         paths = beside(path.parent) | brought
         mentions = "".join(f"\n'{value}'" for value in named if not value.is_absolute())
         used, text = used_by(self.source.text + mentions, paths)
-        contents = fingerprints([*(paths[name] for name in used), *filter(os.path.isfile, named)])
+        # What a process really reads in a recorded folder is still noted with its samples.
+        inputs = (paths[name] for name in used if name not in RECORDED)
+        contents = fingerprints([*inputs, *filter(os.path.isfile, named)])
+        self._typed = tuple(spec.arguments)
         self.identity = digest(path.name, self.source.text, self._arguments, contents, variables_named(text))
         self.files = Files(paths, tuple({path.name, *used}), path.parent)
         self.requirements = (*self.source.requirements, *known_requirements(text))
@@ -156,6 +168,11 @@ class Script(Workload):
         if printed.foreign and all(sample.point != good for sample in samples):
             return f"`{printed.line}` is passed over, since a package prints it and {good} does not."
         return ""
+
+    def described(self, samples: Sequence[Sample]) -> list[catalogue.Details]:
+        stem, title = " ".join([Path(self.entry).stem, *self._typed]), " ".join([self.entry, *self._typed])
+        witness = self._name(_PROCESS_WALL)
+        return [catalogue.of_reproducer(s, stem, title, self.identity, s.benchmark == witness) for s in samples]
 
     def co_measured(self, names: Sequence[str]) -> Mapping[str, Sequence[str]]:
         return {name: [other for other in names if other != name] for name in names}

@@ -8,7 +8,16 @@ from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
 from bisect_perf.model import Sample, digest
 from bisect_perf.system.cache import Cache
-from bisect_perf.workloads.files import Files, beside, fingerprints, known_requirements, used_by, variables_named
+from bisect_perf.workloads import catalogue
+from bisect_perf.workloads.files import (
+    RECORDED,
+    Files,
+    beside,
+    fingerprints,
+    known_requirements,
+    used_by,
+    variables_named,
+)
 from bisect_perf.workloads.outcome import LISTING, Outcome
 from bisect_perf.workloads.protocol import Selection, Staged, Workload, WorkloadSpec, matching
 
@@ -30,7 +39,7 @@ class Statement(Workload):
         paths = beside(Path.cwd())
         used, text = used_by(f"{self._setup}\n{self._stmt}", paths)
         self._collects = spec.metric == "memory"  # With the collector off, garbage would count toward the peak.
-        contents = fingerprints(paths[name] for name in used)
+        contents = fingerprints(paths[name] for name in used if name not in RECORDED)
         self.identity = digest(self._stmt, self._setup, contents, variables_named(text), self._collects)
         self.files, self.requirements = Files(paths, tuple(used), Path.cwd()), known_requirements(text)
 
@@ -56,6 +65,10 @@ class Statement(Workload):
     def select(self, samples: Sequence[Sample]) -> Selection:
         chosen = [_MEMORY] if self._metric == "memory" else [_FIRST, _STEADY]
         return Selection(matching(chosen, self._pattern))
+
+    def described(self, samples: Sequence[Sample]) -> list[catalogue.Details]:
+        stem = f"stmt_{digest(self._stmt, self._setup)[:6]}"
+        return [catalogue.of_reproducer(sample, stem, self._stmt, self.identity) for sample in samples]
 
     def is_steady(self, benchmark: str) -> bool:
         return benchmark == _STEADY

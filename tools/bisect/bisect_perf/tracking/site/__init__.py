@@ -1,4 +1,5 @@
-"""The static site: asv's pages for each package, under one front page.
+"""The static site: three pages that each answer a question, and charts and asv's pages for each history.
 
-A folder of results enters, and a folder of pages that need no network leaves. It may import what `tracking` may.
+A folder of results and findings enters, and a folder of pages that need no network leaves. It may import what
+`tracking` may.
 """

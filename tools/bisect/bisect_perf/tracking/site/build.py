@@ -14,34 +14,36 @@ from bisect_perf.errors import InputError
 from bisect_perf.profiles import profile
 from bisect_perf.report.progress import Progress
 from bisect_perf.tracking.asv_repo import PREFIX, Releases
+from bisect_perf.tracking.configs import config_of
 from bisect_perf.tracking.lock_table import LockTable
-from bisect_perf.tracking.records import Record, read_records
+from bisect_perf.tracking.recorded import Recorded, histories, read_recorded
 from bisect_perf.tracking.results import results_folder
-from bisect_perf.tracking.site import publishers  # noqa: F401  (asv finds them among the subclasses of its own)
-from bisect_perf.tracking.site.front import write_front_page
+from bisect_perf.tracking.site.pages import write_pages
+from bisect_perf.tracking.site.publishers import graph_by_machine
 from bisect_perf.tracking.table import tabulate, to_csv
 
 _MARK, _FORMAT = ".bisect-perf-site", 1
 
 
-def _recorded(root: Path) -> dict[str, list[Record]]:
-    packages = sorted(path.parent.name for path in root.glob("results/*/benchmarks.json"))
-    found = {name: list(read_records(results_folder(root, name), LockTable(root, name))) for name in packages}
-    if not any(found.values()):
+def _recorded(root: Path) -> list[Recorded]:
+    found = [recorded for name in histories(root) if (recorded := read_recorded(root, name)).records]
+    if not found:
         raise InputError(f"{root / 'results'} holds no results.", "Run `bisect-perf sweep PACKAGE`, or give --root.")
-    return {name: records for name, records in found.items() if records}
+    return found
 
 
-def _publish(root: Path, package: str, folder: Path) -> None:
-    """Do what `asv publish --no-pull` does, with the package's config if `root` has one."""
+def _publish(root: Path, table: LockTable, folder: Path) -> None:
+    """Do what `asv publish --no-pull` does, with the history's config if `root` has one."""
+    package = table.package
+    graph_by_machine()
     try:
         with chdir(root), redirect_stdout(StringIO()):
-            configs = (Config.load(str(path)) for path in sorted(Path().glob("asv*.conf.json")))
-            conf = next((conf for conf in configs if conf.repo == PREFIX + package), None) or Config.from_json(
-                {"project": package, "project_url": profile(package).repository or "#", "repo": PREFIX + package}
-            )
+            path = config_of(Path(), table)
+            default = {"project": package, "project_url": profile(package).repository or "#", "repo": "."}
+            conf = Config.load(str(path)) if path else Config.from_json(default)
+            conf.repo, conf.branches = PREFIX + table.name, [None]
             conf.dvcs = Releases.dvcs
-            conf.results_dir, conf.html_dir = str(results_folder(Path(), package)), str(folder)
+            conf.results_dir, conf.html_dir = str(results_folder(Path(), table.name)), str(folder)
             Publish.run(conf, pull=False)
     except UserError as error:
         raise InputError(f"asv cannot publish {package}: {error}", "Restore that file from git.") from None
@@ -55,12 +57,12 @@ def build_site(root: Path, out: Path, progress: Progress) -> Path:
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out, prefix=".staging-") as name:
         staging = Path(name).resolve()
-        for package, records in recorded.items():
-            progress.stage(f"publishing {package}")
-            _publish(root, package, staging / package)
-            (staging / package / "history.csv").write_text(to_csv(tabulate(records)), "utf-8")
-        progress.stage("drawing the front page")
-        write_front_page(root, recorded, staging)
+        for each in recorded:
+            progress.stage(f"publishing {each.table.name}")
+            _publish(root, each.table, staging / each.table.name)
+            (staging / each.table.name / "history.csv").write_text(to_csv(tabulate(each.records)), "utf-8")
+        progress.stage("drawing the pages")
+        write_pages(root, recorded, staging)
         (out / _MARK).write_text(f"{_FORMAT}\n")
         for path in list(staging.iterdir()):
             if (out / path.name).is_dir():

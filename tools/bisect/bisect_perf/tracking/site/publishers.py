@@ -1,23 +1,41 @@
 """What `asv publish` does in addition once the plugin is loaded."""
 
+import json
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+from asv.commands.publish import Publish
+from asv.graph import Graph
 from asv.plugins.regressions import Regressions, _GraphDataFilter
 from asv.publishing import OutputPublisher
 
 from bisect_perf.tracking.asv_repo import Releases
-from bisect_perf.tracking.lock_table import release_hash
-from bisect_perf.tracking.records import by_series, clear_steps, read_records
+from bisect_perf.tracking.recorded import Recorded, read_recorded
+from bisect_perf.tracking.results import ENVIRONMENT
 
 _HERE = Path(__file__).parent
 # asv's graph reads the range to highlight from its address with the first pattern. Versions need the second.
 _HASH_RANGE, _VERSION_RANGE = "([a-z0-9]+)-([a-z0-9]+)", "([^-]+)-([^-]+)"
 _REMOTE = re.compile(r'(src|href)="https://[^"]*/([\w.-]+)" integrity="[^"]*" crossorigin="[^"]*"')
+
+
+_all_results = Publish.iter_results
+
+
+def graph_by_machine() -> None:
+    """asv gives each detail of a machine its own selector, so choosing another machine would select no graph."""
+
+    def iter_results(*arguments: Any) -> Iterator[Any]:
+        for results in _all_results(*arguments):
+            for name in results.params.keys() - {"machine"} if results.env_name == ENVIRONMENT else ():
+                del results.params[name]
+            yield results
+
+    Publish.iter_results = staticmethod(iter_results)
 
 
 def _edit(path: Path, change: Callable[[str], str]) -> None:
@@ -52,7 +70,7 @@ class Offline(OutputPublisher):  # type: ignore[misc]
 
 
 class ReleasePages(OutputPublisher):  # type: ignore[misc]
-    """Shows versions in place of hashes, and leaves out the benchmarks that have no value to plot."""
+    """Shows versions in place of hashes, and leaves out what has no value to plot or would mislead."""
 
     name, order = "release-pages", -1
 
@@ -68,8 +86,16 @@ class ReleasePages(OutputPublisher):  # type: ignore[misc]
         _edit(folder / "graphdisplay.js", lambda code: code.replace(_HASH_RANGE, _VERSION_RANGE))
 
 
+def _redraw_thumbnails(folder: Path, recorded: Recorded, revision: dict[str, int]) -> None:
+    """asv averages whatever sizes and machines a release has, which makes steps of its own. One series cannot."""
+    shown = sorted(recorded.series, key=lambda series: (series.paired, len(series.levels)))
+    for name, series in {series.details["name"]: series for series in shown}.items():
+        points = [[revision[key], value] for key, value in series.values.items() if key in revision]
+        (folder / f"{Graph.get_file_path({'summary': ''}, name)}.json").write_text(json.dumps(points))
+
+
 class ReleaseSteps(OutputPublisher):  # type: ignore[misc]
-    """Rewrites the regressions list of a package's releases with the steps that stand clear of noise.
+    """Rewrites the regressions list with the confirmed steps, or the leads where there are no pairs.
 
     asv's own list drops a regression once it is repaired, but people still run the releases that have it.
     """
@@ -80,8 +106,9 @@ class ReleaseSteps(OutputPublisher):  # type: ignore[misc]
     def publish(cls, conf: Any, repo: Any, benchmarks: Any, graphs: Any, revisions: Any) -> None:
         if not isinstance(repo, Releases) or not revisions:
             return
-        series = by_series(read_records(Path(conf.results_dir), repo.table))
-        revision = {version: revisions.get(release_hash(repo.package, version)) for version in repo.table.versions}
+        table, recorded = repo.table, read_recorded(Path.cwd(), repo.table.name, Path(conf.results_dir))
+        revision = {key: revisions[table.hash(key)] for key in table.versions if table.hash(key) in revisions}
+        _redraw_thumbnails(Path(conf.html_dir), recorded, revision)
         hashes = {number: hash for hash, number in revisions.items()}
         configured, regressions = _GraphDataFilter(conf, repo, revisions), []
         varying = [key for key, values in graphs.get_params().items() if len(values) > 1]
@@ -91,16 +118,18 @@ class ReleaseSteps(OutputPublisher):  # type: ignore[misc]
             details = benchmarks[graph.benchmark_name]
             for position, name, _, threshold in configured.get_graph_data(graph, details):
                 start = configured._get_start_revision(graph, details, name)
-                records = series.get((graph.params["machine"], name), [])
-                records = [r for r in records if (at := revision[r.version]) in graph.data_points and at >= start]
-                jumps = []
-                for step in (step for step in clear_steps(records) if step.ratio > 1 + threshold):
-                    old, new = revision[step.before.version], revision[step.after.version]
-                    adjacent = len(repo.get_hashes_from_range(repo.get_range_spec(hashes[old], hashes[new]))) == 1
-                    jumps.append((None if adjacent else old, new, step.before.value, step.after.value))
-                if jumps:
-                    shown = {key: graph.params[key] for key in varying if key in graph.params}
-                    last, best = records[-1].value, min(record.value for record in records)
-                    regressions.append([name, f"{graph.path}.json", shown, position, last, best, jumps])
+                for series in (series for series in recorded.series if series.name == name):
+                    jumps = []
+                    for link in (link for link in series.links if link.machine == graph.params["machine"]):
+                        old, new = revision.get(link.before, -1), revision.get(link.after, -1)
+                        is_step = link.confirmed if series.paired else link.lead
+                        is_shown = old >= start and {old, new} <= graph.data_points.keys()
+                        if is_step and is_shown and link.estimate.ratio > 1 + threshold:
+                            values = series.values[link.before], series.values[link.after]
+                            jumps.append((None if new == old + 1 else old, new, *values))
+                    if jumps:
+                        shown = {key: graph.params[key] for key in varying if key in graph.params}
+                        last, best = series.values[series.latest], series.values[series.best]
+                        regressions.append([name, f"{graph.path}.json", shown, position, last, best, jumps])
         Regressions._save(conf, {"regressions": regressions})
         Regressions._save_feed(conf, benchmarks, regressions, revisions, hashes)

@@ -14,9 +14,13 @@ $(function () {
         if (Object.hasOwn(tags(), $(event.currentTarget).attr("href").slice(1))) event.preventDefault();
     });
 
-    // The list holds repaired steps too, so it gives the value right after each.
-    new MutationObserver(() => $("#regressions-body th:contains('Best after')").text("After")).observe(
-        document.getElementById("regressions-body"),
-        { childList: true },
-    );
+    // The benchmark list finds steps of its own in unpaired values, and so shows some that never happened.
+    $("#nav-li-summarylist").remove();
+
+    // The regressions hold repaired steps too, so each gives the value right after it. Grouping them would divide the
+    // latest value by the best, which is the size of no step.
+    new MutationObserver(() => {
+        $("#regressions-body th:contains('Best after')").text("After");
+        $("#regressions-body button:contains('Group regressions')").remove();
+    }).observe(document.getElementById("regressions-body"), { childList: true });
 });

@@ -1,6 +1,7 @@
-"""The front page's charts as SVG files: a line for each step, and bars for each package that asks for them."""
+"""The bar chart that a package may ask for, with its sizes side by side, as an SVG file."""
 
 import tomllib
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -15,9 +16,9 @@ from pydantic import BaseModel, ValidationError
 from bisect_perf.errors import InputError
 from bisect_perf.profiles import SHIPPED
 from bisect_perf.report.phrases import quantity
-from bisect_perf.tracking.records import Record, RecordedStep
+from bisect_perf.tracking.records import Record
 
-_INK, _SLOWER, _FASTER = "#33415c", "#c2410c", "#15803d"
+_INK = "#33415c"
 _STYLE: Any = {"font.size": 9, "text.parse_math": False, "svg.hashsalt": "bisect-perf", "axes.edgecolor": "#94a3b8"}
 
 
@@ -59,35 +60,21 @@ def _whisker(axes: Axes, x: float, record: Record) -> None:
         axes.plot([x, x], [record.minimum, record.maximum], color=_INK, linewidth=1)
 
 
-@matplotlib.rc_context(_STYLE)
-def plot_step(step: RecordedStep, series: Sequence[Record], path: Path) -> None:
-    """Draw a series by release, with its step in colour. The line is dotted where the lock moved."""
-    figure = Figure((5.4, 2.5), layout="constrained")
-    axes = figure.subplots()
-    _log_axis(axes, series)
-    for x, record in enumerate(series):
-        if x:
-            ours = record == step.after
-            axes.plot(
-                [x - 1, x],
-                [series[x - 1].value, record.value],
-                ":" if record.lock_moved else "-",
-                color=(_SLOWER if step.slower else _FASTER) if ours else _INK,
-                linewidth=2.5 if ours else 1,
-            )
-        _whisker(axes, x, record)
-        axes.plot(x, record.value, "o", color=_INK, markersize=4, mfc=_INK if record.built_from == "wheel" else "white")
-    every = -(-len(series) // 24)
-    labelled = range(series.index(step.after) % every, len(series), every)
-    axes.set_xticks(labelled, [series[x].version for x in labelled], rotation=50, ha="right", rotation_mode="anchor")
-    figure.savefig(path, metadata={"Date": None, "Creator": None})
+def charted(chart: Chart, records: Sequence[Record]) -> list[Record]:
+    """The records of releases that were measured at several sizes, from the machine with the most samples of them."""
+    by_machine: dict[str, list[Record]] = defaultdict(list)
+    own = [record for record in records if record.benchmark in chart.panels.values()]
+    for record in own:
+        if len({r.size for r in own if (r.machine, r.version) == (record.machine, record.version)}) > 1:
+            by_machine[record.machine].append(record)
+    return max(by_machine.values(), key=lambda each: sum(record.samples for record in each), default=[])
 
 
 @matplotlib.rc_context(_STYLE)
 def plot_bars(chart: Chart, records: Sequence[Record], path: Path) -> None:
     """Draw a panel for each benchmark, with a group for each size, and a bar for each release."""
     versions = list(dict.fromkeys(record.version for record in records))
-    sizes = list(dict.fromkeys(record.size for record in records))
+    sizes = sorted({record.size for record in records}, key=lambda size: (len(size), size))
     colours = matplotlib.colormaps["viridis"].resampled(len(versions) + 1)
     figure, width = Figure((11.2, 3.1), layout="constrained"), 0.84 / len(versions)
     panels = figure.subplots(1, len(chart.panels), squeeze=False)[0]

@@ -1,0 +1,188 @@
+"""Sweeps of any package by any reproducer, the findings that they store, and `init`."""
+
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from histories import NAME, costs, find, record
+from projects import Project
+
+
+@pytest.fixture
+def sweep(run, project):
+    def sweep(*arguments, package="demo", script=("--script", "cost.py")):
+        outcome = run("sweep", package, "--machine", "box", "--rounds", 1, "--json", "-", *script, *arguments)
+        assert outcome.status == 0, outcome.err
+        return json.loads(outcome.out) | {"err": outcome.err}
+
+    return sweep
+
+
+@pytest.fixture
+def dip(project, index):
+    """The commits that make 1.1 slower and that repair it in 1.3."""
+    project.release("1.0", index)
+    project.commit()
+    slow = project.commit("Slow down", files={"demo/work.py": "FACTOR = 4  # private words\n"})
+    project.release("1.1", index)
+    project.release("1.2", index)
+    fast = project.commit("Mend it", files={"demo/work.py": "FACTOR = 1\n"})
+    project.release("1.3", index)
+    return slow, fast
+
+
+def steps(report):
+    return [(step["before"], step["after"], round(step["ratio"], 2)) for step in report["steps"]]
+
+
+def asv(*arguments):
+    done = subprocess.run([sys.executable, "-m", "asv", *arguments], capture_output=True, text=True, input="")
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_a_slowdown_that_came_and_went_is_two_steps_with_their_causes(run, sweep, project, dip):
+    asked = ("1.0..1.3", "--bisect", "--no-explain", "--root", "kept")
+
+    from_wheels = sweep(*asked)
+    assert steps(from_wheels) == [("1.0", "1.1", 4), ("1.2", "1.3", 0.25)]
+    assert all(step["interval"][0] <= step["ratio"] and step["moved"] == "package" for step in from_wheels["steps"])
+    assert {(f["first_bad_release"], f["commit"]) for f in from_wheels["findings"]} == {("1.1", None), ("1.3", None)}
+    assert all("demo/work.py" in finding["files"] for finding in from_wheels["findings"])
+    assert run("findings", "demo-1.1", "--accept", "It is worth it.", "--root", "kept").status == 0
+
+    found = {finding["commit"]: finding for finding in sweep(*asked, "--repo", project.folder)["findings"]}
+    assert sorted(found) == sorted(dip) and len(list(Path("kept/findings/demo").iterdir())) == 2
+    slowdown = found[dip[0]]
+    assert slowdown["repair"] == {"release": "1.3", "finding": found[dip[1]]["id"]}
+    assert slowdown["accepted"] == "It is worth it."
+    stored = "".join(path.read_text() for path in Path("kept").rglob("*.json*"))
+    assert "private words" not in stored and str(project.folder.parent) not in stored
+
+    again = sweep(*asked, "--repo", project.folder)
+    assert (again["measured"], steps(again), "search 1" in again["err"]) == ([], steps(from_wheels), False)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir("kept")
+        assert run(*shlex.split(slowdown["command"])[1:], "--repo", project.folder).commits == [dip[0]]
+        assert "1.1" in asv("show", "1.1")
+        asv("publish")
+        assert run("site").status == 0
+        assert "Slow down" in Path("site/index.html").read_text()
+
+
+def test_a_second_sweep_measures_only_what_is_new_even_on_another_host(sweep, dip):
+    assert sweep("1.0..1.2")["measured"] == ["1.0", "1.1", "1.2"]
+    later = sweep("1.3", "--machine", "other")
+    assert (later["measured"], steps(later)) == (["1.2", "1.3"], [("1.2", "1.3", 0.25)])
+    assert len(steps(sweep("--rounds", 0))) == 2
+
+
+def test_an_edited_reproducer_retires_its_results(sweep, dip):
+    assert steps(sweep("1.0,1.1"))
+    Path("cost.py").write_text("import demo\nprint('took 1.5 s')\n")
+    again = sweep("1.0,1.1")
+    assert (again["measured"], steps(again), "changed since" in again["err"]) == (["1.0", "1.1"], [], True)
+
+
+def test_a_step_in_a_dependency_is_marked_and_blamed_on_it(sweep, project, index):
+    index.publish("dep", "1.0", "FACTOR = 1")
+    index.publish("dep", "2.0", "FACTOR = 3\ndef new(): pass", day="2024-03-01")
+    project.requires = ["dep"]
+    project.commit(files={"demo/uses.py": "from dep import FACTOR\n"})
+    project.release("1.0", index, day="2024-02-01")
+    project.commit(files={"demo/needs.py": "from dep import new\n"})
+    project.release("1.1", index, day="2024-03-02")
+
+    report = sweep("1.0..", "--bisect", "--no-explain")
+
+    ((step,), (finding,)) = report["steps"], report["findings"]
+    assert (step["moved"], step["pins"]) == ("both", [{"package": "dep", "before": "1.0", "after": "2.0"}])
+    assert (finding["kind"], finding["package"]) == ("dependency", "dep")
+
+
+def test_a_release_that_fails_quickly_is_no_speed_up(sweep, project, index):
+    Path("cost.py").write_text(
+        "import demo, traceback\n"
+        "try:\n    cost = demo.work.cost()\nexcept Exception:\n    traceback.print_exc()\n    cost = 0.1\n"
+        "print(f'took {cost} s')\n"
+    )
+    for version, body in (("1.0", "return 2.0"), ("1.1", "raise RuntimeError('broken')"), ("1.2", "return 2.0")):
+        project.commit(files={"demo/work.py": f"def cost():\n    {body}\n"})
+        project.release(version, index)
+    report = sweep("1.0..")
+    assert (steps(report), [what.split()[0] for what in report["problems"]][:1]) == ([], ["1.1"])
+    assert {(pair["before"], pair["after"]) for pair in report["pairs"]} == {("1.0", "1.2")}
+
+
+def test_a_spent_budget_is_said_and_the_same_command_goes_on(run, sweep, dip):
+    assert "budget ran out" in run("sweep", "demo", "1.0,1.1", "--script", "cost.py", "--budget", "0s").out
+    assert steps(sweep("1.0,1.1")) == [("1.0", "1.1", 4)]
+
+
+def test_a_branch_is_followed_commit_by_commit(run, sweep, project):
+    first, slow, last = project.commit(), project.commit("Slow down", factor=3), project.commit()
+    report = sweep(f"{first}..main", "--bisect", "--no-explain", package=project.folder)
+    assert (report["branch"], steps(report)) == ("main", [(first, slow, 3)])
+    assert [finding["commit"] for finding in report["findings"]] == [slow]
+
+    newest = project.commit()
+    assert sweep("main", package=project.folder)["measured"] == [last, newest]
+    assert run("site").status == 0
+
+    project.git("reset", "--hard", first)
+    project.commit("Another")
+    outcome = run("sweep", project.folder, "main", "--script", "cost.py")
+    assert (outcome.status, "has been rewritten" in outcome.err) == (2, True)
+
+
+def test_a_finding_is_accepted_with_a_reason_and_reopened(run):
+    assert "no findings" in run("findings").out
+    record({NAME: costs(1, 9, 3)}, paired=True)
+    find("ab" * 20, "1.0", "1.1", 3)
+    find("ac" * 20, "1.0", "1.1", 3)
+    find("d" * 40, "1.1", "1.2", 1 / 3)
+    refusals = {("a", "x"): "several", ("ab", " "): "needs a reason", ("d", "x"): "speed-up", ("e", "x"): "No finding"}
+    for (name, reason), message in refusals.items():
+        outcome = run("findings", name, "--accept", reason)
+        assert (outcome.status, message in outcome.err) == (2, True), outcome.err
+    assert "accepted: [red]it is right" in run("findings", "ab", "--accept", "[red]it is right").out
+    assert run("findings").out.index("acacac") < run("findings").out.index("ababab")
+    assert "ababababa, open" in run("findings", "ab", "--reopen").out
+
+
+def test_from_init_to_a_site_in_three_commands(run, project, monkeypatch):
+    project.commit()
+    monkeypatch.chdir(project.folder)
+    printed = run("init").out
+    commands = [shlex.split(line)[1:] for line in printed.splitlines() if line.startswith("  bisect-perf")]
+    assert len(commands) == 2
+
+    # The example is given a cost that is declared, so that the test times nothing.
+    example = Path("benchmarks/example.py")
+    example.write_text(
+        edited := example.read_text().replace("timeraw_", "track_").replace('return "import demo"', "return 1")
+    )
+    assert run(*commands[0], "--rounds", 1).status == run(*commands[1]).status == 0
+    assert "example" in Path("site/demo@main/charts.html").read_text()
+
+    assert "Wrote" not in run("init").out and example.read_text() == edited
+    asv("run", "main^!", "--quick")
+    asv("publish")
+
+
+def test_init_leaves_a_projects_own_asv_setup_alone(run, index, tmp_path, monkeypatch):
+    assert run("init").status == 2
+    own = {"asv.conf.json": '{"version": 1}', "benchmarks/__init__.py": "", "benchmarks/example.py": "# ours"}
+    (project := Project(tmp_path / "other")).requires = ["jax>=0.4"]
+    project.commit(files=own)
+    monkeypatch.chdir(project.folder)
+
+    assert "--root bisect-perf" in run("init").out
+
+    assert project.git("status", "--short").split() == ["??", ".github/", "??", "bisect-perf/"]
+    assert "class Layer(Jitted)" in Path("bisect-perf/benchmarks/example.py").read_text()

@@ -1,0 +1,137 @@
+import json
+import random
+import re
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+from bisect_perf.errors import InputError
+from bisect_perf.tracking.findings import Repair, repair_of
+from bisect_perf.tracking.recorded import read_recorded
+from bisect_perf.tracking.rounds import Taken, groups
+from bisect_perf.tracking.series import pattern_of
+from histories import NAME, costs, find, record
+
+
+def steps(series):
+    return [(link.after, round(link.estimate.ratio, 2)) for link in series.links if link.confirmed]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_planned_groups_give_every_couple_its_rounds_and_no_more(seed):
+    coin = random.Random(seed)
+    keys, rounds, most = [str(key) for key in range(coin.randint(1, 14))], coin.randint(1, 4), coin.randint(2, 5)
+    ratios = {couple: coin.randint(0, 5) for couple in pairwise(keys)}
+    samples = {key: coin.randint(0, 5) for key in keys}
+    wanted = {couple: max(rounds, count) for couple, count in ratios.items()}
+
+    while group := next(groups({NAME: Taken(ratios, samples)}, rounds, most), None):
+        assert len(group.keys) <= most
+        for couple in pairwise(group.keys):
+            ratios[couple] += 1
+        for key in group.keys:
+            samples[key] += 1
+
+    assert ratios == wanted
+    assert min(samples.values()) >= rounds
+
+
+def test_a_history_survives_a_change_of_host():
+    record({NAME: costs(1, 3, 3)}, machine="old", paired=True)
+    (series,) = record({NAME: costs(0, 0, 30, 30, 15)}, machine="slow", paired=True).series
+    assert steps(series) == [("1.1", 3), ("2.0", 0.5)]
+    assert series.between("1.0", "2.0").ratio == pytest.approx(1.5)
+    assert [link.machine for link in series.links] == ["old", "old", "slow", "slow"]
+    assert [[*map(str, link.moves)] for link in series.links] == [[], [], [], ["dep 1 → 2"]]
+
+
+def test_stretches_that_no_pair_joins_are_not_compared():
+    record({NAME: costs(1, 1)}, machine="old", paired=True)
+    (series,) = record({NAME: costs(0, 0, 30, 30)}, machine="slow", paired=True).series
+    assert series.between("1.0", "1.3") is None
+    assert (steps(series), series.best) == ([], "1.3")
+
+
+def test_a_finer_sweep_narrows_a_step_and_keeps_its_finding():
+    record({NAME: costs(1, 0, 0, 4)}, paired=True)
+    finding = find("a" * 40, "1.0", "1.3", 4, first_bad_release="1.2")
+    recorded = record({NAME: costs(1, 1, 4, 4)}, paired=True)
+    assert [(link.before, link.after) for _, link in finding.marked(recorded.series)] == [("1.1", "1.2")]
+
+
+def test_an_interval_widens_with_each_link():
+    (series,) = record({NAME: costs(1, 2, 4, 8)}, paired=True).series
+    one, three = series.between("1.0", "1.1"), series.between("1.0", "1.3")
+    assert three.ratio == pytest.approx(8)
+    assert three.width == pytest.approx(one.width * 3**0.5)
+
+
+@pytest.mark.parametrize(
+    ("values", "best"), [((1, 2, 2), "1.0"), ((1, 1.05, 2), "1.1"), ((2, 1, 1.05), "1.2"), ((3, 1, 3, 1, 3), "1.3")]
+)
+def test_the_best_release_is_the_newest_of_the_cheapest(values, best):
+    assert record({NAME: costs(*values)}, paired=True).series[0].best == best
+
+
+@pytest.mark.parametrize(
+    ("values", "repair"),
+    [
+        ((1, 9, 9, 1), Repair("1.3", "bbbbbbbbb")),
+        ((1, 9, 3, 1), Repair("1.3", "bbbbbbbbb")),
+        ((1, 9, 9, 3), None),
+        ((1, 9, 9, 9), None),
+    ],
+)
+def test_a_repair_gives_the_whole_slowdown_back(values, repair):
+    series = record({NAME: costs(*values)}, paired=True).series
+    slowdown, speed_up = find("a" * 40, "1.0", "1.1", 9), find("b" * 40, "1.2", "1.3", 0.3)
+    assert repair_of(slowdown, series, [slowdown, speed_up]) == repair
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "unit", "lead"),
+    [
+        ([1], [2], "seconds", False),
+        ([1], [3], "seconds", True),
+        ([3], [1], "seconds", True),
+        ([1, 1, 1], [1.5, 3, 3], "seconds", False),
+        ([1, 2, 2], [3, 3, 3], "seconds", False),
+        ([1], [1.5], "bytes", True),
+        ([0], [9], "seconds", False),
+        ([0.1], [2], "exponent", False),
+    ],
+)
+def test_unpaired_values_make_a_lead_at_most(before, after, unit, lead):
+    (series,) = record({NAME: {"1.0": before, "1.1": after}}, unit).series
+    assert (any(link.lead for link in series.links), steps(series)) == (lead, [])
+
+
+def test_a_pattern_selects_its_series_alone():
+    names = ["b.C.track_x('a|b')", "b.C.track_x('a')", "b.C.track_xy('a|b')"]
+    series = {each.name: each for each in record({name: costs(1) for name in names}).series}
+    assert [name for name in names if re.search(pattern_of([series[names[0]]]), name)] == names[:1]
+
+
+@pytest.mark.parametrize("path", ["results/demo/box/pairs.jsonl", "findings/demo/aaaaaaaaa.json"])
+def test_a_stored_file_opens_as_an_editor_saved_it_and_a_later_format_is_named(path):
+    record({NAME: costs(1, 9)}, paired=True)
+    find("a" * 40, "1.0", "1.1", 9)
+    clean, text = read_recorded(Path(), "demo"), Path(path).read_text()
+
+    Path(path).write_text(text + "\n", "utf-8-sig", newline="\r\n")
+    saved = read_recorded(Path(), "demo")
+    assert (saved.findings, saved.series) == (clean.findings, clean.series)
+
+    Path(path).write_text(text.replace('"format": 1', '"format": 2'))
+    with pytest.raises(InputError, match=f"{Path(path).name} is not a"):
+        read_recorded(Path(), "demo")
+
+
+def test_a_finding_cannot_link_to_a_script():
+    record({NAME: costs(1, 9)}, paired=True)
+    find("a" * 40, "1.0", "1.1", 9)
+    path = Path("findings/demo/aaaaaaaaa.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"url": "javascript:alert(1)"}))
+    with pytest.raises(InputError, match="url"):
+        read_recorded(Path(), "demo")

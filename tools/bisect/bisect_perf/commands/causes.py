@@ -1,0 +1,216 @@
+"""`sweep --bisect`: searching each confirmed step that has no finding, and storing what the search says."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from bisect_perf.commands.find import find
+from bisect_perf.errors import BuildError, InputError, MeasureError
+from bisect_perf.history.package import Package, is_location
+from bisect_perf.model import Change
+from bisect_perf.options import Options, command_line
+from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Operation, Site
+from bisect_perf.report.model import Culprit, Interrupted, Report
+from bisect_perf.report.phrases import times
+from bisect_perf.report.progress import Progress
+from bisect_perf.report.summary import summary
+from bisect_perf.report.wording import released
+from bisect_perf.search.requests import OutOfTime
+from bisect_perf.system.text import last_line
+from bisect_perf.tracking.configs import from_root
+from bisect_perf.tracking.findings import Finding, FindingStore, Place, StepName, identifier, repair_of
+from bisect_perf.tracking.recorded import read_recorded
+from bisect_perf.tracking.series import Link, Series, pattern_of
+from bisect_perf.tracking.summary import Swept
+
+Steps = Sequence[tuple[Series, Link]]
+"""Steps in one direction between two revisions, the largest first."""
+_MOST_PLACES = 5
+_MOST_FILES = 50
+
+
+def _without_code(value: Any) -> Any:
+    """A finding is committed and published, so it must not hold another project's source."""
+    if isinstance(value, dict):
+        return {key: "" if key == "code" else _without_code(each) for key, each in value.items()}
+    return [*map(_without_code, value)] if isinstance(value, list) else value
+
+
+def _places(found: Explanation) -> list[Place]:
+    program = found.get("program")
+    in_program: list[Site | Operation]
+    in_program = [*program["heaviest"][:1], *program["sites"]] if program and not program["same"] else []
+    in_python = found.get("python", [])
+    ordered = [*in_python, *in_program] if found.get("phase") in OUTSIDE_JAX else [*in_program, *in_python]
+    # The time may be spent in code that did not change, when it is the caller that did.
+    places = (
+        Place(place["file"], place["line"], place["function"], place["changed"])
+        for site in (*found.get("memory", []), *ordered)
+        for place in (site, *(caller for caller in site["callers"] if caller["changed"]))
+    )
+    return sorted(dict.fromkeys(places), key=lambda place: not place.changed)[:_MOST_PLACES]
+
+
+def _asking(options: Options, steps: Steps) -> Options:
+    """The options of the search for these steps. A reproducer keeps its own, since one run yields all its measures."""
+    options = replace(options, fixes=not steps[0][1].slower, locked=True)
+    if "reproducer" in steps[0][0].details:
+        return options
+    pattern = pattern_of(series for series, _ in steps)
+    return replace(options, bench=pattern, tier=None if options.suite else "full")
+
+
+def _command(operand: str, options: Options, steps: Steps, root: Path) -> str:
+    """The search that reproduces a finding, to be run in the root. A clone that served for the history is left out."""
+    if is_location(operand) and not is_location(operand := from_root(operand, root)):
+        operand = f"./{operand}"
+    paths: dict[str, Any] = {name: getattr(options, name) for name in ("script", "suite")}
+    paths = {name: Path(from_root(path, root)) for name, path in paths.items() if path}
+    repo = options.repo if options.repo and "://" in options.repo and "file:" not in options.repo else None
+    link = steps[0][1]
+    return command_line([operand, link.before, link.after], replace(_asking(options, steps), repo=repo, **paths))
+
+
+def _of_culprit(culprit: Culprit, report: Report, **common: Any) -> Finding:
+    explanation: Explanation = _without_code(culprit.explanation)
+    own = {change.benchmark for change in culprit.changes}
+    left = [
+        f"Not accounted for: about {times(u.ratio)} in {u.benchmark}." for u in report.unresolved if u.benchmark in own
+    ]
+    name = (culprit.commit or "")[:9] or f"{culprit.package}-{culprit.first_bad_release or report.bad[:9]}"
+    return Finding(
+        id=identifier(name, *_qualifiers(common)),
+        kind=culprit.kind,
+        package=culprit.package,
+        last_good_release=culprit.last_good_release,
+        first_bad_release=culprit.first_bad_release,
+        commit=culprit.commit,
+        subject=culprit.subject,
+        url=culprit.url,
+        pull_request=culprit.pull_request,
+        candidates=list(culprit.candidates),
+        pins=list(culprit.pins),
+        files=list(culprit.files[:_MOST_FILES]),
+        changes=list(culprit.changes),
+        places=_places(explanation),
+        explanation=summary(explanation) if "phases" in explanation else [],
+        notes=[*filter(None, [released(culprit)]), *culprit.notes, *left],
+        **common,
+    )
+
+
+def _qualifiers(common: dict[str, Any]) -> list[str]:
+    """One change may slow one benchmark and speed up another, and each of those is a finding."""
+    return ["" if common["slower"] else "faster", "" if common["device"] == "cpu" else common["device"]]
+
+
+def _findings(
+    report: Report, steps: Steps, operand: str, options: Options, root: Path, **common: Any
+) -> Iterator[Finding]:
+    """One for each culprit, and one for the steps that a finished search could not explain."""
+
+    def about(own: Steps) -> dict[str, Any]:
+        return common | {
+            "steps": [StepName(series.name, link.before, link.after) for series, link in own],
+            "command": _command(operand, options, own[:1], root),
+            "slower": own[0][1].slower,
+            "device": options.device,
+            "day": date.today().isoformat(),
+        }
+
+    left = list(steps)
+    for culprit in report.culprits:
+        own = [step for change in culprit.changes for step in steps if step[0].measured == change.benchmark]
+        # A search may read a reproducer's step from another of its measures than the sweep did.
+        yield _of_culprit(culprit, report, **about(own := own or list(steps)))
+        left = [step for step in left if step not in own]
+    if left and common["complete"]:
+        verdicts = {end.benchmark: end.verdict for end in report.ends}
+        yield Finding(
+            id=identifier(f"unexplained-{report.bad[:20]}", *_qualifiers(about(left))),
+            kind="unexplained",
+            package=str(report.package),
+            changes=[Change(series.measured, *link.estimate, unit=series.unit) for series, link in left],
+            notes=[
+                f"Between these ends, the search called {series.measured} {verdicts.get(series.measured, 'unclear')}."
+                for series, _ in left
+            ],
+            **about(left),
+        )
+
+
+def _store(new: Sequence[Finding], steps: Steps, store: FindingStore) -> None:
+    """A search replaces what earlier ones said of its steps, and adds to what is known of a culprit from others."""
+    searched = {StepName(series.name, link.before, link.after) for series, link in steps}
+    stored, reasons = {finding.id: finding for finding in store.read()}, []
+    for finding in list(stored.values()) if new and new[0].complete else ():
+        if finding.device == new[0].device and searched.issuperset(finding.steps):
+            reasons += [] if finding.accepted is None else [finding.accepted]
+            store.remove(stored.pop(finding.id))
+    for finding in new:
+        if old := stored.get(finding.id):
+            known = {change.benchmark for change in old.changes}
+            changes = [*old.changes, *(change for change in finding.changes if change.benchmark not in known)]
+            merged = list(dict.fromkeys([*old.steps, *finding.steps]))
+            finding = replace(old, steps=merged, changes=changes, complete=finding.complete)
+        elif len(new) == 1 and reasons:  # With several culprits, nobody has said which of them is acceptable.
+            finding.accepted = reasons[0]
+        store.save(finding)
+        stored[finding.id] = finding
+
+
+def search_causes(
+    swept: Swept, operand: str, package: Package, options: Options, progress: Progress, root: Path
+) -> None:
+    """Search the steps of a sweep, the largest first, within what is left of its budget."""
+    recorded, store = read_recorded(root, swept.history), FindingStore(root, swept.history)
+    # On a branch, --releases-only chose the tags, and the search is of the commits between them.
+    options = replace(options, releases_only=options.releases_only and not recorded.table.branch)
+
+    def has_history() -> bool:
+        return not options.releases_only and package.repository is not None
+
+    def is_settled(finding: Finding) -> bool:
+        return finding.complete and (finding.kind != "range" or finding.had_history or not has_history())
+
+    waiting = defaultdict(list)
+    for series, link in sorted(swept.links(recorded), key=lambda step: -step[1].factor):
+        causes = recorded.causes(series, link)
+        if link.confirmed and not (causes and all(map(is_settled, causes))):
+            waiting[link.before, link.after, link.slower].append((series, link))
+
+    def is_spent() -> bool:
+        return options.budget is not None and time.monotonic() >= progress.started + options.budget
+
+    for number, ((before, after, _), steps) in enumerate(waiting.items(), 1):
+        if is_spent():
+            raise OutOfTime
+        ends = f"{recorded.table.label(before)} → {recorded.table.label(after)}"
+        progress.stage(f"search {number} of {len(waiting)}: {ends}, {times(steps[0][1].estimate.ratio)}")
+        interrupted = False
+        try:
+            report = find(operand, before, after, replace(_asking(options, steps), advice=False), progress, root=root)
+        except Interrupted as interrupt:
+            report, interrupted = interrupt.report, True
+        except (BuildError, MeasureError, InputError) as error:
+            swept.problems[ends] = last_line(str(error))
+            continue
+        complete = not (interrupted or is_spent())
+        had_history = not any(culprit.kind == "range" for culprit in report.culprits) or has_history()
+        found = _findings(report, steps, operand, options, root, complete=complete, had_history=had_history)
+        _store(list(found), steps, store)
+        swept.searched += 1
+        if not complete:
+            raise KeyboardInterrupt if interrupted else OutOfTime
+
+
+def update_repairs(root: Path, history: str) -> None:
+    """A new release may repair an old finding."""
+    recorded = read_recorded(root, history)
+    for finding in recorded.findings:
+        if (repair := repair_of(finding, recorded.series, recorded.findings)) != finding.repair:
+            FindingStore(root, history).save(replace(finding, repair=repair))

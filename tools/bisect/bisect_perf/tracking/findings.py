@@ -1,0 +1,162 @@
+"""Findings, in `findings/<history>/<id>.json`: the cause of some steps, in names and numbers.
+
+They lie beside `results/` and not in it, where asv would take them for results.
+"""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import StringConstraints
+
+from bisect_perf.model import Change, PinChange
+from bisect_perf.report.phrases import count
+from bisect_perf.system.cache import write_atomically
+from bisect_perf.tracking.lock_table import parsed
+from bisect_perf.tracking.series import Link, Series
+
+_Url = Annotated[str, StringConstraints(pattern="^https://")]
+Status = Literal["open", "accepted", "repaired", "speed-up"]
+_LEFT_BY_A_REPAIR = 0.2  # The share of a step's log that may remain, since ratios drift along a series.
+_NO_STEP = math.log(1.2)  # What remains may always be this much, which is the default of --min-change.
+
+
+class StepName(NamedTuple):
+    """A step in a series: the benchmark's full name in asv, and the two revisions."""
+
+    benchmark: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Place:
+    file: str
+    line: int
+    function: str
+    changed: Literal["line", "function"] | None = None
+    """Whether the culprit edits this line, or only the function around it."""
+
+
+@dataclass(frozen=True)
+class Repair:
+    release: str
+    """The first revision at which every benchmark of the finding costs what it did before."""
+    finding: str | None = None
+    """The id of the speed-up that brought it about, if that has been searched."""
+
+
+@dataclass(kw_only=True)
+class Finding:
+    format: Literal[1] = 1
+    id: Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$")]
+    kind: Literal["commit", "range", "dependency", "unexplained"]
+    slower: bool
+    device: str = "cpu"
+    steps: list[StepName]
+    package: str
+    """The package that is to blame, which may be a dependency."""
+    last_good_release: str | None = None
+    first_bad_release: str | None = None
+    commit: str | None = None
+    subject: str | None = None
+    url: _Url | None = None
+    pull_request: _Url | None = None
+    candidates: list[str] = field(default_factory=list)
+    pins: list[PinChange] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    changes: list[Change]
+    places: list[Place] = field(default_factory=list)
+    explanation: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    repair: Repair | None = None
+    command: str
+    day: str
+    complete: bool = True
+    """It is false if the search was cut short, so that its steps may have further causes."""
+    had_history: bool = True
+    """It is false if the package's commits were out of reach, or left out."""
+    accepted: str | None = None
+    """A maintainer's reason for living with it."""
+
+    @property
+    def status(self) -> Status:
+        if not self.slower:
+            return "speed-up"
+        return "repaired" if self.repair else "open" if self.accepted is None else "accepted"
+
+    @property
+    def factor(self) -> float:
+        return max((max(change.ratio, 1 / change.ratio) for change in self.changes), default=1.0)
+
+    @property
+    def title(self) -> str:
+        if self.commit:
+            return f"{self.package} {self.commit[:9]} {self.subject}"
+        if self.kind == "unexplained":
+            return f"A step in {self.package} whose cause was not found"
+        known = self.last_good_release and self.first_bad_release
+        releases = f" {self.last_good_release} → {self.first_bad_release}" if known else ""
+        return self.package + releases + (f", among {count(len(self.candidates), 'commit')}" if self.candidates else "")
+
+    def explains(self, series: Series, link: Link) -> bool:
+        """A step that a finer sweep has narrowed is still ours, if it ends at the culprit."""
+        if (self.device, self.slower) != (series.device, link.slower):
+            return False
+        at_culprit = link.after == self.commit or (self.kind != "dependency" and link.after == self.first_bad_release)
+        own = (step for step in self.steps if step.benchmark == series.name)
+        return any(at_culprit or (step.before, step.after) == (link.before, link.after) for step in own)
+
+    def marked(self, all_series: Sequence[Series]) -> list[tuple[Series, Link]]:
+        """The steps that it explains in the history as that is now, the largest first."""
+        found = [(s, link) for s in all_series for link in s.links if link.confirmed and self.explains(s, link)]
+        return sorted(found, key=lambda step: -step[1].factor)
+
+
+def identifier(*parts: str) -> str:
+    return re.sub(r"[^\w.+-]", "_", "-".join(filter(None, parts)), flags=re.ASCII)
+
+
+def _recovered(series: Series, step: Link) -> Iterator[str]:
+    """The later revisions at which a slowdown is gone, after a confirmed fall."""
+    allowed, fallen = max(_NO_STEP, _LEFT_BY_A_REPAIR * math.log(step.estimate.ratio)), False
+    for link in series.links[series.links.index(step) + 1 :]:
+        fallen = fallen or (link.confirmed and not link.slower)
+        if fallen and (left := series.between(step.before, link.after)) and math.log(left.ratio) <= allowed:
+            yield link.after
+
+
+def repair_of(finding: Finding, all_series: Sequence[Series], findings: Sequence[Finding]) -> Repair | None:
+    if not finding.slower or not (steps := finding.marked(all_series)):
+        return finding.repair  # Its benchmarks have been edited since, and what was known of them stands.
+    recoveries = [list(_recovered(series, step)) for series, step in steps]
+    if not (release := next((key for key in recoveries[0] if all(key in each for each in recoveries)), None)):
+        return None
+    falls = [(series, link) for series, _ in steps for link in series.links if link.after == release and link.confirmed]
+    causes = [other for other in findings if not other.slower and any(other.explains(*fall) for fall in falls)]
+    named = [cause for cause in causes if cause.kind != "unexplained"]
+    return Repair(release, max(named, key=lambda cause: cause.factor).id if named else None)
+
+
+class FindingStore:
+    def __init__(self, root: Path, history: str) -> None:
+        self._folder = root / "findings" / history
+
+    def read(self) -> list[Finding]:
+        """The largest come first."""
+        found = (parsed(Finding, path.read_bytes(), path, "a finding") for path in sorted(self._folder.glob("*.json")))
+        return sorted(found, key=lambda finding: -finding.factor)
+
+    def save(self, finding: Finding) -> None:
+        write_atomically(self._folder / f"{finding.id}.json", json.dumps(as_json(finding), indent=1) + "\n")
+
+    def remove(self, finding: Finding) -> None:
+        (self._folder / f"{finding.id}.json").unlink(missing_ok=True)
+
+
+def as_json(finding: Finding) -> dict[str, object]:
+    return asdict(finding) | {"steps": [step._asdict() for step in finding.steps]}
