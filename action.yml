@@ -17,6 +17,9 @@ inputs:
   script:
     description: A script or notebook.
     default: ""
+  pytest:
+    description: A file or a folder of tests to time.
+    default: ""
   stmt:
     description: A statement to time, as in timeit.
     default: ""
@@ -88,6 +91,7 @@ runs:
         INPUT_HEAD: ${{ inputs.head }}
         INPUT_SUITE: ${{ inputs.suite }}
         INPUT_SCRIPT: ${{ inputs.script }}
+        INPUT_PYTEST: ${{ inputs.pytest }}
         INPUT_STMT: ${{ inputs.stmt }}
         INPUT_SETUP: ${{ inputs.setup }}
         INPUT_BENCH: ${{ inputs.bench }}
@@ -105,6 +109,7 @@ runs:
         lines() { while IFS= read -r line; do if [[ -n "$line" ]]; then words+=("$line"); fi; done <<< "$1"; }
         option suite "$INPUT_SUITE"
         option script "$INPUT_SCRIPT"
+        option pytest "$INPUT_PYTEST"
         option stmt "$INPUT_STMT"
         option setup "$INPUT_SETUP"
         option bench "$INPUT_BENCH"

@@ -15,7 +15,8 @@ EXAMPLES = ROOT / "examples"
 @pytest.fixture
 def find(run, real_cache):
     def find(*arguments):
-        outcome = run(*arguments, "--releases-only", "--no-advice", "--no-explain", "--cache-dir", real_cache)
+        quick = ("--releases-only", "--no-advice", "--no-explain", "--cache-dir", real_cache)
+        outcome = run(*arguments[:3], *quick, *arguments[3:])
         assert outcome.status == 0, outcome.err
         return outcome
 
@@ -47,6 +48,8 @@ def test_a_small_e3nn_jax_search(find):
         ("diffrax 0.6.0 0.6.1 --script diffrax_first_solve.py --with jax==0.4.31", ["0.6.1"]),
         ("jax 0.4.30 0.4.35 --script jax_small_scan.py", ["0.4.33"]),
         ("deps diffrax-august.txt diffrax-october.txt --script diffrax_fixed_steps.py", ["0.4.33"]),
+        ("scipy 1.10.1 1.11.1 --script scipy_mode_session.txt", ["1.11.1"]),
+        ("openapi-spec-validator 0.5.7 0.6.0 -- openapi-spec-validator openapi/api.yaml", ["0.6.0"]),
     ],
 )
 def test_the_cases(find, monkeypatch, command, releases):

@@ -150,3 +150,23 @@ def test_each_process_has_a_fresh_folder_the_cache_and_the_data_beside_the_suite
     first, second = measure("track_maker") + measure("track_maker")
     assert (first.error, second.error, first.value) == ("", "", second.value)
     assert measure.workload.files.used == ("suite", "data")
+
+
+@pytest.mark.parametrize(("bench", "status"), [("track_cost", 0), (r"Heavy.time_it\(1\)|track_cost", 3)])
+def test_a_projects_suite_gets_its_matrix_and_an_unimportable_module_counts_only_if_asked_for(
+    run, index, bench, status
+):
+    for name, version in (("demo", "1.0"), ("demo", "2.0"), ("extra", "1.0")):
+        index.publish(name, version, "COST = 1")
+    index.publish("extra", "1.1", "raise ImportError('too new')")
+    Path("asv_bench/marks").mkdir(parents=True)
+    files = {
+        "asv.conf.json": '{\n// A comment.\n"benchmark_dir": "marks", "matrix": {"pip+extra": ["1.0"], "hdf5": [""]}}',
+        "marks/__init__.py": "",
+        "marks/light.py": "import demo, extra\ndef track_cost(): return demo.COST",
+        "marks/heavy.py": "raise OSError('no network')\nclass Heavy:\n    def time_it(self): pass",
+    }
+    for name, text in files.items():
+        Path("asv_bench", name).write_text(text)
+    outcome = run("compare", "demo", "1.0", "2.0", "--suite", "asv_bench", "--bench", bench)
+    assert (outcome.status, "no network" in " ".join(outcome.report["warnings"])) == (status, True)

@@ -18,6 +18,9 @@ Pins = tuple[tuple[str, str], ...]
 """Exact versions, as (canonical name, version) in order of name."""
 DEVICE = "BISECT_PERF_DEVICE"
 """The environment variable that names a point's device, if that is not the CPU."""
+PYTHON = "python"
+"""The interpreter's name, where it counts as one more package."""
+_OF_COMMIT = "0+commit.g"
 
 
 def pinned(versions: Mapping[str, str]) -> Pins:
@@ -48,6 +51,19 @@ class Revision:
         return self.version or (self.commit or "")[:9]
 
 
+def as_pin(revision: Revision) -> str:
+    """The version under which a revision can join a point's pins, to leave the place of the revision to another."""
+    return revision.version or f"{_OF_COMMIT}{revision.commit}"
+
+
+def of_pin(name: str, version: str) -> Revision:
+    return (
+        Revision(name, commit=version.removeprefix(_OF_COMMIT))
+        if version.startswith(_OF_COMMIT)
+        else Revision(name, version)
+    )
+
+
 @dataclass(frozen=True)
 class Point:
     """A Python, exact pins, the revision laid over them, and environment variables."""
@@ -70,7 +86,7 @@ class Point:
         return replace(self, pins=pinned({name: version for name, version in merged.items() if version}))
 
     def __str__(self) -> str:
-        return str(self.revision) if self.revision else f"lock {digest(self.pins)[:6]}"
+        return str(self.revision or (f"lock {digest(self.pins)[:6]}" if self.pins else f"Python {self.python}"))
 
 
 @dataclass(frozen=True)
@@ -89,12 +105,18 @@ def moved_pins(before: Point, after: Point) -> tuple[PinChange, ...]:
     return tuple(PinChange(name, old.get(name), new.get(name)) for name in names)
 
 
+def moves(before: Point, after: Point) -> tuple[PinChange, ...]:
+    """All that differs besides the revision, the Python first."""
+    python = [PinChange(PYTHON, before.python, after.python)] if before.python != after.python else []
+    return (*python, *moved_pins(before, after))
+
+
 def stretch(before: Point, after: Point) -> str:
     """Describe what lies between two points, for a line of progress."""
     if before.revision != after.revision:
         return f"{before}..{after}"
-    pins = moved_pins(before, after)
-    moved = f"{len(pins)} pins" if len(pins) > 2 else ", ".join(map(str, pins)) or f"Python {after.python}"
+    pins = moves(before, after)
+    moved = f"{len(pins)} pins" if len(pins) > 2 else ", ".join(map(str, pins)) or "a variable"
     return f"the move of {moved}"
 
 

@@ -17,17 +17,22 @@ _NOT_REPEATED = ("arguments", "budget", "cache_dir", "cluster", "fresh", "config
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """Each field is the command-line option of that name; `requirements` is `--with`."""
+    """Each field is the command-line option of that name; `requirements` is `--with`.
+
+    `arguments` are the words after `--`: those of the script or, with no script, a command.
+    """
 
     bench: str | None = None
     tier: Tier | None = None
     suite: Path | None = None
     script: Path | None = None
     arguments: tuple[str, ...] = ()
+    pytest: tuple[str, ...] = ()
     stmt: str | None = None
     setup: str = ""
     metric: Metric = "auto"
     repo: str | None = None
+    pre: bool = False
     releases_only: bool = False
     build_compiled: bool = False
     fixes: bool = False

@@ -25,6 +25,8 @@ class Companion:
     """The project that the companion is built from, whose commit `upstream_commit` finds in `upstream_files`."""
     upstream_files: list[str] = field(default_factory=list)
     upstream_commit: str = ""
+    built_from: str = ""
+    """It finds, in the companion's own `version.py`, the leader's commit that a nightly was built from."""
     device_requirements: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     """What each device needs, by a specifier of the companion's `{version}`. A profile calls this table `kits`."""
 

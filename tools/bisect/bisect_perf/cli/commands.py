@@ -1,6 +1,7 @@
 """Every command: its arguments, the call that does its work, and its exit status."""
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -8,9 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 import bisect_perf
 from bisect_perf.cli import options
+from bisect_perf.cli.settings import WORKLOAD_KEYS
 from bisect_perf.errors import InputError
 from bisect_perf.options import Options
 from bisect_perf.system import interrupts
@@ -21,7 +24,15 @@ if TYPE_CHECKING:
 
 
 def _options(**given: Any) -> Options:
-    return Options(**given, configured=frozenset(click.get_current_context().default_map or ()))
+    context = click.get_current_context()
+    configured = frozenset(context.default_map or ())
+    if given.get("arguments") and not given.get("script"):
+        if "--" not in context.obj:
+            raise InputError(f"Unexpected argument {given['arguments'][0]}.", "A command goes after `--`.")
+        # Like any reproducer on the command line, a command replaces the one in the settings.
+        defaults = {name for name in WORKLOAD_KEYS if context.get_parameter_source(name) == ParameterSource.DEFAULT_MAP}
+        given = {name: value for name, value in given.items() if name not in defaults}
+    return Options(**given, configured=configured)
 
 
 def _search(
@@ -45,8 +56,8 @@ def _search(
 def find(package: str, good: str, bad: str, **given: Any) -> int:
     """Find every change between GOOD and BAD that made PACKAGE slower.
 
-    PACKAGE is a name on the index, or a git repository (., ./x, https://…). GOOD and BAD are versions or git
-    refs. The word `find` may be left out.
+    PACKAGE is a name on the index, a git repository (., ./x, https://…), or `python`. GOOD and BAD are versions or
+    git refs. The word `find` may be left out.
     """
     return _search(bisect_perf.find, package, good, bad, **given)
 
@@ -59,8 +70,8 @@ def find(package: str, good: str, bad: str, **given: Any) -> int:
 def deps(good: str, bad: str, **given: Any) -> int:
     """Find the dependency that made a reproducer slower.
 
-    GOOD and BAD are each a requirements file, `pip freeze` output, uv.lock, poetry.lock or pylock.toml, or a
-    date such as 2024-08-01.
+    GOOD and BAD are each a lock file or `pip freeze` output, a git ref of this project, REF:PATH, a virtual
+    environment, a pipe, or a date such as 2024-08-01.
     """
     return _search(bisect_perf.deps, good, bad, **given)
 
@@ -119,9 +130,9 @@ def explain(package: str, revision: str, json_file: Path | None, out: Path | Non
 
 
 def _range_or_argument(text: str | None, given: dict[str, Any]) -> str | None:
-    """With no RANGE, click takes a script's first argument for one."""
+    """With no RANGE, click takes the first word after `--` for one."""
     words = click.get_current_context().obj
-    if text is not None and given["script"] and "--" in words:
+    if text is not None and "--" in words and (given["script"] or not re.match(r"v?\d|\.\.(?!/)|NEW$|-", text)):
         after = tuple(words[words.index("--") + 1 :])
         if after == (text, *given["arguments"]):
             given["arguments"] = after

@@ -64,9 +64,11 @@ selection = stacked(
         help="Which built-in benchmarks.  [default: core; quick with --bench]",
     ),
 )
+pytest = option("--pytest", metavar="TARGET", multiple=True, help="Tests to time: a file, a folder or a node id.")
 reproducer = stacked(
     option("--suite", type=FOLDER, help="An asv benchmarks folder."),
-    option("--script", type=PATH, help="A script or notebook, unchanged. Its arguments follow --."),
+    option("--script", type=PATH, help="A script, a notebook or a pasted session. Its arguments follow --."),
+    pytest,
     option("--stmt", metavar="CODE", help="A statement to time, as in timeit."),
     option("--setup", metavar="CODE", default="", help="What runs once before --stmt."),
 )
@@ -77,6 +79,7 @@ reproducers = stacked(
     option("--setup", metavar="CODE", multiple=True, help="What runs once before --stmt."),
     option("--bench", metavar="REGEX", multiple=True, help="One benchmark, by a part of its name."),
     option("--suite", type=FOLDER, help="The asv benchmarks folder that holds it."),
+    pytest,
     option("--tier", type=click.Choice(["core", "quick", "full"]), help="Which built-in ones --bench searches."),
 )
 metric = option(
@@ -84,7 +87,7 @@ metric = option(
     type=click.Choice(get_args(Metric)),
     default="auto",
     show_default=True,
-    help="What a script's cost is.",
+    help="What the cost of a script or a command is.",
 )
 repo = option("--repo", metavar="URL_OR_PATH", help="The git history.  [default: the package's own]")
 environment = stacked(
@@ -127,6 +130,7 @@ statistics = stacked(
 releases_only = option("--releases-only", is_flag=True, help="Do not descend to commits.")
 goal = stacked(option("--fixes", is_flag=True, help="Look for speed-ups in place of slowdowns."), releases_only)
 depth = stacked(
+    option("--pre", is_flag=True, help="Search pre-releases and nightly builds too."),
     option("--build-compiled", is_flag=True, help="Build and search the commits of a compiled package."),
     option("--explain/--no-explain", default=True, help="Say why each culprit costs what it does."),
 )
@@ -148,7 +152,7 @@ output = stacked(
 root = option(
     "--root", type=FOLDER, default=".", help="The folder that holds results/, envs/ and findings/.  [default: .]"
 )
-arguments = click.argument("arguments", nargs=-1, metavar="[-- SCRIPT_ARGUMENTS]")
+arguments = click.argument("arguments", nargs=-1, metavar="[-- COMMAND]")
 package = click.argument("package", shell_complete=lambda context, parameter, start: packages(start))
 comparing = stacked(arguments, selection, reproducer, metric, goal, environment, statistics, limits, output)
 explaining = stacked(arguments, reproducers, metric, environment, statistics, limits, output)

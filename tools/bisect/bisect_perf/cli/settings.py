@@ -10,8 +10,8 @@ import click
 
 from bisect_perf.errors import InputError
 
-_REPRODUCER_FLAGS = {"--suite", "--script", "--stmt"}
-_WORKLOAD_KEYS = {"suite", "script", "stmt", "setup", "metric", "bench", "tier"}
+_REPRODUCER_FLAGS = {"--suite", "--script", "--stmt", "--pytest"}
+WORKLOAD_KEYS = {"suite", "script", "pytest", "stmt", "setup", "metric", "bench", "tier"}
 """These describe one workload, so a workload on the command line replaces them all."""
 _REFUSED = ("explain", "cluster")
 """`explain` refuses a cluster, and no option could take back one that the settings name."""
@@ -43,7 +43,7 @@ def _text(file: Path, option: click.Option, value: object) -> str:
         raise InputError(f"In {file}, {key} is not {wanted}.", "Correct that setting.")
     if key == "python" and not isinstance(value, str):  # As a number, 3.10 is 3.1.
         raise InputError(f"In {file}, python is a number.", 'Put it in quotes: python = "3.11".')
-    is_path = isinstance(option.type, click.Path | click.File) or (key == "repo" and ":" not in text)
+    is_path = isinstance(option.type, click.Path | click.File) or key == "pytest" or (key == "repo" and ":" not in text)
     if is_path and text != "-":
         return str(file.parent / Path(text).expanduser())
     try:
@@ -65,7 +65,7 @@ def project_defaults(program: click.Group, arguments: Sequence[str]) -> dict[str
         hint = f"Did you mean {near[0]}?" if near else "The settings are the options that --help lists."
         raise InputError(f"{file} has an unknown setting, {key}.", hint)
     ours = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    replaced = _WORKLOAD_KEYS if any(word.partition("=")[0] in _REPRODUCER_FLAGS for word in ours) else ()
+    replaced = WORKLOAD_KEYS if any(word.partition("=")[0] in _REPRODUCER_FLAGS for word in ours) else ()
     defaults: dict[str, dict[str, Any]] = {name: {} for name in program.commands}
     for name, option in options:
         if (key := _key(option)) in table and key not in replaced and (name, key) != _REFUSED:

@@ -1,5 +1,6 @@
 """`sweep --bisect`: searching each confirmed step that has no finding, and storing what the search says."""
 
+import os
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -70,6 +71,7 @@ def _command(operand: str, options: Options, steps: Steps, root: Path) -> str:
         operand = f"./{operand}"
     paths: dict[str, Any] = {name: getattr(options, name) for name in ("script", "suite")}
     paths = {name: Path(from_root(path, root)) for name, path in paths.items() if path}
+    paths["pytest"] = tuple(os.path.relpath(target, root) for target in options.pytest)
     repo = options.repo if options.repo and "://" in options.repo and "file:" not in options.repo else None
     link = steps[0][1]
     return command_line([operand, link.before, link.after], replace(_asking(options, steps), repo=repo, **paths))

@@ -11,7 +11,7 @@ from bisect_perf.commands.interruption import delivered
 from bisect_perf.commands.setup import Measuring
 from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.errors import BisectPerfError, UnreachableError
-from bisect_perf.model import Line, Point, Revision, pin_lines
+from bisect_perf.model import PYTHON, Line, Point, Revision, pin_lines
 from bisect_perf.options import Options, command_line
 from bisect_perf.pipeline.advice import Adviser
 from bisect_perf.pipeline.attribution import Attributor
@@ -53,6 +53,11 @@ class Searched:
     settings: Settings = field(default_factory=Settings)
     answer: Answer = field(default_factory=Answer)
     revisions: Sequence[Revision] = ()
+    application: str | None = None
+    """For `deps`, the project whose lock it is, if that is installed."""
+    installer: str = ""
+    repeatable: Sequence[str] = ()
+    """The operands for a command that repeats the search, where a pipe's will not do."""
 
     def stopped(self, by: OutOfTime | KeyboardInterrupt) -> "Searched":
         interrupted = isinstance(by, KeyboardInterrupt)
@@ -108,15 +113,27 @@ def _other_steps(answer: Answer, attribute: Callable[[Step], Culprit], bad: str)
         yield f"Some processes of {name} are much slower than others, so its ratios are those of the mean cost."
 
 
+def _blame(searched: Searched, culprits: Sequence[Culprit]) -> Iterator[str]:
+    """Where an application's code and its pins both changed, say which of the two the culprits lie in."""
+    name, ends = searched.application, searched.cover.ends
+    if not (name and culprits) or ends[0].revision == ends[-1].revision or ends[0].at(None) == ends[-1].at(None):
+        return
+    in_code = [culprit for culprit in culprits if culprit.package == name]
+    if not any(culprit.facts.moved_with for culprit in in_code):
+        where = "both" if in_code and in_code != culprits else "its code" if in_code else "its pins"
+        others = "" if where == "both" else ", and none in its " + ("pins" if in_code else "code")
+        yield f"The code of {name} changed along with its pins. Steps were found in {where}{others}."
+
+
 def _after_no_change(searched: Searched, options: Options, workload: Workload) -> Iterator[str]:
     """What is worth trying when nothing got slower."""
     ends, other_way = searched.answer.ends, "slower" if options.fixes else "faster"
     if changed := [end.benchmark for end in ends if end.verdict == other_way]:
         how = "without" if options.fixes else "with"
         yield f"Some benchmarks changed the other way ({some(changed, 3)}). Run {how} --fixes to find out where."
-    if searched.package and not options.fixes:
+    if searched.package not in (None, PYTHON) and not options.fixes:
         # These say what runs and in which environment. The other options steer a search, or `explain` lacks them.
-        kept = {"suite", "script", "arguments", "stmt", "setup", "metric", "tier"}
+        kept = {"suite", "script", "arguments", "pytest", "stmt", "setup", "metric", "tier"}
         kept |= {"repo", "requirements", "python", "device", "timeout", "max_memory"}
         values = {name: getattr(options, name) for name in kept} | workload.choosing(ends[0].benchmark)
         chosen = Options(**values, configured=options.configured & kept)
@@ -144,7 +161,15 @@ def conclude(
     # What follows is timed as the search was, but between other points than those of the trial runs.
     settings = replace(searched.settings, hints=(), reference=(), witnesses=(), co_measured={})
     good, bad = searched.operands[-2:]
-    attributor = Attributor(tools.index, tools.packages, tools.wheels, refiner.commits, searched.package)
+    attributor = Attributor(
+        tools.index,
+        tools.packages,
+        tools.wheels,
+        refiner.commits,
+        searched.package or searched.application,
+        interpreters=tools.pythons,
+        tied=refiner.crossing.tied,
+    )
 
     def attribute(step: Step, fetching: bool = True) -> Culprit:
         return interrupts.insisting(
@@ -164,7 +189,13 @@ def conclude(
                 )
         if culprits and options.advice:
             adviser = Adviser(
-                sampler, settings, measuring.constraints, tools.packages, tools.proposer, tools.builder.dependencies
+                sampler,
+                settings,
+                measuring.constraints,
+                tools.packages,
+                tools.proposer,
+                tools.builder.dependencies,
+                searched.installer,
             )
             with interrupts.allowed():
                 advice = adviser.advise(answer.steps, culprits, cover.points[-1], searched.package)
@@ -202,6 +233,7 @@ def conclude(
     skipped = [*cover.skipped, *((point.revision or point, why) for point, why in answer.skipped.items())]
     asides = [
         *witness_notes(answer.ends, searched.selection.witnesses, options.fixes),
+        *_blame(searched, culprits),
         *_other_steps(answer, attribute, bad),
         *smaller_notes(answer.ends, options.fixes, options.min_change),
     ]
@@ -223,7 +255,7 @@ def conclude(
         advice=tuple(advice),
         environments=installed(tools, cover.ends),
         devices=sampler.devices,
-        command=command_line(searched.operands, options, "find" if searched.package else "deps"),
+        command=command_line(searched.repeatable or searched.operands, options, "find" if searched.package else "deps"),
         runs=runs,
         seconds=time.monotonic() - progress.started,
         samples=samples,

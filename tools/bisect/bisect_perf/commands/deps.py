@@ -1,26 +1,28 @@
 """Which dependency, between two locks or two dates, changed the cost?"""
 
+import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date
-from pathlib import Path
+from itertools import chain
 
 from packaging.version import Version
 
+from bisect_perf.commands.application import Application, application_of
 from bisect_perf.commands.conclusion import Searched, conclude, searcher
 from bisect_perf.commands.interruption import interruptible
 from bisect_perf.commands.setup import holding_cache, open_measuring, open_toolchain, refiner_of
 from bisect_perf.environments import pythons
-from bisect_perf.environments.lockfiles import UserLock, read_lock
+from bisect_perf.environments.lock_ends import LockEnd, read_end
+from bisect_perf.environments.lockfiles import UserLock
 from bisect_perf.environments.locks import Constraints
 from bisect_perf.environments.resolver import Resolver, Target, as_requirements, exact_version, undated_note
 from bisect_perf.errors import BuildError, InputError
 from bisect_perf.history.git import Repository
 from bisect_perf.history.index import Index, Release
 from bisect_perf.history.package import Package, declared_name
-from bisect_perf.model import Line, Point, pinned
+from bisect_perf.model import Line, Point, digest, pin_lines, pinned
 from bisect_perf.options import Options
 from bisect_perf.pipeline.smoke_runs import SmokeRuns
 from bisect_perf.pipeline.validation import Cover
@@ -28,17 +30,8 @@ from bisect_perf.report.model import Report
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.requests import OutOfTime
 from bisect_perf.system import interrupts
-from bisect_perf.system.cache import Cache
+from bisect_perf.system.cache import Cache, write_atomically
 from bisect_perf.system.text import some
-
-
-def _as_day(text: str) -> str | None:
-    if Path(text).exists():
-        return None
-    if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
-        with suppress(ValueError):
-            return date.fromisoformat(text).isoformat()
-    raise InputError(f"{text} is neither a file nor a date.", "Give a lock file, or a date like 2024-08-01.")
 
 
 def _releases(index: Index, file: str, pins: Mapping[str, str]) -> Iterator[tuple[str, Release]]:
@@ -50,14 +43,18 @@ def _releases(index: Index, file: str, pins: Mapping[str, str]) -> Iterator[tupl
         yield name, release
 
 
-def _read(end: str, constraints: Constraints, python: str | None) -> UserLock:
-    """A file's pins, with those given by `--with` in their place. A date has none."""
-    if _as_day(end):
-        return UserLock({}, None, ())
-    lock = read_lock(Path(end), pythons.markers(python) if python else None)
+def _read(end: LockEnd, constraints: Constraints, python: str | None, application: Application | None) -> UserLock:
+    """An end's pins, with those given by `--with` in their place. A date has none."""
+    lock = end.read(pythons.markers(python) if python else None)
     if python and not pythons.allows(lock.requires_python, python):
-        raise BuildError(f"{end} needs Python {lock.requires_python}.")
-    return replace(lock, pins=lock.pins | {r.name: v for r in constraints.requirements if (v := exact_version(r))})
+        raise BuildError(f"{end.text} needs Python {lock.requires_python}.")
+    if application:  # It is installed after all, so it is neither a pin nor left out.
+        name = application.package.name
+        about_it = re.compile(rf"(: |\./){re.escape(name)}`? is left out|`(-e )?\./?(\[.*\])?` is left out")
+        notes = tuple(note for note in lock.notes if not about_it.search(note))
+        lock = replace(lock, pins={each: pin for each, pin in lock.pins.items() if each != name}, notes=notes)
+    given = {r.name: v for r in constraints.requirements if (v := exact_version(r))}
+    return lock if end.day else replace(lock, pins=lock.pins | given)
 
 
 def _follow(index: Index, locks: Sequence[UserLock]) -> tuple[str, ...]:
@@ -69,49 +66,87 @@ def _follow(index: Index, locks: Sequence[UserLock]) -> tuple[str, ...]:
     return (note,) if moved else ()
 
 
-def _day(index: Index, constraints: Constraints, end: str) -> str | None:
-    """The date itself, or the day of a file's newest pin."""
-    releases = _releases(index, end, _read(end, constraints, None).pins)
-    return _as_day(end) or max((release.day or "" for _, release in releases), default="") or None
+def _day(index: Index, end: LockEnd, lock: UserLock) -> str | None:
+    """The date itself, or the day of a lock's newest pin."""
+    return (
+        end.day or max((release.day or "" for _, release in _releases(index, end.text, lock.pins)), default="") or None
+    )
 
 
-def _point(resolver: Resolver, constraints: Constraints, end: str, target: Target) -> Cover:
-    lock, python = _read(end, constraints, target.python), target.python
+def _point(
+    resolver: Resolver, constraints: Constraints, end: LockEnd, target: Target, application: Application | None
+) -> Cover:
+    lock, python = _read(end, constraints, target.python, application), target.python
     pins, notes = lock.pins, lock.notes
-    for name, release in _releases(resolver.index, end, pins):
+    for name, release in _releases(resolver.index, end.text, pins):
         if not pythons.installable(release, python):
             raise BuildError(f"{name} {release.version} has no wheel for Python {python}.")
-    if missing := [requirement for requirement in constraints.requirements if requirement.name not in pins]:
+    wanted = (*constraints.requirements, *(application.requirements(python) if application else ()))
+    if missing := [requirement for requirement in wanted if requirement.name not in pins]:
         resolution = resolver.resolve(target, [*missing, *as_requirements(pins.items())])
         pins, chosen = resolution.pins, resolution.pins.keys() - pins.keys()
-        if _as_day(end) and chosen and chosen <= set(resolution.undated):
-            problem = f"Nothing can be resolved as of {end}, because the index gives no upload times."
+        if end.day and chosen and chosen <= set(resolution.undated):
+            problem = f"Nothing can be resolved as of {end.day}, because the index gives no upload times."
             raise InputError(problem, "Give two lock files, or use an index that dates its files.")
         notes += undated_note(resolution.undated, chosen)
+    elif end.commit and lock.installer == "pip install":
+        # A project's own requirements file often pins only what it imports. Pins that disagree are taken as they are.
+        with suppress(BuildError):
+            pins = resolver.resolve(target, as_requirements(pins.items())).pins | pins
     if not pins:
         raise InputError("Nothing says which packages to resolve for a date.", "Name them with --with.")
     versions = pinned({name: str(Version(version)) for name, version in pins.items()})
     return Cover((Point(python, versions, variables=constraints.variables),), notes=notes)
 
 
-def _cover(resolver: Resolver, interpreters: pythons.Pythons, constraints: Constraints, ends: Sequence[str]) -> Cover:
-    """The points of both ends, on the first Python that suits both."""
-    locks = [_read(end, constraints, None) for end in ends]
+def _own_pythons(ends: Sequence[LockEnd]) -> Iterator[tuple[str, ...]]:
+    """The Pythons that the ends were used with, if both say: their series, unless only the patch release differs."""
+    if (good := ends[0].python) and (bad := ends[1].python):
+        if good != bad and pythons.series(good) == pythons.series(bad):
+            yield good, bad
+        yield pythons.series(good), pythons.series(bad)
+
+
+def _cover(
+    resolver: Resolver,
+    interpreters: pythons.Pythons,
+    constraints: Constraints,
+    ends: Sequence[LockEnd],
+    application: Application | None,
+) -> Cover:
+    """The points of both ends, on their own Pythons, or else on the first that suits both."""
+    locks = [_read(end, constraints, None, application) for end in ends]
     _follow(resolver.index, locks)
-    days = [_day(resolver.index, constraints, end) for end in ends]
-    if all(map(_as_day, ends)) and str(days[0]) > str(days[1]):
-        raise InputError(f"GOOD ({ends[0]}) comes after BAD ({ends[1]}).", "Give the earlier date first.")
-    problems = []
+    days = [_day(resolver.index, end, lock) for end, lock in zip(ends, locks, strict=True)]
+    if ends[0].day and ends[1].day and ends[0].day > ends[1].day:
+        raise InputError(f"GOOD ({ends[0].day}) comes after BAD ({ends[1].day}).", "Give the earlier date first.")
+    problems, subject = [], application.package.name if application else None
     requires = (constraints.requires_python, *(lock.requires_python for lock in locks))
-    for python in interpreters.choices(days[0], constraints.python, *requires):
+    own = [] if constraints.python else list(_own_pythons(ends))
+    for pair in chain(own, ((each, each) for each in interpreters.choices(days[0], constraints.python, *requires))):
         try:
-            interpreters.executable(python)
-            notes = _follow(resolver.index, [_read(end, constraints, python) for end in ends])
-            good, bad = (_point(resolver, constraints, ends[i], Target(python, days[i])) for i in (0, 1))
+            for python in pair:
+                interpreters.executable(python)
+            notes = _follow(resolver.index, [_read(ends[i], constraints, pair[i], application) for i in (0, 1)])
+            if own and own[0][0] != own[0][1] and pair[0] == pair[1]:
+                both = " and ".join(own[0])
+                notes += (f"The ends have Python {both}, but both ran on {pair[0]}, so that move was not ruled out.",)
+            good, bad = (
+                _point(resolver, constraints, ends[i], Target(pair[i], days[i], subject), application) for i in (0, 1)
+            )
             return good + replace(bad, notes=bad.notes + notes)
         except BuildError as error:
             problems.append(str(error))
     raise BuildError("No Python suits both ends.\n" + "\n".join(problems[:3]), "Override a pin with --with.")
+
+
+def _repeatable(end: LockEnd, cache: Cache) -> str:
+    """A pipe cannot be read again, so its pins are kept in a file."""
+    if not end.is_pipe:
+        return end.text
+    text = "".join(f"{line}\n" for line in pin_lines(pinned(end.read().pins)))
+    write_atomically(path := cache.folder("reports") / f"pins-{digest(text)[:10]}" / "pins.txt", text)
+    return str(path)
 
 
 def _package_in(repo: str, cache: Cache, index: Index) -> Package:
@@ -126,31 +161,41 @@ def _package_in(repo: str, cache: Cache, index: Index) -> Package:
 
 @holding_cache
 def deps(good: str, bad: str, options: Options, progress: Progress | None = None) -> Report:
-    """Search between two lock files, or two dates."""
+    """Search between two lock files, git refs of the project here, virtual environments or dates."""
     progress = progress or Progress()
     with interruptible("deps", [good, bad], options, progress) as stack:
         with interrupts.allowed():
             tools = open_toolchain(options)
             if options.repo:
                 tools.packages.add(_package_in(options.repo, tools.cache, tools.index))
-            refiner = refiner_of(options, tools, progress)
             measuring = stack.enter_context(open_measuring(options, tools, None, progress))
+            smoke_runs = SmokeRuns(measuring.sampler, measuring.workload)
+            refiner = refiner_of(options, tools, smoke_runs, progress)
             progress.stage("reading the two ends")
-            cover = _cover(tools.resolver, tools.pythons, measuring.constraints, [good, bad])
+            here = functools.cache(lambda: Repository(".", tools.cache))
+            ends = [read_end(text, here) for text in (good, bad)]
+            application = stack.enter_context(application_of(tools, ends, options))
+            cover = _cover(tools.resolver, tools.pythons, measuring.constraints, ends, application)
         if options.cluster is not None and (tied := tools.index.beyond_settings()):
             problem = f"A cluster's workers cannot be told which index to take {some(tied)} from."
             raise InputError(
                 problem, "Leave out --cluster, or add that index to uv's settings here and on the workers."
             )
-        if len(cover.points) == 1:
-            raise InputError(f"{good} and {bad} give the same versions.", "Give two ends that differ.")
-        smoke_runs, searched = SmokeRuns(measuring.sampler, measuring.workload), Searched(None, [good, bad], cover)
+        searched = Searched(None, [good, bad], cover, repeatable=[_repeatable(end, tools.cache) for end in ends])
         try:
             with interrupts.allowed():
-                for point in cover.points:
+                if application:
+                    cover = replace(cover, points=application.line(cover.points[0], cover.points[-1], smoke_runs.works))
+                    name, installer = application.package.name, ends[1].read().installer
+                    searched = replace(searched, cover=cover, application=name, installer=installer)
+                if len(cover.points) == 1:
+                    raise InputError(f"{good} and {bad} give the same versions.", "Give two ends that differ.")
+                for point in cover.ends:
                     smoke_runs.give_up_failures(point)
-                selection, settings = smoke_runs.prepare(cover.points, measuring.settings, progress.stage)
-            answer = searcher(tools, measuring, refiner, progress)(Line(cover.points), selection, settings)
+                selection, settings = smoke_runs.prepare(cover.ends, measuring.settings, progress.stage)
+                points = cover.points
+                line = refiner.commits.weighted(points, points[-1]) if len(points) > 2 else Line(points)
+            answer = searcher(tools, measuring, refiner, progress)(line, selection, settings)
             searched = replace(searched, selection=selection, settings=settings, answer=answer)
         except (OutOfTime, KeyboardInterrupt) as stop:
             searched = searched.stopped(stop)

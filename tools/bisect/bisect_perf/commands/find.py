@@ -1,14 +1,18 @@
 """The main job: which releases, commits or dependencies between two revisions changed the cost?"""
 
+import functools
 from dataclasses import replace
 from pathlib import Path
 
 from bisect_perf.commands.conclusion import Searched, conclude, searcher
+from bisect_perf.commands.interpreter import find_interpreter
 from bisect_perf.commands.interruption import interruptible
+from bisect_perf.commands.nearest_ends import offering_nearest, yanked_notes
 from bisect_perf.commands.operands import open_package, revisions_between
-from bisect_perf.commands.setup import holding_cache, open_measuring, open_toolchain, refiner_of
-from bisect_perf.model import Line
+from bisect_perf.commands.setup import Measuring, holding_cache, open_measuring, open_toolchain, refiner_of
+from bisect_perf.model import PYTHON, Line
 from bisect_perf.options import Options
+from bisect_perf.pipeline.validation import Cover, LockValidator
 from bisect_perf.pipeline.verdict import ruled_out
 from bisect_perf.report.model import Report
 from bisect_perf.report.progress import Progress
@@ -26,26 +30,37 @@ def find(
     *,
     root: Path = Path(),
 ) -> Report:
-    """Search from GOOD to BAD. `package` is a name on the index, or a git repository's path or URL.
+    """Search from GOOD to BAD. `package` is a name on the index, or a git repository's path or URL, or `python`.
 
     `root` is the folder whose lock tables `options.locked` refers to.
     """
     options, progress = options or Options(), progress or Progress()
-    with interruptible("find", [package, good, bad], options, progress) as stack:
+    if package.lower() == PYTHON:
+        return find_interpreter(good, bad, options, progress)
+    with interruptible("find", operands := [package, good, bad], options, progress) as stack:
         with interrupts.allowed():
             tools = open_toolchain(options)
             subject = open_package(tools, package, options.repo, bad)
-            revisions = revisions_between(tools.wheels, subject, good, bad)
-            refiner = refiner_of(options, tools, progress)
-            measuring = stack.enter_context(open_measuring(options, tools, subject.name, progress))
-            validator = measuring.validator(tools, subject.name, progress, root if options.locked else None)
+
+            @functools.cache
+            def opened() -> tuple[Measuring, LockValidator]:
+                measuring = stack.enter_context(open_measuring(options, tools, subject.name, progress))
+                return measuring, measuring.validator(tools, subject.name, progress, root if options.locked else None)
+
+            offering = functools.partial(offering_nearest, subject, operands, options, lambda: opened()[1])
+            with offering():
+                revisions = revisions_between(tools.wheels, subject, good, bad)
+            measuring, validator = opened()
+            refiner = refiner_of(options, tools, validator.smoke_runs, progress)
+            yanked = Cover(notes=yanked_notes(subject, [revisions[0], revisions[-1]], package, options))
         search = searcher(tools, measuring, refiner, progress)
-        searched = Searched(subject.name, [package, good, bad], revisions=revisions)
+        searched = Searched(subject.name, operands, revisions=revisions)
         try:
             with interrupts.allowed():
                 # 1. Find dependencies on which both ends run, and hold them still. A sweep saw its step between the
                 #    ends' own locks, so to find all of that step, the moves of the pins are part of the line.
-                held = validator.cover(revisions)
+                with offering():
+                    held = validator.cover(revisions) + yanked
                 held = validator.with_own_days(held) if options.locked else held
                 searched = replace(searched, cover=held)
 
@@ -59,7 +74,7 @@ def find(
             searched = replace(searched, answer=search(line, selection, settings))
 
             # 4. If that is innocent, give each end the dependencies of its own day, and search those.
-            if ruled_out(searched.answer.ends, options.fixes):
+            if ruled_out(searched.answer.ends, options.fixes) and not held.own_locks:
                 with interrupts.allowed():
                     dated = validator.with_own_days(replace(held, points=held.ends))
                 searched = replace(searched, cover=dated)

@@ -13,13 +13,17 @@ from bisect_perf.errors import BuildError, InputError, UnreachableError
 from bisect_perf.history.git import DEEPEN
 from bisect_perf.history.package import Package, declared_name, is_location
 from bisect_perf.history.worktree import WORKTREE, worktree_revision
-from bisect_perf.model import Revision
+from bisect_perf.model import PYTHON, Revision
 
 _UNNAMED = "unnamed"
 
 
 def open_package(tools: Toolchain, text: str, repo: str | None, ref: str) -> Package:
     """A package on the index or in a repository. `ref` is a revision at which to read a repository's name."""
+    if text.lower() == PYTHON:
+        raise InputError(
+            "Only a search takes `python` for a package.", "Run `bisect-perf python GOOD BAD`, or give --python."
+        )
     if is_location(text):
         if repo:
             raise InputError("PACKAGE is a repository already.", "Leave out --repo.")

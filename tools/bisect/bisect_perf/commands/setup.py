@@ -15,8 +15,10 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
+from bisect_perf.environments.commit_locks import on_own_locks
 from bisect_perf.environments.locks import Constraints
 from bisect_perf.environments.pythons import OLDEST
+from bisect_perf.environments.resolver import exact_version
 from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.errors import InputError
 from bisect_perf.measure.executor import Executor, LocalExecutor, default_memory
@@ -26,6 +28,7 @@ from bisect_perf.measure.sampler import Sampler
 from bisect_perf.measure.store import Store
 from bisect_perf.model import DEVICE
 from bisect_perf.options import Options
+from bisect_perf.pipeline.crossing import Crossing
 from bisect_perf.pipeline.refinement import CommitLines, Depth, Refiner, UpgradeLines
 from bisect_perf.pipeline.smoke_runs import SmokeRuns
 from bisect_perf.pipeline.validation import LockValidator
@@ -89,20 +92,28 @@ def _requirement(text: str, subject: str | None) -> Requirement:
 def constraints_of(
     options: Options, subject: str | None, needs: Sequence[str], requires_python: str | None = None
 ) -> Constraints:
-    """What the user asks of every environment, together with what a workload `needs`."""
+    """What the user asks of every environment, and what a workload `needs`. The user's exact versions win."""
     variables = {name: value for name, value in os.environ.items() if _TUNING.match(name)}
     if options.device != "cpu":
         variables[DEVICE] = options.device
-    requirements = tuple(_requirement(text, subject) for text in (*options.requirements, *needs))
+    given, needed = ([_requirement(text, subject) for text in each] for each in (options.requirements, needs))
+    exact = {requirement.name for requirement in given if exact_version(requirement)}
+    for requirement in (each for each in needed if each.name in exact):
+        requirement.specifier = SpecifierSet()
+    requirements = (*given, *needed)
     return Constraints(requirements, options.python, requires_python, tuple(sorted(variables.items())))
 
 
-def refiner_of(options: Options, tools: Toolchain, progress: Progress) -> Refiner:
+def refiner_of(options: Options, tools: Toolchain, smoke_runs: SmokeRuns, progress: Progress) -> Refiner:
     depth: Depth = "releases" if options.releases_only else "all commits" if options.build_compiled else "pure commits"
-    return Refiner(
-        CommitLines(tools.index, tools.packages, tools.wheels, tools.companions, depth, progress.stage),
-        UpgradeLines(tools.index, tools.wheels, tools.companions, tools.builder.dependencies),
+    commits = CommitLines(
+        tools.index, tools.packages, tools.wheels, tools.companions, depth, progress.stage, options.pre
     )
+    is_local = options.cluster is None and options.device == "cpu"
+    upgrades = UpgradeLines(
+        tools.index, tools.wheels, tools.companions, tools.builder.dependencies, options.pre, is_local
+    )
+    return Refiner(commits, upgrades, tools.pythons, Crossing(smoke_runs.works, upgrades.chain))
 
 
 @dataclass(frozen=True)
@@ -116,11 +127,12 @@ class Measuring:
     settings: Settings
 
     def validator(self, tools: Toolchain, package: str, progress: Progress, root: Path | None = None) -> LockValidator:
-        """With a `root`, the locks in its tables are tried first."""
+        """With a `root`, the locks in its tables are tried first, and otherwise those that the commits hold."""
         proposer = tools.proposer(tools.packages.get(package), self.constraints)
         smoke_runs = SmokeRuns(self.sampler, self.workload)
         if root is None:
-            return LockValidator(proposer, smoke_runs, progress.stage)
+            own_locks = functools.partial(on_own_locks, proposer, tools.index, tools.pythons)
+            return LockValidator(proposer, smoke_runs, progress.stage, own_locks=own_locks)
         return LockValidator(proposer, smoke_runs, progress.stage, recorded_locks(root, proposer))
 
 

@@ -35,7 +35,7 @@ from bisect_perf.workloads.protocol import Workload
 
 
 def _has_reproducer(options: Options) -> bool:
-    return bool(options.suite or options.script or options.stmt is not None)
+    return bool(options.suite or options.script or options.arguments or options.pytest or options.stmt is not None)
 
 
 def _with_suite(options: Options, root: Path, package: str) -> Options:
@@ -154,7 +154,7 @@ def sweep(
         if table.branch:
             swept.keys = keys = ranges.commits(subject, table, text, options.releases_only)
         else:
-            swept.keys = keys = ranges.releases(tools.index, table, text)
+            swept.keys = keys = ranges.releases(tools.index, table, text, options.pre)
         swept.out_of_time = True
         with suppress(OutOfTime):
             # The results say what is lacking. A sample from the cache may be in them already, and would count twice.

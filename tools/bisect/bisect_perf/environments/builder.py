@@ -12,6 +12,7 @@ import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import starmap
 from pathlib import Path
 
 from bisect_perf.environments.pythons import Pythons, series
@@ -19,7 +20,7 @@ from bisect_perf.environments.uv import Uv
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError
 from bisect_perf.history.index import Index
-from bisect_perf.model import Point, digest, pin_lines
+from bisect_perf.model import Point, digest, of_pin, pin_lines
 from bisect_perf.profiles import SHIPPED
 from bisect_perf.system import processes
 from bisect_perf.system.cache import Cache, link_entry
@@ -31,7 +32,7 @@ PROBE = "bisect_perf_probe"
 INSTALL_REFUSED = "bisect-perf: this environment is fixed, so nothing was installed"
 _NOT_INHERITED = re.compile(r"PYTHON|PIP_|UV_|VIRTUAL_?ENV|CONDA_PREFIX$|JAX_COMPILATION_CACHE_DIR$|__PYVENV")
 _COMPILING_SECONDS = 3600  # The largest packages take minutes on a slow machine.
-_INSTALLERS = ("pip", "pip3", "uv", "conda", "mamba")
+INSTALLERS = ("pip", "pip3", "uv", "conda", "mamba")
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,13 @@ class Environment:
     """What must be imported from the folder `revision`, and from nowhere else."""
     code: str = ""
     """A digest of all that it runs, which a release often shares with its tag, and a commit with its parent."""
+    held: tuple[str, ...] = ()
+    """The modules of a project that is among the pins, because a dependency of it is the revision."""
+
+    @property
+    def provided(self) -> tuple[str, ...]:
+        """The modules that a checkout beside the reproducer must not stand in for."""
+        return (*self.modules, *self.held)
 
     @property
     def layers(self) -> list[Path]:
@@ -143,7 +151,9 @@ class EnvironmentBuilder:
 
         def distribution(pin: str) -> Path:
             key = digest(point.python, pin, self._index.identity_for([pin.partition("==")[0]]))
-            return self._cache.entry("distributions", key, lambda to: self._install(point.python, pin, to))
+            revision = of_pin(*pin.split("=="))
+            source = self._wheels.of(revision, point.python).path if revision.commit else pin
+            return self._cache.entry("distributions", key, lambda to: self._install(point.python, source, to))
 
         def fill(folder: Path) -> None:
             for source in map_in_threads(distribution, pin_lines(point.pins)):
@@ -190,9 +200,11 @@ class EnvironmentBuilder:
             for name, path in scripts.items():
                 if path.is_file() and not (folder / "bin" / name).exists():
                     _add_command(path, folder)
-            for name in _INSTALLERS:
+            for name in INSTALLERS:
                 (folder / "bin" / name).write_text(f"#!/bin/sh\necho '{INSTALL_REFUSED}'\n")
                 (folder / "bin" / name).chmod(0o755)
 
         folder = self._cache.entry("environments", digest(layers, str(interpreter)), fill)
-        return Environment(point, folder, dependencies, revision, modules, digest(point.at(None), files))
+        commits = (each for each in starmap(of_pin, point.pins) if each.commit)
+        held = tuple(module for each in commits for module in self._wheels.of(each, point.python).modules)
+        return Environment(point, folder, dependencies, revision, modules, digest(point.at(None), files), held)

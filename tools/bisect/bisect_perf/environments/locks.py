@@ -1,6 +1,6 @@
 """Proposing locks for a range of revisions. Only running a benchmark validates one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from packaging.requirements import Requirement
@@ -14,7 +14,7 @@ from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError
 from bisect_perf.history.package import Package
 from bisect_perf.history.wheel import needs
-from bisect_perf.model import Point, Revision, pinned
+from bisect_perf.model import Pins, Point, Revision, pinned
 from bisect_perf.profiles import companions, profile
 
 _NEARBY_RELEASES = 3
@@ -105,13 +105,13 @@ class LockProposer:
         return lock
 
     def _resolve(
-        self, revisions: Sequence[Revision], python: str, day: str | None, more: Sequence[Requirement]
+        self, revisions: Sequence[Revision], python: str, day: str | None, more: Sequence[Requirement], held: Pins = ()
     ) -> Lock:
         wanted = [*self._asked(python), *(r for revision in revisions for r in self.requirements(revision, python))]
-        resolution = self._resolver.resolve(Target(python, day, self.package.name), [*wanted, *more])
+        resolution = self._resolver.resolve(Target(python, day, self.package.name, held), [*wanted, *more])
         left_out = self.companion and self.companion.name
         pins = {name: version for name, version in resolution.pins.items() if name != left_out}
-        asked = {r.name for r in (*self.constraints.requirements, *more) if exact_version(r)}
+        asked = {r.name for r in (*self.constraints.requirements, *more) if exact_version(r)} | dict(held).keys()
         later = ", ".join(f"{name} {pins[name]}" for name in resolution.later if name in pins.keys() - asked)
         notes = undated_note(resolution.undated, pins.keys() - asked)
         if later:
@@ -130,6 +130,17 @@ class LockProposer:
                 problems.append(error)
         # An error that only rules out one Python says least, so any other is shown in its place.
         raise min(problems, key=lambda e: "Python 3" in str(e), default=BuildError("No Python suits the reproducer."))
+
+    def permitted(self, pins: Mapping[str, str]) -> dict[str, str]:
+        """Those of a lock's versions that the user and the benchmarks do not overrule."""
+        overruled = {
+            r.name for r in self.constraints.requirements if not r.specifier.contains(pins.get(r.name, "0"), True)
+        }
+        return {name: version for name, version in pins.items() if name not in overruled}
+
+    def within(self, revision: Revision, pins: Mapping[str, str], python: str) -> Lock:
+        """What a revision needs, at these versions, and otherwise as of its day."""
+        return self._resolve([revision], python, self.package.day(revision), (), pinned(pins))
 
     def widened(self, lock: Lock, revision: Revision) -> Lock:
         """The lock with what a revision needs added, and no pin moved."""

@@ -7,15 +7,17 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 from packaging import tags
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.version import Version
 
 from bisect_perf.environments.uv import Uv
 from bisect_perf.errors import BisectPerfError, BuildError
@@ -119,6 +121,11 @@ def _interpreters(python: str) -> Iterator[tuple[str, Path]]:
     return (found for found in working if python in (found[0], series(found[0])))
 
 
+def _source(executable: Path) -> Path:
+    """The folder that holds the interpreters of one source, such as pyenv, which builds them all in one way."""
+    return executable.parent.parent.parent
+
+
 class Pythons:
     def __init__(self, uv: Uv) -> None:
         self._uv = uv
@@ -177,6 +184,40 @@ class Pythons:
             return path
         hint = f"Install Python {python}, or choose another with --python."
         raise BuildError(f"Python {python} is not installed, and uv cannot fetch it.", hint)
+
+    def full_version(self, python: str) -> str:
+        self.executable(python)
+        return _full_version(python)
+
+    def alike(self, one: str, other: str) -> tuple[str, str]:
+        """The full versions of two interpreters, from one source if possible, since builds differ by 20% or more."""
+        usual = self.full_version(one), self.full_version(other)
+        pairs = product(_interpreters(one), _interpreters(other))
+        return next(((old[0], new[0]) for old, new in pairs if _source(old[1]) == _source(new[1])), usual)
+
+    def are_alike(self, one: str, other: str) -> bool:
+        return _source(self.executable(one)) == _source(self.executable(other))
+
+    def between(self, one: str, other: str) -> list[str]:
+        """From one Python to another: a version of each series between them, or else the patch releases at hand."""
+        low, high = sorted(Version(self.full_version(python)) for python in (one, other))
+        sources = {_source(self.executable(python)) for python in (one, other)}
+
+        def at_hand(minor: int) -> set[Version]:
+            return {Version(version) for version, path in _interpreters(f"3.{minor}") if _source(path) in sources}
+
+        found = [str(max(at_hand(minor), default=f"3.{minor}")) for minor in range(low.minor + 1, high.minor)]
+        if not found:
+            patches = at_hand(low.minor) | at_hand(high.minor) | self._fetchable(sources)
+            found = [str(version) for version in sorted(patches) if low < version < high]
+        return found if Version(self.full_version(one)) == low else found[::-1]
+
+    def _fetchable(self, sources: Collection[Path]) -> set[Version]:
+        """The versions that uv can fetch, if its builds are what is being compared."""
+        if Path(self._uv("python", "dir").splitlines()[-1]).resolve() not in sources:
+            return set()
+        listed = self._uv("python", "list", "--all-versions", "--only-downloads")
+        return {*map(Version, re.findall(r"^cpython-(3\.\d+\.\d+)-", listed, re.MULTILINE))}
 
     def _fetch(self, python: str) -> Path | None:
         with suppress(BisectPerfError):

@@ -19,7 +19,7 @@ from bisect_perf.environments.uv import exact_version as exact_version
 from bisect_perf.errors import BuildError, UnreachableError
 from bisect_perf.history.index import Index
 from bisect_perf.history.settings import local_path
-from bisect_perf.model import Revision, digest
+from bisect_perf.model import Pins, Revision, digest, pin_lines
 from bisect_perf.profiles import companions
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import some
@@ -36,6 +36,8 @@ class Target:
     python: str
     day: str | None
     subject: str | None = None
+    held: Pins = ()
+    """The versions that these packages must have, if they are needed at all."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,9 @@ class Resolver:
         try:
             with self._cache.scratch() as folder, self._uv.requiring(lines) as wanted:
                 (folder / "excluded.txt").write_text("\n".join(excluded))
+                (folder / "held.txt").write_text("\n".join(pin_lines(target.held)))
                 options = (
+                    *(("--constraints", "held.txt") if target.held else ()),
                     "--python",
                     str(self._pythons.executable(target.python)),
                     "--excludes",
@@ -121,6 +125,7 @@ class Resolver:
         """
         lines = sorted({str(r) for r in wanted})
         cutoffs: dict[str, str | None] = {r.name: None for r in wanted if target.day and exact_version(r)}
+        cutoffs |= {name: None for name, _ in target.held if target.day}
         for _attempt in range(_MOST_RELAXATIONS):
             try:
                 found, named = self._compile(target, lines, excluded, cutoffs)
@@ -198,7 +203,7 @@ class Resolver:
             return Resolution({}, ())
         cache, day = self._cache, target.day or date.today().isoformat()
         scope = self.index.scope(self.index.settings.homes)
-        key = digest(sorted(map(str, wanted)), target.python, day, target.subject, scope)
+        key = digest(sorted(map(str, wanted)), target.python, day, target.subject, scope, *target.held)
         if not (known := cache.recall("resolutions", key)):
             known = asdict(self._resolve(target, wanted))
             cache.remember("resolutions", key, known)

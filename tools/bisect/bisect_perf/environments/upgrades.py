@@ -45,6 +45,10 @@ class Upgrade:
     def is_consistent(self, point: Point) -> bool:
         return conflicts(point, self.known) <= self._tolerated
 
+    def overrides(self, name: str) -> bool:
+        """Whether an end runs although a requirement of this package's, or one on it, is not met."""
+        return any(name in (needer, needed) and version for needer, _, needed, version in self._tolerated)
+
     def moved(self, point: Point, names: Iterable[str]) -> Point:
         """The point with these packages at their new versions, and with all that must move along."""
         target, moving = dict(self.after.pins), set(names)

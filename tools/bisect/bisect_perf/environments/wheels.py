@@ -4,6 +4,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from bisect_perf.environments.packing import is_buildable, pack
 from bisect_perf.environments.pythons import Pythons, best_wheel, installable
 from bisect_perf.environments.uv import Uv
 from bisect_perf.errors import BuildError
@@ -49,7 +50,7 @@ class Wheels:
     def _load(self, revision: Revision, python: str) -> Wheel:
         package = self._packages.get(revision.package)
         if commit := revision.commit:
-            key = digest(revision, python, package.history().subfolder)
+            key = digest(revision, python, package.history().subfolder, *["application"] * package.is_application)
             folder = self._cache.entry(
                 "wheels", key, lambda to: self._from_commit(package, commit, python, to / "commit"), _trusted
             )
@@ -91,7 +92,10 @@ class Wheels:
             found = self._checkouts.make(repository, commit, checkout)
             gaps = Gaps(found, checkout, source := checkout / package.project_folder(commit))
             with gaps.building():
-                self._build(source, repository.commit(commit).day, python, scratch / "built")
+                if package.is_application and not is_buildable(source):
+                    pack(source, package.name, scratch / "built")
+                else:
+                    self._build(source, repository.commit(commit).day, python, scratch / "built")
             gaps.check(Wheel(next((scratch / "built").glob("*.whl"))))
             shutil.move(scratch / "built", target)
         (target.parent / _CHECKED).touch()

@@ -1,9 +1,9 @@
 """From two sides, or one, to an explanation."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from bisect_perf.errors import MeasureError
@@ -30,6 +30,8 @@ class Question:
     """The top-level modules whose lines may be to blame."""
     change: Change | None = None
     memory: bool = False
+    owners: Mapping[str, str] = field(default_factory=dict)
+    """By module, the dependencies that came or moved along with the revision."""
 
     @property
     def backwards(self) -> bool:
@@ -153,6 +155,8 @@ class Explainer:
             found["memory"] = python.memory_sites(contrast)
         elif "runtime" not in found:
             found["python"], found["calls"] = python.time_sites(contrast, phase, calls), python.busier(contrast, calls)
+        if not question.memory and (packages := python.by_dependency(contrast, question.owners)):
+            found["packages"] = packages
         again = [
             (seen.outputs, t.outputs) for seen, t in zip((contrast.fast, contrast.slow), counted, strict=True) if t
         ]

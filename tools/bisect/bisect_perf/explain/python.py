@@ -1,8 +1,9 @@
 """Costs on the Python side: time by function, calls, and where the peak of memory is reached."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
-from bisect_perf.explain.contrast import Contrast, FunctionKey, total
+from bisect_perf.explain.contrast import Contrast, FunctionKey, by_function, total
 from bisect_perf.explain.observation import CallCounts
 from bisect_perf.explain.sources import Sources
 from bisect_perf.report.explanation import Figure, Phase, Site
@@ -50,6 +51,18 @@ def time_sites(contrast: Contrast, phase: Phase | None, calls: Calls) -> list[Si
             figures.append(contrast.figure("calls", calls[0].get(growth.key, 0), calls[1][growth.key]))
         sites.append(contrast.site(growth, figures))
     return sites
+
+
+def by_dependency(contrast: Contrast, owners: Mapping[str, str]) -> list[Figure]:
+    """The dependencies whose time grew most, if that is most of the growth. `owners` gives them by module."""
+    spent: list[dict[str, float]] = [defaultdict(float), defaultdict(float)]
+    for times, side, window in zip(spent, (contrast.fast, contrast.slow), contrast.windows, strict=True):
+        for (file, _), costs in by_function(window.samples, side.sources).items():
+            times[owners.get(file.partition("/")[0].removesuffix(".py"), "")] += total(costs)
+    growth = {name: seconds - spent[0][name] for name, seconds in spent[1].items()}
+    own, most = growth.pop("", 0.0), max(growth.values(), default=0.0)
+    ranked = sorted((name for name in growth if growth[name] > most / 4), key=lambda name: -growth[name])
+    return [contrast.figure(name, spent[0][name], spent[1][name], "seconds") for name in ranked if most > max(own, 0)]
 
 
 def memory_sites(contrast: Contrast) -> list[Site]:

@@ -234,9 +234,11 @@ class Repository:
         stores = {"GIT_OBJECT_DIRECTORY": str(self._stores[0]), "GIT_ALTERNATE_OBJECT_DIRECTORIES": others}
         return _named(self.git_dir) | stores
 
+    def _ask_bytes(self, *arguments: str, stdin: str = "", no: Container[int] = ()) -> bytes:
+        return run_git(self.git_dir, *arguments, stdin=stdin.encode(), no=no, variables=self._places | _OFFLINE)
+
     def _ask(self, *arguments: str, stdin: str = "", no: Container[int] = ()) -> str:
-        answer = run_git(self.git_dir, *arguments, stdin=stdin.encode(), no=no, variables=self._places | _OFFLINE)
-        return answer.decode(errors="replace")
+        return self._ask_bytes(*arguments, stdin=stdin, no=no).decode(errors="replace")
 
     def _fetch(self, objects: list[str], remote: str) -> None:
         """Ask a partial clone's remote for objects, the way git itself does."""
@@ -437,10 +439,13 @@ class Repository:
         return {name: pinned for name, mode, pinned in self._listing(commit) if mode == _SUBMODULE_MODE}
 
     def read(self, commit: str, file: str) -> str:
-        """A file's text, which is empty if the commit has no such file."""
+        return self.read_bytes(commit, file).decode(errors="replace")
+
+    def read_bytes(self, commit: str, file: str) -> bytes:
+        """A file's content, which is empty if the commit has no such file."""
         blob = self.blobs(commit, file).get(file)
         self._require([name for name in self._missing([commit]) if name == blob])
-        return self._ask("cat-file", "blob", blob) if blob else ""
+        return self._ask_bytes("cat-file", "blob", blob) if blob else b""
 
     def _clone(self, folder: Path) -> None:
         """Make a clone with no files, which reads this repository's objects in place."""

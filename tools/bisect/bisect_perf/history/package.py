@@ -55,7 +55,10 @@ def declared_name(read: Callable[[str], str]) -> str | None:
 
 
 class Package:
-    """`index` is None for a package given as a repository: the index is never asked about it."""
+    """`index` is None for a package given as a repository: the index is never asked about it.
+
+    An application lies in the very folder of its location, and needs no build files.
+    """
 
     def __init__(
         self,
@@ -64,9 +67,11 @@ class Package:
         index: Index | None,
         location: str | None = None,
         extras: tuple[str, ...] = (),
+        is_application: bool = False,
     ) -> None:
         self.name, self.index, self.extras, self._cache = name, index, extras, cache
         self.location = location or profile(name).repository
+        self.is_application = is_application
         self._web: str | None = None
         self.no_history = ""
         """Why `repository` is None."""
@@ -172,6 +177,8 @@ class Package:
     def project_folder(self, commit: str) -> PurePosixPath:
         """Where in the repository the package's build files lie."""
         repository = self.history()
+        if self.is_application:
+            return PurePosixPath(repository.subfolder)
         files = map(PurePosixPath, repository.blobs(commit))
         folders = sorted({f.parent for f in files if f.name in BUILD_FILES}, key=lambda f: (len(f.parts), f))
         if repository.subfolder and PurePosixPath(repository.subfolder) in folders:

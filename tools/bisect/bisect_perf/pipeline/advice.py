@@ -20,8 +20,8 @@ from bisect_perf.history.index import Release
 from bisect_perf.history.package import Package, Packages
 from bisect_perf.history.shipping import regular
 from bisect_perf.measure.sampler import Sampler
-from bisect_perf.model import Change, Point, Revision, moved_pins
-from bisect_perf.pipeline.attribution import release_pair
+from bisect_perf.model import PYTHON, Change, Point, Revision, moved_pins, of_pin
+from bisect_perf.pipeline.attribution import carrier, final_pair
 from bisect_perf.report.model import Culprit
 from bisect_perf.report.phrases import times
 from bisect_perf.search.compare import screen
@@ -81,19 +81,21 @@ class Adviser:
     proposer_for: Callable[[Package, Constraints], LockProposer]
     installed: Callable[[Point], Path]
     """Gives the folder that holds a point's pins."""
+    installer: str = ""
+    """For an application, the command by which its own tool takes a requirement."""
 
     def advise(self, steps: Sequence[Step], culprits: Sequence[Culprit], bad: Point, subject: str | None) -> list[str]:
         """For each guilty package, what to pin. `subject` is the package that the user named, if any."""
         by_package: dict[str, list[tuple[Step, Culprit]]] = {}
         for step, culprit in zip(steps, culprits, strict=True):
-            pair = release_pair(step)
+            pair = final_pair(step)
             name = pair[0].revision.package if pair and pair[0].revision else culprit.package
             by_package.setdefault(name, []).append((step, culprit))
         advice = []
         for name, found in by_package.items():
             # To be rid of a package's slowdowns, stop before the first. To have its speed-ups, go past the last.
             step, culprit = found[-1 if self.settings.fixes else 0]
-            if pair := release_pair(step):
+            if pair := final_pair(step):
                 at_bad = bad.revision.version if bad.revision and name == subject else dict(bad.pins).get(name)
                 end = Version(at_bad or str(pair[1]))
                 if self.settings.fixes:
@@ -104,7 +106,7 @@ class Adviser:
                     advice += self._to_avoid(proposer, [each for each, _ in found], culprit, pair, end)
                 if name != culprit.package:
                     advice.append(f"That step comes with {culprit.package}, but {name} decides which one can run.")
-            elif culprit.kind == "dependency":
+            elif culprit.kind == "dependency" or name == PYTHON:
                 advice += self._of_lock(step)
         return advice
 
@@ -129,7 +131,10 @@ class Adviser:
     def _keeping_users(self, name: str, point: Point) -> Constraints:
         """A dependency's later releases must be measured with the packages that use it still installed."""
         known = installed_needs(point, self.installed(point))
-        users = (user for (user, _), wanted in known.items() if any(r.name == name for r in wanted))
+        users = [user for (user, _), wanted in known.items() if any(r.name == name for r in wanted)]
+        # A project at a commit is on no index, so what it needs is named in its place.
+        own = {user: wanted for (user, version), wanted in known.items() if of_pin(user, version).commit}
+        users = [*(user for user in users if user not in own), *(r.name for wanted in own.values() for r in wanted)]
         return replace(self.constraints, requirements=(*self.constraints.requirements, *map(Requirement, users)))
 
     def _to_avoid(
@@ -140,31 +145,40 @@ class Adviser:
         releases, change = self._releases(name), max(steps[0].changes, key=lambda each: each.ratio)
         bound = culprit.first_bad_release if culprit.package == name else slow
         pins = " ".join([_pin(name, releases, str(fast), f"<{bound}"), *_held(steps[0], fast)])
+        if (carried := carrier(steps[0], name)) and (older := carried[0].revision) and older.version:
+            pins += f" '{older.package}=={older.version}'"  # Its next release may forbid the fast version.
         back = f"To avoid the trouble, pin {pins}"
+        stay = f"To avoid the trouble, go back: {self.installer} {pins}" if self.installer else f"{back}."
         if Version(str(fast)) > end:  # It came with a downgrade, so the way forward is the way back.
-            return [f"{back}."]
+            return [stay]
         known = regular({release.version: release.yanked for release in releases})
         if not (later := [version for version in known if version > end]):
             is_newest = end in known and not end.is_prerelease
             return [
                 f"{end} is the newest release of {name}." if is_newest else f"{name} has no later release to try.",
-                f"{back}.",
+                stay,
             ]
         evidence = Evidence(self.settings, pair)
         evidence.shortcuts = True
         measure = partial(self._measure, proposer, evidence, fast, slow, change)
         if (newest := measure(later[-1])) is None:
-            return [f"The newest release, {later[-1]}, does not run this benchmark.", f"{back}."]
+            return [f"The newest release, {later[-1]}, does not run this benchmark.", stay]
         of_fast = f"the cost of {fast} in {change.benchmark}"
         if newest.is_slow:
             still = f"The newest release, {newest.version}, is still slow: about {times(newest.ratio)} {of_fast}."
-            return [still, f"{back}."]
+            return [still, stay]
         first = _first_recovered(newest, later[:-1], measure)
         wholly = max(first.ratio, newest.ratio) < 1 + self.settings.min_change
         state = "recovered" if wholly else "lost most of the slowdown"
         found = f"{first.version} is the first release measured to have {state}: about {times(first.ratio)} {of_fast}."
         also = f" The newest, {newest.version}, has too: {times(newest.ratio)}." if first != newest else ""
         onward = _pin(name, releases, str(newest.version), f">={first.version}")
+        if self.installer:
+            what = "the repair" if wholly else "most of the repair"
+            return [
+                found + also,
+                f"Move on to {name} {first.version} or later, which has {what}: {self.installer} {onward}",
+            ]
         if not wholly:
             return [found + also, f"{back}. {onward} avoids most of it."]
         if any(change.benchmark not in step.benchmarks for step in steps):
@@ -182,7 +196,11 @@ class Adviser:
                 lock = Lock(slow.at(None)) if held else proposer.propose([revision], proposer.package.day(revision))
                 if held and proposer.lacks(lock, revision):
                     continue
-                pair, purpose = (fast, proposer.point(lock, revision)), f"trying the later release {version}"
+                own = {name: pin for name, pin in slow.pins if of_pin(name, pin).commit}
+                pair, purpose = (
+                    (fast, proposer.point(lock, revision).repinned(own)),
+                    f"trying the later release {version}",
+                )
                 self.sampler.serve(screen(evidence, pair, change.benchmark, purpose, margin))
                 if (rise := evidence.rise(*pair, change.benchmark)) is not None:
                     return _Later(version, math.exp(rise), rise >= margin)

@@ -1,5 +1,6 @@
 """Explaining a search's steps, within a share of its time. Nothing here may fail the search."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -47,6 +48,12 @@ def modules_of(environment: Environment, packages: Collection[str]) -> set[str]:
     return found
 
 
+def _required(environment: Environment) -> set[str]:
+    """The packages that an environment's revision requires."""
+    lines = (line for each in distributions(path=[str(environment.revision)]) for line in each.requires or ())
+    return {canonicalize_name(re.split(r"[^\w.-]", line)[0]) for line in lines if "extra" not in line.partition(";")[2]}
+
+
 def allowance(samples: Sequence[Sample], started: float, deadline: float | None) -> float:
     """The seconds that explanations may take. A resumed search counts the samples that it did not take again."""
     processes: dict[tuple[str, int], float] = defaultdict(float)
@@ -72,14 +79,17 @@ class StepExplainer:
         change = max(step.changes, key=lambda each: max(each.ratio, 1 / each.ratio))
         before, after = step.pair
         moved = {pin.package for pin in moved_pins(before, after)}
+        built, owners = [self.runner.build(point) for point in step.pair], {}
         if before.revision != after.revision:
+            moved |= _required(built[0]) ^ _required(built[1])
+            owners = {module: name for name in moved for each in built for module in modules_of(each, {name})}
             moved |= {revision.package for revision in (before.revision, after.revision) if revision}
         labels = ("before", "after") if before.revision == after.revision else (str(before), str(after))
         sides = [
             Side(label, point, change.benchmark, self.runner) for label, point in zip(labels, step.pair, strict=True)
         ]
-        suspects = {module for point in step.pair for module in modules_of(self.runner.build(point), moved)}
-        return Question(sides, suspects, change, memory=change.unit == "bytes")
+        suspects = {module for each in built for module in modules_of(each, moved)}
+        return Question(sides, suspects, change, memory=change.unit == "bytes", owners=owners)
 
     def _try_flags(self, question: Question, found: Explanation, deadline: float) -> bool:
         """Add a flag that helps, if there is one. Returns whether time ran out."""

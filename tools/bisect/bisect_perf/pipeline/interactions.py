@@ -20,6 +20,8 @@ def with_interacting_upgrades(
     if len(upgrades) < 2 or upgrades[0][0].revision != upgrades[1][0].revision:
         return culprit
     (start, _), (before, after) = upgrades[:2]
+    if start.python != after.python:  # The pins of one Python need not install on another.
+        return culprit
     upgrade, benchmark = lines.upgrade(start, after), step.changes[0].benchmark
     alone = upgrade.moved(start, (change.package for change in moved_pins(before, after)))
     pair = (alone, start) if settings.fixes else (start, alone)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from bisect_perf.errors import BisectPerfError
 from bisect_perf.history.package import Packages
-from bisect_perf.model import Line, PinChange, Point, Revision, moved_pins
+from bisect_perf.model import Line, Point, Revision, moves
 from bisect_perf.pipeline.refinement import leaders
 from bisect_perf.report.phrases import times
 from bisect_perf.search.requests import News
@@ -44,13 +44,11 @@ class Herald:
 
     def _name(self, points: tuple[Point, ...]) -> str:
         before, after = points[0], points[-1]
-        pins = leaders(moved_pins(before, after))
-        if before.python != after.python:
-            pins.insert(0, PinChange("python", before.python, after.python))
-        moves = [str(pin) for pin in pins]
+        pins = leaders(moves(before, after))
+        names = [str(pin) for pin in pins]
         if before.revision and after.revision and before.revision != after.revision:
-            moves.insert(0, self._revisions(before.revision, after.revision, len(points) == 2 and not pins))
-        return some(moves, _MOST_PINS)
+            names.insert(0, self._revisions(before.revision, after.revision, len(points) == 2 and not pins))
+        return some(names, _MOST_PINS)
 
     def hear(self, news: News) -> None:
         size = f", {times(news.ratio)}" if news.ratio and news.state in ("suspect", "confirmed") else ","

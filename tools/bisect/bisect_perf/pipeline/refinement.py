@@ -1,8 +1,8 @@
-"""The finer line between two points: upgrades, a dependency's releases, commits, or a merged branch."""
+"""The finer line between two points: Pythons, upgrades, releases, pre-releases, commits, or a merged branch."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,8 +10,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
+from packaging.version import Version
+
 from bisect_perf.environments.companions import CompanionResolver
-from bisect_perf.environments.pythons import installable, markers
+from bisect_perf.environments.pythons import Pythons, installable, markers
 from bisect_perf.environments.upgrades import Upgrade, installed_needs
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError, UnreachableError
@@ -20,7 +22,8 @@ from bisect_perf.history.index import Index
 from bisect_perf.history.package import BUILD_FILES, Packages
 from bisect_perf.history.reverts import undoing_commits
 from bisect_perf.history.wheel import needs
-from bisect_perf.model import Line, PinChange, Point, Revision, moved_pins
+from bisect_perf.model import Line, PinChange, Point, Revision, as_pin, moved_pins
+from bisect_perf.pipeline.crossing import Crossing, line_through
 from bisect_perf.profiles import companions
 from bisect_perf.search.requests import Undoing
 
@@ -39,6 +42,12 @@ def leaders(moved: Sequence[PinChange]) -> list[PinChange]:
     return [change for change in moved if change.package not in following]
 
 
+def _unyanked(index: Index, name: str, one: str, other: str, python: str) -> list[Version]:
+    """The releases and pre-releases that lead from one version to another."""
+    releases = index.between(name, one, other) or index.between(name, other, one)[::-1]
+    return [release.version for release in releases if not release.yanked and installable(release, python)]
+
+
 @dataclass(frozen=True)
 class CommitLines:
     """Lines through one package's own history."""
@@ -49,23 +58,39 @@ class CommitLines:
     companion_resolver: CompanionResolver
     depth: Depth
     announce: Callable[[str], None]
+    pre: bool = False
+    """Whether a step between releases is narrowed by the pre-releases between them."""
     obstacles: dict[Revision, str] = field(default_factory=dict)
     """Why the commits that lead to a release were not searched."""
 
     def between(self, before: Point, after: Point) -> Line | None:
         old, new = before.revision, after.revision
         assert old and new
-        follower = companions().get(new.package)
-        if any(not follower or change.package != follower.name for change in moved_pins(before, after)):
-            return None  # The lock moves too, and no revision runs on both.
         if old.commit and new.commit:
             return self._branch(before, old.commit, new.commit) if before.pins == after.pins else None
+        if self.pre and (line := line_through(before, *self._pre_releases(before, after), after)):
+            return line
         commits = self.commits_between(before, after)
         if commits and not self._too_costly_to_build(new) and not self._incomplete(commits, new, after.python):
             points = self._carried(before, after, [Revision(new.package, commit=commit) for commit in commits])
             return self.weighted(points, after)
         bridged = self._carried(before, after, [old, new])
         return Line(tuple(bridged)) if len(bridged) > 2 else None
+
+    def _pre_releases(self, before: Point, after: Point) -> Iterator[Point]:
+        assert before.revision and after.revision
+        name, companion = after.revision.package, companions().get(after.revision.package)
+        for release in _unyanked(self.index, name, str(before.revision), str(after.revision), after.python):
+            point = before.at(revision := Revision(name, str(release)))
+            with suppress(BuildError):
+                if companion and before.pins != after.pins:
+                    accepted = [str(each.version) for each in self.companion_resolver.accepted(revision, point.python)]
+                    usual = (dict(end.pins)[companion.name] for end in (before, after))
+                    best = next((each for each in usual if each in accepted), None)
+                    point = point.repinned(
+                        {companion.name: best or self.companion_resolver.best(revision, point.python)}
+                    )
+                yield point
 
     def _too_costly_to_build(self, release: Revision) -> bool:
         compiled = self.index.release(release.package, str(release.version)).compiled
@@ -139,7 +164,7 @@ class CommitLines:
         weights = (
             # A move of the dependencies stands for many commits of theirs.
             len(points) / 4
-            if old.pins != new.pins
+            if old.at(None) != new.at(None)
             else 1.0
             if new.revision and new.revision.commit in suspects
             else _UNLIKELY
@@ -196,30 +221,42 @@ class UpgradeLines:
     companion_resolver: CompanionResolver
     installed: Callable[[Point], Path]
     """Gives the folder that holds a point's pins."""
+    pre: bool = False
+    pins_commits: bool = True
+    """Whether a commit can be among a point's pins. A cluster's workers and a device's resolver know only releases."""
 
     def upgrade(self, before: Point, after: Point) -> Upgrade:
         ends = (installed_needs(end, self.installed(end)) for end in (before, after))
         return Upgrade(before, after, {key: value for known in ends for key, value in known.items()})
+
+    def chain(self, before: Point, after: Point) -> list[Point]:
+        return self.upgrade(before, after).chain()
 
     def between(self, before: Point, after: Point) -> Line | None:
         upgrade = self.upgrade(before, after)
         if len(chain := upgrade.chain()) > 2:
             return Line(tuple(chain))
         moves = [move for move in leaders(moved_pins(before, after)) if move.before and move.after]
-        if len(moves) != 1 or any(moves[0].package == companion.name for companion in companions().values()):
+        if len(moves) != 1:
             return None
-        points = [before, *self._releases(upgrade, moves[0]), after]
-        subject = before.revision
-        if subject is None or subject.version:
-            # The dependency becomes the revision under test, so that its commits can be searched next.
-            name, folded = moves[0].package, {subject.package: subject.version} if subject else {}
-            points = [p.repinned({**folded, name: None}).at(Revision(name, version=dict(p.pins)[name])) for p in points]
-        elif len(points) == 2:
-            return None
-        return Line(tuple(points))
+        (move,), subject = moves, before.revision
+        if any(move.package == companion.name for companion in companions().values()):
+            nightlies = (
+                _unyanked(self.index, move.package, str(move.before), str(move.after), after.python) if self.pre else ()
+            )
+            return line_through(before, *(before.repinned({move.package: str(each)}) for each in nightlies), after)
+        points = [before, *self._releases(upgrade, move), after]
+        if subject and subject.commit and not self.pins_commits:
+            return line_through(*points)
+        # The dependency becomes the revision under test, so that its commits can be searched next.
+        name, folded = move.package, {subject.package: as_pin(subject)} if subject else {}
+        return Line(tuple(p.repinned({**folded, name: None}).at(Revision(name, dict(p.pins)[name])) for p in points))
 
     def _releases(self, upgrade: Upgrade, move: PinChange) -> list[Point]:
-        """The consistent sets that hold a release of one package from between its two versions."""
+        """The sets that hold a release of one package from between its two versions.
+
+        They are consistent, unless an end has been seen to run on a version of it that is not.
+        """
         python, name, old, new = upgrade.before.python, move.package, str(move.before), str(move.after)
         index, companion = self.index, companions().get(name)
         releases = index.between(name, old, new) or index.between(name, new, old)[::-1]
@@ -232,8 +269,8 @@ class UpgradeLines:
                 if not release.compiled:  # A compiled wheel is too large to fetch for its metadata; a run will tell.
                     wheel = self.wheels.of(Revision(name, pins[name]), python)
                     upgrade.known[name, pins[name]] = needs(wheel.metadata, markers(python))
-                choices = (end.repinned(pins) for end in (upgrade.before, upgrade.after))
-                points += [point for point in choices if upgrade.is_consistent(point)][:1]
+                choices = [end.repinned(pins) for end in (upgrade.before, upgrade.after)]
+                points += [*filter(upgrade.is_consistent, choices), *choices[1:] * upgrade.overrides(name)][:1]
         return points
 
 
@@ -241,9 +278,20 @@ class UpgradeLines:
 class Refiner:
     commits: CommitLines
     upgrades: UpgradeLines
+    pythons: Pythons
+    crossing: Crossing
 
     def refine(self, before: Point, after: Point) -> Line | None:
         """The finer line between two neighbouring points, if there is one."""
         if before.python != after.python:
-            return None
-        return (self.upgrades if before.revision == after.revision else self.commits).between(before, after)
+            if replace(before, python=after.python) != after:
+                return self.crossing.of_python(before, after)
+            between = self.pythons.between(before.python, after.python)
+            return line_through(before, *(replace(before, python=python) for python in between), after)
+        if before.revision == after.revision:
+            return self.upgrades.between(before, after) or self.crossing.of_pins(before, after)
+        assert after.revision
+        follower = companions().get(after.revision.package)
+        if any(not follower or change.package != follower.name for change in moved_pins(before, after)):
+            return self.crossing.of_revision(before, after)
+        return self.commits.between(before, after)

@@ -17,7 +17,7 @@ from bisect_perf.system.text import last_line, some
 from bisect_perf.workloads.outcome import LISTING
 from bisect_perf.workloads.protocol import Selection, Workload
 
-_NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)'")
+_NO_MODULE = re.compile(r"ModuleNotFoundError: No (?:module|command) named '([\w-]+)'")
 
 
 def _as_error(failure: Sample) -> BisectPerfError:
@@ -53,7 +53,8 @@ class SmokeRuns:
         if not (new := [point for point in dict.fromkeys(points) if point not in self._results]):
             return
         names, pythons = [*map(str, new)], " and ".join(dict.fromkeys(point.python for point in new))
-        purpose = f"trying {' and '.join(names) if len(new) <= 2 else some(names, 4)} on Python {pythons}"
+        purpose = f"trying {' and '.join(names) if len(new) <= 2 else some(names, 4)}"
+        purpose += f" on Python {pythons}" if new[0].revision or new[0].pins else ""
         taken = self._sampler.once(new, self._benchmarks, purpose)
         for point in new:
             samples = [sample for sample in taken if sample.point == point]
@@ -62,6 +63,9 @@ class SmokeRuns:
 
     def failures(self, point: Point) -> list[Sample]:
         return [sample for sample in self.at(point) if sample.error and not sample.skipped]
+
+    def works(self, point: Point) -> bool:
+        return not self.failures(point)
 
     def give_up_failures(self, point: Point) -> None:
         """Go on without the benchmarks that fail here. It is an error if no other works."""

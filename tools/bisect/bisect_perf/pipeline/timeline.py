@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 from packaging.version import Version
 
 from bisect_perf.history.package import Packages
-from bisect_perf.model import Point, Revision, Sample
+from bisect_perf.model import PYTHON, Point, Revision, Sample, of_pin
 from bisect_perf.pipeline.attribution import release_pair
 from bisect_perf.profiles import companions
 from bisect_perf.report.document import Tick
@@ -17,8 +17,7 @@ from bisect_perf.search.steps import Step
 
 def _revisions(point: Point) -> frozenset[Revision]:
     """A pin and a revision under test are the same place in history."""
-    pins = (Revision(name, version=version) for name, version in point.pins)
-    return frozenset([*pins, *filter(None, [point.revision])])
+    return frozenset([Revision(PYTHON, point.python), *starmap(of_pin, point.pins), *filter(None, [point.revision])])
 
 
 def _ordered(packages: Packages, revisions: set[Revision], steps: Sequence[Step]) -> list[Revision]:

@@ -1,6 +1,6 @@
 """Holding the dependencies still: validating the proposed locks by running the benchmarks on them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -8,6 +8,7 @@ from bisect_perf.environments.locks import Lock, LockProposer
 from bisect_perf.errors import BuildError
 from bisect_perf.model import Point, Revision, Sample
 from bisect_perf.pipeline.smoke_runs import SmokeRuns
+from bisect_perf.system.text import last_line
 
 _MOST_SUSPECTS = 2
 """How many of the dependencies in a failure's traceback are tried at other versions. Each costs several builds."""
@@ -20,6 +21,8 @@ class Cover:
     points: tuple[Point, ...] = ()
     skipped: tuple[tuple[Revision, str], ...] = ()
     notes: tuple[str, ...] = ()
+    own_locks: bool = False
+    """Each point has the versions of the lock file that its commit holds."""
 
     @property
     def ends(self) -> tuple[Point, ...]:
@@ -27,11 +30,14 @@ class Cover:
 
     def __add__(self, later: "Cover") -> "Cover":
         points = tuple(dict.fromkeys((*self.points, *later.points)))
-        return Cover(points, self.skipped + later.skipped, self.notes + later.notes)
+        return Cover(points, self.skipped + later.skipped, self.notes + later.notes, self.own_locks)
 
 
 class LockValidator:
-    """`recorded` gives the lock that a revision was swept on, if that is to be tried before any other."""
+    """`recorded` gives the lock that a revision was swept on, if that is to be tried before any other.
+
+    `own_locks` proposes lines of commits that are on their own lock files.
+    """
 
     def __init__(
         self,
@@ -39,7 +45,9 @@ class LockValidator:
         smoke_runs: SmokeRuns,
         announce: Callable[[str], None],
         recorded: Callable[[Revision], Lock | None] = lambda revision: None,
+        own_locks: Callable[[Sequence[Revision]], Iterable[list[Point] | BuildError]] = lambda revisions: (),
     ) -> None:
+        self._own_locks = own_locks
         self.proposer, self.smoke_runs, self._announce, self._recorded = proposer, smoke_runs, announce, recorded
 
     def failures(self, lock: Lock, revisions: Sequence[Revision]) -> list[Sample]:
@@ -96,7 +104,26 @@ class LockValidator:
         return Cover(tuple(points), tuple(skipped), lock.notes)
 
     def cover(self, revisions: Sequence[Revision]) -> Cover:
-        """Points for some revisions, under one lock if one serves both ends.
+        """Points for some revisions: on the lock files that they hold, or else on locks of their time."""
+        problems = []
+        for line in self._own_locks(revisions):
+            if isinstance(line, BuildError):
+                problems.append(str(line))
+                continue
+            self.smoke_runs.run(ends := [line[0], line[-1]])
+            if not (broken := [end for end in ends if all(sample.error for sample in self.smoke_runs.at(end))]):
+                for end in ends:
+                    self.smoke_runs.give_up_failures(end)
+                return Cover(tuple(line), own_locks=True)
+            problems.insert(0, self.smoke_runs.at(broken[0])[0].error)
+            break
+        notes = [
+            f"The commits' own lock files do not serve ({last_line(each)}), so dates were used." for each in problems
+        ]
+        return self._dated(revisions) + Cover(notes=tuple(notes[:1]))
+
+    def _dated(self, revisions: Sequence[Revision]) -> Cover:
+        """Points under one lock, if one serves both ends.
 
         Otherwise the range is split at a revision that appears under both locks, so that the move of the
         dependencies is measured alone.
@@ -112,7 +139,7 @@ class LockValidator:
         while inner:
             middle = len(inner) // 2
             if self.shared([inner[middle]]):
-                return unusable + self.cover([first, *inner[: middle + 1]]) + self.cover([*inner[middle:], last])
+                return unusable + self._dated([first, *inner[: middle + 1]]) + self._dated([*inner[middle:], last])
             unusable += Cover(skipped=((inner.pop(middle), "no lock of its time runs the benchmarks"),))
         return unusable + self._placed(own[0], [first]) + self._placed(own[1], [last])
 

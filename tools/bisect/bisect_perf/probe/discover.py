@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import importlib
 import json
+import sys
+from types import ModuleType
 from typing import Any
 
 from .events import Events
@@ -21,8 +24,21 @@ def run(request: dict[str, Any], events: Events) -> None:
     from asv_runner._aux import update_sys_path
     from asv_runner.discovery import disc_benchmarks
 
+    plain = importlib.import_module
+
+    def import_module(name: str, package: str | None = None) -> Any:
+        """One module of a large suite may need a download or a heavy package, which the others can do without."""
+        try:
+            return plain(name, package)
+        except Exception as error:
+            if sys._getframe(1).f_globals["__name__"] != "asv_runner.discovery" or "." not in name:
+                raise
+            events.failure(name.partition(".")[2], error)
+            return ModuleType(name)
+
     try:
         update_sys_path(request["entry"])
+        importlib.import_module = import_module
         for benchmark in disc_benchmarks(request["entry"]):
             events.send(event="benchmark", names=full_names(benchmark), details=_details(benchmark, request["entry"]))
     except BaseException as error:

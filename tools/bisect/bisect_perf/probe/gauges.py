@@ -22,7 +22,7 @@ _DEFAULT_REPEAT = 7
 """IPython's `%timeit` times this many batches."""
 
 
-def _wait(value: Any) -> Any:
+def wait_for(value: Any) -> Any:
     wait = getattr(sys.modules.get("jax"), "block_until_ready", None)
     if wait:
         wait(value)
@@ -54,7 +54,7 @@ class Statement:
                 node.value = ast.Call(ast.Name("_bisect_perf_wait", ast.Load()), [node.value], [])
         self._code = compile(instrumented(loop), "<stmt>", "exec")
         self._namespace, self._collects = namespace, collects
-        namespace["_bisect_perf_wait"] = _wait
+        namespace["_bisect_perf_wait"] = wait_for
 
     def set_up(self, source: str) -> None:
         setup = Statement(source, self._namespace, self._collects)

@@ -34,7 +34,7 @@ def _mark_foreign_output(stream: Any, installed: tuple[str, ...]) -> None:
     stream.write = write
 
 
-def _run_as_main(path: str) -> None:
+def run_as_main(path: str) -> None:
     with open(path, "rb") as file:
         source = file.read()
     code = compile(instrumented(ast.parse(source, path)), path, "exec", dont_inherit=True)
@@ -48,7 +48,7 @@ def execute(request: dict[str, Any]) -> dict[str, float]:
     sys.argv = [request["entry"], *request["arguments"]]
     sys.path.append(os.getcwd())  # Last, so that a checkout beside the script cannot shadow the revision.
     try:
-        _run_as_main(os.path.abspath(request["entry"]))
+        run_as_main(os.path.abspath(request["entry"]))
     except SystemExit as stop:
         if stop.code:
             raise

@@ -113,6 +113,11 @@ class Shell:
         repeats = sum(name == label or name.startswith(label + " #") for name in self.timings)
         self.timings[f"{label} #{repeats + 1}" if repeats else label] = seconds
 
+    def echo(self, label: str, value: Any) -> None:
+        """Take for a time what a session showed as the result of `timeit`, or of subtracting two clocks' readings."""
+        value = min(value) if isinstance(value, list) else value
+        self._record(label, value.total_seconds() if hasattr(value, "total_seconds") else float(value))
+
     def timeit(
         self, label: str, stmt: str, setup: str, outer: Any, inner: Any, number: int = 0, repeat: int = 0
     ) -> TimeitResult:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import hashlib
+import importlib
 import itertools
 import math
 import os
@@ -94,8 +95,14 @@ def _cached(request: dict[str, Any], benchmark: Any) -> Any:
 
 def load(request: dict[str, Any], name: str) -> Any:
     """The benchmark, with its parameters chosen and its `setup_cache` loaded."""
+    from asv_runner._aux import update_sys_path
     from asv_runner.discovery import get_benchmark_from_name
 
+    if os.path.exists(stem := os.path.join(request["entry"], *name.split("."))) or os.path.exists(stem + ".py"):
+        # This stands for a module that could not be imported at some revision.
+        update_sys_path(request["entry"])
+        importlib.import_module(f"{os.path.basename(request['entry'])}.{name}")
+        raise Skipped("it can be imported here")
     benchmark = get_benchmark_from_name(request["entry"], name.partition("(")[0])
     names = as_listed(full_names(benchmark), request.get("listed", ()))
     if name not in names:

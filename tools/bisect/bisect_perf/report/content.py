@@ -1,7 +1,9 @@
 """What each command's report says, and in what order: the answer comes first, and what to do about it last."""
 
+import re
 from collections.abc import Iterable, Iterator
 
+from bisect_perf.model import PYTHON
 from bisect_perf.report.details import details, plots
 from bisect_perf.report.document import Bullets, Code, Detail, Heading, Paragraph, Part, Table
 from bisect_perf.report.explanation import Explanation
@@ -54,7 +56,7 @@ def _culprit(culprit: Culprit) -> Iterator[Part]:
         yield Paragraph("Commit:" if culprit.commit else "Commits:", culprit.url)
     if culprit.changes:
         yield change_table(culprit.changes)
-    if culprit.pins:
+    if any(pin.package != PYTHON for pin in culprit.pins):
         yield Paragraph(f"Pins that moved: {some([str(pin) for pin in culprit.pins])}.")
     if culprit.candidates:
         yield Paragraph(f"Candidates: {some([commit[:9] for commit in culprit.candidates])}.")
@@ -115,7 +117,8 @@ def _environments(report: BaseReport) -> Iterator[Part]:
     for environment in report.environments:
         variables = [f"{name}={value}" for name, value in environment.variables.items()]
         new = [item for item in (*environment.pins, *variables) if item not in listed]
-        label = f"At {environment.revision}: " if len(report.environments) > 1 else ""
+        is_bare = environment.revision == f"Python {environment.python}"
+        label = f"At {environment.revision}: " if len(report.environments) > 1 and not is_bare else ""
         yield Paragraph(
             f"{label}Python {environment.python}{', the same but for' if listed and new else ', with' if new else ''}"
         )
@@ -128,7 +131,7 @@ def _closing(report: Report | ExplainReport, *, brief: bool = False) -> Iterator
     """A brief closing names only the interpreters and devices, in place of listing every pin."""
     if report.warnings:
         yield Heading("Notes")
-        yield from map(Paragraph, report.warnings)
+        yield from _with_commands(report.warnings)
     if report.environments and not brief:
         yield from _environments(report)
     yield Heading("To repeat")
@@ -138,11 +141,11 @@ def _closing(report: Report | ExplainReport, *, brief: bool = False) -> Iterator
     yield Paragraph(f"{count(report.runs, 'run')} in {duration(report.seconds)}{where and f', on {where}'}.")
 
 
-def _advice(sentences: Iterable[str]) -> Iterator[Part]:
+def _with_commands(sentences: Iterable[str]) -> Iterator[Part]:
     """A command that ends a sentence is set as code, since prose loses its spaces and line breaks."""
     for sentence in sentences:
-        lead, found, arguments = sentence.partition(": bisect-perf ")
-        yield from (Paragraph(f"{lead}:"), Code(f"bisect-perf {arguments}")) if found else [Paragraph(sentence)]
+        found = re.fullmatch(r"(.*?:) ((?:bisect-perf|uv add|poetry add|pip install) .*)", sentence, re.DOTALL)
+        yield from (Paragraph(found[1]), Code(found[2])) if found else [Paragraph(sentence)]
 
 
 def search_content(report: Report) -> Iterator[Part]:
@@ -165,7 +168,7 @@ def search_content(report: Report) -> Iterator[Part]:
     yield from _closing(report)
     if report.advice:
         yield Heading("Advice")
-        yield from _advice(report.advice)
+        yield from _with_commands(report.advice)
 
 
 def _rank(end: EndComparison) -> tuple[int, float]:

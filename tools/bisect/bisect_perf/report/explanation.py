@@ -98,6 +98,8 @@ class Explanation(TypedDict, total=False):
     phases: dict[WindowName, list[Figure]]
     counts: list[Figure]
     program: ProgramSummary
+    packages: list[Figure]
+    """Where dependencies came or moved with a revision and hold most of the change, the time that each answers for."""
     python: list[Site]
     calls: list[Figure]
     memory: list[Site]

@@ -33,8 +33,13 @@ class Facts:
     """The version of a companion that was measured in place of `first_bad_release`."""
     upstream: tuple[str, str] | None = None
     """A companion that moved, and the web address of the commits between its two builds."""
+    tied: bool = False
+    """Its revisions were tried on each other's versions of `moved_with`, and neither ran."""
     needs: tuple[PinChange, ...] = ()
     """The earlier upgrades without which this one has no effect."""
+    interpreters: tuple[str, str] | None = None
+    """The full versions of the two Pythons that were measured, if the step lies between those."""
+    unlike_builds: bool = False
     gradual: bool = False
     unproven: bool = False
     """Its commits were at hand, and the search ended without proving one."""
@@ -59,6 +64,8 @@ class Culprit:
     pull_request: str | None = None
     files: tuple[str, ...] = ()
     """Where no commit is named, these are the files that differ between the two releases' wheels."""
+    brought_by: Revision | None = None
+    """For a dependency, the release or commit of the package under search with which its pin moved."""
     facts: Facts = field(default=Facts(), repr=False)
     notes: tuple[str, ...] = field(init=False)
     """They cannot be set. Every `replace` words them anew, so they agree with whatever was learnt last."""

@@ -92,6 +92,8 @@ def _program(found: Explanation, program: ProgramSummary) -> Iterator[str]:
 
 def _findings(found: Explanation) -> Iterator[str]:
     yield from _phase(found)
+    if packages := found.get("packages"):
+        yield f"The time goes to {packages[0]['name']} ({listed(packages)})."
     for trap in found["traps"]:
         yield trap["text"] + (f" See {_quoted(trap['place'])}" if trap["place"] else "")
     for site in found.get("memory", [])[:1]:

@@ -54,9 +54,18 @@ def _cause(culprit: "Culprit") -> Iterator[str]:
             f"{facts.cleared.package} {facts.cleared} was measured on both versions of {culprit.package}, "
             f"so the step comes with {culprit.package} and with no commit of {facts.cleared.package}."
         )
+    if brought := culprit.brought_by:
+        yield f"It came in with {brought.package} {brought}, which moved the pin of {culprit.package}."
+    if facts.interpreters:
+        yield "The interpreters that were measured are {} and {}.".format(*facts.interpreters)
+    if facts.unlike_builds:
+        yield "They come from different sources, so the cause may lie in how they were built."
     if facts.bridge:
         yield f"{culprit.package} {facts.bridge} served as a bridge to {culprit.first_bad_release}."
-    if facts.moved_with:
+    if facts.moved_with and facts.tied:
+        others = some(facts.moved_with, 5)
+        yield f"Neither side of {culprit.package} runs with the other's {others}, so they are one step."
+    elif facts.moved_with:
         together = f"{culprit.package} was not measured apart from the move of {some(facts.moved_with, 5)}"
         if runtime:
             yield f"{together}. The explanation points to {runtime}, but no timing has confirmed that."

@@ -18,7 +18,7 @@ from packaging.version import Version
 from pydantic import AfterValidator, StringConstraints, TypeAdapter, ValidationError
 
 from bisect_perf.errors import InputError
-from bisect_perf.model import PinChange, Point, Revision, moved_pins, pinned
+from bisect_perf.model import PinChange, Point, Revision, moves, pinned
 from bisect_perf.profiles import SHIPPED
 from bisect_perf.system.cache import write_atomically
 
@@ -71,8 +71,7 @@ def release_hash(package: str, version: str) -> str:
 
 def lock_moves(before: Point, after: Point) -> list[PinChange]:
     """The versions that differ. A package that only one side has is no move, since the other cannot be using it."""
-    python = [PinChange("python", before.python, after.python)] if before.python != after.python else []
-    return python + [move for move in moved_pins(before, after) if move.before and move.after]
+    return [move for move in moves(before, after) if move.before and move.after]
 
 
 def history_name(package: str, branch: str | None) -> str:

@@ -46,9 +46,11 @@ def _chosen(text: str | None, known: Sequence[T], recorded: Sequence[T], read: C
     return sorted(chosen)
 
 
-def releases(index: Index, table: LockTable, text: str | None) -> list[str]:
+def releases(index: Index, table: LockTable, text: str | None, pre: bool = False) -> list[str]:
     listed = index.releases(table.package)
-    known = [release.version for release in listed if release.ordinary] or [release.version for release in listed]
+    known = [release.version for release in listed if release.ordinary or (pre and not release.yanked)] or [
+        release.version for release in listed
+    ]
     recorded = [*map(Version, table.versions)]
     return [*map(str, _chosen(text, known, recorded, lambda word: index.release(table.package, word).version))]
 

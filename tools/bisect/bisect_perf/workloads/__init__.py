@@ -8,12 +8,15 @@ and name it in `KINDS`. This package may import `environments` and the layers be
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads.asv_suite import AsvSuite
 from bisect_perf.workloads.builtin import Builtin
+from bisect_perf.workloads.command import Command
 from bisect_perf.workloads.notebook import Notebook
 from bisect_perf.workloads.protocol import Workload, WorkloadSpec
+from bisect_perf.workloads.pytest_tests import PytestTests
 from bisect_perf.workloads.script import Script
+from bisect_perf.workloads.session import Session
 from bisect_perf.workloads.statement import Statement
 
-KINDS: tuple[type[Workload], ...] = (Notebook, Script, Statement, AsvSuite, Builtin)
+KINDS: tuple[type[Workload], ...] = (Session, Notebook, Script, Command, Statement, PytestTests, AsvSuite, Builtin)
 """The first kind that accepts a spec serves it. The built-in suites accept any."""
 
 

@@ -4,22 +4,41 @@ import importlib.util
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from bisect_perf.environments.builder import Environment
-from bisect_perf.errors import InputError, MeasureError
+from bisect_perf.errors import InputError
 from bisect_perf.model import Sample, digest
 from bisect_perf.probe.suite import as_listed
 from bisect_perf.system.cache import Cache
-from bisect_perf.system.text import some
+from bisect_perf.system.text import last_line
 from bisect_perf.workloads.catalogue import Details, uses_harness
-from bisect_perf.workloads.files import RECORDED, Files, beside, fingerprints, known_requirements, variables_named, walk
+from bisect_perf.workloads.files import (
+    RECORDED,
+    Files,
+    beside,
+    fingerprints,
+    imported_among,
+    known_requirements,
+    variables_named,
+    walk,
+)
 from bisect_perf.workloads.outcome import LISTING, Outcome
-from bisect_perf.workloads.protocol import Selection, Staged, Workload, WorkloadSpec, listed, matching
+from bisect_perf.workloads.protocol import (
+    Selection,
+    Staged,
+    Workload,
+    WorkloadSpec,
+    matching,
+    only_one,
+    without_skipped,
+)
 
 _OWN_FOLDER = ".bisect-perf-process"
+_UNIMPORTABLE = "unimportable"
 _EARLIER_STAGES = {"_compile(": ["_lower("], "_run(": ["_lower(", "_compile("]}
 _WRITTEN_BY_ASV = ("env", "html", *RECORDED)
 """These lie beside a suite and can be huge, while their names are common words in it."""
@@ -28,6 +47,47 @@ _WRITTEN_BY_ASV = ("env", "html", *RECORDED)
 def method_of(benchmark: str) -> str:
     """`track_x` for `module.Class.track_x(2)`."""
     return benchmark.partition("(")[0].rpartition(".")[2].lower()
+
+
+def _ceiling(versions: object) -> str:
+    """A matrix names the versions that its suite works with. Older ones stay allowed, for the sake of old revisions."""
+    listed = [*map(str, versions if isinstance(versions, list) else [versions])]
+    if not listed or not all(re.fullmatch(r"\d+(\.\d+)*", version) for version in listed):
+        return ""
+    *first, last = max([*map(int, version.split("."))] for version in listed)
+    return "<" + ".".join(map(str, [*first, last + 1]))
+
+
+def _configured(folder: Path) -> tuple[Path, dict[str, str]]:
+    """The benchmarks' folder, and the `matrix` of an asv config in it or beside it, as a specifier for each package."""
+    from asv import util  # It is slow to import, and the built-in suites never need it.
+
+    for path in filter(Path.is_file, (folder / "asv.conf.json", folder.parent / "asv.conf.json")):
+        with suppress(util.UserError, ValueError, AttributeError, TypeError):  # The suite can run without it.
+            config = util.load_json(str(path), js_comments=True)
+            matrix = config.get("matrix", {})
+            own = folder / config.get("benchmark_dir", "benchmarks") if path.parent == folder else folder
+            packages = matrix.get("req", matrix)
+            return own.resolve(), {name.removeprefix("pip+"): _ceiling(packages[name]) for name in packages}
+    return folder, {}
+
+
+def _defined(folder: Path, sources: Sequence[Path]) -> dict[str, list[str]]:
+    """By module, the names that its benchmarks can have, as far as its text shows."""
+    found = {}
+    for path in sources:
+        module = ".".join(path.relative_to(folder).with_suffix("").parts).removesuffix(".__init__")
+        text = path.read_text("utf-8", errors="replace")
+        classes, functions = (re.findall(rf"^\s*{word} (\w+)", text, re.MULTILINE) for word in ("class", "def"))
+        found[module] = [f"{module}.{owner}{name}" for owner in ("", *(f"{c}." for c in classes)) for name in functions]
+    return found
+
+
+def _may_hold(names: Sequence[str], pattern: str | None) -> bool:
+    """The names have no parameters, so only what the pattern says before a parenthesis counts."""
+    with suppress(re.error):
+        return not pattern or any(re.search(re.sub(r"\\\([^|]*", "", pattern), name) for name in names)
+    return True
 
 
 def _variables(environment: Environment, project: Path, build_cache: Path) -> dict[str, str]:
@@ -78,7 +138,7 @@ def _comparable(sample: Sample) -> Sample:
 class AsvSuite(Workload):
     def __init__(self, spec: WorkloadSpec, cache: Cache) -> None:
         assert spec.suite
-        folder = spec.suite.resolve()
+        folder, matrix = _configured(spec.suite.resolve())
         sources = [path for path in walk(folder) if path.suffix == ".py"]
         if not sources:
             raise InputError(f"{folder} is not a folder of Python files.", "--suite takes an asv `benchmark_dir`.")
@@ -90,7 +150,10 @@ class AsvSuite(Workload):
         used = [name for name in named if name not in (self._name, spec.package, *_WRITTEN_BY_ASV)]
         self.identity = digest(fingerprints([folder, *(paths[name] for name in used)]), variables_named(text))
         self.files = Files({**paths, self._name: folder}, (self._name, *used), folder.parent)
-        self.requirements = known_requirements(text)
+        self.requirements = (*known_requirements(text), *(name + matrix[name] for name in imported_among(matrix, text)))
+        self._defined = _defined(folder, sources)
+        self._unlisted: dict[str, str] = {}
+        """The modules that cannot be imported and that --bench does not ask for, each with its error."""
         self._listed: dict[str, list[str]] = {}
         """Each benchmark's names at the first point that listed it."""
         self._details: dict[str, Details] = {}
@@ -104,9 +167,7 @@ class AsvSuite(Workload):
         work, tools, build_cache = folders = [scratch / _OWN_FOLDER / name for name in ("work", "tools", "build")]
         for folder in folders:
             folder.mkdir(parents=True)
-        shadows = {*environment.modules} - {self._name}
-        if (source := self.files.paths.get("src")) and any(path.stem in shadows for path in source.glob("*")):
-            shadows.add("src")
+        shadows = {*environment.provided} - {self._name}
         self.files.link_into(scratch, but={*shadows, _OWN_FOLDER})
         if any(name == LISTING or method_of(name).startswith("mem") for name in names):
             _offer_pympler(tools)
@@ -150,9 +211,10 @@ class AsvSuite(Workload):
 
     def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         if LISTING in names:
-            if outcome.of("failure") or not outcome.finished.ok:
-                return [outcome.missing(LISTING)]
-            return [
+            failed = [event["name"] for event in outcome.of("failure")]
+            if not outcome.finished.ok or None in failed or (failed and not outcome.of("benchmark")):
+                return [replace(outcome.missing(failed[-1] or LISTING if failed else LISTING), benchmark=LISTING)]
+            return [replace(outcome.missing(module), skipped=True, listing=_UNIMPORTABLE) for module in failed] + [
                 Sample(
                     outcome.point, name, error="only listed", skipped=True, listing="" if later else event["details"]
                 )
@@ -176,31 +238,34 @@ class AsvSuite(Workload):
     def only_listed(self, samples: Sequence[Sample]) -> list[str]:
         if self.benchmarks or not all(sample.skipped for sample in samples):
             return []
+        broken = {sample.benchmark: sample.error for sample in samples if sample.listing == _UNIMPORTABLE}
+        samples = [sample for sample in samples if sample.benchmark not in broken]
+        # A module that may hold what was asked for is run under its own name, so that its failure is a gap.
+        wanted = [module for module in broken if _may_hold(self._defined.get(module, [module]), self._pattern)]
+        self._unlisted |= {module: error for module, error in broken.items() if module not in wanted}
         for details in (json.loads(sample.listing) for sample in samples if sample.listing):
             self._details.setdefault(details["name"], details)
         own: dict[str, list[str]] = {}
         for name in dict.fromkeys(sample.benchmark for sample in samples):
             own.setdefault(name.partition("(")[0], []).append(name)
         names = (as_listed(each, self._listed.setdefault(benchmark, each)) for benchmark, each in own.items())
-        return list(matching((name for each in names for name in each), self._pattern))
+        every = [name for each in names for name in each]
+        if wanted:
+            return [*(name for name in every if re.search(self._pattern or "", name)), *wanted]
+        return list(matching(every, self._pattern))
 
     def select(self, samples: Sequence[Sample]) -> Selection:
-        """A benchmark that skips itself at both ends does not apply, so it was never really asked for."""
-        names = tuple(dict.fromkeys(sample.benchmark for sample in samples if not sample.skipped))
-        if not names:
-            reason = next((f" ({sample.error})" for sample in samples), "")
-            raise MeasureError(f"No benchmark runs at both ends{reason}.", "Choose other ends or other benchmarks.")
-        skipped = list(dict.fromkeys(sample.benchmark for sample in samples if sample.benchmark not in names))
-        return Selection(names, (f"Left out, since both ends skip them: {some(skipped, 5)}.",) if skipped else ())
+        selection = without_skipped(samples)
+        notes = (
+            f"{name} is not asked for, and cannot be imported: {last_line(why)}" for name, why in self._unlisted.items()
+        )
+        return selection._replace(notes=(*selection.notes, *notes))
 
     def is_steady(self, benchmark: str) -> bool:
         return bool(re.match(".*_run$" if self._is_harnessed(benchmark) else "time(?!raw)", method_of(benchmark)))
 
     def explainable(self, names: Sequence[str]) -> dict[str, str]:
-        if len(names) > 1:
-            hint = f"Give --script, --stmt, or a --bench that matches one of:\n{listed(names)}"
-            raise InputError(f"explain takes one benchmark at a time, and {len(names)} are selected.", hint)
-        return {names[0]: names[0]}
+        return only_one(names)
 
     def choosing(self, benchmark: str) -> dict[str, Any]:
         return {"bench": f"^{re.escape(benchmark)}$"}

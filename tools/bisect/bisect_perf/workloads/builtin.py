@@ -21,7 +21,9 @@ class Builtin(AsvSuite):
         described, tier = catalogue.describe(cache), spec.tier or ("quick" if spec.bench else "core")
         if not spec.package or not (names := catalogue.in_tier(described, spec.package, tier)):
             subject = f"{spec.package} has no built-in benchmarks" if spec.package else "Nothing says what to measure"
-            raise InputError(f"{subject}.", "Give a reproducer with --script, --stmt or --suite.")
+            raise InputError(
+                f"{subject}.", "Give a reproducer with --script, --stmt, --pytest or --suite, or a command after `--`."
+            )
         self._details = {details["name"]: details for details in catalogue.of_package(described, spec.package)}
         self._tier = spec.tier
         self.identity, self.requirements = catalogue.suites_digest(), tuple(profile(spec.package).requires)

@@ -38,9 +38,8 @@ def _as_identifier(text: str) -> str:
     return word if text in (word, word.replace("_", " ")) else f"{word[:40]}_{digest(text)[:6]}"
 
 
-def of_reproducer(sample: Sample, stem: str, title: str, version: str, witness: bool = False) -> Details:
-    """One measure of a script or a statement, as a benchmark that asv can publish. `stem` tells reproducers apart."""
-    measure = sample.benchmark.partition(": ")[2]
+def of_reproducer(sample: Sample, stem: str, title: str, measure: str, version: str, witness: bool = False) -> Details:
+    """One measure of a reproducer, as a benchmark that asv can publish. `stem` tells reproducers apart."""
     return {
         "name": f"{_as_identifier(stem)}.track_{_as_identifier(measure)}",
         "type": "track",

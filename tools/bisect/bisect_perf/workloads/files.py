@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from bisect_perf.profiles import profiles
 
 _HASHED_BYTES = 2**24
@@ -45,6 +47,8 @@ class Files:
 
     def link_into(self, folder: Path, but: Collection[str]) -> None:
         """Fill a working folder. `but` names what to leave out, such as modules that would shadow the revision."""
+        if (source := self.paths.get("src")) and any(path.stem in but for path in source.glob("*")):
+            but = {*but, "src"}
         names = sorted(self.paths, key=lambda name: name not in self.used)
         copy_cheaply(
             {n: self.paths[n] for n in names if n not in but and n.removesuffix(".py") not in but}, folder, 400
@@ -101,7 +105,7 @@ def fingerprints(paths: Iterable[Path]) -> list[list[str]]:
     return [[fingerprint(file) for file in walk(path)] for path in paths]
 
 
-def _imports(text: str) -> set[str]:
+def imports(text: str) -> set[str]:
     lists = (package or modules for package, modules in _IMPORT.findall(text))
     return {item.split()[0].split(".")[0] for items in lists for item in items.split(",") if item.strip()}
 
@@ -109,14 +113,20 @@ def _imports(text: str) -> set[str]:
 def known_requirements(text: str) -> tuple[str, ...]:
     """The distributions that the profiles know for these imports. Nothing else is guessed."""
     known = {module: name for each in profiles().values() for module, name in each.imports.items()}
-    return tuple(sorted({known[module] for module in _imports(text) if module in known}))
+    return tuple(sorted({known[module] for module in imports(text) if module in known}))
+
+
+def imported_among(names: Iterable[str], text: str) -> list[str]:
+    """Of the distributions that a project declares, those that some code imports under the same name."""
+    modules = {canonicalize_name(module) for module in imports(text)}
+    return [name for name in names if canonicalize_name(name) in modules]
 
 
 def used_by(text: str, files: Mapping[str, Path]) -> tuple[list[str], str]:
     """The files that some code names or imports, and the text of that code together with the modules among them."""
     used: list[str] = []
     while True:
-        modules = _imports(text)
+        modules = imports(text)
         new = [
             name
             for name, path in sorted(files.items())

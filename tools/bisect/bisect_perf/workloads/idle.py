@@ -45,5 +45,5 @@ def refuse_if_idle(text: str, path: Path) -> None:
         name = (entries or defined)[0]
         raise InputError(
             f"{path} does no work when it is run: it defines {name}, and never calls it.",
-            f"Add a call such as `{name}()` at its end. For a folder of asv benchmarks, use --suite.",
+            f"Add a call such as `{name}()` at its end. For tests, use --pytest, and for asv benchmarks, --suite.",
         )

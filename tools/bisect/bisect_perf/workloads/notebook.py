@@ -40,12 +40,15 @@ class Notebook(Script):
         text = read_text(spec.script)
         return bool(_EXPORTED.search(text)) or (not parses(text) and has_magics(text))
 
+    def cells(self, path: Path) -> list[str]:
+        return _cells(path)
+
     def load(self, path: Path) -> Source:
         def cells_of(name: str) -> list[str] | None:
             other = path.parent / name.strip("'\"")
             return _cells(other) if other.suffix.lower() in _SUFFIXES and other.is_file() else None
 
-        cells, converter = _cells(path), Converter(self._searched, cells_of)
+        cells, converter = self.cells(path), Converter(self._searched, cells_of)
         declared = describe_source("\n".join(cells), path)
         text = converter.script(cells)
         notes = (*dict.fromkeys(converter.notes), *timing_notes(text, path))

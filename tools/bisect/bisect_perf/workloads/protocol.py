@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from bisect_perf.environments.builder import Environment
-from bisect_perf.errors import InputError
+from bisect_perf.errors import InputError, MeasureError
 from bisect_perf.model import Metric, Point, Sample, Tier
 from bisect_perf.system.cache import Cache
+from bisect_perf.system.text import some
 from bisect_perf.workloads.catalogue import Details
 from bisect_perf.workloads.files import Files
 from bisect_perf.workloads.outcome import Outcome
@@ -23,6 +24,8 @@ class WorkloadSpec:
     suite: Path | None = None
     script: Path | None = None
     arguments: tuple[str, ...] = ()
+    """The script's arguments or, with no script, a command."""
+    pytest: tuple[str, ...] = ()
     stmt: str | None = None
     setup: str = ""
     metric: Metric = "auto"
@@ -31,15 +34,19 @@ class WorkloadSpec:
 
     def __post_init__(self) -> None:
         given = [f"--{name}" for name in ("suite", "script", "stmt") if getattr(self, name) is not None]
+        given += ["--pytest"] if self.pytest else []
+        given += [f"the command `{self.arguments[0]}`"] if self.arguments and not self.script else []
         if len(given) > 1:
             raise InputError(f"{' and '.join(given)} each say what to measure.", "Give one of them.")
-        if self.arguments and not self.script:
-            raise InputError(f"Unexpected argument {self.arguments[0]}.", "Only --script takes arguments, after `--`.")
         if self.setup and self.stmt is None:
             raise InputError("--setup has nothing to set up.", "Add --stmt.")
-        if self.metric != "auto" and not self.script and (self.stmt is None or self.metric == "printed"):
+        if (
+            self.metric != "auto"
+            and not (self.script or self.arguments)
+            and (self.stmt is None or self.metric == "printed")
+        ):
             raise InputError(
-                f"--metric {self.metric} is the cost of a script.", "Add --script, or select with --bench."
+                f"--metric {self.metric} is the cost of a script or a command.", "Give one, or select with --bench."
             )
         try:
             re.compile(self.bench or "")
@@ -166,3 +173,21 @@ def matching(names: Iterable[str], pattern: str | None) -> tuple[str, ...]:
         return found
     hint = f"It is a regular expression, so write a parenthesis as \\(. The names are:\n{listed(names)}"
     raise InputError(f"--bench {pattern} matches none of the {len(names)} benchmarks.", hint)
+
+
+def without_skipped(samples: Sequence[Sample]) -> Selection:
+    """A benchmark that skips itself at both ends does not apply, so it was never really asked for."""
+    names = tuple(dict.fromkeys(sample.benchmark for sample in samples if not sample.skipped))
+    if not names:
+        reason = next((f" ({sample.error})" for sample in samples), "")
+        raise MeasureError(f"No benchmark runs at both ends{reason}.", "Choose other ends or other benchmarks.")
+    skipped = list(dict.fromkeys(sample.benchmark for sample in samples if sample.benchmark not in names))
+    return Selection(names, (f"Left out, since both ends skip them: {some(skipped, 5)}.",) if skipped else ())
+
+
+def only_one(names: Sequence[str]) -> dict[str, str]:
+    """What `explain` may take of benchmarks that each do other work."""
+    if len(names) > 1:
+        hint = f"Give --script, --stmt, or a --bench that matches one of:\n{listed(names)}"
+        raise InputError(f"explain takes one benchmark at a time, and {len(names)} are selected.", hint)
+    return {names[0]: names[0]}

@@ -48,7 +48,7 @@ class Statement(Workload):
         return spec.stmt is not None
 
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
-        self.files.link_into(scratch, but=environment.modules)
+        self.files.link_into(scratch, but=environment.provided)
         steady = _STEADY in names or (LISTING in names and self._wants_steady)
         request = {"action": "stmt", "entry": self._stmt, "setup": self._setup, "steady": steady}
         return Staged({**request, "collects": self._collects}, scratch, scratch)
@@ -68,7 +68,10 @@ class Statement(Workload):
 
     def described(self, samples: Sequence[Sample]) -> list[catalogue.Details]:
         stem = f"stmt_{digest(self._stmt, self._setup)[:6]}"
-        return [catalogue.of_reproducer(sample, stem, self._stmt, self.identity) for sample in samples]
+        return [
+            catalogue.of_reproducer(sample, stem, self._stmt, self.measure_of(sample.benchmark), self.identity)
+            for sample in samples
+        ]
 
     def is_steady(self, benchmark: str) -> bool:
         return benchmark == _STEADY

@@ -10,14 +10,17 @@ from pathlib import Path
 from typing import Protocol
 
 from bisect_perf.environments.lockfiles import poetry, pylock, requirements, uv
-from bisect_perf.environments.lockfiles.files import MAX_LOCK_BYTES, LockFile
+from bisect_perf.environments.lockfiles.files import MAX_LOCK_BYTES, ON_DISK, LockFile, Origin
 from bisect_perf.environments.lockfiles.pins import Pins
 from bisect_perf.errors import InputError
 
-__all__ = ["MAX_LOCK_BYTES", "UserLock", "read_lock"]
+__all__ = ["MAX_LOCK_BYTES", "ON_DISK", "Origin", "UserLock", "read_lock"]
 
 
 class LockFormat(Protocol):
+    INSTALLER: str
+    """The command by which the lock's own tool takes a requirement."""
+
     def recognizes(self, file: LockFile) -> bool:
         """Judge by the content, since the two locks of a comparison are seldom both under their usual name."""
 
@@ -38,17 +41,21 @@ class UserLock:
     notes: tuple[str, ...]
     indexes: dict[str, str] = field(default_factory=dict, repr=False)
     """The URL of the index that each package was locked from, where the format says."""
+    installer: str = field(default="", compare=False)
 
 
-def read_lock(path: Path, markers: Mapping[str, str] | None = None) -> UserLock:
+def read_lock(path: Path, markers: Mapping[str, str] | None = None, origin: Origin = ON_DISK) -> UserLock:
     """The pins that apply here, or where the PEP 508 variables in `markers` hold."""
-    file, pins = LockFile(path), Pins(markers or {})
-    requires_python = next(each for each in FORMATS if each.recognizes(file)).read(file, pins)
+    file, pins = LockFile(path, origin=origin), Pins(markers or {})
+    form = next(each for each in FORMATS if each.recognizes(file))
+    requires_python = form.read(file, pins)
     if not pins.python_fits(requires_python):
-        pins.notes.append(f"{path} is for Python {requires_python}, but was read for {pins.python}.")
+        pins.notes.append(f"{file.name} is for Python {requires_python}, but was read for {pins.python}.")
     if not pins.versions:
         raise InputError(
-            " ".join([f"{path} pins no package for this Python and platform.", *pins.notes[:3]]),
+            " ".join([f"{file.name} pins no package for this Python and platform.", *pins.notes[:3]]),
             hint="Give the output of `pip list --format=freeze`, or a uv.lock, poetry.lock or pylock.toml.",
         )
-    return UserLock(dict(sorted(pins.versions.items())), requires_python, tuple(pins.notes), pins.indexes)
+    return UserLock(
+        dict(sorted(pins.versions.items())), requires_python, tuple(pins.notes), pins.indexes, form.INSTALLER
+    )

@@ -4,9 +4,10 @@ import codecs
 import os
 import re
 import tomllib
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -35,19 +36,38 @@ class Entry(Table):
 T = TypeVar("T", bound=Table)
 
 
+def _from_disk(path: Path, most: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(most)
+
+
+class Origin(NamedTuple):
+    """Where a lock and the files that it includes lie."""
+
+    read: Callable[[Path, int], bytes]
+    """Gives a file's first so many bytes."""
+    prefix: str = ""
+    """What stands before a path in a message."""
+    top: Path = Path()
+    """The folder on disk that paths start from."""
+
+
+ON_DISK = Origin(_from_disk)
+
+
 class LockFile:
     """A file that another includes is `named_at` a line of that one, and gets the `room` that the others left."""
 
-    def __init__(self, path: Path, named_at: str = "", room: int = MAX_LOCK_BYTES) -> None:
+    def __init__(self, path: Path, named_at: str = "", room: int = MAX_LOCK_BYTES, origin: Origin = ON_DISK) -> None:
+        self.origin, self.name = origin, f"{origin.prefix}{path}"
         try:
-            with path.open("rb") as file:
-                data = file.read(room + 1)
+            data = origin.read(path, room + 1)
         except (OSError, ValueError) as error:
             reason = error.strerror if isinstance(error, OSError) else error
             prefix = f"{named_at}: cannot" if named_at else "Cannot"
-            raise InputError(f"{prefix} read {path}: {reason}.", hint="Check the path.") from None
+            raise InputError(f"{prefix} read {self.name}: {reason}.", hint="Check the path.") from None
         if len(data) > room:
-            problem = f"{path} takes the lock past the limit of {MAX_LOCK_BYTES // 2**20} MiB."
+            problem = f"{self.name} takes the lock past the limit of {MAX_LOCK_BYTES // 2**20} MiB."
             raise InputError(problem, hint="Give the output of `pip freeze` instead.")
         # PowerShell writes UTF-16. A stray byte is harmless in a comment, and elsewhere is reported with its line.
         encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
@@ -64,7 +84,7 @@ class LockFile:
                 raise ValueError("a key is nested too deeply")
             return tomllib.loads(self.text)
         except (ValueError, RecursionError) as error:
-            problem = f"{self.path} is not valid TOML: {without_urls(str(error), width=200)}."
+            problem = f"{self.name} is not valid TOML: {without_urls(str(error), width=200)}."
             raise InputError(problem, hint="Restore the file, or write it again with the tool that made it.") from None
 
     @cached_property
@@ -74,13 +94,13 @@ class LockFile:
     def where(self, index: int) -> str:
         """Where a package's table starts. tomllib keeps no positions, so the tables' headers are counted."""
         place = f"line {self._headers[index]}" if index < len(self._headers) else f"package {index + 1}"
-        return f"{self.path}, {place}"
+        return f"{self.name}, {place}"
 
     def index(self, location: str | None) -> str | None:
         """The URL of an index that the lock names. A path starts from the lock's folder."""
         if not location or "://" in location:
             return location
-        return Path(os.path.abspath(self.path.parent / location)).as_uri()
+        return Path(os.path.abspath(self.origin.top / self.path.parent / location)).as_uri()
 
     def folder(self, path: str | None) -> str | None:
         """The URL of the folder of a wheel or an sdist that the lock names by its path. It serves as an index."""
@@ -94,5 +114,5 @@ class LockFile:
                 case (_, int(index), key, *_):
                     problem = f"{self.where(index)}: the package's `{key}` is missing or invalid."
                 case location:
-                    problem = f"{self.path} is not a lock: `{location[0]}` is missing or invalid."
+                    problem = f"{self.name} is not a lock: `{location[0]}` is missing or invalid."
             raise InputError(problem, hint=_REGENERATE) from None

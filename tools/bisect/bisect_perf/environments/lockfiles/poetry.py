@@ -39,6 +39,9 @@ class _Lock(Table):
     package: list[_Package]
 
 
+INSTALLER = "poetry add"
+
+
 def recognizes(file: LockFile) -> bool:
     return "metadata" in file.toml
 

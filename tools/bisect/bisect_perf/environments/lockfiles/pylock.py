@@ -29,6 +29,9 @@ class _Lock(Table):
     packages: list[_Package]
 
 
+INSTALLER = "pip install"
+
+
 def recognizes(file: LockFile) -> bool:
     return "lock-version" in file.toml
 

@@ -10,6 +10,7 @@ from bisect_perf.environments.lockfiles.files import LockFile
 from bisect_perf.environments.lockfiles.pins import PARSE_ERRORS, Pins, without_urls
 from bisect_perf.errors import InputError
 
+INSTALLER = "pip install"
 MAX_DEPTH = 20  # Of `-r` includes: far beyond any real project, and well within Python's recursion limit.
 MAX_REQUIREMENT = 10_000  # Characters. No real entry comes near, and longer ones are slow to match.
 
@@ -35,7 +36,7 @@ def read(file: LockFile, pins: Pins) -> None:
         nonlocal room
         room = current.room
         for number, line in _logical_lines(current.text):
-            where = f"{current.path}, line {number}"
+            where = f"{current.name}, line {number}"
             if len(line) > MAX_REQUIREMENT or "\0" in line:
                 raise InputError(f"{where}: this is not a requirement.", hint=f"Save it as UTF-8. {_FREEZE}")
             if not (include := _INCLUDE.fullmatch(line)):
@@ -49,7 +50,7 @@ def read(file: LockFile, pins: Pins) -> None:
             included = current.path.parent / include[1].strip("'\"").replace("\\", "/")
             if (real := os.path.realpath(included)) not in seen:
                 seen.add(real)
-                follow(LockFile(included, where, room), depth + 1)
+                follow(LockFile(included, where, room, file.origin), depth + 1)
 
     follow(file, 0)
 

@@ -53,6 +53,9 @@ class _Lock(Table):
     package: list[_Package]
 
 
+INSTALLER = "uv add"
+
+
 def recognizes(file: LockFile) -> bool:
     """No key is unique to uv.lock, so it takes any TOML that is left, and its schema says what that lacks."""
     return bool(file.toml)
@@ -112,7 +115,7 @@ def _needed(lock: _Lock, file: LockFile, pins: Pins, off: set[str], taken: dict[
         or lock.manifest.requirements
         or [_Dependency(name=package.name) for package in lock.package if package.name not in needed]
     )
-    queue = deque((edge, str(file.path)) for edge in roots)
+    queue = deque((edge, file.name) for edge in roots)
     seen: set[tuple[int, str]] = set()
     while queue:
         edge, where = queue.popleft()

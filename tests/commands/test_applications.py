@@ -1,0 +1,118 @@
+"""`deps` in an application's repository, and searches of commits that hold a lock."""
+
+import os
+import shlex
+from pathlib import Path
+
+import pytest
+
+from projects import Project
+
+WORK = "import dep, shop\nprint('took', dep.COST * shop.COST, 's')\n"
+COMMAND = ("--no-explain", "--", "python", "-m", "shop")
+
+
+def uv_lock(dep, other="1.0"):
+    project = 'name = "shop"\nversion = "0.1"\nsource = { editable = "." }\n'
+    needs = 'dependencies = [{ name = "dep" }, { name = "other" }]\n'
+    pins = "".join(f'[[package]]\nname = "{n}"\nversion = "{v}"\n' for n, v in (("dep", dep), ("other", other)))
+    return {"uv.lock": f"version = 1\n[[package]]\n{project}{needs}{pins}"}
+
+
+def poetry_lock(dep):
+    return {"poetry.lock": f'[[package]]\nname = "dep"\nversion = "{dep}"\n[metadata]\npython-versions = "*"\n'}
+
+
+def requirements(dep):
+    return {"requirements.txt": f"-r base.txt\ndep=={dep}\n", "base.txt": "other==1.0\n"}
+
+
+@pytest.fixture
+def shop(tmp_path, index, monkeypatch):
+    """Its dependency is slow from 1.2 on, and repaired in 1.4."""
+    for minor, cost in enumerate((1, 1, 3, 3, 1)):
+        index.publish("dep", f"1.{minor}", f"COST = {cost}")
+    for version in ("1.0", "2.0"):
+        index.publish("other", version, "")
+    index.publish("unlocked", "1.0", "")
+    (shop := Project(tmp_path / "shop", "shop")).requires = ["dep", "other", "unlocked"]
+    shop.commit(
+        files={"shop/uses.py": "import other, unlocked", "shop/work.py": WORK.replace("print", "def run(): print")}
+    )
+    shop.commit(files={"shop/__main__.py": "import shop.work\nif __name__ == '__main__': shop.work.run()\n"})
+    monkeypatch.chdir(shop.folder)
+
+    def relock(files):
+        for name, text in files.items():
+            Path(name).write_text(text)
+        shop.git("add", "--all")
+        shop.git("commit", "-m", "Move the pins")
+        return shop.git("rev-parse", "HEAD")
+
+    shop.relock = relock
+    return shop
+
+
+@pytest.mark.parametrize(
+    ("lock", "tool"), [(uv_lock, "uv add"), (poetry_lock, "poetry add"), (requirements, "pip install")]
+)
+def test_the_pin_is_named_and_the_advice_is_to_move_on_with_the_users_tool(run, shop, lock, tool):
+    shop.relock(lock("1.0"))
+    shop.relock(lock("1.3"))
+    outcome = run("deps", "HEAD~1", "HEAD", *COMMAND)
+    assert outcome.releases == [("dep", "1.2")], outcome.err
+    advice = " ".join(outcome.report["advice"])
+    assert f"{tool} 'dep>=1.4'" in advice and "shop=" not in advice and "shop<" not in advice
+    assert not [warning for warning in outcome.report["warnings"] if "left out" in warning]
+
+
+def test_an_application_with_no_build_files_is_blamed_for_its_own_code(run, shop):
+    shop.git("rm", "pyproject.toml")
+    good = shop.relock({"requirements.txt": "dep==1.0\nother==1.0\nunlocked==1.0\n"})
+    guilty = shop.relock({"shop/slow.py": "FACTOR = 2\n"})
+    shop.relock({"requirements.txt": "dep==1.1\nother==2.0\nunlocked==1.0\n"})
+    outcome = run("deps", good, "HEAD:requirements.txt", *COMMAND)
+    assert (outcome.commits, outcome.report["culprits"][0]["kind"]) == ([guilty], "commit")
+    assert "Steps were found in its code, and none in its pins." in " ".join(outcome.report["warnings"])
+
+
+def test_code_and_pins_that_are_both_guilty_in_one_commit(run, shop):
+    shop.relock(uv_lock("1.1"))
+    Path("shop/slow.py").write_text("FACTOR = 2\n")
+    both = shop.relock(uv_lock("1.2"))
+    outcome = run("deps", "HEAD~1", "HEAD", "--no-advice", *COMMAND)
+    assert [(c["package"], c["commit"]) for c in outcome.report["culprits"]] == [("shop", both), ("dep", None)]
+
+
+def test_a_virtual_environment_and_a_pipe_are_ends_and_the_command_repeats(run, shop, tmp_path):
+    for name in ("dep", "other", "pip"):
+        (info := tmp_path / f"venv/lib/python3.11/site-packages/{name}-1.0.dist-info").mkdir(parents=True)
+        (info / "METADATA").write_text(f"Name: {name}\nVersion: 1.0\n")
+    read, write = os.pipe()
+    os.write(write, b"dep==1.2\nother==1.0\n")
+    os.close(write)
+    outcome = run("deps", tmp_path / "venv", f"/dev/fd/{read}", "--no-advice", *COMMAND)
+    os.close(read)
+    assert outcome.releases == [("dep", "1.2")], outcome.err
+    assert run(*shlex.split(outcome.report["command"])[1:]).releases == [("dep", "1.2")]
+
+
+@pytest.mark.parametrize(
+    ("end", "message"), [("nowhere", "no such ref"), ("HEAD~1", "holds none of uv.lock"), ("HEAD:x.txt", "HEAD:x.txt")]
+)
+def test_a_wrong_end_is_named(run, shop, end, message):
+    shop.relock(uv_lock("1.0"))
+    outcome = run("deps", end, "HEAD", *COMMAND)
+    assert (outcome.status, message in outcome.err) == (2, True), outcome.err
+
+
+def test_a_search_of_commits_honours_each_ones_lock(run, shop):
+    good = shop.relock(uv_lock("1.0"))
+    shop.commits(2)
+    Path("shop/harmless.py").write_text("")
+    bump = shop.relock(uv_lock("1.3", "2.0"))
+    shop.commits(2)
+    outcome = run(".", good, "HEAD", "--no-advice", *COMMAND)
+    assert outcome.releases == [("dep", "1.2")], outcome.err
+    assert outcome.report["culprits"][0]["brought_by"]["commit"] == bump
+    assert run("compare", ".", good, "HEAD", *COMMAND[1:]).status == 1

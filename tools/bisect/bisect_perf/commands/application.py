@@ -1,0 +1,94 @@
+"""The application in the current folder, whose lock `deps` searches. It is installed, and held still if it can be."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from bisect_perf.environments import pythons
+from bisect_perf.environments.lock_ends import LOCK_NAMES, LockEnd
+from bisect_perf.environments.toolchain import Toolchain
+from bisect_perf.environments.wheels import Wheels
+from bisect_perf.errors import BisectPerfError
+from bisect_perf.history.package import BUILD_FILES, Package, declared_name
+from bisect_perf.history.wheel import needs
+from bisect_perf.history.worktree import worktree_revision
+from bisect_perf.model import Point, Revision
+from bisect_perf.options import Options
+
+
+@dataclass(frozen=True)
+class Application:
+    package: Package
+    good: Revision
+    bad: Revision
+    """They are the same, unless its code changed along with its lock."""
+    wheels: Wheels
+
+    def requirements(self, python: str) -> list[Requirement]:
+        wheels = (self.wheels.of(revision, python) for revision in {self.good, self.bad})
+        return [need for wheel in wheels for need in needs(wheel.metadata, pythons.markers(python))]
+
+    def line(self, good: Point, bad: Point, runs: Callable[[Point], bool]) -> tuple[Point, ...]:
+        """From GOOD's code on GOOD's pins to BAD's on BAD's, with the code and the pins moving one at a time."""
+        old, new = (self.wheels.of(revision, end.python) for revision, end in ((self.good, good), (self.bad, bad)))
+        if old.files == new.files:
+            return tuple(dict.fromkeys((good.at(self.bad), bad.at(self.bad))))
+        ends = str(self.good.commit), str(self.bad.commit)
+        path = dict.fromkeys([ends[0], *self.package.history().path(*ends)[1:], ends[1]])
+        commits = [Revision(self.package.name, commit=commit) for commit in path]
+        held = next((each for each, other in ((good, self.bad), (bad, self.good)) if runs(each.at(other))), None)
+        between = [held.at(commit) for commit in commits] if held else []
+        return tuple(dict.fromkeys((good.at(self.good), *between, bad.at(self.bad))))
+
+
+def _folder() -> Path:
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if any((folder / name).exists() for name in (*BUILD_FILES, *LOCK_NAMES, ".git")):
+            return folder
+    return Path.cwd()
+
+
+def _text(path: Path | None) -> str:
+    return path.read_text("utf-8-sig", "replace") if path and path.is_file() else ""
+
+
+def _is_meant(tools: Toolchain, folder: Path, name: str, ends: Sequence[LockEnd], options: Options) -> bool:
+    """Two files may have nothing to do with the project here, or may pin releases of it like any other package."""
+    for version in filter(None, (end.read().pins.get(name) for end in ends)):
+        if tools.index.find(name, version):
+            return False
+    said = " ".join([*options.arguments, options.stmt or "", options.setup, _text(options.script)])
+    modules = [name.replace("-", "_"), *(path.stem for path in folder.glob("src/*"))]
+    command = options.arguments[0] if options.arguments and not options.script else None
+    is_own_command = command and re.search(
+        rf"""^["']?{re.escape(command)}["']? *= *["'][\w.]+:""", _text(folder / "pyproject.toml"), re.M
+    )
+    return bool(options.pytest or is_own_command or any(re.search(rf"\b{re.escape(each)}\b", said) for each in modules))
+
+
+@contextmanager
+def application_of(tools: Toolchain, ends: Sequence[LockEnd], options: Options) -> Iterator[Application | None]:
+    """An end in git has the code of its commit, and any other has that of the working tree."""
+    folder = _folder()
+    name = declared_name(lambda file: _text(folder / file))
+    package = Package(name or "application", tools.cache, None, f"./{os.path.relpath(folder)}", is_application=True)
+    commits = [end.commit and Revision(package.name, commit=end.commit) for end in ends]
+    is_meant = any(commits)
+    with suppress(BisectPerfError):
+        is_meant = is_meant or bool(
+            name and _is_meant(tools, folder, name, ends, options) and package.history().resolve("HEAD")
+        )
+    if not is_meant:
+        yield None
+        return
+    tools.packages.add(package)
+    if commits[0] and commits[1]:
+        yield Application(package, commits[0], commits[1], tools.wheels)
+    else:
+        with worktree_revision(package, tools.cache) as uncommitted:
+            yield Application(package, commits[0] or uncommitted, commits[1] or uncommitted, tools.wheels)
