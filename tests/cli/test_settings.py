@@ -75,7 +75,9 @@ def test_a_workload_on_the_command_line_replaces_the_one_in_the_settings(chosen)
     settle('suite = "benchmarks"\nbench = "fast"\ntimeout = 5')
     options = chosen("--stmt=pass")
     assert (options.suite, options.bench, options.stmt, options.timeout) == (None, None, "pass", 5)
-    assert chosen("--", "--stmt").suite
+    assert chosen("--", "tool").suite is None
+    settle('script = "slow.py"')
+    assert chosen("--", "--stmt").script
 
 
 def test_a_search_follows_the_settings(project, run):
@@ -116,7 +118,7 @@ def test_a_broken_file_that_is_not_ours_is_ignored(run):
     ("typed", "offered"),
     [
         ("c", ["cache", "compare"]),
-        ("f", ["find", "flax"]),
+        ("f", ["find", "findings", "flax"]),
         ("jax 1 2 --ti", ["--tier", "--timeout"]),
         ("jax 1 2 --tier q", ["quick"]),
         ("compare e3", ["e3nn-jax"]),

@@ -136,6 +136,9 @@ def _comparable(sample: Sample) -> Sample:
 
 
 class AsvSuite(Workload):
+    _unlisted: Mapping[str, str] = {}
+    """The modules that cannot be imported and that --bench does not ask for, each with its error."""
+
     def __init__(self, spec: WorkloadSpec, cache: Cache) -> None:
         assert spec.suite
         folder, matrix = _configured(spec.suite.resolve())
@@ -152,8 +155,6 @@ class AsvSuite(Workload):
         self.files = Files({**paths, self._name: folder}, (self._name, *used), folder.parent)
         self.requirements = (*known_requirements(text), *(name + matrix[name] for name in imported_among(matrix, text)))
         self._defined = _defined(folder, sources)
-        self._unlisted: dict[str, str] = {}
-        """The modules that cannot be imported and that --bench does not ask for, each with its error."""
         self._listed: dict[str, list[str]] = {}
         """Each benchmark's names at the first point that listed it."""
         self._details: dict[str, Details] = {}
@@ -242,7 +243,7 @@ class AsvSuite(Workload):
         samples = [sample for sample in samples if sample.benchmark not in broken]
         # A module that may hold what was asked for is run under its own name, so that its failure is a gap.
         wanted = [module for module in broken if _may_hold(self._defined.get(module, [module]), self._pattern)]
-        self._unlisted |= {module: error for module, error in broken.items() if module not in wanted}
+        self._unlisted = {**self._unlisted, **{module: why for module, why in broken.items() if module not in wanted}}
         for details in (json.loads(sample.listing) for sample in samples if sample.listing):
             self._details.setdefault(details["name"], details)
         own: dict[str, list[str]] = {}
