@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from bisect_perf.errors import InputError
+from bisect_perf.system.cache import Cache
 from bisect_perf.workloads import open_workload
 from bisect_perf.workloads.protocol import WorkloadSpec
 from bisect_perf.workloads.script import Script
@@ -97,3 +98,9 @@ def test_markdown_with_only_a_shell_block_points_to_commands():
 
 def test_a_script_with_a_doctest_stays_a_script():
     assert type(opened('"""\n>>> 1\n1\n```\nx = 1\n```\n"""\nprint(2)\n', "use.py")) is Script
+
+
+def test_a_terminals_colours_are_no_part_of_the_session(tmp_path):
+    (path := tmp_path / "log").write_text(IPYTHON.replace("In [", "\x1b[32mIn [").replace("]: ", "]: \x1b[0m"))
+    session = open_workload(WorkloadSpec(package="demo", script=path), Cache(tmp_path / "cache"))
+    assert session.cells(path)[::2] == ["import demo", "%timeit -n1 -r1 work()"]

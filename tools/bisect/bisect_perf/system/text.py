@@ -15,9 +15,13 @@ def redact(text: str) -> str:
     return _SECRET_QUERY.sub(r"\1***", _USER_INFO.sub("", text))
 
 
+def without_colours(text: str) -> str:
+    return _TERMINAL_CODE.sub("", text)
+
+
 def printable(text: str) -> str:
     """The text without credentials, or characters that would drive a terminal."""
-    return _CONTROL.sub("\ufffd", _TERMINAL_CODE.sub("", redact(text)))
+    return _CONTROL.sub("\ufffd", without_colours(redact(text)))
 
 
 def tail(text: str, lines: int = 12) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from bisect_perf.errors import InputError
 from bisect_perf.probe.shell import label_of
 from bisect_perf.system.cache import Cache
+from bisect_perf.system.text import without_colours
 from bisect_perf.workloads.magics import has_magics, parses, split_cells
 from bisect_perf.workloads.notebook import Notebook
 from bisect_perf.workloads.protocol import WorkloadSpec, listed
@@ -26,8 +27,8 @@ _SHOWS_TIME = re.compile(r"(.*\.)?(timeit|repeat)\(.*\)|.*\(\) *- *\w+|(t|end|st
 
 
 def _text(path: Path) -> str:
-    """A browser gives no-break spaces for the spaces in a page."""
-    return re.sub(r"\r\n?", "\n", read_text(path)).replace("\xa0", " ")
+    """A browser gives no-break spaces for the spaces in a page, and a terminal's log keeps its colours."""
+    return re.sub(r"\r\n?", "\n", without_colours(read_text(path))).replace("\xa0", " ")
 
 
 def _inputs(session: str) -> Iterator[tuple[str, str]]:
