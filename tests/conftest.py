@@ -104,7 +104,8 @@ def search(run, project):
     """Searches `project` from its first commit to its last, by `cost.py`."""
 
     def search(*options, good=None, bad="HEAD", script="cost.py"):
-        return run(project.folder, good or project.first, bad, "--script", script, "--no-explain", *options)
+        quick = ("--no-explain", "--no-reduce")
+        return run(project.folder, good or project.first, bad, "--script", script, *quick, *options)
 
     return search
 

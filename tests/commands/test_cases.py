@@ -15,7 +15,7 @@ EXAMPLES = ROOT / "examples"
 @pytest.fixture
 def find(run, real_cache):
     def find(*arguments):
-        quick = ("--releases-only", "--no-advice", "--no-explain", "--cache-dir", real_cache)
+        quick = ("--releases-only", "--no-advice", "--no-explain", "--no-reduce", "--cache-dir", real_cache)
         outcome = run(*arguments[:3], *quick, *arguments[3:])
         assert outcome.status == 0, outcome.err
         return outcome
@@ -55,6 +55,21 @@ def test_a_small_e3nn_jax_search(find):
 def test_the_cases(find, monkeypatch, command, releases):
     monkeypatch.chdir(EXAMPLES)
     assert [release for _, release in find(*shlex.split(command)).releases] == releases
+
+
+@pytest.mark.slow
+def test_a_notebook_that_sets_xla_flags_itself_gets_the_flag_that_helps(run, real_cache):
+    script, quick = EXAMPLES / "jax_while_colab.ipynb", ("--releases-only", "--no-advice", "--cache-dir", real_cache)
+    outcome = run("jax", "0.4.31", "0.4.33", "--script", script, *quick)
+    assert "export XLA_FLAGS=--xla_cpu_use_thunk_runtime=false" in outcome.out
+
+
+@pytest.mark.slow
+def test_two_wheels_are_reduced_to_a_few_lines(find, monkeypatch):
+    monkeypatch.chdir(EXAMPLES)
+    [culprit] = find("networkx", "3.1", "3.2", "--script", "networkx_components.py", "--reduce").report["culprits"]
+    assert "-    n = len(G)" in culprit["reduction"]["patch"]
+    assert culprit["reduction"]["lines"] <= 40
 
 
 def test_a_wheel_from_a_git_url_works_from_any_folder(tmp_path):

@@ -3,6 +3,7 @@
 import json
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
 
@@ -13,15 +14,14 @@ from bisect_perf.commands.operands import open_package, read_revision
 from bisect_perf.commands.setup import open_measuring, open_toolchain
 from bisect_perf.errors import MeasureError
 from bisect_perf.explain.explainer import Explainer
-from bisect_perf.explain.flags import helpful_flag
 from bisect_perf.explain.observer import Observer
 from bisect_perf.explain.outputs import compare_outputs
+from bisect_perf.explain.xla_defaults import defaults
 from bisect_perf.model import Change, Point, Sample
 from bisect_perf.options import Options
 from bisect_perf.pipeline import explaining
 from bisect_perf.probe.inspection.outputs import describe
 from bisect_perf.report.progress import Progress
-from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import Step
 from bisect_perf.workloads.printed import read_times
 from projects import Project
@@ -85,7 +85,7 @@ def unhurried(monkeypatch):
 
 
 def test_a_search_explains_a_quadratic_helper_once(run, project, quadratic, unhurried, monkeypatch):
-    command = (project.folder, quadratic[0], "HEAD", "--script", "use.py", "--out", "out")
+    command = (project.folder, quadratic[0], "HEAD", "--script", "use.py", "--out", "out", "--no-reduce")
     outcome = run(*command)
     found = outcome.report["culprits"][0]["explanation"]
     site = found["python"][0]
@@ -99,6 +99,12 @@ def test_a_search_explains_a_quadratic_helper_once(run, project, quadratic, unhu
     assert all(line in outcome.out for line in found["summary"])
     assert "demo/work.py:13 in shares" in Path("out/report.md").read_text()
     assert "What the change did there" in Path("out/report.html").read_text()
+    stack, fast, slow = max(
+        (line.rsplit(" ", 2) for line in Path("out/culprit-1.folded").read_text().splitlines()),
+        key=lambda row: int(row[2]),
+    )
+    assert stack == "all;use.py;shares (demo/work.py);size (demo/work.py)"
+    assert int(slow) > int(fast)
     assert str(Path.cwd().parent) not in json.dumps(found)
 
     monkeypatch.setattr(explaining, "Explainer", None)
@@ -223,41 +229,29 @@ def test_a_script_that_never_ends_is_stopped_in_time(project, quadratic):
         assert "time" in explainer.explain(step, 2.0)["notes"][0]
 
 
-def test_the_allowance_is_a_quarter_and_within_the_budget(monkeypatch):
+def test_the_allowance_is_a_quarter(monkeypatch):
     monkeypatch.setattr(time, "monotonic", lambda: 40)
-    assert explaining.allowance([], 0, 100) == pytest.approx(10)
+    assert explaining.allowance([], 0) == pytest.approx(10)
     # Samples from the store count, and those of one process count once.
     samples = [Sample(Point("3.11"), name, seconds=60, block=at) for name in "ab" for at in "12"]
-    assert explaining.allowance(samples, 0, 100) == pytest.approx(30)
-    monkeypatch.setattr(time, "monotonic", lambda: 95)
-    assert explaining.allowance(samples, 0, 100) == pytest.approx(5)
+    assert explaining.allowance(samples, 0) == pytest.approx(30)
 
 
-def flag_among(costs):
-    """`costs` gives the cost of each process under a flag, or None if the flag is unknown."""
-    taken = []
-
-    def measure(request):
-        [block] = request.blocks
-        flags = dict(block.points[0].variables)["XLA_FLAGS"].split()
-        assert flags[0] == "--own"
-        taken.append(block)
-        cost = costs.get(flags[-1], lambda role: 8.0)(block.role)
-        return [Sample(block.points[0], "b", (cost or 0) * (1 + len(taken) % 5 / 100), error="" if cost else "unknown")]
-
-    point = Point("3.11", variables=(("XLA_FLAGS", "--own"),))
-    return drive(helpful_flag(point, "b", list(costs), Settings()), measure)
-
-
-def test_only_a_confirmed_flag_is_reported():
-    useless = {
-        "--unknown": lambda role: None,
-        "--idle": lambda role: 8.0,
-        "--lucky": lambda role: 1.0 if role == "search" else 8.0,
-    }
-    assert flag_among(useless) is None
-    flag = flag_among({**useless, "--good": lambda role: 2.0})
-    assert (flag["variable"], flag["gain"]) == ("XLA_FLAGS=--good", pytest.approx(4, rel=0.05))
+def test_benchmarks_that_moved_for_different_reasons_are_each_explained(project):
+    Path("suite").mkdir()
+    calls = {"a": "first", "b": "second", "c": "first"}
+    Path("suite/bench.py").write_text(
+        "from demo import work\n" + "".join(f"def time_{n}():\n    work.{f}()\n" for n, f in calls.items())
+    )
+    text = "import time\ndef first():\n    time.sleep({0})\ndef second():\n    time.sleep({0})\n"
+    commits = planted(project, text.format(0.001), text.format(0.03))
+    with between(project.folder, *commits, "", suite=Path("suite")) as (explainer, step):
+        changes = tuple(
+            Change(f"bench.time_{name}", ratio, (ratio, ratio)) for name, ratio in zip("abc", (9, 8, 7), strict=True)
+        )
+        found = explainer.explain(replace(step, changes=changes), PLENTY)
+    told = [(each["benchmark"], each["python"][0]["function"]) for each in (found, *found["others"])]
+    assert told == [("bench.time_a", "first"), ("bench.time_b", "second")]
 
 
 def test_no_change_suggests_a_command_that_works(run, project):
@@ -387,3 +381,12 @@ def test_the_same_program_points_at_jaxlib_and_a_flag(real_cache):
     found = explained("jax", "0.4.31", "0.4.33", f"{script.name}: printed {label}", script=script, cache_dir=real_cache)
     assert (found["runtime"], found["flag"]["variable"]) == ("jaxlib", "XLA_FLAGS=--xla_cpu_use_thunk_runtime=false")
     assert found["flag"]["gain"] > 2
+    assert "XLA's optimised program" in found["compiled"]
+
+
+def test_a_build_tells_its_xla_defaults(with_jax):
+    project, options = with_jax
+    with between(project.folder, project.first, project.commit(), "", stmt="pass", **options) as (explainer, step):
+        found = defaults(explainer.runner.build(step.points[0]))
+    assert (found["xla_cpu_multi_thread_eigen"], found["xla_cpu_enable_fast_math"]) == ("true", "false")
+    assert found["xla_backend_optimization_level"] == "3"

@@ -37,7 +37,7 @@ def test_a_search_in_the_browser(run, project, index, monkeypatch):
     slow = f"import time\nFACTOR = 9\ntime.sleep(0.3)  # {MARKUP} {'long ' * 30}\n"
     culprit = project.commit(MARKUP, files={"demo/slow.py": slow})
     project.release("1.1", index)
-    outcome = run("demo", "1.0", "1.1", "--repo", project.folder, "--script", "cost.py", "--out", "out")
+    outcome = run("demo", "1.0", "1.1", "--repo", project.folder, "--script", "cost.py", "--out", "out", "--reduce")
     assert outcome.commits == [culprit]
 
     [drawing] = drawings(Path("out/report.html").read_text())
@@ -49,7 +49,8 @@ def test_a_search_in_the_browser(run, project, index, monkeypatch):
         headings = page.locator("h2").all_inner_texts()
         assert headings[:3] == [f"1. demo {culprit[:9]} {MARKUP}", "Every sample", f"Why: 1. {culprit[:9]}"]
         assert {"Environment", "To repeat"} <= set(headings)
-        assert MARKUP in page.inner_text(".diff")
+        assert MARKUP in page.inner_text(".diff:has(figcaption)")
+        assert page.get_attribute(".flame p:text-is('demo/slow.py')", "title").startswith("demo/slow.py: 0 → ")
         assert page.inner_text(".source mark") == "changed line"
         assert (page.locator("script").count(), page.locator("img").count()) == (0, 1)
         assert page.evaluate("document.querySelector('img').naturalWidth") > 0

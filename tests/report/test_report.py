@@ -9,7 +9,7 @@ from rich.console import Console
 from bisect_perf.model import Change, PinChange
 from bisect_perf.report.content import search_content
 from bisect_perf.report.markdown import markdown
-from bisect_perf.report.model import Culprit, EndComparison, PinnedEnvironment, Report, Skipped, Unresolved
+from bisect_perf.report.model import Culprit, EndComparison, PinnedEnvironment, Reduction, Report, Skipped, Unresolved
 from bisect_perf.report.terminal import show
 
 GOLDEN = Path(__file__).parents[1] / "data" / "golden"
@@ -29,6 +29,17 @@ REPORT = Report(
             subject="Drop the `*_list` | <cache> (#35)",
             pull_request="https://example.org/demo/pull/35",
             changes=(RUN,),
+            reduction=Reduction(
+                patch="--- a/demo.py\n+++ b/demo.py\n@@ -1,2 +1 @@\n-x = sort(x)  # ```\n return x\n",
+                changes=1,
+                of=12,
+                ratio=0.04,
+                interval=(0.035, 0.05),
+                applies_to="2.0",
+                lines=1,
+                benchmark=RUN.benchmark,
+                outputs="unknown",
+            ),
         ),
         Culprit(
             kind="dependency",
@@ -47,6 +58,8 @@ REPORT = Report(
     advice=("To avoid the trouble, pin 'demo<1.2'.",),
     environments=(PinnedEnvironment("1.0", "3.11", ("engine==3.0",), {}),),
     command="bisect-perf demo 1.0 2.0",
+    machine="Some processor, 2 cores",
+    reproducer="print('both ends')\n",
     runs=61,
     seconds=125,
 )

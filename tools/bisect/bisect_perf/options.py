@@ -50,6 +50,8 @@ class Options:
     cluster: str | None = None
     advice: bool = True
     explain: bool = True
+    reduce: bool | None = None
+    """Whether to reduce each culprit to a patch. With None, that gets a quarter of the search's time."""
     cache_dir: Path | None = None
     fresh: bool = False
     seed: int = 0
@@ -60,7 +62,7 @@ class Options:
 def _spelt(name: str, value: object) -> list[str]:
     """The words that give an option its value. There are none for an option that is simply absent."""
     flag = "with" if name == "requirements" else name.replace("_", "-")
-    if value is None or (value is False and not getattr(Options, name)):
+    if value is None or (value is False and getattr(Options, name) is False):
         return []
     if isinstance(value, bool):
         return [f"--{flag}" if value else f"--no-{flag}"]

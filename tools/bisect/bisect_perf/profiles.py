@@ -45,7 +45,7 @@ class Profile:
     imports: dict[str, str] = field(default_factory=dict)
     """The distributions behind some module names, for reproducers that import them."""
     flags: list[str] = field(default_factory=list)
-    """XLA flags worth trying when the same program runs slower."""
+    """XLA flags to try when the companion moves, besides those whose defaults changed."""
     companion: Companion | None = None
 
     @property

@@ -133,6 +133,11 @@ depth = stacked(
     option("--pre", is_flag=True, help="Search pre-releases and nightly builds too."),
     option("--build-compiled", is_flag=True, help="Build and search the commits of a compiled package."),
     option("--explain/--no-explain", default=True, help="Say why each culprit costs what it does."),
+    option(
+        "--reduce/--no-reduce",
+        default=None,
+        help="Reduce each culprit to a patch, however long it takes.  [default: for a quarter of the search's time]",
+    ),
 )
 follow_ups = stacked(
     goal,

@@ -1,6 +1,7 @@
 """Running a command that ends in a report, and delivering the report to standard output and to files."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -11,10 +12,11 @@ import click
 
 from bisect_perf.errors import InputError
 from bisect_perf.model import digest
+from bisect_perf.report.cures import patch_file
 from bisect_perf.report.document import Part
 from bisect_perf.report.html import html
 from bisect_perf.report.markdown import markdown
-from bisect_perf.report.model import BaseReport, Interrupted
+from bisect_perf.report.model import BaseReport, Interrupted, Report
 from bisect_perf.report.progress import Progress, live
 from bisect_perf.report.terminal import show
 from bisect_perf.system import interrupts
@@ -37,6 +39,20 @@ def write_json(file: Path, text: str) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     with suppress(BrokenPipeError):  # It may be a pipe, whose reader is free to leave.
         file.write_text(text, encoding="utf-8")
+
+
+def _write_attachments(report: BaseReport, folder: Path) -> None:
+    """An earlier search's files go first, or they would pass for this one's."""
+    for stale in folder.glob("culprit-*"):
+        if re.fullmatch(r"culprit-\d+\.(patch|folded)", stale.name):
+            stale.unlink()
+    if not isinstance(report, Report):
+        return
+    for number, culprit in enumerate(report.culprits, 1):
+        if culprit.reduction:
+            write_atomically(folder / patch_file(number), culprit.reduction.patch)
+        if stacks := culprit.explanation.get("stacks"):
+            write_atomically(folder / f"culprit-{number}.folded", "".join(f"{line}\n" for line in stacks["folded"]))
 
 
 def run_and_report(
@@ -67,6 +83,7 @@ def run_and_report(
     folder = out or cache.folder("reports") / digest(report.command, str(Path.cwd()))[:10]
     write_atomically(folder / "report.json", json)
     write_atomically(folder / "report.md", markdown(parts))
+    _write_attachments(report, folder)
     write_atomically(folder / "report.html", html(parts))  # This comes last, since drawing its plots takes a moment.
     closing = "Interrupted. The same command goes on from here.\n" if interrupts.asked() else ""
     click.echo(f"\n{closing}report.json, report.md, report.html are in {folder}", sys.stderr)

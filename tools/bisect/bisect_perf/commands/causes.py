@@ -23,7 +23,7 @@ from bisect_perf.report.wording import released
 from bisect_perf.search.requests import OutOfTime
 from bisect_perf.system.text import last_line
 from bisect_perf.tracking.configs import from_root
-from bisect_perf.tracking.findings import Finding, FindingStore, Place, StepName, identifier, repair_of
+from bisect_perf.tracking.findings import Finding, FindingStore, Patch, Place, StepName, identifier, repair_of
 from bisect_perf.tracking.recorded import read_recorded
 from bisect_perf.tracking.series import Link, Series, pattern_of
 from bisect_perf.tracking.summary import Swept
@@ -56,6 +56,11 @@ def _places(found: Explanation) -> list[Place]:
     return sorted(dict.fromkeys(places), key=lambda place: not place.changed)[:_MOST_PLACES]
 
 
+def _lines(found: Explanation) -> list[str]:
+    others = (f"In {each['benchmark']}: {' '.join(summary(each))}" for each in found.get("others", ()))
+    return [*summary(found), *others]
+
+
 def _asking(options: Options, steps: Steps) -> Options:
     """The options of the search for these steps. A reproducer keeps its own, since one run yields all its measures."""
     options = replace(options, fixes=not steps[0][1].slower, locked=True)
@@ -79,7 +84,7 @@ def _command(operand: str, options: Options, steps: Steps, root: Path) -> str:
 
 def _of_culprit(culprit: Culprit, report: Report, **common: Any) -> Finding:
     explanation: Explanation = _without_code(culprit.explanation)
-    own = {change.benchmark for change in culprit.changes}
+    found, own = culprit.reduction, {change.benchmark for change in culprit.changes}
     left = [
         f"Not accounted for: about {times(u.ratio)} in {u.benchmark}." for u in report.unresolved if u.benchmark in own
     ]
@@ -99,7 +104,8 @@ def _of_culprit(culprit: Culprit, report: Report, **common: Any) -> Finding:
         files=list(culprit.files[:_MOST_FILES]),
         changes=list(culprit.changes),
         places=_places(explanation),
-        explanation=summary(explanation) if "phases" in explanation else [],
+        explanation=_lines(explanation) if "phases" in explanation else [],
+        patch=Patch(found.changes, found.of, found.lines, found.ratio, found.interval) if found else None,
         notes=[*filter(None, [released(culprit)]), *culprit.notes, *left],
         **common,
     )

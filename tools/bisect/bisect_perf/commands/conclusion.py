@@ -8,9 +8,11 @@ from dataclasses import dataclass, field, replace
 from packaging.version import InvalidVersion
 
 from bisect_perf.commands.interruption import delivered
+from bisect_perf.commands.reproducing import bug_reproducer
 from bisect_perf.commands.setup import Measuring
 from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.errors import BisectPerfError, UnreachableError
+from bisect_perf.measure.executor import describe_machine
 from bisect_perf.model import PYTHON, Line, Point, Revision, pin_lines
 from bisect_perf.options import Options, command_line
 from bisect_perf.pipeline.advice import Adviser
@@ -19,6 +21,7 @@ from bisect_perf.pipeline.ends import compared, timing, tried_at, with_trial_run
 from bisect_perf.pipeline.explaining import StepExplainer, allowance
 from bisect_perf.pipeline.interactions import with_interacting_upgrades
 from bisect_perf.pipeline.news import Herald
+from bisect_perf.pipeline.reducing import StepReducer
 from bisect_perf.pipeline.refinement import Refiner
 from bisect_perf.pipeline.timeline import timeline
 from bisect_perf.pipeline.validation import Cover
@@ -216,13 +219,24 @@ def conclude(
     history: tuple[HistoryPosition, ...] = ()
     with suppress(BisectPerfError, InvalidVersion):  # A plot that cannot be laid out must not cost the answer.
         history = interrupts.insisting(lambda: timeline(tools.packages, samples, cover.points, answer.steps))
+    seconds = allowance(samples, progress.started)
     if options.explain:
         explainer = StepExplainer(measuring.runner, sampler, settings, tools.cache, options.fresh, progress.stage)
-        explanations = explainer.explain_all(answer.steps, allowance(samples, progress.started, sampler.deadline))
+        explanations = explainer.explain_all(answer.steps, seconds)
         culprits = [replace(culprit, explanation=each) for culprit, each in zip(culprits, explanations, strict=True)]
 
+    if culprits and options.reduce is not False and not options.fixes:
+        parts = (tools.wheels, tools.packages, tools.cache, cover.points[-1], options.fresh, progress.stage)
+        reducer = StepReducer(measuring.runner, sampler, settings, *parts)
+        culprits = [
+            replace(culprit, reduction=each.reduction, facts=replace(culprit.facts, unreduced=each.obstacle))
+            for culprit, each in zip(
+                culprits, reducer.reduce_all(answer.steps, None if options.reduce else seconds), strict=True
+            )
+        ]
+
     if culprits and interrupts.asked() and not answer.interrupted:
-        untried.append("It was interrupted after the search, so advice or explanations may be missing.")
+        untried.append("It was interrupted after the search, so advice, explanations or patches may be missing.")
 
     ends, narrowed = compared(answer.ends), attribute(answer.narrowed) if answer.narrowed else None
     if answer.out_of_time or answer.interrupted:
@@ -260,5 +274,7 @@ def conclude(
         seconds=time.monotonic() - progress.started,
         samples=samples,
         history=history,
+        machine=describe_machine() if options.cluster is None else "the workers of a cluster",
+        reproducer=bug_reproducer(tools, measuring.workload, cover.ends, culprits),
     )
     return delivered(report)

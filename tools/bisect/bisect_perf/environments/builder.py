@@ -20,6 +20,7 @@ from bisect_perf.environments.uv import Uv
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError
 from bisect_perf.history.index import Index
+from bisect_perf.history.wheel import Wheel
 from bisect_perf.model import Point, digest, of_pin, pin_lines
 from bisect_perf.profiles import SHIPPED
 from bisect_perf.system import processes
@@ -178,15 +179,30 @@ class EnvironmentBuilder:
 
         return self._cache.entry("tools", digest(version, str(interpreter)), fill)
 
+    def _revision(self, python: str, wheel: Wheel) -> Path:
+        """Revisions that install the same files share them, and a patched one links to those that it leaves alone."""
+
+        def fill(folder: Path) -> None:
+            if not wheel.edits:
+                return self._install(python, wheel.path, folder)
+            link_entry(self._revision(python, Wheel(wheel.path)), folder)
+            for name, content in wheel.edits.items():
+                path = folder / name
+                for stale in (path, *path.parent.glob(f"__pycache__/{path.stem}.*")):
+                    stale.unlink(missing_ok=True)
+                if content is not None:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_bytes(content)
+            _compile(self._pythons.executable(python), folder)
+
+        return self._cache.entry("revisions", digest(python, wheel.path.name, wheel.files), fill)
+
     def environment(self, point: Point) -> Environment:
         revision, files = None, {}
         modules: tuple[str, ...] = ()
         if point.revision:
             wheel = self._wheels.of(point.revision, point.python)
-            # Revisions that install the same files share them.
-            key = digest(point.python, wheel.path.name, wheel.files)
-            revision = self._cache.entry("revisions", key, lambda to: self._install(point.python, wheel.path, to))
-            modules, files = tuple(wheel.modules), wheel.files
+            revision, modules, files = self._revision(point.python, wheel), tuple(wheel.modules), wheel.files
         dependencies = self.dependencies(self._add_device_pins(point))
         interpreter = self._pythons.executable(point.python)
         layers = [str(layer) for layer in (revision, dependencies, self._tools(interpreter)) if layer]

@@ -14,6 +14,7 @@ from bisect_perf.explain.observation import CallCounts, Observation
 from bisect_perf.explain.observer import Observer, Side, TooSlow
 from bisect_perf.explain.outputs import compare_outputs, values_differ
 from bisect_perf.explain.sources import Suspects
+from bisect_perf.explain.stacks import stacks
 from bisect_perf.explain.traps import traps
 from bisect_perf.measure.probing import CORES, Limits
 from bisect_perf.model import Change, moved_pins
@@ -45,11 +46,13 @@ class Question:
     @property
     def runtime(self) -> str | None:
         """The companion that moves between the sides, if one does."""
-        moved = {pin.package for pin in moved_pins(self.sides[0].point, self.sides[-1].point)}
+        first, last = self.sides[0].point, self.sides[-1].point
+        moved = {pin.package for pin in moved_pins(first, last)}
+        moved |= {last.revision.package} if last.revision and last.revision != first.revision else set()
         return next((companion.name for companion in companions().values() if companion.name in moved), None)
 
 
-def _places(found: Explanation) -> Iterator[Place]:
+def places(found: Explanation) -> Iterator[Place]:
     """The places that an explanation names, those that matter most first."""
     program = found.get("program")
     emitting = [*program["heaviest"], *program["sites"]] if program else []
@@ -146,6 +149,10 @@ class Explainer:
             found["program"] = program
             if program["same"] and question.runtime and programs.runs_slower(contrast, phase):
                 found["runtime"] = question.runtime
+                if sentence := programs.compiled_difference(contrast):
+                    found["compiled"] = sentence
+        if folded := stacks(contrast, phase, memory=question.memory):
+            found["stacks"] = folded
 
         outputs = [contrast.fast.outputs, contrast.slow.outputs][:: -1 if question.backwards else 1]
         in_python = not question.memory and phase in (*python.IN_PYTHON, None)
@@ -163,4 +170,4 @@ class Explainer:
         repeatable = not any(values_differ(*pair) for pair in again) if again else None
         if compared := compare_outputs(outputs[0], outputs[1], repeatable=repeatable):
             found["outputs"] = compared
-        return {**found, "hunks": contrast.difference.hunks(_places(found)), "notes": self._notes}
+        return {**found, "hunks": contrast.difference.hunks(places(found)), "notes": self._notes}

@@ -20,6 +20,16 @@ class Cost(NamedTuple):
     """The phase of a sampled time, or the kind of a program's operation."""
 
 
+class CompiledStep(NamedTuple):
+    """A kind of instruction in optimised HLO. The kind of a call to a library is `library` and its name."""
+
+    kind: str
+    in_loop: bool
+    array: str
+    elements: int
+    times: int
+
+
 @dataclass(frozen=True, eq=False)
 class Lowering:
     """One lowering of a program by JAX, which may lower an equal program many times."""
@@ -36,6 +46,7 @@ class Lowering:
     costs: dict[str, float]
     timed_operations: list[tuple[Stack, Event]]
     """The probe timed each of the program's heaviest operations by itself, and these are its findings."""
+    compiled: list[CompiledStep]
 
     @property
     def is_tiny(self) -> bool:
@@ -99,6 +110,15 @@ class CallCounts:
     stopped_early: bool
 
 
+@dataclass(frozen=True)
+class Record:
+    """What a process did: the revision's functions that it entered, by file and name, and what it computed."""
+
+    functions: frozenset[tuple[str, str]]
+    outputs: dict[str, Leaves]
+    stopped_early: bool = False
+
+
 def read_call_counts(seen: Event, frame: Callable[[str, int], Frame]) -> CallCounts:
     calls = {name: {frame(file, line): count for file, line, count in rows} for name, rows in seen["calls"].items()}
     return CallCounts(calls, seen["outputs"], seen["stopped_early"])
@@ -132,6 +152,7 @@ def read_observation(
             [Cost(stack(at), work, kind) for kind, at, _, work in each["operations"]],
             each["costs"],
             [(stack(event["stack"]), event) for event in operations if event["program"] == number],
+            [CompiledStep(*step) for step in each["compiled"]],
         )
         for number, each in enumerate(seen["programs"])
     ]

@@ -6,7 +6,15 @@ from functools import partial
 from pathlib import Path
 
 from bisect_perf.errors import MeasureError
-from bisect_perf.explain.observation import CallCounts, Observation, read_call_counts, read_observation
+from bisect_perf.explain.observation import (
+    CallCounts,
+    Observation,
+    Record,
+    WindowCosts,
+    read_call_counts,
+    read_observation,
+)
+from bisect_perf.explain.outputs import printed_results
 from bisect_perf.explain.sources import Sources, Suspects
 from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.runner import Runner
@@ -43,11 +51,11 @@ class Observer:
         self._side, self._environment = side, side.runner.build(side.point)
         self.sources = Sources(self._environment, side.runner.workload, suspects)
 
-    def _run(self, limits: Limits, beside: Sequence["Observer"] = (), **watched: bool) -> list[tuple[Outcome, Path]]:
+    def _run(self, limits: Limits, beside: Sequence["Observer"] = (), **watched: object) -> list[tuple[Outcome, Path]]:
         side = self._side
         if limits.seconds <= 0:
             raise TooSlow("no time was left")
-        what = {**watched, "steady": side.window == "steady", "seconds": _WORKING_SHARE * limits.seconds}
+        what = {"steady": side.window == "steady", "seconds": _WORKING_SHARE * limits.seconds, **watched}
         sides = [side, *(other._side for other in beside)]
         results = side.runner.inspect([each.point for each in sides], side.benchmark, limits, what)
         for each, (outcome, _) in zip(sides, results, strict=True):
@@ -71,9 +79,27 @@ class Observer:
         With `memory` it follows the peak, and with `clocks` what the script times itself.
         """
         execution = self._side.window == "steady" or self._side.runner.workload.runs_whole
-        results = self._run(limits, beside, counting=False, memory=memory, clocks=clocks, execution=execution)
+        results = self._run(limits, beside, recorder="watcher", memory=memory, clocks=clocks, execution=execution)
         return [observer._observation(*result) for observer, result in zip((self, *beside), results, strict=True)]
 
+    def profile(self, limits: Limits, *, memory: bool) -> WindowCosts:
+        """The costs of what the benchmark measures, without the timing of single operations that `watch` adds."""
+        (result,) = self._run(limits, recorder="watcher", memory=memory, clocks=False, execution=False)
+        return self._observation(*result).window("first" if memory else self._side.window)
+
+    def record(self, limits: Limits) -> Record:
+        ((outcome, root),) = self._run(limits, recorder="tracer", steady=False)
+        seen = outcome.of("observation")[0]
+        frames = (self.sources.frame(file, line, root) for file, line in seen["entered"])
+        outputs = {"the result": seen["outputs"], **seen["returned"]}
+        if self._side.runner.workload.runs_whole:
+            outputs["what it prints"] = printed_results(outcome.without_cache_paths(outcome.finished.output))
+        return Record(
+            frozenset((frame.file, self.sources.function(frame).name) for frame in frames),
+            {} if seen["stopped_early"] else {name: leaves for name, leaves in outputs.items() if leaves},
+            seen["stopped_early"],
+        )
+
     def count(self, limits: Limits) -> CallCounts:
-        ((outcome, root),) = self._run(limits, counting=True)
+        ((outcome, root),) = self._run(limits, recorder="counter")
         return read_call_counts(outcome.of("observation")[0], partial(self.sources.frame, staged=root))

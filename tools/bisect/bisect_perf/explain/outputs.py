@@ -1,15 +1,25 @@
 """Comparing what the two sides returned, to tell whether they did the same work."""
 
 import math
+import re
 from typing import Any
 
 from bisect_perf.explain.observation import Leaves
+from bisect_perf.probe.inspection.outputs import describe
 from bisect_perf.report.explanation import Outputs
 from bisect_perf.report.phrases import count
 from bisect_perf.system.text import printable, some
+from bisect_perf.workloads.printed import MAX_OUTPUT, without_times
 
 _TOLERANCE = 1e-3  # Reordering 32-bit arithmetic moves a result by less than this share of its largest value.
 _COARSE_TOLERANCE = 5e-2  # 16-bit floats hold only two or three digits.
+_FRACTION = re.compile(r"-?\d+\.\d+(?:e[-+]?\d+)?")
+
+
+def printed_results(output: str) -> Leaves | None:
+    """What a script printed besides its times. Fractions are taken out of the text, so that they may be rounded."""
+    text = without_times(output[-MAX_OUTPUT:])
+    return describe([_FRACTION.sub("", text), *([float(each)] for each in _FRACTION.findall(text))]) if text else None
 
 
 def _outline(leaves: Leaves) -> list[str]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from bisect_perf.explain.compiled import what_changed
 from bisect_perf.explain.contrast import Contrast, Growth, by_function, total
 from bisect_perf.explain.observation import Cost, Lowering, WindowCosts
 from bisect_perf.report.explanation import Figure, Operation, Phase, ProgramSummary, Site
@@ -27,6 +28,12 @@ def _matching_program(contrast: Contrast, *, loosely: bool) -> Lowering | None:
         return None
     matching = (each for each in fast.programs if each.text == main.text or (loosely and each.outline == main.outline))
     return next(matching, None)
+
+
+def compiled_difference(contrast: Contrast) -> str | None:
+    """What XLA does differently with the costliest program, if both sides lower that to the same."""
+    fast, slow = _matching_program(contrast, loosely=True), _main(contrast.windows[1])
+    return what_changed(fast.compiled, slow.compiled) if fast and slow and fast.compiled and slow.compiled else None
 
 
 def runs_slower(contrast: Contrast, phase: Phase | None) -> bool:

@@ -12,6 +12,8 @@ from bisect_perf.workloads.protocol import Workload
 
 Origin = Literal["package", "reproducer", "library", "other"]
 """`package` is under suspicion. `other` is the standard library, generated code, and JAX unless it is suspected."""
+MODULE = "<module>"
+"""The name of the function that a line outside every function lies in."""
 _JAX = ("jax", "jaxlib")
 
 
@@ -113,7 +115,7 @@ class Sources:
             with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
                 self._functions[frame.file] = list(_functions(ast.parse("\n".join(self.lines(frame.file)))))
         around = (each for each in reversed(self._functions[frame.file]) if each.first <= frame.line <= each.last)
-        return next(around, Function("<module>", frame.line, frame.line))
+        return next(around, Function(MODULE, frame.line, frame.line))
 
     def key(self, frame: Frame) -> tuple[str, str]:
         """A name that is the same for one function on both sides, even if they are two scripts."""

@@ -1,6 +1,7 @@
 """What a wheel holds."""
 
 import zipfile
+import zlib
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -31,10 +32,16 @@ def needs(metadata: RawMetadata, markers: Mapping[str, str], extras: Iterable[st
 
 
 class Wheel:
-    """`origin` is `wheel` for one from the index, else what it was built from: `sdist`, `tag` or `commit`."""
+    """`origin` is `wheel` for one from the index, else what it was built from: `sdist`, `tag` or `commit`.
 
-    def __init__(self, path: Path, origin: str = "wheel") -> None:
-        self.path, self.origin = path, origin
+    With `edits` it is a `patch`: the wheel at `path`, with some files replaced, added or, for None, removed.
+    """
+
+    def __init__(self, path: Path, origin: str = "wheel", edits: Mapping[str, bytes | None] | None = None) -> None:
+        self.path, self.origin, self.edits = path, origin, dict(edits or {})
+
+    def edited(self, edits: Mapping[str, bytes | None]) -> "Wheel":
+        return Wheel(self.path, "patch", edits)
 
     @cached_property
     def _listing(self) -> list[zipfile.ZipInfo]:
@@ -44,7 +51,9 @@ class Wheel:
     @cached_property
     def files(self) -> dict[str, int]:
         """The checksum of each file that it installs."""
-        return {f.filename: f.CRC for f in self._listing if ".dist-info/" not in f.filename and not f.is_dir()}
+        own = {f.filename: f.CRC for f in self._listing if ".dist-info/" not in f.filename and not f.is_dir()}
+        kept = {name: checksum for name, checksum in own.items() if name not in self.edits}
+        return kept | {name: zlib.crc32(content) for name, content in self.edits.items() if content is not None}
 
     def read(self, name: str) -> bytes:
         with zipfile.ZipFile(self.path) as archive:

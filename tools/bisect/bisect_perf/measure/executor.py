@@ -30,6 +30,14 @@ def this_machine(device: str = "cpu") -> str:
     return digest(list(platform.uname()[:5]), psutil.cpu_count(), psutil.virtual_memory().total // 2**30, *gpu)
 
 
+def describe_machine() -> str:
+    from asv.util import get_cpu_info
+
+    cores, memory = psutil.cpu_count(), psutil.virtual_memory().total / 2**30
+    processor = get_cpu_info() or "an unknown processor"
+    return f"{processor}, {cores} cores, {memory:.0f} GiB, {platform.system()} {platform.machine()}"
+
+
 def default_memory() -> int:
     return psutil.virtual_memory().total * 3 // 4
 

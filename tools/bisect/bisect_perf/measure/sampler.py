@@ -1,5 +1,7 @@
 """Answering a search's requests for samples: from the store if this search has been here before."""
 
+import copy
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -58,11 +60,23 @@ class Sampler:
         self._retried: set[Point] = set()
         self.samples: list[Sample] = []
         self.runs = 0
+        self.patience: float | None = None
+        """The limit for a process, where all that matters is whether it is quicker than that."""
 
     @property
     def devices(self) -> tuple[str, ...]:
         """The GPUs and drivers that the samples were taken on."""
         return tuple(sorted({sample.device for sample in self.samples if sample.device}))
+
+    def within(self, seconds: float) -> float:
+        """The moment that many seconds from now, or the budget's end if that comes first."""
+        return min(monotonic() + seconds, self.deadline or math.inf)
+
+    def branch(self) -> "Sampler":
+        """One that goes on from here, with a deadline and samples of its own."""
+        branch = copy.copy(self)
+        branch.samples = []
+        return branch
 
     def serve(
         self,
@@ -81,6 +95,8 @@ class Sampler:
         A limit that is barely above that length could not tell a hang from noise, so it is raised to `least_factor`
         times the length, even beyond --timeout.
         """
+        if self.patience:
+            return min(self.patience, self.limits.seconds)
         if full_timeout or not self._slowest:
             return self.limits.seconds
         limit = min(self.limits.seconds, max(_SHORTEST_LIMIT_SECONDS, _HANG_FACTOR * self._slowest))

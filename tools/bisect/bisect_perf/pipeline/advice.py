@@ -179,11 +179,12 @@ class Adviser:
                 found + also,
                 f"Move on to {name} {first.version} or later, which has {what}: {self.installer} {onward}",
             ]
-        if not wholly:
-            return [found + also, f"{back}. {onward} avoids most of it."]
+        if not wholly:  # Going back is then the better cure.
+            return [found + also, f"{back}.", f"Upgrading to {onward} avoids most of it."]
         if any(change.benchmark not in step.benchmarks for step in steps):
-            return [found + also, f"{back}. {onward} avoids it in that benchmark; the others were not tried."]
-        return [found + also, f"{back} or {onward}." if " " not in pins else f"{back}, or else {onward} alone."]
+            untried = f"Upgrade to {onward}, which avoids it in that benchmark; the others were not tried."
+            return [found + also, untried, f"{back}."]
+        return [found + also, f"Upgrade to {onward}, which has the repair.", f"{back}."]
 
     def _measure(
         self, proposer: LockProposer, evidence: Evidence, fast: Point, slow: Point, change: Change, version: Version

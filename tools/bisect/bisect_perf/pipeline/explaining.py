@@ -12,28 +12,27 @@ from typing import Literal
 from packaging.utils import canonicalize_name
 
 from bisect_perf.environments.builder import Environment
-from bisect_perf.errors import BisectPerfError
-from bisect_perf.explain.explainer import Explainer, Question
-from bisect_perf.explain.flags import helpful_flag
+from bisect_perf.errors import BisectPerfError, MeasureError
+from bisect_perf.explain.explainer import Explainer, Question, places
+from bisect_perf.explain.flags import differing, helpful_flags
+from bisect_perf.explain.growth import growth
 from bisect_perf.explain.observer import Side
 from bisect_perf.measure.runner import Runner
 from bisect_perf.measure.sampler import Sampler
-from bisect_perf.model import Sample, digest, moved_pins, stretch
+from bisect_perf.model import Change, Sample, digest, moved_pins, stretch
 from bisect_perf.profiles import profiles
 from bisect_perf.report.explanation import FORMAT, Explanation
 from bisect_perf.report.summary import summary
-from bisect_perf.search.requests import Measure, OutOfTime, Settings, drive
+from bisect_perf.search.requests import OutOfTime, Settings
 from bisect_perf.search.steps import Step
 from bisect_perf.system import interrupts
 from bisect_perf.system.cache import Cache
-from bisect_perf.system.text import last_line
+from bisect_perf.system.text import last_line, some
 
 _SHARE = 0.25
 """Explanations may take this share of the time that the search took."""
 _WORKING_SHARE = 0.9
 """The processes get this share of an explanation's time, and the rest is for reading what the last one reports."""
-_FOR_FLAGS = 2
-"""A flag may take this many times an explanation's time besides. Confirming one is half of what a short search does."""
 _Ending = Literal["complete", "hurried", "failed"]
 """More time would improve a hurried explanation. One has failed if any of its processes did."""
 
@@ -54,14 +53,18 @@ def _required(environment: Environment) -> set[str]:
     return {canonicalize_name(re.split(r"[^\w.-]", line)[0]) for line in lines if "extra" not in line.partition(";")[2]}
 
 
-def allowance(samples: Sequence[Sample], started: float, deadline: float | None) -> float:
-    """The seconds that explanations may take. A resumed search counts the samples that it did not take again."""
+def allowance(samples: Sequence[Sample], started: float) -> float:
+    """The seconds that explanations may take, and so may reductions. A resumed search counts its stored samples too."""
     processes: dict[tuple[str, int], float] = defaultdict(float)
     for sample in samples:
         processes[sample.block, sample.run] = max(processes[sample.block, sample.run], sample.seconds)
-    now = time.monotonic()
-    share = _SHARE * max(now - started, sum(processes.values()))
-    return share if deadline is None else min(share, deadline - now)
+    return _SHARE * max(time.monotonic() - started, sum(processes.values()))
+
+
+def _reason(found: Explanation) -> tuple[str, ...]:
+    """The function that an explanation points to first, or else its phase. Benchmarks that share it moved as one."""
+    place = next(places(found), None)
+    return (place["file"], place["function"]) if place else (str(found["phase"]),)
 
 
 @dataclass(frozen=True)
@@ -74,9 +77,7 @@ class StepExplainer:
     """Whether to pass over cached explanations."""
     announce: Callable[[str], None]
 
-    def _question(self, step: Step) -> Question:
-        """Ask about the benchmark that changed most."""
-        change = max(step.changes, key=lambda each: max(each.ratio, 1 / each.ratio))
+    def _question(self, step: Step, change: Change) -> Question:
         before, after = step.pair
         moved = {pin.package for pin in moved_pins(before, after)}
         built, owners = [self.runner.build(point) for point in step.pair], {}
@@ -91,46 +92,76 @@ class StepExplainer:
         suspects = {module for each in built for module in modules_of(each, moved)}
         return Question(sides, suspects, change, memory=change.unit == "bytes", owners=owners)
 
-    def _try_flags(self, question: Question, found: Explanation, deadline: float) -> bool:
-        """Add a flag that helps, if there is one. Returns whether time ran out."""
-        flags = [
-            f for p in profiles().values() if p.companion and p.companion.name == question.runtime for f in p.flags
-        ]
-        slow, longest = question.sides[-1], 0.0
+    def _try_flags(self, question: Question, found: Explanation) -> bool:
+        """Add the flags that help, or a note that none does. Returns whether the budget ran out."""
+        from bisect_perf.explain.xla_defaults import defaults  # Few searches need protobuf, which is slow to import.
 
-        def measure(request: Measure) -> Sequence[Sample]:
-            nonlocal longest
-            if (started := time.monotonic()) + longest > deadline:
-                raise OutOfTime
-            samples = self.sampler.measure(request)
-            longest = max(longest, time.monotonic() - started)
-            return samples
-
+        fast, slow = (side.point for side in question.sides)
         try:
-            if flag := drive(helpful_flag(slow.point, slow.benchmark, flags, self.settings), measure):
-                found["flag"] = flag
-            elif flags:
-                found["notes"].append(f"None of the {len(flags)} XLA flags that were tried was confirmed to help.")
+            changed = differing(defaults(self.runner.build(fast)), defaults(self.runner.build(slow)), slow.device)
+        except MeasureError as error:
+            found["notes"].append(f"No XLA flag was tried, since {error}.")
+            return False
+        listed = (
+            f for p in profiles().values() if p.companion and p.companion.name == question.runtime for f in p.flags
+        )
+        if not (flags := list(dict.fromkeys([*changed, *listed]))):
+            found["notes"].append("No XLA flag was tried, since none has another default in the two builds.")
+            return False
+        try:
+            flag = self.sampler.serve(helpful_flags(slow, question.sides[-1].benchmark, flags, self.settings))
         except OutOfTime:
-            found["notes"].append("Time ran out before an XLA flag could be confirmed to help.")
+            found["notes"].append("The budget ran out before an XLA flag could be confirmed to help.")
             return True
+        if flag:
+            found["flag"] = flag
+        else:
+            found["notes"].append(f"No XLA flag helps. Those whose defaults changed were set back: {some(flags, 6)}.")
         return False
 
-    def _gather(self, step: Step, seconds: float) -> tuple[Explanation, _Ending]:
-        deadline = time.monotonic() + _WORKING_SHARE * seconds
+    def _look_inside(self, step: Step, change: Change, deadline: float) -> tuple[Explanation, _Ending]:
         try:
-            question = self._question(step)
-            self.announce(f"explaining {stretch(*step.pair)}")
-            explainer = Explainer(question, self.sampler.limits, deadline)
-            found, hurried = explainer.explain(), explainer.hurried
-            if question.runtime and found["phase"] in ("execution", "compiling") and not question.backwards:
-                hurried |= self._try_flags(question, found, deadline + _FOR_FLAGS * seconds)
-            ending: _Ending = "failed" if explainer.failed else "hurried" if hurried else "complete"
-            return {**found, "summary": summary(found)}, ending
+            explainer = Explainer(self._question(step, change), self.sampler.limits, deadline)
+            found = explainer.explain()
         except Exception as error:
             why = str(error) if isinstance(error, BisectPerfError) else f"{type(error).__name__}: {error}"
             note = f"No explanation: {last_line(why).rstrip('.')}."
             return {"format": FORMAT, "summary": [], "notes": [note]}, "failed"
+        if grown := growth(self.sampler.samples, step.pair, change.benchmark):
+            found["growth"] = grown
+        return found, "failed" if explainer.failed else "hurried" if explainer.hurried else "complete"
+
+    def _add_others(self, step: Step, found: Explanation, changes: Sequence[Change], deadline: float) -> bool:
+        """Add the explanations of further benchmarks, where they give another reason. Returns whether all had one."""
+        reasons, unexplained = {_reason(found)}, []
+        for change in changes:
+            other, ending = self._look_inside(step, change, deadline)
+            if ending == "failed" or not other["phases"]:
+                unexplained.append(change.benchmark)
+            elif _reason(other) not in reasons:
+                reasons.add(_reason(other))
+                found.setdefault("others", []).append({**other, "summary": summary(other)})
+        if unexplained:
+            found["notes"].append(
+                f"Not looked into, and so perhaps changed for another reason: {some(unexplained, 5)}."
+            )
+        return not unexplained
+
+    def _gather(self, step: Step, seconds: float) -> tuple[Explanation, _Ending]:
+        """The benchmark that changed most leads. Of those that do the same work at other sizes, none is looked into."""
+        self.announce(f"explaining {stretch(*step.pair)}")
+        deadline, by_work = time.monotonic() + _WORKING_SHARE * seconds, dict[str, Change]()
+        for change in sorted(step.changes, key=lambda each: -max(each.ratio, 1 / each.ratio)):
+            by_work.setdefault(self.runner.workload.work_of(change.benchmark) + change.unit, change)
+        lead, *others = by_work.values()
+        found, ending = self._look_inside(step, lead, deadline)
+        hurried = "phases" in found and not self._add_others(step, found, others, deadline)
+        question = self._question(step, lead)
+        if question.runtime and not question.backwards and found.get("phase") != "import":
+            hurried |= self._try_flags(question, found)
+        if "phases" in found or "flag" in found:
+            found["summary"] = summary(found)
+        return found, "hurried" if hurried and ending == "complete" else ending
 
     def explain(self, step: Step, seconds: float) -> Explanation:
         """A cached explanation serves, unless it was hurried and there is now much more time. No failure is kept."""
@@ -154,7 +185,8 @@ class StepExplainer:
 
     def explain_all(self, steps: Sequence[Step], seconds: float) -> list[Explanation]:
         """The steps share the time evenly, and each gets what those before it left. After an interrupt, none does."""
-        deadline, found = time.monotonic() + seconds, [Explanation() for _ in steps]
+        deadline, found = self.sampler.within(seconds), [Explanation() for _ in steps]
+        seconds = deadline - time.monotonic()
         for done, step in enumerate(steps):
             with suppress(KeyboardInterrupt), interrupts.allowed():
                 left = (deadline - time.monotonic()) / (len(steps) - done)

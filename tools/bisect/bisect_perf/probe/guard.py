@@ -26,6 +26,8 @@ READ, LISTED, VARIABLE_READ, CREATED, PASSED = "rlvcp"
 """The kinds of entry in the journal. `PASSED` is a write that the reproducer itself aimed at some other place."""
 CAUGHT = "__bisect_perf_caught__"
 """The builtin that `failures` calls from each `except` clause of a reproducer."""
+ADDED_FLAGS = "BISECT_PERF_XLA_FLAGS"
+"""Names the variable with the flags on trial, which follow those of `XLA_FLAGS`."""
 _SYSTEM = ("/dev/", "/proc/", "/sys/")
 _TOOLS = os.path.dirname(os.path.dirname(__file__))
 _open, _mkdir, _unlink, _listdir, _symlink = io.open, os.mkdir, os.unlink, os.listdir, os.symlink
@@ -203,10 +205,26 @@ after_import = _AfterImport()
 guard = Guard(os.environ[VARIABLE]) if VARIABLE in os.environ else None
 
 
+def _add_flags(added: str) -> None:
+    """XLA reads the process's own variables, so whatever Python code puts in `XLA_FLAGS` gets ours after it."""
+    put, unset = os.putenv, os.unsetenv
+
+    def putenv(name: Any, value: Any) -> None:
+        put(name, f"{os.fsdecode(value)} {added}" if os.fsdecode(name) == "XLA_FLAGS" else value)
+
+    def unsetenv(name: Any) -> None:
+        putenv(name, "") if os.fsdecode(name) == "XLA_FLAGS" else unset(name)
+
+    vars(os).update(putenv=putenv, unsetenv=unsetenv)
+    putenv("XLA_FLAGS", os.environ.get("XLA_FLAGS", ""))
+
+
 def start() -> None:
     vars(builtins).setdefault(CAUGHT, lambda catches_all: None)  # A child may be sent such a clause in a pickle.
     if guard is None or after_import in sys.meta_path:  # Python may read a `.pth` file twice.
         return
+    if ADDED_FLAGS in os.environ:
+        _add_flags(os.environ[ADDED_FLAGS])
     wrappers = {"open": guard.os_open, "listdir": guard.listing, "scandir": guard.listing}
     wrappers.update(dict.fromkeys(("remove", "unlink", "mkdir"), guard.changing((False,), follows=False)))
     wrappers.update(dict.fromkeys(("truncate", "chmod", "utime", "rmdir"), guard.changing((True,), follows=True)))

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from bisect_perf.model import PYTHON
+from bisect_perf.report.cures import next_steps, patch_parts
 from bisect_perf.report.details import details, plots
-from bisect_perf.report.document import Bullets, Code, Detail, Heading, Paragraph, Part, Table
+from bisect_perf.report.document import Bullets, Code, Detail, Filed, Heading, Paragraph, Part, Table
 from bisect_perf.report.explanation import Explanation
 from bisect_perf.report.model import TIMINGS, BaseReport, Culprit, EndComparison, ExplainReport, Report
 from bisect_perf.report.phrases import CHANGE_HEADER, change_cells, change_table, count, duration, times
@@ -45,6 +46,9 @@ def _why(explanation: Explanation) -> Iterator[Part]:
     if lines := explanation.get("summary"):
         yield Bullets(tuple(lines))
     yield from map(Paragraph, explanation.get("notes", ()))
+    for other in explanation.get("others", ()):
+        yield Paragraph(f"{other['benchmark']} moved for another reason:")
+        yield from _why(other)
 
 
 def _culprit(culprit: Culprit) -> Iterator[Part]:
@@ -112,7 +116,7 @@ def _skipped(report: Report) -> Iterator[Part]:
 
 def _environments(report: BaseReport) -> Iterator[Part]:
     yield Heading("Environment")
-    yield from (Paragraph(f"On {device}.") for device in report.devices)
+    yield from (Paragraph(f"On {device}.") for device in filter(None, (report.machine, *report.devices)))
     listed: set[str] = set()
     for environment in report.environments:
         variables = [f"{name}={value}" for name, value in environment.variables.items()]
@@ -144,31 +148,56 @@ def _closing(report: Report | ExplainReport, *, brief: bool = False) -> Iterator
 def _with_commands(sentences: Iterable[str]) -> Iterator[Part]:
     """A command that ends a sentence is set as code, since prose loses its spaces and line breaks."""
     for sentence in sentences:
-        found = re.fullmatch(r"(.*?:) ((?:bisect-perf|uv add|poetry add|pip install) .*)", sentence, re.DOTALL)
+        found = re.fullmatch(
+            r"(.*?:) ((?:bisect-perf|uv add|poetry add|pip install|git apply|export) .*)", sentence, re.DOTALL
+        )
         yield from (Paragraph(found[1]), Code(found[2])) if found else [Paragraph(sentence)]
 
 
+def _bug_title(report: Report) -> Iterator[Part]:
+    """It names the largest change between the ends that a culprit has a part in."""
+    blamed = {change.benchmark for culprit in report.culprits for change in culprit.changes}
+    sought, sign = ("faster", -1) if report.fixes else ("slower", 1)
+    changes = [end.change for end in report.ends if end.change and end.verdict == sought and end.benchmark in blamed]
+    if change := max(changes, key=lambda each: each.ratio**sign, default=None):
+        words = sought if change.unit == "seconds" else "smaller" if report.fixes else "larger"
+        ends = f"{report.package or 'dependencies'} {report.bad} than with {report.good}"
+        yield Filed((Heading(f"{change.benchmark} is {times(change.ratio**sign)} {words} with {ends}", 0),))
+
+
+def _reproducer(report: Report) -> Iterator[Part]:
+    if report.reproducer:
+        how = "This script shows both ends, with exact pins. Save it as reproducer.py, and run it with uv:"
+        yield Filed((Heading("To reproduce"), Paragraph(how), Code("uv run reproducer.py")))
+        yield Filed((Code(report.reproducer.removesuffix("\n"), "python"),), "reproducer.py")
+
+
 def search_content(report: Report) -> Iterator[Part]:
+    yield from _bug_title(report)
     yield _headline(report, f"found {count(len(report.culprits), 'speed-up' if report.fixes else 'culprit')}")
     for number, culprit in enumerate(report.culprits, 1):
         yield Heading(f"{number}. {title(culprit)}")
         yield from _culprit(culprit)
+        yield from patch_parts(number, culprit)
     if report.narrowed:
         yield Heading(f"Narrowed, but not confirmed: {title(report.narrowed)}")
         yield from _culprit(report.narrowed)
     leading = [change.benchmark for culprit in report.culprits for change in culprit.changes]
     yield from _samples(report, [*leading, *(end.benchmark for end in report.ends)])
     for number, culprit in enumerate(report.culprits, 1):
-        if "benchmark" in culprit.explanation:
-            name = culprit.commit[:9] if culprit.commit else title(culprit)
-            yield Detail((Heading(f"Why: {number}. {name}"), *details(culprit.explanation)))
+        name = culprit.commit[:9] if culprit.commit else title(culprit)
+        for found in (culprit.explanation, *culprit.explanation.get("others", ())):
+            if "benchmark" in found:
+                which = "" if found is culprit.explanation else f", in {found['benchmark']}"
+                yield Detail((Heading(f"Why: {number}. {name}{which}"), *details(found)))
     if report.ends:
         yield from _ends(report)
     yield from _skipped(report)
+    yield from _reproducer(report)
     yield from _closing(report)
-    if report.advice:
-        yield Heading("Advice")
-        yield from _with_commands(report.advice)
+    if steps := list(next_steps(report)):
+        yield Heading("What to do next")
+        yield from _with_commands(steps)
 
 
 def _rank(end: EndComparison) -> tuple[int, float]:

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from bisect_perf.model import Sample
-from bisect_perf.report.document import Diff, Dot, DotKind, Heading, Paragraph, Plain, Plot, Plots, Source, Table
+from bisect_perf.report.document import Diff, Dot, DotKind, Flame, Heading, Paragraph, Plain, Plot, Plots, Source, Table
 from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Figure, Place, ProgramSummary, Site
+from bisect_perf.report.flame import flame
 from bisect_perf.report.model import HistoryPosition
 from bisect_perf.report.phrases import times
 from bisect_perf.report.summary import PHASE_NAMES, listed, operation_name, share, shown, where
 
-_Parts = Iterator[Plain | Diff | Source]
+_Parts = Iterator[Plain | Diff | Source | Flame]
 _BADGES = {"line": "changed line", "function": "changed function", None: ""}
 _MOST_PLOTS = 6  # Each plot adds to the page's size, and to the wait for it.
 _LEGEND = (
@@ -87,6 +88,13 @@ def details(found: Explanation) -> _Parts:
     yield from (
         chain(in_python, _emitters(found)) if found["phase"] in OUTSIDE_JAX else chain(_emitters(found), in_python)
     )
+    if stacks := found.get("stacks"):
+        yield Heading("Flame graph", 3)
+        what = "time" if stacks["unit"] == "microseconds" else stacks["unit"]
+        legend = f"Each function lies above those that it calls, and its width shows its {what}"
+        colours = " on the slow side. Red is the share that the fast side lacks, and blue is a saving"
+        yield Paragraph(f"{legend}{colours if len(found['sides']) > 1 else ''}.")
+        yield flame(stacks)
     if found["hunks"]:
         yield Heading("What the change did there", 3)
         yield from (Diff(hunk["file"], hunk["text"]) for hunk in found["hunks"])

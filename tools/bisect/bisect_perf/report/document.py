@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 class Heading:
     text: str
     level: int = 2
+    """Level 0 is a bug report's title."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Table:
 @dataclass(frozen=True)
 class Code:
     text: str
+    language: str = ""
 
 
 @dataclass(frozen=True)
@@ -85,11 +87,32 @@ class Plots:
 
 
 @dataclass(frozen=True)
+class Flame:
+    """A function in a flame graph, with those that it calls."""
+
+    name: str
+    costs: str
+    width: float
+    """Its share of its caller's cost on the slow side."""
+    growth: float
+    """The share of its cost that is new, down to -1 where all of it went."""
+    inner: tuple["Flame", ...]
+
+
+@dataclass(frozen=True)
+class Filed:
+    """What belongs in a bug report, and would only fill a terminal. With a `title`, it is folded away under that."""
+
+    parts: tuple["Plain", ...]
+    title: str = ""
+
+
+@dataclass(frozen=True)
 class Detail:
     """What only the HTML report has room for."""
 
-    parts: tuple["Plain | Diff | Source | Plots", ...]
+    parts: tuple["Plain | Diff | Source | Plots | Flame", ...]
 
 
 Plain = Heading | Paragraph | Table | Code | Bullets
-Part = Plain | Detail
+Part = Plain | Filed | Detail

@@ -76,6 +76,20 @@ class Flag(TypedDict):
     unit: str
 
 
+class Growth(TypedDict):
+    """The cost grows as the size to the power of `before`, and then of `after`."""
+
+    sizes: list[int]
+    before: float
+    after: float
+
+
+class Stacks(TypedDict):
+    unit: str
+    folded: list[str]
+    """Each line has a stack's functions between semicolons, its cost on the fast side, and that on the slow."""
+
+
 class Hunk(TypedDict):
     file: str
     text: str
@@ -107,6 +121,12 @@ class Explanation(TypedDict, total=False):
     outputs: Outputs
     runtime: str
     """The package that seems to run the same program at another speed. It is a lead, and no verdict."""
+    compiled: str
+    """With `runtime`, this says how the optimised HLO of that program differs."""
     flag: Flag
+    growth: Growth
+    stacks: Stacks
+    others: list["Explanation"]
+    """The explanations of the step's benchmarks that moved for another reason."""
     hunks: list[Hunk]
     notes: list[str]

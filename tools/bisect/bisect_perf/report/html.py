@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from bisect_perf.report.document import Detail, Heading, Part, Plot
+from bisect_perf.report.document import Detail, Filed, Heading, Part, Plot
 from bisect_perf.system.text import printable
 
 
@@ -38,7 +38,8 @@ def templates(folder: Path, **filters: Callable[..., Any]) -> jinja2.Environment
 
 
 def html(parts: Iterable[Part]) -> str:
-    flat = [each for part in parts for each in (part.parts if isinstance(part, Detail) else [part])]
+    flat = [each for part in parts for each in (part.parts if isinstance(part, Detail | Filed) else [part])]
+    flat = [part for part in flat if not (isinstance(part, Heading) and part.level == 0)]
     pages = templates(Path(__file__).parent, image=_image, breakable=_breakable, kind=lambda part: type(part).__name__)
     pages.finalize = lambda value: printable(value) if type(value) is str else value
     title = next((part.text for part in flat if isinstance(part, Heading)), "")

@@ -13,6 +13,28 @@ SCHEMA = 1
 Verdict = Literal["found", "no-change", "inconclusive"]
 TIMINGS = {"paired": "in pairs", "side by side": "side by side", "in turn": "in turn"}
 """The ways of timing two revisions, the closest first, each with its words in a sentence."""
+Likeness = Literal["same", "as before", "different", "unknown"]
+"""How what a patched revision computes compares with the unpatched one. `as before` is as it was before the culprit."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reduction:
+    """The few of a culprit's changes whose undoing gives the time back."""
+
+    patch: str
+    changes: int
+    of: int
+    """The patch undoes all or part of `changes` of the culprit's hunks, of which there are this many."""
+    ratio: float
+    """The cost of `applies_to` with the patch, over its cost without."""
+    interval: tuple[float, float | None]
+    applies_to: str
+    """A version, or a commit's full hash."""
+    lines: int
+    benchmark: str
+    outputs: Likeness
+    complete: bool = True
+    """It is false if time ran out, so that a smaller patch may do."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +67,8 @@ class Facts:
     """Its commits were at hand, and the search ended without proving one."""
     obstacle: str | None = None
     """Why the commits were not searched, with the next step."""
+    unreduced: str | None = None
+    """Why there is no reduction."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +82,7 @@ class Culprit:
     pins: tuple[PinChange, ...] = ()
     changes: tuple[Change, ...] = ()
     explanation: Explanation = field(default_factory=lambda: Explanation())
+    reduction: Reduction | None = None
     subject: str | None = None
     url: str | None = None
     """The web address of the commit, or of the range of commits."""
@@ -129,6 +154,7 @@ class BaseReport:
     command: str = ""
     runs: int = 0
     seconds: float = 0.0
+    machine: str = ""
     samples: tuple[Sample, ...] = field(default=(), repr=False)
     history: tuple[HistoryPosition, ...] = field(default=(), repr=False)
     """The places where the samples were taken, in order. Both serve the plots, and are left out of the JSON."""
@@ -136,7 +162,7 @@ class BaseReport:
     def to_json(self) -> str:
         data = asdict(replace(self, samples=(), history=()), dict_factory=_without_facts)
         data |= {shared.name: data.pop(shared.name) for shared in fields(BaseReport)}  # The answer's keys go first.
-        del data["samples"], data["history"]
+        data = {key: value for key, value in data.items() if key not in ("samples", "history", "reproducer")}
         return json.dumps(data, indent=2, allow_nan=False) + "\n"
 
 
@@ -163,6 +189,8 @@ class Report(BaseReport):
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[str, ...] = ()
     advice: tuple[str, ...] = ()
+    reproducer: str = field(default="", repr=False)
+    """A script that shows both ends without this tool. It is left out of the JSON."""
 
 
 class Interrupted(KeyboardInterrupt):

@@ -2,12 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 
-from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Figure, Operation, Place, ProgramSummary, Site
+from bisect_perf.report.explanation import (
+    OUTSIDE_JAX,
+    Explanation,
+    Figure,
+    Growth,
+    Operation,
+    Place,
+    ProgramSummary,
+    Site,
+)
 from bisect_perf.report.phrases import quantity, times
 
 _MOST_LINES = 5  # A summary is read at a glance, and the HTML report has the rest.
 _LONGEST_CODE = 70  # A quotation shares its line with a path and some figures.
 PHASE_NAMES = {"python": "Python code"}
+_ORDERS = ("constant", "linear", "quadratic", "cubic")
 _MARKS = {"line": ", a changed line", "function": ", a changed function", None: ""}
 
 
@@ -75,10 +85,21 @@ def _site(site: Site, lead: str) -> Iterator[str]:
         yield f"Reached from {_quoted(changed[0])}"
 
 
+def _second_cause(sites: Sequence[Site]) -> list[Site]:
+    """A further function that was edited and holds a good part of the change, as where a script times two things."""
+
+    def grown(site: Site) -> float:
+        return abs(site["figures"][0]["after"] - (site["figures"][0]["before"] or 0.0))
+
+    told = {place["function"] for site in sites[:1] for place in (site, *site["callers"])}
+    return [s for s in sites[1:] if s["changed"] and s["function"] not in told and grown(s) >= grown(sites[0]) / 5][:1]
+
+
 def _program(found: Explanation, program: ProgramSummary) -> Iterator[str]:
     one_sided = len(found["sides"]) == 1
     if runtime := found.get("runtime"):
         yield f"The costliest program is the same, yet one untimed process a side differs, which points to {runtime}."
+        yield from filter(None, [found.get("compiled")])
     elif program["same"] and found["phase"] in ("execution", "compiling"):
         yield "The costliest program is the same on both sides: look at its data, or at how often it runs."
     elif not program["same"]:
@@ -101,6 +122,10 @@ def _findings(found: Explanation) -> Iterator[str]:
     in_python = found["phase"] in OUTSIDE_JAX
     python = [line for site in found.get("python", [])[:1] for line in _site(site, "Python spends it")]
     yield from python if in_python else ()
+    if in_python and len(found["sides"]) > 1:
+        yield from (
+            line for site in _second_cause(found.get("python", [])) for line in _site(site, "It also spends it")
+        )
     if (program := found.get("program")) and not (in_python and python):
         yield from _program(found, program)
     yield from python if found["phase"] == "tracing" else ()
@@ -110,13 +135,22 @@ def _findings(found: Explanation) -> Iterator[str]:
         yield f"Calls that differ most: {listed(calls[:2])}."
 
 
+def _growth(growth: Growth) -> str:
+    sides = (max(0, round(growth["before"])), max(0, round(growth["after"])))
+    old, new = (_ORDERS[power] if power < len(_ORDERS) else f"the power of {power}" for power in sides)
+    return (
+        f"The growth with size went from {old} to {new}: exponent {growth['before']:.1f} → {growth['after']:.1f}, "
+        f"over sizes {growth['sizes'][0]:,} to {growth['sizes'][-1]:,}."
+    )
+
+
 def summary(found: Explanation) -> list[str]:
-    """The leading findings. A confirmed flag, and a warning that the work differs, are never left out."""
-    last = []
+    """The leading findings. The growth, a confirmed flag, and a warning that the work differs, are never left out."""
+    last = [_growth(found["growth"])] if "growth" in found else []
     if flag := found.get("flag"):
         without, with_it = (quantity(value, flag["unit"]) for value in (flag["without_it"], flag["with_it"]))
         last.append(f"{flag['variable']} makes it {times(flag['gain'])} faster, confirmed: {without} → {with_it}.")
     if (outputs := found.get("outputs")) and not outputs["same"]:
         last.append(f"Warning: it may not be the same work. {outputs['text']}")
-    lines = [*list(dict.fromkeys(_findings(found)))[: _MOST_LINES - len(last)], *last]
+    lines = [*list(dict.fromkeys(_findings(found) if "phases" in found else ()))[: _MOST_LINES - len(last)], *last]
     return lines or ["No phase, program or function stands out in a single untimed process."]

@@ -7,10 +7,11 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from bisect_perf.report.document import Bullets, Code, Detail, Heading, Paragraph, Part, Table
+from bisect_perf.report.document import Bullets, Code, Detail, Filed, Heading, Paragraph, Part, Table
 from bisect_perf.system.text import printable
 
 _VERDICT_STYLES = {"slower": "red", "faster": "green", "unclear": "yellow"}
+_DIFF_STYLES = {"+": "green", "-": "red"}
 # Python keeps an argument's bytes that the locale cannot decode as these surrogates. A command must hand them back.
 _DECODED = re.compile("[^\udc80-\udcff]+")
 
@@ -30,12 +31,16 @@ def _lines(part: Part) -> Iterable[Text]:
             return [Text(("\n" if level > 1 else "") + printable(text), style="bold")]
         case Paragraph(text, link):
             return [Text("  " + printable(f"{text} {link}" if link else text).replace("\n", "\n    "))]
+        case Code(text, "diff"):
+            return [
+                Text("    " + line, style=_DIFF_STYLES.get(line[:1], "dim")) for line in printable(text).split("\n")
+            ]
         case Code(text):
             # Only the first line is indented: the others lie inside a quoted argument, such as Python code.
             return [Text("    " + _DECODED.sub(lambda match: printable(match[0]), text), style="cyan")]
         case Bullets(items):
             return [Text("  - " + printable(item).replace("\n", " ")) for item in items]
-        case Detail():
+        case Detail() | Filed():
             return []
         case Table():
             return _table(part)

@@ -50,6 +50,17 @@ class Repair:
     """The id of the speed-up that brought it about, if that has been searched."""
 
 
+@dataclass(frozen=True)
+class Patch:
+    """The size of a reduction, and what it measured. The patch itself is another project's source."""
+
+    changes: int
+    of: int
+    lines: int
+    ratio: float
+    interval: tuple[float, float | None]
+
+
 @dataclass(kw_only=True)
 class Finding:
     format: Literal[1] = 1
@@ -72,6 +83,7 @@ class Finding:
     changes: list[Change]
     places: list[Place] = field(default_factory=list)
     explanation: list[str] = field(default_factory=list)
+    patch: Patch | None = None
     notes: list[str] = field(default_factory=list)
     repair: Repair | None = None
     command: str

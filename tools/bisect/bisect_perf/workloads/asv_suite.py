@@ -15,7 +15,7 @@ from bisect_perf.model import Sample, digest
 from bisect_perf.probe.suite import as_listed
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import last_line
-from bisect_perf.workloads.catalogue import Details, uses_harness
+from bisect_perf.workloads.catalogue import Details, full_names, uses_harness
 from bisect_perf.workloads.files import (
     RECORDED,
     Files,
@@ -36,6 +36,8 @@ from bisect_perf.workloads.protocol import (
     only_one,
     without_skipped,
 )
+from bisect_perf.workloads.standalone import Standalone
+from bisect_perf.workloads.standalone_suite import of_benchmark
 
 _OWN_FOLDER = ".bisect-perf-process"
 _UNIMPORTABLE = "unimportable"
@@ -187,6 +189,19 @@ class AsvSuite(Workload):
     def _is_harnessed(self, name: str) -> bool:
         details = self._details.get(name.partition("(")[0], {})
         return uses_harness(details) and not details.get("setup_cache_key")
+
+    def work_of(self, benchmark: str) -> str:
+        """The harness derives all the measures of a class from one function."""
+        method, _, size = super().work_of(benchmark).partition("(")
+        return f"{method.rpartition('.')[0]}({size}" if self._is_harnessed(benchmark) else f"{method}({size}"
+
+    def standalone(self, benchmark: str) -> Standalone:
+        method, folder = benchmark.partition("(")[0], self._folder()
+        place = self._listed.get(method) or full_names(self._details[method])
+        return of_benchmark(folder, method, place.index(benchmark))
+
+    def _folder(self) -> Path:
+        return self.files.paths[self._name]
 
     def processes(self, names: Sequence[str]) -> list[list[str]]:
         """The harness's measures in one module share a process, in its order, unless they need one of their own."""

@@ -38,6 +38,9 @@ class Builtin(AsvSuite):
         request = {"action": "builtin", "entry": str(catalogue.FOLDER), "names": names, "lasting": str(lasting)}
         return Staged(request, scratch, catalogue.FOLDER.parent)
 
+    def _folder(self) -> Path:
+        return catalogue.FOLDER
+
     def can_fork(self, points: Sequence[Point], names: Sequence[str]) -> bool:
         """An isolated measure, such as an import or a peak of memory, covers what a parent would have done for it."""
         own = all(point.revision and point.revision.package == self._package for point in points)

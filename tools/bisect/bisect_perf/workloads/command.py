@@ -23,6 +23,7 @@ from bisect_perf.workloads.idle import refuse_if_idle
 from bisect_perf.workloads.outcome import Outcome
 from bisect_perf.workloads.protocol import Staged, WorkloadSpec
 from bisect_perf.workloads.source import describe_source, read_text, reads_clock
+from bisect_perf.workloads.standalone import Standalone, with_files
 from bisect_perf.workloads.whole_run import WholeRun
 
 _PYTHON = re.compile(r"python[\d.]*")
@@ -119,6 +120,9 @@ class Command(WholeRun):
     @staticmethod
     def accepts(spec: WorkloadSpec) -> bool:
         return bool(spec.arguments)
+
+    def standalone(self, benchmark: str) -> Standalone:
+        return with_files(self.files, self.files.used, {}, self._words)
 
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
         self.files.link_into(scratch, but=environment.provided)

@@ -16,11 +16,26 @@ from bisect_perf.workloads.magics import Converter, has_magics, parses, split_ce
 from bisect_perf.workloads.protocol import Staged, WorkloadSpec
 from bisect_perf.workloads.script import Script
 from bisect_perf.workloads.source import Source, describe_source, read_text, timing_notes
+from bisect_perf.workloads.standalone import TIMED, Standalone, with_files
 
 _CODING = re.compile(r"^[ \t]*#.*coding[:=].*")
 _SUFFIXES = (".ipynb", ".ipy")
 _EXPORTED = re.compile(r"^(?:\w+ = )?get_ipython\(\)\.", re.MULTILINE)
 """This is how Jupyter writes a magic when it exports a notebook as a script."""
+_STAND_INS = {
+    "__bisect_perf_timeit__": TIMED,
+    "__bisect_perf_time__": """import contextlib, timeit
+
+@contextlib.contextmanager
+def clocked(label, clock=timeit.default_timer):
+    started = clock()
+    yield
+    print(f"{label}: {clock() - started:.4g} s")
+
+""",
+    "get_ipython()": "from IPython import InteractiveShell\n\nget_ipython = InteractiveShell.instance\n",
+    "display(": "display = print\n",
+}
 
 
 class Notebook(Script):
@@ -57,6 +72,16 @@ class Notebook(Script):
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
         staged = super().stage(environment, names, scratch, lasting)
         return staged._replace(request={**staged.request, "action": "notebook"})
+
+    def standalone(self, benchmark: str) -> Standalone:
+        """The script that the cells became, after stand-ins for the names that the probe would give it."""
+        text, name = self.source.text.replace("get_ipython().echo(", "print("), f"{Path(self.entry).stem}.py"
+        futures = "".join(re.findall(r"(?m)^from __future__ .*\n", text))
+        stand_ins = "".join(code for used, code in _STAND_INS.items() if used in text)
+        text = futures + stand_ins + text.removeprefix(futures).replace("__bisect_perf_timeit__", "timed")
+        files = {name: text.replace("__bisect_perf_time__", "clocked")}
+        found = with_files(self.files, set(self.files.used) - {self.entry}, files, ["python", name, *self._arguments])
+        return replace(found, requirements=("ipython",)) if "get_ipython()" in text else found
 
     def unsaved_sources(self) -> dict[str, str]:
         return {self.entry: self.source.text}

@@ -14,6 +14,7 @@ from bisect_perf.system.text import some
 from bisect_perf.workloads.catalogue import Details
 from bisect_perf.workloads.files import Files
 from bisect_perf.workloads.outcome import Outcome
+from bisect_perf.workloads.standalone import Standalone
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +125,10 @@ class Workload(Protocol):
         """Its benchmarks, for a sweep to record. `samples` hold a value of each, unless it knows them without."""
         ...
 
+    def standalone(self, benchmark: str) -> Standalone:
+        """What shows a benchmark's cost without this tool."""
+        ...
+
     def processes(self, names: Sequence[str]) -> list[list[str]]:
         """Split benchmarks into the groups that share a process."""
         return [list(names)]
@@ -131,6 +136,10 @@ class Workload(Protocol):
     def measure_of(self, benchmark: str) -> str:
         """The probe's name for a benchmark."""
         return benchmark
+
+    def work_of(self, benchmark: str) -> str:
+        """A name that benchmarks share if they run the same code, so that one explanation serves them all."""
+        return self.entry if self.runs_whole else re.sub(r"(?<!\w)\d+", "", benchmark)
 
     def can_fork(self, points: Sequence[Point], names: Sequence[str]) -> bool:
         """Whether these benchmarks cost the same in a process that starts with `preload` imported."""

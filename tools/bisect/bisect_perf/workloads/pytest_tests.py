@@ -44,6 +44,7 @@ from bisect_perf.workloads.protocol import (
     only_one,
     without_skipped,
 )
+from bisect_perf.workloads.standalone import Standalone, with_files
 
 _CONFIGS = ("pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _REPLACED = ("pytest-benchmark", "pytest-codspeed")
@@ -110,6 +111,7 @@ class PytestTests(Workload):
         used = [name for name in dict.fromkeys([*tops, *_CONFIGS, *used]) if name in files and name not in RECORDED]
         self.identity = digest(self._targets, self._pattern, self._versions, variables_named(text))
         self.files, self.requirements = Files(files, tuple(used), root), _requirements(root, text)
+        self._package = spec.package
         self._kinds: dict[str, str] = {}
         """The tests that were asked for, in pytest's order."""
         self._fatal: dict[Point, set[str]] = defaultdict(set)
@@ -135,6 +137,15 @@ class PytestTests(Workload):
                     (scratch / folder / "__init__.py").touch()
                     packages[".".join(parts)] = str(scratch / folder)
         return packages
+
+    def standalone(self, benchmark: str) -> Standalone:
+        """pytest-benchmark's table or pytest's own durations show the cost."""
+        file, is_repeated = _file_of(benchmark), self._kinds.get(benchmark) == _REPEATED
+        conftests = [str(folder / "conftest.py") for folder in Path(file).parents]
+        others = (name for name in self.files.used if name not in (Path(file).parts[0], *_CONFIGS, self._package))
+        command = ["python", "-m", "pytest", "-q", "--durations=0", "--durations-min=0", benchmark]
+        found = with_files(self.files, [file, *conftests, *others], {}, command)
+        return replace(found, requirements=("pytest-benchmark",)) if is_repeated else found
 
     def _with_earlier(self, names: Sequence[str]) -> list[str]:
         if self._kinds.get(names[0]) != _PLAIN:

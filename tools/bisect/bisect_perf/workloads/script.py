@@ -20,6 +20,7 @@ from bisect_perf.workloads.files import (
 from bisect_perf.workloads.idle import refuse_if_idle
 from bisect_perf.workloads.protocol import Staged, WorkloadSpec
 from bisect_perf.workloads.source import Source, describe_source, read_text, reads_clock
+from bisect_perf.workloads.standalone import Standalone, with_files
 from bisect_perf.workloads.whole_run import WholeRun
 
 
@@ -68,6 +69,11 @@ class Script(WholeRun):
 
     def load(self, path: Path) -> Source:
         return describe_source(read_text(path), path)
+
+    def standalone(self, benchmark: str) -> Standalone:
+        return with_files(
+            self.files, self.files.used, {self.entry: self.source.text}, ["python", self.entry, *self._arguments]
+        )
 
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
         self.files.link_into(scratch, but=(self.entry, *environment.provided))

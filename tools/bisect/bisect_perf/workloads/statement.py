@@ -20,6 +20,7 @@ from bisect_perf.workloads.files import (
 )
 from bisect_perf.workloads.outcome import LISTING, Outcome
 from bisect_perf.workloads.protocol import Selection, Staged, Workload, WorkloadSpec, matching
+from bisect_perf.workloads.standalone import Standalone, timing, with_files
 
 _PREFIX = "stmt: "
 _FIRST, _STEADY, _MEMORY = (_PREFIX + measure for measure in ("first", "steady", "memory"))
@@ -72,6 +73,10 @@ class Statement(Workload):
             catalogue.of_reproducer(sample, stem, self._stmt, self.measure_of(sample.benchmark), self.identity)
             for sample in samples
         ]
+
+    def standalone(self, benchmark: str) -> Standalone:
+        script = timing(self._setup, self._stmt)
+        return with_files(self.files, self.files.used, {"timed.py": script}, ["python", "timed.py"])
 
     def is_steady(self, benchmark: str) -> bool:
         return benchmark == _STEADY

@@ -92,7 +92,7 @@ class ClusterExecutor:
         wheel = point.revision and self._cargo.wheels.of(point.revision, point.python)
         if not wheel or wheel.origin == "wheel":
             return None
-        return self._payload(address, wheel.path, partial(WheelPayload.of, wheel))
+        return self._payload(address, (wheel.path, *wheel.edits.items()), partial(WheelPayload.of, wheel))
 
     def _start(self, address: str, block: Block, limits: Limits) -> tuple[Any, _Completion]:
         """The task for the points that can be built, and how to complete its samples with the others'."""

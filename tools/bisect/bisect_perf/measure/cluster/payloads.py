@@ -19,15 +19,16 @@ class WheelPayload:
     name: str
     origin: str
     content: bytes
+    edits: dict[str, bytes | None]
 
     @classmethod
     def of(cls, wheel: Wheel) -> "WheelPayload":
-        return cls(wheel.path.name, wheel.origin, wheel.path.read_bytes())
+        return cls(wheel.path.name, wheel.origin, wheel.path.read_bytes(), wheel.edits)
 
     def open(self, cache: Cache) -> Wheel:
         key = sha256(self.name.encode() + self.content).hexdigest()[:24]
         folder = cache.entry("parcels", key, lambda to: (to / self.name).write_bytes(self.content))
-        return Wheel(folder / self.name, self.origin)
+        return Wheel(folder / self.name, self.origin, self.edits)
 
 
 def with_files(workload: Workload, files: Files) -> Workload:

@@ -1,7 +1,7 @@
 """Running a workload untimed, to see where its cost lies.
 
 One process watches it: phases, sampled stacks and JAX's programs. Another counts its calls, since counting
-distorts time.
+distorts time. A third records what ran and what it returned, to tell whether a patch leaves work out.
 """
 
 from __future__ import annotations
@@ -17,12 +17,16 @@ from . import outputs
 from .counter import CallCounter
 from .jaxprs import ProgramReader
 from .recorder import OutOfTime, Recorder
+from .tracer import Tracer
 from .watcher import Watcher
 
 _STEADY_SECONDS = 0.3
 """Later calls go on for this long, which gives the stack sampler about 150 looks at them."""
 _MOST_TURNS = 20_000
 """Each turn is kept in memory, so a very quick call stops here."""
+_MOST_COMPILED = 20
+"""The optimised HLO is read of this many programs, those that ran longest."""
+_RECORDERS: dict[str, type[Recorder]] = {"watcher": Watcher, "counter": CallCounter, "tracer": Tracer}
 
 
 def _repeat(recorder: Recorder, turns: Turns, steady: bool, call: Callable[[], Any], between: Any = None) -> Any:
@@ -43,7 +47,7 @@ def _repeat(recorder: Recorder, turns: Turns, steady: bool, call: Callable[[], A
 
 def run(request: dict[str, Any], events: Events) -> None:
     workload = importlib.import_module(".." + request["action"], __package__)
-    recorder = CallCounter(request) if request["counting"] else Watcher(request)
+    recorder = _RECORDERS[request["recorder"]](request)
     result, stopped_early = None, False
     try:
         with recorder.recording():
@@ -56,11 +60,12 @@ def run(request: dict[str, Any], events: Events) -> None:
         events.failure(None, error)
         return
     seen = {**recorder.summary(), "stopped_early": stopped_early, "outputs": outputs.describe(result)}
-    if isinstance(recorder, CallCounter):
+    if not isinstance(recorder, Watcher):
         events.send(event="observation", **seen)
         return
     reader = ProgramReader(recorder.frames)
-    programs = [reader.describe(program) for program in recorder.jax.programs]
+    costly = sorted(recorder.jax.programs, key=lambda program: -program.seconds)[:_MOST_COMPILED]
+    programs = [reader.describe(program, program in costly) for program in recorder.jax.programs]
     events.send(event="observation", **seen, programs=programs, frames=recorder.frames.table)
     # Last, so that running out of time here loses nothing else.
     if request["execution"] and recorder.jax.programs:

@@ -10,6 +10,7 @@ import re
 from time import perf_counter
 from typing import Any, Iterator, NamedTuple
 
+from . import hlo
 from .frames import CodeLine, Frames, is_hidden
 from .hooks import CapturedProgram
 
@@ -84,6 +85,12 @@ def _costs(executable: Any) -> dict[str, float]:
     return {name: float(value) for name, value in costs.items() if 0 <= value < math.inf}
 
 
+def _compiled_steps(executable: Any) -> list[Any]:
+    with contextlib.suppress(Exception):
+        return hlo.steps(executable.hlo_modules()[0].to_string())
+    return []
+
+
 def _time_alone(equation: Any) -> float:
     import jax
     import numpy as np
@@ -144,7 +151,7 @@ class ProgramReader:
             for equation in getattr(jaxpr, "jaxpr", jaxpr).eqns
         )
 
-    def describe(self, program: CapturedProgram) -> dict[str, Any]:
+    def describe(self, program: CapturedProgram, is_costly: bool) -> dict[str, Any]:
         operations: list[TracedOperation] = []
         text, jitted, call = "", True, TracedOperation(None, program.stack, False, 1)
         with contextlib.suppress(Exception):  # The rest is still worth having from a JAX that has moved on.
@@ -167,6 +174,7 @@ class ProgramReader:
             "outline": _hash("\n".join(outline)) if outline else "",
             "operations": [(*key, *row) for key, row in rows.items()],
             "costs": self._costs.get(text, {}) if program.executable else {},
+            "compiled": _compiled_steps(program.executable) if is_costly else [],
         }
 
     def heaviest(self, program: CapturedProgram) -> Iterator[dict[str, Any]]:

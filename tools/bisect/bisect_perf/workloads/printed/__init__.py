@@ -24,7 +24,7 @@ from bisect_perf.errors import InputError
 from bisect_perf.model import Printed
 from bisect_perf.workloads.printed import bars, tables
 from bisect_perf.workloads.printed.labels import Label, keys_for
-from bisect_perf.workloads.printed.lines import PrintedTime, bare_time, is_version, times_in
+from bisect_perf.workloads.printed.lines import UNITS, PrintedTime, bare_time, is_version, times_in
 
 MAX_OUTPUT = 2**20  # This and the next bound the time that reading takes, whatever a script prints.
 MAX_LINE = 1000
@@ -46,6 +46,10 @@ _TIMESTAMP = re.compile(
     r"(?:\d{4}[-/]\d\d[-/]\d\d[ T]|^\[?(?=\d\d:\d\d:\d\d\S*+ +\S))"
     r"\d\d:\d\d:\d\d(?:[.,]\d++)?(?:Z|[+-][\d:]++)?"
 )
+_MOMENT = re.compile(r"\d\d?:\d\d:\d\d(?:[.,]\d++)?")
+_ADDRESS = re.compile(r"\b0x[\da-f]{6,}")
+_MEASURED = re.compile(rf"\d[\d,]*+(?:\.\d[\de+-]*+|e-\d++|(?= ?(?:{'|'.join(UNITS)}|\w+/s)\b)) ?[\w/]*+")
+_TIMEIT_COUNTS = re.compile(r"[\d,]++ (?:loop|run)s?")
 _LOG_LEVEL = re.compile(r"^.{0,60}?\b(?:INFO|DEBUG)\b(?::[\w.]++:)?[\s\]|:-]*+")
 
 
@@ -70,6 +74,18 @@ def read_times(output: str) -> dict[str, Reading]:
     for name, times in foreign.items():
         readings.update(_keyed(f"{name} (by a package)" if name in own else name, *times, True))
     return readings
+
+
+def without_times(output: str) -> str:
+    """The lines that may hold results, less all that differs between two runs that compute the same."""
+    timed = {time.line for time in _times(output)}
+    kept = []
+    for text, line in _own_lines(bars.take_bars(_lines(output))[1]):
+        text = _ADDRESS.sub("", _MOMENT.sub("", text))
+        if line in timed:
+            text = _MEASURED.sub("", _TIMEIT_COUNTS.sub("", text))
+        kept += [text] if line not in timed or re.search(r"\d", text) else []
+    return "\n".join(kept)
 
 
 def _times(output: str) -> list[PrintedTime]:

@@ -1,0 +1,134 @@
+"""Searches that end in a patch. Each function declares what it costs, so the machine's speed does not matter."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from bisect_perf.commands import conclusion
+from bisect_perf.explain.outputs import printed_results
+from bisect_perf.pipeline import reducing
+
+USE = "from demo import work\nresult = work.run()\nprint(f'took {sum(work.SPENT):.2f} s')\n"
+BEFORE = """SPENT = [1]
+
+
+def double(x):
+    return 2 * x
+
+
+def unused(x):
+    return x
+
+
+def run():
+    return double(21)
+"""
+AFTER = """SPENT = [1]
+
+
+def double(x):
+    return x + x
+
+
+def unused(x):
+    return +x
+
+
+def check(x):
+    SPENT.append(8)
+    return x
+
+
+def run():
+    x = 21
+    check(x)
+    return double(x)
+"""
+
+
+@pytest.fixture
+def guilty(project):
+    Path("use.py").write_text(USE)
+    return [project.commit(files={"demo/work.py": text}) for text in (BEFORE, AFTER)]
+
+
+def reduced(run, *arguments):
+    outcome = run(*arguments, "--script", "use.py", "--no-explain", "--no-advice", "--out", "out")
+    [culprit] = outcome.report["culprits"]
+    return outcome, culprit["reduction"]
+
+
+def changed(patch):
+    return [line for line in patch.splitlines() if line[0] in "+-" and line[:3] not in ("+++", "---")]
+
+
+def test_the_guilty_line_applies_to_bad_and_the_search_repeats_from_the_cache(run, project, guilty, monkeypatch):
+    bad = project.commit(files={"demo/work.py": f"import os\n{AFTER}"})
+    outcome, found = reduced(run, project.folder, guilty[0], bad, "--reduce")
+    assert changed(found["patch"]) == ["-    check(x)"]
+    assert (found["changes"], found["applies_to"], found["outputs"]) == (1, bad, "same")
+    assert found["of"] >= 5
+    assert found["interval"][0] <= found["ratio"] == pytest.approx(1 / 9)
+    assert Path("out/culprit-1.patch").read_text() == found["patch"]
+    project.git("apply", "--check", Path("out/culprit-1.patch").resolve())
+    assert "has not passed the project's own tests" in outcome.out
+    assert outcome.out.endswith("git apply culprit-1.patch\n")
+    assert outcome.err.index("confirmed:") < outcome.err.index("reducing")
+
+    monkeypatch.setattr(reducing, "_Reducing", None)
+    assert reduced(run, project.folder, guilty[0], bad, "--reduce")[1] == found
+    assert reduced(run, project.folder, guilty[0], bad, "--no-reduce")[1] is None
+    assert not Path("out/culprit-1.patch").exists()
+
+
+def test_lines_that_were_edited_since_leave_the_patch_to_the_culprit(run, project, guilty):
+    project.commit(files={"demo/work.py": AFTER.replace("    check(x)", "    check(x=x)").replace("(8)", "(+8)")})
+    assert reduced(run, project.folder, guilty[0], "HEAD", "--reduce")[1]["applies_to"] == guilty[1]
+
+
+def test_two_wheels_are_enough_and_leaving_out_the_work_is_no_cure(run, index):
+    """Deleting the first new line would be the smallest way to be fast, and would lose the result."""
+    Path("use.py").write_text(USE)
+    old = "SPENT = [1]\ndef run():\n    x = []\n    x += [1]\n    x += [2]\n    return x\n"
+    new = "SPENT = [1]\ndef run():\n    x = []\n    SPENT.append(x.extend([1, 2]) or 8)\n    len(x)\n    return x\n"
+    for version, text in (("1.0", old), ("1.1", new)):
+        index.publish("demo", version, {"demo/__init__.py": "", "demo/work.py": text})
+    found = reduced(run, "demo", "1.0", "1.1", "--reduce")[1]
+    Path("demo").mkdir()
+    Path("demo/work.py").write_text(new)
+    subprocess.run(["git", "apply", "out/culprit-1.patch"], check=True)
+    exec(Path("demo/work.py").read_text(), names := {})
+    assert (names["run"](), names["SPENT"], found["applies_to"]) == ([1, 2], [1], "1.1")
+
+
+def test_with_no_time_a_small_culprit_is_undone_whole_and_a_large_one_gets_a_hint(run, project, guilty, monkeypatch):
+    monkeypatch.setattr(conclusion, "allowance", lambda *spent: 0.0)
+    outcome, found = reduced(run, project.folder, *guilty)
+    assert (found["changes"], found["complete"], found["ratio"]) == (found["of"], False, pytest.approx(1 / 9))
+    assert "could not be compared" in outcome.out
+    project.git("apply", Path("out/culprit-1.patch").resolve())
+    assert (project.folder / "demo/work.py").read_text() == BEFORE
+
+    monkeypatch.setattr(reducing, "_LONGEST_UNREDUCED", 5)
+    outcome, found = reduced(run, project.folder, *guilty, "--fresh")
+    assert found is None
+    assert "--reduce takes as long as that needs" in outcome.out
+
+
+def test_a_cause_outside_the_python_files_gets_no_patch(run, index):
+    Path("use.py").write_text("import demo\nprint('took', open(demo.__path__[0] + '/cost').read(), 's')\n")
+    for version, cost in (("1.0", "1.0"), ("1.1", "9.0")):
+        index.publish("demo", version, {"demo/__init__.py": f"VERSION = {version}\n", "demo/cost": cost})
+    outcome, found = reduced(run, "demo", "1.0", "1.1", "--reduce")
+    assert found is None
+    assert "No patch of its Python files gave the time back" in outcome.out
+
+
+def test_what_a_script_prints_is_compared_without_its_times():
+    def read(seconds, clock, count=2000):
+        return json.dumps(printed_results(f"{count} parts in {seconds} s\n--- a.py {clock}\ntook {seconds}\nloss 0.25"))
+
+    assert read(0.5, "10:00:01.25") == read(12.25, "10:00:09.5") != read(0.5, "10:00:01.25", 1999)
+    assert printed_results("took 0.5 s\n") is None

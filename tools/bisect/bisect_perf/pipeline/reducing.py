@@ -1,0 +1,342 @@
+"""Reducing a search's steps to patches. Nothing here may fail the search."""
+
+import math
+import statistics
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+
+from pydantic import TypeAdapter
+
+from bisect_perf.environments.wheels import Wheels
+from bisect_perf.errors import BisectPerfError, MeasureError
+from bisect_perf.explain.observation import Record
+from bisect_perf.explain.observer import Observer, Side, TooSlow
+from bisect_perf.explain.sources import Suspects
+from bisect_perf.history.package import Packages
+from bisect_perf.measure.probing import Limits
+from bisect_perf.measure.runner import Runner
+from bisect_perf.measure.sampler import Sampler
+from bisect_perf.model import Change, Point, Revision, as_pin, digest, of_pin, stretch
+from bisect_perf.reduce.edits import Edit, Files, hunks_between
+from bisect_perf.reduce.names import Names
+from bisect_perf.reduce.narrowing import Edits, Narrowing, size
+from bisect_perf.reduce.patch import carried, changed_lines, diff, patched, python_files
+from bisect_perf.reduce.pieces import parse
+from bisect_perf.reduce.sameness import Sameness
+from bisect_perf.reduce.weights import has_run, weights
+from bisect_perf.report.model import Likeness, Reduction
+from bisect_perf.search.compare import compare, screen
+from bisect_perf.search.evidence import Evidence
+from bisect_perf.search.requests import OutOfTime, Search, Settings
+from bisect_perf.search.steps import Step
+from bisect_perf.stats.thresholds import proof_to_confirm
+from bisect_perf.system import interrupts
+from bisect_perf.system.cache import Cache
+from bisect_perf.system.text import last_line
+
+FORMAT = 1
+_LEFT_OF_THE_LOSS, _LEFT_OF_THE_LOG = 0.2, 1 / 3  # A cure leaves no more than either. The second binds above 4×.
+_NOISE = math.log(1.08)  # Less than this cannot be told from nothing in a few processes, so a cure may leave it.
+_MOST_FOR_A_TRIAL = 8  # A set that is still undecided then lies near the line, where either answer will do.
+_TO_CONFIRM, _FEWEST = 12, 20  # The processes of a plain confirmation, and of the shortest whole reduction.
+_MOST_TO_CONFIRM = 80
+_ATTEMPTS = 3
+_LONGEST_UNREDUCED, _MOST_UNREDUCED_FILES = 200, 10  # Nobody would read more lines or files than these as a cure.
+_SLACK_SECONDS = 2.0  # A busy machine can stall a quick process for this long.
+_TRACING_FACTOR = 30  # Recording every call slows a process by less than this.
+_NO_TIME = "There was no time to reduce it to a patch. --reduce takes as long as that needs."
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """What became of one step."""
+
+    reduction: Reduction | None = None
+    obstacle: str | None = None
+    """Why there is no reduction, if a reader would expect one."""
+    hurried: bool = False
+
+
+@dataclass(frozen=True)
+class _Base:
+    """A revision that patches are applied to, with those of its Python files that they may touch."""
+
+    point: Point
+    files: Files
+
+    @property
+    def revision(self) -> Revision:
+        assert self.point.revision
+        return self.point.revision
+
+
+@dataclass(frozen=True)
+class StepReducer:
+    runner: Runner
+    sampler: Sampler
+    settings: Settings
+    wheels: Wheels
+    packages: Packages
+    cache: Cache
+    bad: Point
+    fresh: bool
+    announce: Callable[[str], None]
+
+    def reduce(self, step: Step, deadline: float | None) -> Reduced:
+        """A cached result serves, unless it was hurried and there is now much more time."""
+        fast, slow = step.pair
+        if not (slow.revision and fast.revision and fast.at(slow.revision) == slow):
+            return Reduced()
+        seconds = math.inf if deadline is None else deadline - time.monotonic()
+        identity = self.sampler.executor.machine, self.runner.workload.identity
+        key, form = digest(FORMAT, identity, step.pair, step.changes, self.bad), TypeAdapter(Reduced)
+        with suppress(OSError, KeyError, TypeError, ValueError):
+            known = None if self.fresh else self.cache.recall("reductions", key)
+            if known and not (known["result"]["hurried"] and seconds > 2 * known["seconds"]):
+                return form.validate_python(known["result"])
+        try:
+            result = _Reducing(self, step, deadline).run()
+        except Exception as error:
+            why = str(error) if isinstance(error, BisectPerfError) else f"{type(error).__name__}: {error}"
+            return Reduced(obstacle=f"It could not be reduced to a patch: {last_line(why).rstrip('.')}.")
+        with suppress(OSError):
+            self.cache.remember("reductions", key, {"format": FORMAT, "result": asdict(result), "seconds": seconds})
+        return result
+
+    def reduce_all(self, steps: Sequence[Step], seconds: float | None) -> list[Reduced]:
+        """The largest step comes first, and the next gets what it leaves. After an interrupt, none does."""
+        deadline = self.sampler.deadline if seconds is None else self.sampler.within(seconds)
+        found = [Reduced() for _ in steps]
+        for place in sorted(range(len(steps)), key=lambda place: -_largest(steps[place]).ratio):
+            with suppress(KeyboardInterrupt), interrupts.allowed():
+                found[place] = self.reduce(steps[place], deadline)
+        return found
+
+
+def _largest(step: Step) -> Change:
+    return max(step.changes, key=lambda change: change.ratio)
+
+
+def _allowed(ratio: float) -> float:
+    """The log of the ratio to the fast side that a cure may leave."""
+    left = min(math.log1p(_LEFT_OF_THE_LOSS * (ratio - 1)), _LEFT_OF_THE_LOG * math.log(ratio))
+    return max(left, min(_NOISE, _LEFT_OF_THE_LOG * math.log(ratio)))
+
+
+class _Reducing:
+    """The reduction of one step."""
+
+    def __init__(self, tools: StepReducer, step: Step, deadline: float | None) -> None:
+        self._tools, self._step, self._deadline, self._change = tools, step, deadline, _largest(step)
+        self._fast, slow = step.pair
+        self._name = self._change.benchmark
+        old, new = (tools.wheels.of(point.revision, point.python) for point in step.pair if point.revision)
+        self._wheel, self._earlier = new, python_files(old, differing := old.differences(new))
+        self._culprit = _Base(slow, python_files(new, differing))
+        self._only_python = {*differing} == {*self._earlier, *self._culprit.files}
+
+        own = [s for s in tools.sampler.samples if s.point in step.pair and s.benchmark == self._name and not s.error]
+        own = own or [sample for sample in tools.sampler.samples if not sample.error]
+        self._process_seconds = statistics.fmean([sample.seconds for sample in own] or [0.0])
+        self._longest = [max((s.seconds for s in own if s.point == point), default=0.0) for point in step.pair]
+        self._sampler, self._patience = tools.sampler.branch(), math.inf
+        self._settings = replace(tools.settings, reference=[sample for sample in own if sample.point == slow])
+        self._evidence = self._new_evidence(self._fast, slow)
+        self._tried: dict[Edits, Likeness | None] = {frozenset(): None}
+        self._hunks: list[Edit] = []
+
+    def _new_evidence(self, fast: Point, slow: Point) -> Evidence:
+        evidence = Evidence(self._settings, (fast, slow))
+        evidence.shortcuts = True
+        return evidence
+
+    def _point(self, base: _Base, edits: Iterable[Edit]) -> Point | None:
+        """The patched revision, or None if the edits leave a file that is not Python."""
+        after = patched(base.files, edits)
+        if any(lines and not parse(lines) and parse(base.files.get(file, ())) for file, lines in after.items()):
+            return None
+        revision = Revision(base.revision.package, commit=f"patch {digest(base.revision, after)}")
+        contents = {file: None if lines is None else "".join(lines).encode() for file, lines in after.items()}
+        wheels, python = self._tools.wheels, base.point.python
+        wheels.adopt(revision, python, wheels.of(base.revision, python).edited(contents))
+        return base.point.at(revision)
+
+    def _observer(self, point: Point) -> Observer:
+        side = Side(str(point), point, self._name, self._tools.runner)
+        return Observer(side, Suspects(self._tools.runner.build(point).modules, reproducer=False))
+
+    def _limits(self, seconds: float) -> Limits:
+        left = math.inf if self._sampler.deadline is None else self._sampler.deadline - time.monotonic()
+        if left <= 0:
+            raise OutOfTime
+        return replace(self._sampler.limits, seconds=min(seconds, left, self._sampler.limits.seconds))
+
+    @interrupts.allowed()
+    def _record(self, point: Point) -> Record:
+        usual = max(self._longest[1], min(self._patience, self._sampler.limits.seconds))
+        record = self._observer(point).record(self._limits(_TRACING_FACTOR * usual))
+        if record.stopped_early and self._limits(math.inf).seconds < usual:
+            raise OutOfTime
+        return record
+
+    def _likeness(self, point: Point, sameness: Sameness, edits: Edits) -> Likeness | None:
+        try:
+            return sameness.of(self._record(point), is_exact=edits.issubset(self._hunks))
+        except MeasureError:
+            self._limits(0)  # If it was only cut short by the deadline, that says nothing of the patch.
+            return None
+
+    def _cures(self, sameness: Sameness, edits: Edits) -> Search[bool]:
+        if edits not in self._tried:
+            likeness, allowed, evidence = None, _allowed(self._change.ratio), self._evidence
+            may_do = sameness.can_vouch or edits.issubset(self._hunks)
+            if may_do and (point := self._point(self._culprit, edits)):
+                pair, until = (self._fast, point), evidence.processes + _MOST_FOR_A_TRIAL
+                yield from screen(evidence, pair, self._name, self._purpose, 2 * allowed, until)
+                rise = evidence.rise(*pair, self._name) if evidence.usable(point, self._name) else None
+                if rise is not None and rise <= allowed:
+                    likeness = self._likeness(point, sameness, edits)
+            self._tried[edits] = likeness
+        return self._tried[edits] is not None
+
+    @property
+    def _purpose(self) -> str:
+        sizes = [size(edits) for edits, likeness in self._tried.items() if likeness]
+        return f"reducing {stretch(*self._step.pair)}" + (f", now {min(sizes)} lines" if sizes else "")
+
+    def _at_bad(self, edits: Edits) -> tuple[_Base, list[Edit]] | None:
+        """The edits carried over to the package as BAD has it, where that is other code and they fit."""
+        bad, package = self._tools.bad, self._culprit.revision.package
+        if (pin := dict(bad.pins).get(package)) and not (bad.revision and bad.revision.package == package):
+            held = {bad.revision.package: as_pin(bad.revision)} if bad.revision else {}
+            bad = bad.repinned({package: None, **held}).at(of_pin(package, pin))
+        if not bad.revision or bad.revision.package != package or bad == self._culprit.point:
+            return None
+        wheel, touched = self._tools.wheels.of(bad.revision, bad.python), {edit.file for edit in edits}
+        arrivals = python_files(wheel, wheel.files.keys() - self._wheel.files if touched - wheel.files.keys() else ())
+        files = python_files(wheel, touched) | arrivals
+        moved = carried(edits, self._culprit.files, files, arrivals)
+        return (_Base(bad, files), moved) if moved else None
+
+    def _confirmed(self, patch: Point, base: Point, failures: int) -> Search[Change | None]:
+        """The patched revision's cost over the revision's own, on samples that had no part in choosing the patch."""
+        evidence, purpose = self._new_evidence(patch, base), f"checking the patch on {base}"
+        least = min(self._settings.min_change, (self._change.ratio - 1) / 2)
+        options = {"proof": proof_to_confirm(failures), "most": _MOST_TO_CONFIRM, "min_change": least}
+        found = yield from compare(evidence, (patch, base), [self._name], purpose, lead=self._name, **options)
+        change = found[self._name].change
+        return change.inverted() if change and found[self._name].verdict == "slower" else None
+
+    def _targets(self, edits: Edits, sameness: Sameness) -> Iterator[tuple[_Base, Iterable[Edit], Point, Likeness]]:
+        """Where the patch may be confirmed: at BAD, if it works there as well, and else at the culprit."""
+        if (at_bad := self._at_bad(edits)) and (point := self._point(*at_bad)):
+            base = at_bad[0].point
+            pair, purpose = (point, base), f"trying the patch on {base}"
+            if self._sampler.serve(screen(self._new_evidence(*pair), pair, self._name, purpose, until=_TO_CONFIRM)):
+                there = Sameness(sameness.fast, self._record(base), cache(lambda: self._record(base)))
+                if likeness := self._likeness(point, there, edits):
+                    yield *at_bad, point, likeness
+        if (point := self._point(self._culprit, edits)) and (likeness := self._tried[edits]):
+            yield self._culprit, edits, point, likeness
+
+    def _path_of(self, base: _Base) -> Callable[[str], str]:
+        """Where a wheel's files lie in the repository, if that is at hand."""
+        package, paths = self._tools.packages.get(base.revision.package), list[str]()
+        if package.is_open and package.repository:
+            commit = base.revision.commit or package.tagged(str(base.revision.version))
+            paths = sorted(package.repository.blobs(commit), key=len) if commit else []
+
+        def path_of(file: str) -> str:
+            # A file that the patch brings back lies beside the package's others.
+            known = [file, *(name for name in self._wheel.files if name.partition("/")[0] == file.partition("/")[0])]
+            roots = (path.removesuffix(name) for name in known for path in paths if f"/{path}".endswith(f"/{name}"))
+            return next(roots, "") + file
+
+        return path_of
+
+    def _reduction(
+        self, base: _Base, edits: Iterable[Edit], change: Change, outputs: Likeness, changes: int
+    ) -> Reduction:
+        text = diff(base.files, patched(base.files, edits), self._path_of(base))
+        return Reduction(
+            patch=text,
+            changes=changes,
+            of=len(self._hunks),
+            ratio=change.ratio,
+            interval=change.interval,
+            applies_to=base.revision.commit or str(base.revision.version),
+            lines=changed_lines(text),
+            benchmark=self._name,
+            outputs=outputs,
+        )
+
+    def _unreduced(self, obstacle: str, hurried: bool) -> Reduced:
+        """Undoing every change gives the fast side, so the culprit's own confirmation holds for that patch."""
+        if not (self._only_python and 0 < size(self._hunks) <= _LONGEST_UNREDUCED):
+            return Reduced(None, obstacle, hurried)
+        whole = self._reduction(self._culprit, self._hunks, self._change.inverted(), "unknown", len(self._hunks))
+        return Reduced(replace(whole, complete=not hurried), hurried=hurried)
+
+    def _survey(self) -> tuple[Narrowing, Sameness]:
+        self._tools.announce(self._purpose)
+        slow, memory = self._culprit.point, self._change.unit == "bytes"
+        started, fast = time.monotonic(), self._record(self._fast)
+        # Deleting a statement often makes a loop endless. A trial that has used half of the loss is no cure anyway.
+        quick, loss = max(time.monotonic() - started, self._longest[0]), max(self._longest[1] - self._longest[0], 0)
+        self._patience = 2 * quick + loss / 2 + _SLACK_SECONDS
+        sameness = Sameness(fast, self._record(slow), cache(lambda: self._record(slow)))
+        ran = {hunk for hunk in self._hunks if has_run(hunk, sameness.slow.functions, sameness.fast.functions)}
+        shares: dict[Edit, float] = {}
+        if len(ran) > 1 or any(hunk.parts for hunk in ran):
+            observer = self._observer(slow)
+            with suppress(TooSlow):
+                window = observer.profile(self._limits(self._patience + self._longest[1]), memory=memory)
+                shares = weights(self._hunks, window, lambda frame: observer.sources.function(frame).name, memory)
+        ran |= {hunk for hunk in self._hunks if any(edit in shares for edit in (hunk, *hunk.descendants()))}
+        names = Names(self._hunks, self._culprit.files)
+        return Narrowing(self._hunks, ran, shares, names, lambda edits: self._cures(sameness, edits)), sameness
+
+    def _confirm_best(self, sameness: Sameness, attempt: int) -> Reduction | None:
+        """The smallest set that looked like a cure. If it does not hold up, it counts as none from now on."""
+        best = min((edits for edits, likeness in self._tried.items() if likeness), key=size)
+        touched = sum(not best.isdisjoint([hunk, *hunk.descendants()]) for hunk in self._hunks)
+        for number, (base, edits, point, likeness) in enumerate(self._targets(best, sameness)):
+            change = self._sampler.serve(self._confirmed(point, base.point, 2 * attempt + number))
+            # At BAD, later slowdowns may dwarf what the patch gives back.
+            if change and (base is not self._culprit or change.ratio <= self._change.ratio**-0.5):
+                return self._reduction(base, edits, change, likeness, touched)
+        self._tried[best] = None
+        return None
+
+    def run(self) -> Reduced:
+        left = math.inf if self._deadline is None else self._deadline - time.monotonic()
+        has_time = left >= _FEWEST * self._process_seconds
+        if has_time or (self._only_python and len({*self._earlier, *self._culprit.files}) <= _MOST_UNREDUCED_FILES):
+            self._hunks = hunks_between(self._earlier, self._culprit.files)
+        if not (self._earlier or self._culprit.files) or (has_time and not self._hunks):
+            return Reduced()
+        if not has_time:
+            return self._unreduced(_NO_TIME, hurried=True)
+        narrowing_ends = self._deadline and self._deadline - (_TO_CONFIRM + 2) * self._process_seconds
+        hurried = False
+        try:
+            self._sampler.deadline = narrowing_ends
+            narrowing, sameness = self._survey()
+            for attempt in range(_ATTEMPTS):
+                try:
+                    self._sampler.deadline, self._sampler.patience = narrowing_ends, self._patience
+                    self._sampler.serve(narrowing.run())
+                except OutOfTime:
+                    hurried = True
+                if not any(self._tried.values()):
+                    break
+                self._sampler.deadline, self._sampler.patience = self._deadline, None
+                if reduction := self._confirm_best(sameness, attempt):
+                    return Reduced(replace(reduction, complete=not hurried), hurried=hurried)
+        except (OutOfTime, TooSlow):
+            hurried = True
+        none = "No patch of its Python files gave the time back and still did the same work."
+        return self._unreduced(_NO_TIME if hurried else none, hurried)
