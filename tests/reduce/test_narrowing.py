@@ -80,18 +80,18 @@ def record(result, functions="ab"):
 
 
 @pytest.mark.parametrize(
-    ("fast", "slow", "again", "own", "exact", "partial"),
+    ("fast", "slow", "again", "own", "verdicts"),
     [
-        (1, 1, 1, record(1), "same", "same"),
-        (1, 1, 1, record(2), None, None),
-        (1, 1, 1, record(None), None, None),
-        (1, 1, 1, record(1, "a"), None, None),
-        (1, 2, 2, record(1), "as before", "as before"),
-        (1, 2, 2, record(3), "different", None),
-        (1, 2, 3, record(4), "unknown", None),
-        (None, None, None, record(None), "unknown", None),
+        (1, 1, 1, record(1), ["same"] * 3),
+        (1, 1, 1, record(2), [None] * 3),
+        (1, 1, 1, record(None), [None] * 3),
+        (1, 1, 1, record(1, "a"), [None] * 3),
+        (1, 2, 2, record(1), ["as before"] * 3),
+        (1, 2, 2, record(3), ["different", None, None]),
+        (1, 2, 3, record(4), ["unknown", "unknown", None]),
+        (None, None, None, record(None), ["unknown", "unknown", None]),
     ],
 )
-def test_a_patch_that_does_less_is_no_cure(fast, slow, again, own, exact, partial):
+def test_a_patch_that_does_less_is_no_cure(fast, slow, again, own, verdicts):
     sameness = Sameness(record(fast), record(slow, "abc"), lambda: record(again, "abc"))
-    assert (sameness.of(own, is_exact=True), sameness.of(own, is_exact=False)) == (exact, partial)
+    assert [sameness.of(own, grain) for grain in ("functions", "hunks", "statements")] == verdicts

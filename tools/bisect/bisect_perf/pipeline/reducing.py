@@ -25,9 +25,10 @@ from bisect_perf.reduce.names import Names
 from bisect_perf.reduce.narrowing import Edits, Narrowing, size
 from bisect_perf.reduce.patch import carried, changed_lines, diff, patched, python_files
 from bisect_perf.reduce.pieces import parse
-from bisect_perf.reduce.sameness import Sameness
+from bisect_perf.reduce.sameness import Sameness, grain_of
 from bisect_perf.reduce.weights import has_run, weights
 from bisect_perf.report.model import Likeness, Reduction
+from bisect_perf.report.phrases import count
 from bisect_perf.search.compare import compare, screen
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.requests import OutOfTime, Search, Settings
@@ -146,6 +147,7 @@ class _Reducing:
         self._settings = replace(tools.settings, reference=[sample for sample in own if sample.point == slow])
         self._evidence = self._new_evidence(self._fast, slow)
         self._tried: dict[Edits, Likeness | None] = {frozenset(): None}
+        self._lines: dict[Edits, int] = {}  # The size of each patch that looks like a cure.
         self._hunks: list[Edit] = []
 
     def _new_evidence(self, fast: Point, slow: Point) -> Evidence:
@@ -184,7 +186,7 @@ class _Reducing:
 
     def _likeness(self, point: Point, sameness: Sameness, edits: Edits) -> Likeness | None:
         try:
-            return sameness.of(self._record(point), is_exact=edits.issubset(self._hunks))
+            return sameness.of(self._record(point), grain_of(edits, self._hunks))
         except MeasureError:
             self._limits(0)  # If it was only cut short by the deadline, that says nothing of the patch.
             return None
@@ -200,12 +202,14 @@ class _Reducing:
                 if rise is not None and rise <= allowed:
                     likeness = self._likeness(point, sameness, edits)
             self._tried[edits] = likeness
+            if likeness:
+                self._lines[edits] = changed_lines(diff(self._culprit.files, patched(self._culprit.files, edits)))
         return self._tried[edits] is not None
 
     @property
     def _purpose(self) -> str:
-        sizes = [size(edits) for edits, likeness in self._tried.items() if likeness]
-        return f"reducing {stretch(*self._step.pair)}" + (f", now {min(sizes)} lines" if sizes else "")
+        best = f", now {count(min(self._lines.values()), 'line')}" if self._lines else ""
+        return f"reducing {stretch(*self._step.pair)}{best}"
 
     def _at_bad(self, edits: Edits) -> tuple[_Base, list[Edit]] | None:
         """The edits carried over to the package as BAD has it, where that is other code and they fit."""
@@ -301,7 +305,7 @@ class _Reducing:
 
     def _confirm_best(self, sameness: Sameness, attempt: int) -> Reduction | None:
         """The smallest set that looked like a cure. If it does not hold up, it counts as none from now on."""
-        best = min((edits for edits, likeness in self._tried.items() if likeness), key=size)
+        best = min(self._lines, key=self._lines.__getitem__)
         touched = sum(not best.isdisjoint([hunk, *hunk.descendants()]) for hunk in self._hunks)
         for number, (base, edits, point, likeness) in enumerate(self._targets(best, sameness)):
             change = self._sampler.serve(self._confirmed(point, base.point, 2 * attempt + number))
@@ -309,6 +313,7 @@ class _Reducing:
             if change and (base is not self._culprit or change.ratio <= self._change.ratio**-0.5):
                 return self._reduction(base, edits, change, likeness, touched)
         self._tried[best] = None
+        del self._lines[best]
         return None
 
     def run(self) -> Reduced:
@@ -331,7 +336,7 @@ class _Reducing:
                     self._sampler.serve(narrowing.run())
                 except OutOfTime:
                     hurried = True
-                if not any(self._tried.values()):
+                if not self._lines:
                     break
                 self._sampler.deadline, self._sampler.patience = self._deadline, None
                 if reduction := self._confirm_best(sameness, attempt):

@@ -58,9 +58,9 @@ def _used(nodes: Iterable[ast.AST], edit: Edit) -> Iterator[Name]:
                     yield from (n for a in aliases for n in ((source, "", a.name), ("", "", f"{source}.{a.name}")))
 
 
-def _parameters(nodes: Sequence[ast.AST]) -> dict[str, list[str]]:
+def _parameters(nodes: Sequence[ast.AST]) -> dict[str, int]:
     functions = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
-    return {f.name: [each.arg for each in ast.walk(f.args) if isinstance(each, ast.arg)] for f in functions}
+    return {f.name: sum(isinstance(each, ast.arg) for each in ast.walk(f.args)) for f in functions}
 
 
 class Names:
@@ -83,7 +83,7 @@ class Names:
         restored = {name for name in old if not self._bindings[name]}
         removed = {name for name, times in new.items() if times == self._bindings[name] and name not in old}
         before, after = _parameters(edit.old), _parameters(edit.new)
-        # To its callers, a function with other parameters is another function.
+        # To its callers, a function with more or fewer parameters is another function.
         resigned = {(module, scope, name) for name in before if after.get(name, before[name]) != before[name]}
         for names, of_file in ((restored, edit.lines is not None), (removed, edit.lines is None)):
             names |= resigned

@@ -76,7 +76,7 @@ class Narrowing:
         for (edit,) in self._groups(self._active(best), _LEVELS[-1]):
             if edit in best and edit.is_several:
                 found = yield from self._shrunk(self._groups(edit.parts, _LEVELS[-1]), best - {edit}, spared)
-                if not found.issuperset(edit.parts) and (yield from self.cures(found)):
+                if (yield from self.cures(found)):
                     best = found
         return best
 

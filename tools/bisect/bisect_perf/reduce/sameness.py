@@ -1,12 +1,29 @@
 """Whether a patched revision still does the work, or is only fast because it does less."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
 from bisect_perf.explain.observation import Leaves, Record
 from bisect_perf.explain.outputs import compare_outputs
+from bisect_perf.reduce.edits import Edit
 from bisect_perf.report.model import Likeness
+
+Grain = Literal["functions", "hunks", "statements"]
+"""The largest units that a patch undoes whole."""
+_REFUSED: dict[Grain, tuple[Likeness, ...]] = {
+    "functions": (),
+    "hunks": ("different",),
+    "statements": ("different", "unknown"),
+}
+"""The finer a patch, the more it is code that nobody wrote, and the more its outputs must vouch for it."""
+
+
+def grain_of(edits: Collection[Edit], hunks: Collection[Edit]) -> Grain:
+    if not set(edits).issubset(hunks):
+        return "statements"
+    touched = {(edit.file, edit.function) for edit in edits if edit.function}
+    return "hunks" if any((h.file, h.function) in touched and h not in edits for h in hunks) else "functions"
 
 
 def _agree(one: Leaves | None, other: Leaves | None) -> bool:
@@ -38,11 +55,10 @@ class Sameness:
         """Whether the reproducer computes any value that can be compared."""
         return any(map(_has_values, self.slow.outputs.values()))
 
-    def of(self, patched: Record, is_exact: bool) -> Likeness | None:
+    def of(self, patched: Record, grain: Grain) -> Likeness | None:
         """How the outputs compare with the slow side's, or None if the patch is no cure.
 
-        It must enter every function that both sides enter, and give every output that they agree on. An exact patch
-        only puts back code that was there. Any other is code that nobody wrote, so its outputs must vouch for it.
+        It must enter every function that both sides enter, and give every output that they agree on.
         """
         shared = self.fast.functions & self.slow.functions
         if shared - patched.functions and (shared & self.slow_again().functions) - patched.functions:
@@ -50,4 +66,4 @@ class Sameness:
         found = {self._output(name, patched.outputs.get(name)) for name in self.slow.outputs}
         ranked: list[Likeness] = ["different", "as before", "same"]
         likeness: Likeness = next((each for each in ranked if each in found), "unknown")
-        return None if "broken" in found or (not is_exact and likeness in ("different", "unknown")) else likeness
+        return None if "broken" in found or likeness in _REFUSED[grain] else likeness
