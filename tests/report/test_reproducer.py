@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
+from bisect_perf.profiles import profiles
 from bisect_perf.report.reproducer import End, reproducer
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads import open_workload
@@ -84,6 +85,17 @@ def test_a_benchmark_brings_only_the_modules_that_it_imports():
     standalone = of_benchmark(Path("suite"), "bench.Sum.track_it", 3)
     assert "benchmarks/other.py" not in standalone.files
     assert output_of(standalone) == "bench.Sum.track_it bb\n"
+
+
+def test_every_built_in_benchmark_stands_alone_and_a_jitted_one_without_the_harness():
+    for package in profiles():
+        workload = open_workload(WorkloadSpec(package=package, tier="quick"), Cache())
+        for name in workload.benchmarks:
+            files = workload.standalone(name).files
+            assert f"benchmarks/{name.partition('.')[0]}.py" in files
+            assert all(compile(text, file, "exec") for file, text in files.items())
+            if "HaikuLinear.track_grad_x_run" in name:
+                assert sum(map(len, files.values())) < 6000
 
 
 def test_credentials_and_data_stay_behind(tmp_path):

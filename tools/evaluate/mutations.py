@@ -21,6 +21,9 @@ FAILURES, CHECKOUT = "probe/test_survived_failures.py", "history/test_checkout.p
 ECONOMY, COMPANY = "search/test_economy.py -k 'not calibration'", "measure/test_company.py"
 
 MUTATIONS = [
+    ("reduce/sameness.py", '"broken" in found or ', "", "reduce -k less"),
+    ("reduce/sameness.py", "if shared - patched.functions and", "if False and", "reduce -k less"),
+    ("explain/flags.py", 'found[benchmark].verdict == "slower" and ', "", "explain -k confirmed_to_help"),
     ("stats/e_values.py", "return 2 * (_HELD_BACK", "return 2.1 * (_HELD_BACK", STATS),
     ("stats/e_values.py", "shifted = value - side * self._smallest", "shifted = value", STATS),
     ("stats/thresholds.py", "CONFIRMED * (failures + 1) * (failures + 2) / 2", "CONFIRMED", STATS),
@@ -60,7 +63,7 @@ MUTATIONS = [
     ("pipeline/attribution.py", " and not step.doubted_merge", "", "pipeline -k merge"),
     ("workloads/printed/behaviour.py", "sample.value <= sample.seconds", "True", f"{SCRIPTS} -k behave"),
     ("workloads/script.py", "refuse_if_idle(self.source.text, spec.script)", "pass", f"{SCRIPTS} -k gate"),
-    ("workloads/script.py", "witnesses=tuple(witnesses)", "witnesses=()", f"{VERDICT} -k outside"),
+    ("workloads/whole_run.py", "witnesses=tuple(witnesses)", "witnesses=()", f"{VERDICT} -k outside"),
     ("probe/script.py", "foreign = isinstance(text, str) and", "foreign = False and", f"{VERDICT} -k shifts"),
     ("probe/failures.py", "lambda result, *_: seen.ended(result[1])", "lambda *_: None", FAILURES),
     (

@@ -244,12 +244,14 @@ def conclude(
         ends = with_trial_runs(ends, searched.selection.benchmarks, tried, samples)
         if whole := _whole_range(searched, ends, options):
             narrowed = attribute(whole, fetching=False)
+    script, no_script = bug_reproducer(tools, measuring.workload, cover.ends, culprits)
     skipped = [*cover.skipped, *((point.revision or point, why) for point, why in answer.skipped.items())]
     asides = [
         *witness_notes(answer.ends, searched.selection.witnesses, options.fixes),
         *_blame(searched, culprits),
         *_other_steps(answer, attribute, bad),
         *smaller_notes(answer.ends, options.fixes, options.min_change),
+        *no_script,
     ]
     report = Report(
         verdict=verdict,
@@ -275,6 +277,6 @@ def conclude(
         samples=samples,
         history=history,
         machine=describe_machine() if options.cluster is None else "the workers of a cluster",
-        reproducer=bug_reproducer(tools, measuring.workload, cover.ends, culprits),
+        reproducer=script,
     )
     return delivered(report)

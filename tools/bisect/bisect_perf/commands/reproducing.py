@@ -1,15 +1,14 @@
 """The standalone reproducer of a search: its ends as requirements that any installer takes."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import starmap
 
 from bisect_perf.environments.toolchain import Toolchain
-from bisect_perf.errors import BisectPerfError
 from bisect_perf.model import DEVICE, Point, Revision, of_pin
 from bisect_perf.report.model import Culprit
 from bisect_perf.report.reproducer import End, reproducer
 from bisect_perf.system import interrupts
+from bisect_perf.system.text import cause_of
 from bisect_perf.workloads.protocol import Workload
 
 
@@ -31,11 +30,15 @@ def _end(tools: Toolchain, point: Point, unnamed: str) -> End:
     return End(label, point.python, tuple(_requirement(tools, each) for each in revisions), variables)
 
 
-def bug_reproducer(tools: Toolchain, workload: Workload, ends: Sequence[Point], culprits: Sequence[Culprit]) -> str:
-    """It runs the benchmark that a culprit moved most. A report with no culprit has none."""
+def bug_reproducer(
+    tools: Toolchain, workload: Workload, ends: Sequence[Point], culprits: Sequence[Culprit]
+) -> tuple[str, list[str]]:
+    """The script for the benchmark that a culprit moved most, or a note on why not. It must never cost the answer."""
     changes = (change for culprit in culprits for change in culprit.changes)
-    if change := max(changes, key=lambda each: max(each.ratio, 1 / each.ratio), default=None):
-        with suppress(BisectPerfError, OSError):  # A file that has gone since must not cost the answer.
-            good, bad = _end(tools, ends[0], "the earlier"), _end(tools, ends[-1], "the later")
-            return reproducer(workload.standalone(change.benchmark), good, bad)
-    return ""
+    if not (change := max(changes, key=lambda each: max(each.ratio, 1 / each.ratio), default=None)):
+        return "", []
+    try:
+        good, bad = _end(tools, ends[0], "the earlier"), _end(tools, ends[-1], "the later")
+        return reproducer(workload.standalone(change.benchmark), good, bad), []
+    except Exception as error:
+        return "", [f"The report has no standalone reproducer: {cause_of(error)}."]

@@ -12,7 +12,7 @@ from typing import Literal
 from packaging.utils import canonicalize_name
 
 from bisect_perf.environments.builder import Environment
-from bisect_perf.errors import BisectPerfError, MeasureError
+from bisect_perf.errors import MeasureError
 from bisect_perf.explain.explainer import Explainer, Question, places
 from bisect_perf.explain.flags import differing, helpful_flags
 from bisect_perf.explain.growth import growth
@@ -27,7 +27,7 @@ from bisect_perf.search.requests import OutOfTime, Settings
 from bisect_perf.search.steps import Step
 from bisect_perf.system import interrupts
 from bisect_perf.system.cache import Cache
-from bisect_perf.system.text import last_line, some
+from bisect_perf.system.text import cause_of, some
 
 _SHARE = 0.25
 """Explanations may take this share of the time that the search took."""
@@ -124,9 +124,7 @@ class StepExplainer:
             explainer = Explainer(self._question(step, change), self.sampler.limits, deadline)
             found = explainer.explain()
         except Exception as error:
-            why = str(error) if isinstance(error, BisectPerfError) else f"{type(error).__name__}: {error}"
-            note = f"No explanation: {last_line(why).rstrip('.')}."
-            return {"format": FORMAT, "summary": [], "notes": [note]}, "failed"
+            return {"format": FORMAT, "summary": [], "notes": [f"No explanation: {cause_of(error)}."]}, "failed"
         if grown := growth(self.sampler.samples, step.pair, change.benchmark):
             found["growth"] = grown
         return found, "failed" if explainer.failed else "hurried" if explainer.hurried else "complete"

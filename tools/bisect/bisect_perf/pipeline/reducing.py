@@ -11,7 +11,7 @@ from functools import cache
 from pydantic import TypeAdapter
 
 from bisect_perf.environments.wheels import Wheels
-from bisect_perf.errors import BisectPerfError, MeasureError
+from bisect_perf.errors import MeasureError
 from bisect_perf.explain.observation import Record
 from bisect_perf.explain.observer import Observer, Side, TooSlow
 from bisect_perf.explain.sources import Suspects
@@ -19,7 +19,7 @@ from bisect_perf.history.package import Packages
 from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.runner import Runner
 from bisect_perf.measure.sampler import Sampler
-from bisect_perf.model import Change, Point, Revision, as_pin, digest, of_pin, stretch
+from bisect_perf.model import Change, Point, Revision, Sample, as_pin, digest, of_pin, stretch
 from bisect_perf.reduce.edits import Edit, Files, hunks_between
 from bisect_perf.reduce.names import Names
 from bisect_perf.reduce.narrowing import Edits, Narrowing, size
@@ -36,7 +36,7 @@ from bisect_perf.search.steps import Step
 from bisect_perf.stats.thresholds import proof_to_confirm
 from bisect_perf.system import interrupts
 from bisect_perf.system.cache import Cache
-from bisect_perf.system.text import last_line
+from bisect_perf.system.text import cause_of
 
 FORMAT = 1
 _LEFT_OF_THE_LOSS, _LEFT_OF_THE_LOG = 0.2, 1 / 3  # A cure leaves no more than either. The second binds above 4×.
@@ -86,12 +86,14 @@ class StepReducer:
     fresh: bool
     announce: Callable[[str], None]
 
-    def reduce(self, step: Step, deadline: float | None) -> Reduced:
-        """A cached result serves, unless it was hurried and there is now much more time."""
+    def reduce(self, step: Step, deadline: float | None, sharing: int = 1) -> Reduced:
+        """A cached result serves, unless it was hurried and there is now much more time. The time is for `sharing` steps."""
         fast, slow = step.pair
         if not (slow.revision and fast.revision and fast.at(slow.revision) == slow):
             return Reduced()
-        seconds = math.inf if deadline is None else deadline - time.monotonic()
+        left = math.inf if deadline is None else deadline - time.monotonic()
+        # An even share may be too little for any step, so one gets at least what a usual reduction takes.
+        seconds = min(left, max(left / sharing, 2 * _FEWEST * _process_seconds(self.sampler.samples, step)))
         identity = self.sampler.executor.machine, self.runner.workload.identity
         key, form = digest(FORMAT, identity, step.pair, step.changes, self.bad), TypeAdapter(Reduced)
         with suppress(OSError, KeyError, TypeError, ValueError):
@@ -99,26 +101,33 @@ class StepReducer:
             if known and not (known["result"]["hurried"] and seconds > 2 * known["seconds"]):
                 return form.validate_python(known["result"])
         try:
-            result = _Reducing(self, step, deadline).run()
+            result = _Reducing(self, step, seconds).run()
         except Exception as error:
-            why = str(error) if isinstance(error, BisectPerfError) else f"{type(error).__name__}: {error}"
-            return Reduced(obstacle=f"It could not be reduced to a patch: {last_line(why).rstrip('.')}.")
+            return Reduced(obstacle=f"It could not be reduced to a patch: {cause_of(error)}.")
         with suppress(OSError):
             self.cache.remember("reductions", key, {"format": FORMAT, "result": asdict(result), "seconds": seconds})
         return result
 
     def reduce_all(self, steps: Sequence[Step], seconds: float | None) -> list[Reduced]:
-        """The largest step comes first, and the next gets what it leaves. After an interrupt, none does."""
+        """The largest step comes first, and each gets what those before it left. After an interrupt, none does."""
         deadline = self.sampler.deadline if seconds is None else self.sampler.within(seconds)
         found = [Reduced() for _ in steps]
-        for place in sorted(range(len(steps)), key=lambda place: -_largest(steps[place]).ratio):
+        for done, place in enumerate(sorted(range(len(steps)), key=lambda place: -_largest(steps[place]).ratio)):
             with suppress(KeyboardInterrupt), interrupts.allowed():
-                found[place] = self.reduce(steps[place], deadline)
+                found[place] = self.reduce(steps[place], deadline, len(steps) - done)
         return found
 
 
 def _largest(step: Step) -> Change:
     return max(step.changes, key=lambda change: change.ratio)
+
+
+def _own(samples: Sequence[Sample], step: Step) -> list[Sample]:
+    return [s for s in samples if s.point in step.pair and s.benchmark == _largest(step).benchmark and not s.error]
+
+
+def _process_seconds(samples: Sequence[Sample], step: Step) -> float:
+    return statistics.fmean([sample.seconds for sample in _own(samples, step)] or [0.0])
 
 
 def _allowed(ratio: float) -> float:
@@ -130,8 +139,9 @@ def _allowed(ratio: float) -> float:
 class _Reducing:
     """The reduction of one step."""
 
-    def __init__(self, tools: StepReducer, step: Step, deadline: float | None) -> None:
-        self._tools, self._step, self._deadline, self._change = tools, step, deadline, _largest(step)
+    def __init__(self, tools: StepReducer, step: Step, seconds: float) -> None:
+        self._tools, self._step, self._change = tools, step, _largest(step)
+        self._deadline = time.monotonic() + seconds
         self._fast, slow = step.pair
         self._name = self._change.benchmark
         old, new = (tools.wheels.of(point.revision, point.python) for point in step.pair if point.revision)
@@ -139,9 +149,7 @@ class _Reducing:
         self._culprit = _Base(slow, python_files(new, differing))
         self._only_python = {*differing} == {*self._earlier, *self._culprit.files}
 
-        own = [s for s in tools.sampler.samples if s.point in step.pair and s.benchmark == self._name and not s.error]
-        own = own or [sample for sample in tools.sampler.samples if not sample.error]
-        self._process_seconds = statistics.fmean([sample.seconds for sample in own] or [0.0])
+        own, self._process_seconds = _own(tools.sampler.samples, step), _process_seconds(tools.sampler.samples, step)
         self._longest = [max((s.seconds for s in own if s.point == point), default=0.0) for point in step.pair]
         self._sampler, self._patience = tools.sampler.branch(), math.inf
         self._settings = replace(tools.settings, reference=[sample for sample in own if sample.point == slow])
@@ -197,6 +205,8 @@ class _Reducing:
             may_do = sameness.can_vouch or edits.issubset(self._hunks)
             if may_do and (point := self._point(self._culprit, edits)):
                 pair, until = (self._fast, point), evidence.processes + _MOST_FOR_A_TRIAL
+                evidence.focus(pair, [self._name])  # Many sets fail or are plainly slow, which one process shows.
+                yield from evidence.probe([point], self._name, self._purpose)
                 yield from screen(evidence, pair, self._name, self._purpose, 2 * allowed, until)
                 rise = evidence.rise(*pair, self._name) if evidence.usable(point, self._name) else None
                 if rise is not None and rise <= allowed:
@@ -317,15 +327,14 @@ class _Reducing:
         return None
 
     def run(self) -> Reduced:
-        left = math.inf if self._deadline is None else self._deadline - time.monotonic()
-        has_time = left >= _FEWEST * self._process_seconds
+        has_time = self._deadline - time.monotonic() >= _FEWEST * self._process_seconds
         if has_time or (self._only_python and len({*self._earlier, *self._culprit.files}) <= _MOST_UNREDUCED_FILES):
             self._hunks = hunks_between(self._earlier, self._culprit.files)
         if not (self._earlier or self._culprit.files) or (has_time and not self._hunks):
             return Reduced()
         if not has_time:
             return self._unreduced(_NO_TIME, hurried=True)
-        narrowing_ends = self._deadline and self._deadline - (_TO_CONFIRM + 2) * self._process_seconds
+        narrowing_ends = self._deadline - (_TO_CONFIRM + 2) * self._process_seconds
         hurried = False
         try:
             self._sampler.deadline = narrowing_ends

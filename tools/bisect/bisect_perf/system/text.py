@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from bisect_perf.errors import BisectPerfError
+
 _USER_INFO = re.compile(r"(?<=://)[^/\s]+@")
 _SECRET_QUERY = re.compile(r"([?&][\w-]*(?:token|key|secret|password|signature|sig)=)[^&\s'\"`]+", re.IGNORECASE)
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
@@ -31,6 +33,13 @@ def tail(text: str, lines: int = 12) -> str:
 
 def last_line(text: str) -> str:
     return tail(text, 1).strip()
+
+
+def cause_of(error: Exception) -> str:
+    """An error as the end of a sentence. One that was not foreseen is named by its type."""
+    return last_line(str(error) if isinstance(error, BisectPerfError) else f"{type(error).__name__}: {error}").rstrip(
+        "."
+    )
 
 
 def some(items: Sequence[str], most: int = 12) -> str:

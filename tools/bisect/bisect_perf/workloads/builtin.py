@@ -25,7 +25,7 @@ class Builtin(AsvSuite):
                 f"{subject}.", "Give a reproducer with --script, --stmt, --pytest or --suite, or a command after `--`."
             )
         self._details = {details["name"]: details for details in catalogue.of_package(described, spec.package)}
-        self._tier = spec.tier
+        self._tier, self._listed = spec.tier, {}
         self.identity, self.requirements = catalogue.suites_digest(), tuple(profile(spec.package).requires)
         self.benchmarks = matching(names, spec.bench)
         self._package, self.preload = spec.package, tuple(profile(spec.package).preload)
