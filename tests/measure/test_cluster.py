@@ -263,3 +263,12 @@ def test_in_simulation_more_workers_of_mixed_speed_answer_sooner():
     assert all(run.exact for each in runs.values() for run in each)
     one, four, sixteen = (sum(run.elapsed for run in each) for each in runs.values())
     assert one > sixteen < four
+
+
+@pytest.mark.slow
+def test_workers_time_patches(cluster, project, run):
+    project.commit(files={"demo/work.py": "FACTOR = 1\nOTHER = 1\n"})
+    project.commit(files={"demo/work.py": "FACTOR = 9\nOTHER = 2\n"})
+    options = ("--script", "cost.py", "--no-explain", "--reduce", "--cluster", cluster.start({}))
+    [culprit] = run(project.folder, "HEAD^", "HEAD", *options).report["culprits"]
+    assert "-FACTOR = 9\n+FACTOR = 1\n OTHER = 2\n" in culprit["reduction"]["patch"]

@@ -8,7 +8,11 @@ import pytest
 
 from bisect_perf.commands import conclusion
 from bisect_perf.explain.outputs import printed_results
+from bisect_perf.history.package import Package
+from bisect_perf.model import Revision
 from bisect_perf.pipeline import reducing
+from bisect_perf.reduce.layout import Layout
+from bisect_perf.system.cache import Cache
 
 USE = "from demo import work\nresult = work.run()\nprint(f'took {sum(work.SPENT):.2f} s')\n"
 BEFORE = """SPENT = [1]
@@ -115,6 +119,25 @@ def test_with_no_time_a_small_culprit_is_undone_whole_and_a_large_one_gets_a_hin
     outcome, found = reduced(run, project.folder, *guilty, "--fresh")
     assert found is None
     assert "--reduce takes as long as that needs" in outcome.out
+
+
+def test_a_patch_has_the_paths_of_the_repository_and_none_that_the_build_wrote(project):
+    commit = project.commit(files={"src/lib/a.py": "x = 1\n", "docs/src/lib/a.py": ""})
+    package = Package("lib", Cache(), None, str(project.folder))
+    assert Layout(package, Revision("lib", commit=commit), ["lib/a.py"]).path_of("lib/a.py") == "lib/a.py"
+    package.history()
+    layout = Layout(package, Revision("lib", commit=commit), ["lib/a.py", "lib/_version.py"])
+    assert [layout.path_of(name) for name in ("lib/a.py", "lib/gone.py")] == ["src/lib/a.py", "src/lib/gone.py"]
+    assert [layout.is_generated(name, ("x = 1\n",)) for name in ("lib/a.py", "lib/_version.py")] == [False, True]
+
+
+def test_a_dependency_is_reduced_at_its_version_in_the_bad_lock(run, index):
+    Path("use.py").write_text(USE)
+    for version, text in (("1.0", BEFORE), ("1.1", AFTER), ("1.2", f"import os\n{AFTER}")):
+        index.publish("demo", version, {"demo/__init__.py": "", "demo/work.py": text})
+        Path(f"{version}.txt").write_text(f"demo=={version}\n")
+    found = reduced(run, "deps", "1.0.txt", "1.2.txt", "--reduce")[1]
+    assert (changed(found["patch"]), found["applies_to"]) == (["-    check(x)"], "1.2")
 
 
 def test_a_cause_outside_the_python_files_gets_no_patch(run, index):

@@ -9,6 +9,7 @@ import pytest
 
 from bisect_perf import cli
 from bisect_perf.commands.causes import update_repairs
+from bisect_perf.tracking.findings import Patch
 from bisect_perf.tracking.site import publishers
 from browser import browse, serve_folder
 from histories import NAME, costs, find, record
@@ -29,7 +30,15 @@ def site(run):
     find("a" * 40, "1.0", "1.1", 9)
     find("b" * 40, "1.1", "1.2", 1 / 9)
     find("c" * 40, "1.2", "1.3", 2, accepted="It mends a wrong result.")
-    find("d" * 40, "1.3", "2.0", 3, pull_request="https://example.org/demo/pull/7", explanation=["It sorts twice."])
+    find(
+        "d" * 40,
+        "1.3",
+        "2.0",
+        3,
+        pull_request="https://example.org/demo/pull/7",
+        explanation=["It sorts twice."],
+        patch=Patch(2, 13, 3, 0.25, (0.2, 0.3)),
+    )
     update_repairs(Path(), "demo")
     assert run("site").status == 0
     with serve_folder("site") as url, browse(url, width=360, height=740) as visit:
@@ -43,6 +52,7 @@ def test_findings_come_open_first_and_link_to_their_charts_and_back(site):
     assert [card.get_attribute("id") for card in cards.all()] == [f"demo-{letter * 9}" for letter in "dcab"]
     assert "It sorts twice." in cards.first.inner_text() and "dep 1 → 2" in cards.first.inner_text()
     assert cards.first.get_by_role("link", name="pull request 7").get_attribute("href").endswith("/pull/7")
+    assert "A patch of 3 lines, which undoes 2 of its 13 changes, measures 0.25×" in cards.first.inner_text()
     assert "It mends a wrong result." in cards.nth(1).inner_text()
     assert "Repaired in 1.2, with demo bbbbbbbbb" in cards.nth(2).inner_text()
 

@@ -147,9 +147,10 @@ class Explainer:
         }
         if program := programs.program(contrast, phase, other_jax=bool(question.runtime)):
             found["program"] = program
-            if program["same"] and question.runtime and programs.runs_slower(contrast, phase):
-                found["runtime"] = question.runtime
-                if sentence := programs.compiled_difference(contrast):
+            if program["same"] and programs.runs_slower(contrast, phase):
+                if question.runtime:
+                    found["runtime"] = question.runtime
+                if sentence := programs.compiled_difference(contrast, other_jax=bool(question.runtime)):
                     found["compiled"] = sentence
         if folded := stacks(contrast, phase, memory=question.memory):
             found["stacks"] = folded

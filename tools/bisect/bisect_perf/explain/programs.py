@@ -30,10 +30,12 @@ def _matching_program(contrast: Contrast, *, loosely: bool) -> Lowering | None:
     return next(matching, None)
 
 
-def compiled_difference(contrast: Contrast) -> str | None:
-    """What XLA does differently with the costliest program, if both sides lower that to the same."""
-    fast, slow = _matching_program(contrast, loosely=True), _main(contrast.windows[1])
-    return what_changed(fast.compiled, slow.compiled) if fast and slow and fast.compiled and slow.compiled else None
+def compiled_difference(contrast: Contrast, *, other_jax: bool) -> str | None:
+    """What XLA does differently with the costliest program. That one XLA does the same twice is no news."""
+    fast, slow = _matching_program(contrast, loosely=other_jax), _main(contrast.windows[1])
+    if not (fast and slow and fast.compiled and slow.compiled) or (fast.compiled == slow.compiled and not other_jax):
+        return None
+    return what_changed(fast.compiled, slow.compiled)
 
 
 def runs_slower(contrast: Contrast, phase: Phase | None) -> bool:

@@ -12,7 +12,6 @@ from typing import Literal
 from packaging.utils import canonicalize_name
 
 from bisect_perf.environments.builder import Environment
-from bisect_perf.errors import MeasureError
 from bisect_perf.explain.explainer import Explainer, Question, places
 from bisect_perf.explain.flags import differing, helpful_flags
 from bisect_perf.explain.growth import growth
@@ -97,11 +96,7 @@ class StepExplainer:
         from bisect_perf.explain.xla_defaults import defaults  # Few searches need protobuf, which is slow to import.
 
         fast, slow = (side.point for side in question.sides)
-        try:
-            changed = differing(defaults(self.runner.build(fast)), defaults(self.runner.build(slow)), slow.device)
-        except MeasureError as error:
-            found["notes"].append(f"No XLA flag was tried, since {error}.")
-            return False
+        changed = differing(defaults(self.runner.build(fast)), defaults(self.runner.build(slow)), slow.device)
         listed = (
             f for p in profiles().values() if p.companion and p.companion.name == question.runtime for f in p.flags
         )
@@ -120,13 +115,13 @@ class StepExplainer:
         return False
 
     def _look_inside(self, step: Step, change: Change, deadline: float) -> tuple[Explanation, _Ending]:
+        grown = growth(self.sampler.samples, step.pair, change.benchmark)
+        known: Explanation = {"format": FORMAT, "growth": grown} if grown else {"format": FORMAT}
         try:
             explainer = Explainer(self._question(step, change), self.sampler.limits, deadline)
-            found = explainer.explain()
+            found: Explanation = {**explainer.explain(), **known}
         except Exception as error:
-            return {"format": FORMAT, "summary": [], "notes": [f"No explanation: {cause_of(error)}."]}, "failed"
-        if grown := growth(self.sampler.samples, step.pair, change.benchmark):
-            found["growth"] = grown
+            return {**known, "summary": [], "notes": [f"No explanation: {cause_of(error)}."]}, "failed"
         return found, "failed" if explainer.failed else "hurried" if explainer.hurried else "complete"
 
     def _add_others(self, step: Step, found: Explanation, changes: Sequence[Change], deadline: float) -> bool:
@@ -154,10 +149,14 @@ class StepExplainer:
         lead, *others = by_work.values()
         found, ending = self._look_inside(step, lead, deadline)
         hurried = "phases" in found and not self._add_others(step, found, others, deadline)
-        question = self._question(step, lead)
-        if question.runtime and not question.backwards and found.get("phase") != "import":
-            hurried |= self._try_flags(question, found)
-        if "phases" in found or "flag" in found:
+        try:
+            question = self._question(step, lead)
+            if question.runtime and not question.backwards and found.get("phase") != "import":
+                hurried |= self._try_flags(question, found)
+        except Exception as error:
+            found["notes"] += [f"No XLA flag was tried: {cause_of(error)}."] if "phases" in found else []
+            ending = "failed"
+        if found.keys() & {"phases", "flag", "growth"}:
             found["summary"] = summary(found)
         return found, "hurried" if hurried and ending == "complete" else ending
 

@@ -21,6 +21,7 @@ from bisect_perf.measure.runner import Runner
 from bisect_perf.measure.sampler import Sampler
 from bisect_perf.model import Change, Point, Revision, Sample, as_pin, digest, of_pin, stretch
 from bisect_perf.reduce.edits import Edit, Files, hunks_between
+from bisect_perf.reduce.layout import Layout
 from bisect_perf.reduce.names import Names
 from bisect_perf.reduce.narrowing import Edits, Narrowing, size
 from bisect_perf.reduce.patch import carried, changed_lines, diff, patched, python_files
@@ -87,7 +88,7 @@ class StepReducer:
     announce: Callable[[str], None]
 
     def reduce(self, step: Step, deadline: float | None, sharing: int = 1) -> Reduced:
-        """A cached result serves, unless it was hurried and there is now much more time. The time is for `sharing` steps."""
+        """`sharing` steps have the time until `deadline`. A cached result serves, unless it had much less."""
         fast, slow = step.pair
         if not (slow.revision and fast.revision and fast.at(slow.revision) == slow):
             return Reduced()
@@ -250,31 +251,23 @@ class _Reducing:
             base = at_bad[0].point
             pair, purpose = (point, base), f"trying the patch on {base}"
             if self._sampler.serve(screen(self._new_evidence(*pair), pair, self._name, purpose, until=_TO_CONFIRM)):
-                there = Sameness(sameness.fast, self._record(base), cache(lambda: self._record(base)))
-                if likeness := self._likeness(point, there, edits):
+                # BAD's own record is dear, and is needed only if later changes have altered what the culprit does.
+                likeness = self._likeness(point, sameness, edits)
+                if likeness not in ("same", "unknown"):
+                    there = Sameness(sameness.fast, self._record(base), cache(lambda: self._record(base)))
+                    likeness = self._likeness(point, there, edits)
+                if likeness:
                     yield *at_bad, point, likeness
         if (point := self._point(self._culprit, edits)) and (likeness := self._tried[edits]):
             yield self._culprit, edits, point, likeness
 
-    def _path_of(self, base: _Base) -> Callable[[str], str]:
-        """Where a wheel's files lie in the repository, if that is at hand."""
-        package, paths = self._tools.packages.get(base.revision.package), list[str]()
-        if package.is_open and package.repository:
-            commit = base.revision.commit or package.tagged(str(base.revision.version))
-            paths = sorted(package.repository.blobs(commit), key=len) if commit else []
-
-        def path_of(file: str) -> str:
-            # A file that the patch brings back lies beside the package's others.
-            known = [file, *(name for name in self._wheel.files if name.partition("/")[0] == file.partition("/")[0])]
-            roots = (path.removesuffix(name) for name in known for path in paths if f"/{path}".endswith(f"/{name}"))
-            return next(roots, "") + file
-
-        return path_of
+    def _layout(self, base: _Base) -> Layout:
+        return Layout(self._tools.packages.get(base.revision.package), base.revision, self._wheel.files)
 
     def _reduction(
         self, base: _Base, edits: Iterable[Edit], change: Change, outputs: Likeness, changes: int
     ) -> Reduction:
-        text = diff(base.files, patched(base.files, edits), self._path_of(base))
+        text = diff(base.files, patched(base.files, edits), self._layout(base).path_of)
         return Reduction(
             patch=text,
             changes=changes,
@@ -289,9 +282,14 @@ class _Reducing:
 
     def _unreduced(self, obstacle: str, hurried: bool) -> Reduced:
         """Undoing every change gives the fast side, so the culprit's own confirmation holds for that patch."""
-        if not (self._only_python and 0 < size(self._hunks) <= _LONGEST_UNREDUCED):
+        hunks, files = self._hunks if self._only_python else [], self._culprit.files
+        if 0 < size(hunks) <= _LONGEST_UNREDUCED:
+            layout, touched = self._layout(self._culprit), {hunk.file for hunk in hunks}
+            generated = {file for file in touched if layout.is_generated(file, files.get(file, ()))}
+            hunks = [hunk for hunk in hunks if hunk.file not in generated]
+        if not 0 < size(hunks) <= _LONGEST_UNREDUCED:
             return Reduced(None, obstacle, hurried)
-        whole = self._reduction(self._culprit, self._hunks, self._change.inverted(), "unknown", len(self._hunks))
+        whole = self._reduction(self._culprit, hunks, self._change.inverted(), "unknown", len(hunks))
         return Reduced(replace(whole, complete=not hurried), hurried=hurried)
 
     def _survey(self) -> tuple[Narrowing, Sameness]:

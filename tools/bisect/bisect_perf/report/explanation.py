@@ -122,7 +122,7 @@ class Explanation(TypedDict, total=False):
     runtime: str
     """The package that seems to run the same program at another speed. It is a lead, and no verdict."""
     compiled: str
-    """With `runtime`, this says how the optimised HLO of that program differs."""
+    """Where the same program runs at another speed, this says how its optimised HLO differs."""
     flag: Flag
     growth: Growth
     stacks: Stacks

@@ -99,11 +99,11 @@ def _program(found: Explanation, program: ProgramSummary) -> Iterator[str]:
     one_sided = len(found["sides"]) == 1
     if runtime := found.get("runtime"):
         yield f"The costliest program is the same, yet one untimed process a side differs, which points to {runtime}."
-        yield from filter(None, [found.get("compiled")])
-    elif program["same"] and found["phase"] in ("execution", "compiling"):
+    elif program["same"] and "compiled" not in found and found["phase"] in ("execution", "compiling"):
         yield "The costliest program is the same on both sides: look at its data, or at how often it runs."
     elif not program["same"]:
         yield f"The program{'' if one_sided else 's differ'}: {listed(program['totals'])}."
+    yield from filter(None, [found.get("compiled")])
     for operation in program["heaviest"][:1]:
         yield f"One operation takes {share(operation)}: {operation_name(operation)}, from {_quoted(operation)}"
     if not program["same"]:
