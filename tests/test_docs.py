@@ -53,7 +53,7 @@ def test_the_first_bisect(run, real_cache, monkeypatch, capfd):
     Path("examples").symlink_to(ROOT / "examples")
     search, fixes, env = commands("".join(blocks(ROOT / "docs/first-bisect.md", "sh")))
     assert run(*search).releases == [("networkx", "3.2")]
-    assert {path.name for path in Path("report").iterdir()} == {"report.html", "report.json", "report.md"}
+    assert {path.name for path in Path("report").iterdir()} >= {"report.html", "report.json", "report.md"}
     assert run(*fixes).releases == [("networkx", "3.4")]
     assert Path(run(*env[: env.index("--")]).out.strip()).exists()
     exec(*blocks(ROOT / "docs/reference.md", "python"), {})

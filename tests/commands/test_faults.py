@@ -84,7 +84,7 @@ def test_two_searches_at_once_never_time_together(project, culprit, tmp_path, ca
     log = tmp_path / "log"
     note = f"with open({str(log)!r}, 'a') as log: print(%r, file=log)\n"
     Path("cost.py").write_text(note % "in" + "import time; time.sleep(0.02)\n" + printing("demo") + note % "out")
-    searches = [start(project, "--cache-dir", tmp_path / cache) for cache in caches]
+    searches = [start(project, "--reduce", "--cache-dir", tmp_path / cache) for cache in caches]
     assert [commits(search) for search in searches] == [[culprit], [culprit]]
     assert all(one != other for one, other in pairwise(log.read_text().split()))
 

@@ -54,7 +54,7 @@ def test_with_no_history_the_answer_is_the_release_and_its_files(released, find)
     assert "--repo" in outcome.out
     assert "1.1.1 (yanked), 1.2rc1 (pre-release)" in outcome.out
     assert "1.5 is the first release measured to have recovered" in outcome.out
-    assert "pin 'demo<1.2' or 'demo>=1.5'" in outcome.out
+    assert outcome.out.index("Upgrade to 'demo>=1.5'") < outcome.out.index("pin 'demo<1.2'")
 
 
 def test_advice_says_when_the_newest_release_is_still_slow(project, index, find):

@@ -51,13 +51,15 @@ class Observer:
         self._side, self._environment = side, side.runner.build(side.point)
         self.sources = Sources(self._environment, side.runner.workload, suspects)
 
-    def _run(self, limits: Limits, beside: Sequence["Observer"] = (), **watched: object) -> list[tuple[Outcome, Path]]:
+    def _run(
+        self, limits: Limits, beside: Sequence["Observer"] = (), *, alone: bool = False, **watched: object
+    ) -> list[tuple[Outcome, Path]]:
         side = self._side
         if limits.seconds <= 0:
             raise TooSlow("no time was left")
         what = {"steady": side.window == "steady", "seconds": _WORKING_SHARE * limits.seconds, **watched}
         sides = [side, *(other._side for other in beside)]
-        results = side.runner.inspect([each.point for each in sides], side.benchmark, limits, what)
+        results = side.runner.inspect([each.point for each in sides], side.benchmark, limits, what, alone=alone)
         for each, (outcome, _) in zip(sides, results, strict=True):
             if not outcome.of("observation"):
                 if outcome.finished.ending == "timed out":
@@ -84,11 +86,11 @@ class Observer:
 
     def profile(self, limits: Limits, *, memory: bool) -> WindowCosts:
         """The costs of what the benchmark measures, without the timing of single operations that `watch` adds."""
-        (result,) = self._run(limits, recorder="watcher", memory=memory, clocks=False, execution=False)
+        (result,) = self._run(limits, alone=True, recorder="watcher", memory=memory, clocks=False, execution=False)
         return self._observation(*result).window("first" if memory else self._side.window)
 
     def record(self, limits: Limits) -> Record:
-        ((outcome, root),) = self._run(limits, recorder="tracer", steady=False)
+        ((outcome, root),) = self._run(limits, alone=True, recorder="tracer", steady=False)
         seen = outcome.of("observation")[0]
         frames = (self.sources.frame(file, line, root) for file, line in seen["entered"])
         outputs = {"the result": seen["outputs"], **seen["returned"]}

@@ -71,16 +71,17 @@ class Runner:
         ]
 
     def inspect(
-        self, points: Sequence[Point], benchmark: str, limits: Limits, what: Mapping[str, Any]
+        self, points: Sequence[Point], benchmark: str, limits: Limits, what: Mapping[str, Any], *, alone: bool
     ) -> list[tuple[Outcome, Path]]:
         """Run untimed processes for an explanation. Several go side by side up to the steady state, and then in turn.
 
-        The path is the folder that held the workload's own files.
+        The path is the folder that held the workload's own files. `alone` keeps other searches waiting, for a
+        process whose failure would be held against the code, although a port or a file may only have been taken.
         """
         environments = [self.build(point) for point in points]
         methods: dict[str, Method] = {"steady": "in turn"}
         more = {**what, "inspection": True, **({"methods": methods} if len(points) > 1 else {})}
-        with host(alone=False), ExitStack() as stack:
+        with host(alone=alone), ExitStack() as stack:
             probes = [stack.enter_context(self._probe(each, [benchmark], more)) for each in environments]
             Company(probes, methods, limits).take_turns()
             return [(probe.outcome(), probe.request.staged.root) for probe in probes]
