@@ -33,7 +33,7 @@ def patch_parts(number: int, culprit: Culprit) -> Iterator[Part]:
         f"{count(found.lines, 'line')}. On {_target(found)} it measures {times(found.ratio)} "
         f"({interval_text(found.interval)}) in {found.benchmark}."
     )
-    unfinished = "" if found.complete else " Time ran out, so --reduce may find a smaller one."
+    unfinished = "" if found.complete else " Time ran out, so --reduce with more time may find a smaller one."
     caveat = "It shows the cause, and has not passed the project's own tests."
     yield Paragraph(f"{_OUTPUTS[found.outputs]} {caveat}{unfinished}")
     code = Code(found.patch.removesuffix("\n").replace("\r\n", "\n"), "diff")
