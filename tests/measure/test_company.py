@@ -77,6 +77,19 @@ def test_an_anchor_that_keeps_growing_is_replaced(workload):
     assert any(process.block(["1.0", "2.0"], WORK, **SLICES)[0] for _ in range(12))
 
 
+def test_no_place_in_a_block_always_has_the_first_turn(workload, tmp_path):
+    turns = tmp_path / "turns"
+    process = workload(stmt=f"print(demo.COST, file=open({str(turns)!r}, 'a'), flush=True)", setup="import demo")
+    vars(process.workload).update(prepares_first=True)
+
+    def goes_first():
+        turns.write_text("")
+        process.block(["1.0", "2.0"], "stmt: first")
+        return turns.read_text().split()[0]
+
+    assert all(any(goes_first() == cost for _ in range(30)) for cost in "12")
+
+
 def test_a_hang_in_a_slice_is_a_bound_and_gets_no_second_try(workload):
     process = suite(workload, "if demo.COST == 2 and calls == 3: import time; time.sleep(600)")
     _, (hung,) = process.block(["1.0", "2.0"], WORK, **SLICES, timeout=1.5)

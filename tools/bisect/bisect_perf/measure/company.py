@@ -1,7 +1,7 @@
 """Conducting processes that live at one time. `probe/turns.py` is the other half.
 
 1. All do their untimed work side by side, until each rests before its first measure.
-2. A measure that happens once is taken by each in turn, or by all at once. Then they go on to the next.
+2. A measure that happens once is taken by each in a random order, or by all at once. Then they go on to the next.
 3. The benchmarks that can be repeated are timed in short slices, one process at a time, in a new order each round.
 
 No order depends on which process was ready first, since that would tell the points apart.
@@ -57,6 +57,8 @@ class Company:
                 core = random.choice(CORES)
                 for probe in due:
                     probe.move_to(core)
+            # The first to run may pay for cold memory, and an anchor that always went first would seem slower.
+            random.shuffle(due)
             for awake in [[probe] for probe in due] if method == "in turn" else [due]:
                 self._wake(awake, {"stay": method == "one core"})
 
