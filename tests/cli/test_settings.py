@@ -80,6 +80,14 @@ def test_a_workload_on_the_command_line_replaces_the_one_in_the_settings(chosen)
     assert chosen("--", "--stmt").script
 
 
+def test_a_repeated_option_that_drops_part_of_the_workload_draws_a_warning(run, chosen):
+    assert chosen("--bench", "first", "--bench=second").bench == "second"
+    assert "--bench 'A|B'" in run("compare", "demo", "1", "2", "--bench", "first", "--bench=second").err
+    assert "--setup is given more than once" in run("compare", "demo", "1", "2", "--setup", "a", "--setup", "b").err
+    for repeated in (["--pytest", "a", "--pytest", "b"], ["--", "tool", "--bench", "a", "--bench", "b"]):
+        assert "warning" not in run("compare", "demo", "1", "2", *repeated).err
+
+
 def test_a_search_follows_the_settings(project, run):
     project.commit()
     settle('script = "cost.py"\nexplain = false\nmin-change = 50\nbudget = "0s"')

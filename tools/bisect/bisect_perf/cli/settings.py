@@ -3,6 +3,7 @@
 import difflib
 import tomllib
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +54,17 @@ def _text(file: Path, option: click.Option, value: object) -> str:
     return text
 
 
+def _flags(arguments: Sequence[str]) -> list[str]:
+    """The words before `--`, each without the value that `=` joins to it."""
+    return [word.partition("=")[0] for word in takewhile(lambda word: word != "--", arguments)]
+
+
+def overridden(command: click.Command, arguments: Sequence[str]) -> list[str]:
+    """The workload's options that take one value and were given several. asv and timeit would use them all."""
+    single = (_key(p) for p in command.params if isinstance(p, click.Option) and not p.multiple)
+    return [f"--{key}" for key in single if key in WORKLOAD_KEYS and _flags(arguments).count(f"--{key}") > 1]
+
+
 def project_defaults(program: click.Group, arguments: Sequence[str]) -> dict[str, dict[str, Any]]:
     """Each command's defaults. A key is an option's name, and applies to every command that has that option."""
     if (found := _nearest()) is None:
@@ -64,8 +76,7 @@ def project_defaults(program: click.Group, arguments: Sequence[str]) -> dict[str
         near = difflib.get_close_matches(key, known, 1)
         hint = f"Did you mean {near[0]}?" if near else "The settings are the options that --help lists."
         raise InputError(f"{file} has an unknown setting, {key}.", hint)
-    ours = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    replaced = WORKLOAD_KEYS if any(word.partition("=")[0] in _REPRODUCER_FLAGS for word in ours) else ()
+    replaced = WORKLOAD_KEYS if _REPRODUCER_FLAGS.intersection(_flags(arguments)) else ()
     defaults: dict[str, dict[str, Any]] = {name: {} for name in program.commands}
     for name, option in options:
         if (key := _key(option)) in table and key not in replaced and (name, key) != _REFUSED:
