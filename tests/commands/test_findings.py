@@ -124,6 +124,15 @@ def test_a_spent_budget_is_said_and_the_same_command_goes_on(run, sweep, dip):
     assert steps(sweep("1.0,1.1")) == [("1.0", "1.1", 4)]
 
 
+def test_a_step_that_the_search_cannot_explain_says_why_and_is_not_searched_again(sweep, dip):
+    assert steps(sweep("1.0,1.1")) == [("1.0", "1.1", 4)]
+    asked = ("1.0,1.1", "--bisect", "--no-explain", "--min-change", 5000)
+    (finding,) = sweep(*asked)["findings"]
+    assert (finding["kind"], finding["commit"]) == ("unexplained", None)
+    assert "saw no change of 5000% or more" in finding["notes"][0]
+    assert "search 1" not in sweep(*asked)["err"]
+
+
 def test_a_branch_is_followed_commit_by_commit(run, sweep, project):
     first, slow, last = project.commit(), project.commit("Slow down", factor=3), project.commit()
     report = sweep(f"{first}..main", "--bisect", "--no-explain", package=project.folder)

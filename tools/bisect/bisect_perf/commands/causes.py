@@ -116,6 +116,17 @@ def _qualifiers(common: dict[str, Any]) -> list[str]:
     return ["" if common["slower"] else "faster", "" if common["device"] == "cpu" else common["device"]]
 
 
+def _why_unexplained(benchmark: str, step: Link, report: Report, options: Options) -> str:
+    verdict = next((end.verdict for end in report.ends if end.benchmark == benchmark), "unclear")
+    if verdict == "unclear":
+        return f"The search could not tell whether {benchmark} differs between these ends."
+    if verdict == "same":
+        return f"The search saw no change of {options.min_change:g}% or more in {benchmark}."
+    if (verdict == "slower") != step.slower:
+        return f"The search saw {benchmark} change the other way."
+    return f"The search saw the step in {benchmark} too, but confirmed no one change as its cause."
+
+
 def _findings(
     report: Report, steps: Steps, operand: str, options: Options, root: Path, **common: Any
 ) -> Iterator[Finding]:
@@ -137,16 +148,12 @@ def _findings(
         yield _of_culprit(culprit, report, **about(own := own or list(steps)))
         left = [step for step in left if step not in own]
     if left and common["complete"]:
-        verdicts = {end.benchmark: end.verdict for end in report.ends}
         yield Finding(
             id=identifier(f"unexplained-{report.bad[:20]}", *_qualifiers(about(left))),
             kind="unexplained",
             package=str(report.package),
             changes=[Change(series.measured, *link.estimate, unit=series.unit) for series, link in left],
-            notes=[
-                f"Between these ends, the search called {series.measured} {verdicts.get(series.measured, 'unclear')}."
-                for series, _ in left
-            ],
+            notes=[_why_unexplained(series.measured, link, report, options) for series, link in left],
             **about(left),
         )
 
