@@ -105,6 +105,21 @@ def test_a_step_in_a_dependency_is_marked_and_blamed_on_it(sweep, project, index
     assert (finding["kind"], finding["package"]) == ("dependency", "dep")
 
 
+def test_a_finding_larger_than_its_step_says_what_took_some_back(sweep, project, index):
+    project.release("1.0", index)
+    project.commits(2)
+    culprit = project.commit(factor=12)
+    project.commits(3)
+    repair = project.commit(factor=0.25)
+    project.release("1.1", index)
+
+    report = sweep("1.0..", "--bisect", "--no-explain", "--repo", project.folder)
+
+    (finding,) = report["findings"]
+    assert (steps(report), finding["commit"]) == ([("1.0", "1.1", 3)], culprit)
+    assert any("undone before 1.1" in note and repair[:9] in note for note in finding["notes"])
+
+
 def test_a_release_that_fails_quickly_is_no_speed_up(sweep, project, index):
     Path("cost.py").write_text(
         "import demo, traceback\n"

@@ -246,10 +246,11 @@ def conclude(
             narrowed = attribute(whole, fetching=False)
     script, no_script = bug_reproducer(tools, measuring.workload, cover.ends, culprits)
     skipped = [*cover.skipped, *((point.revision or point, why) for point, why in answer.skipped.items())]
+    other_steps = as_warnings(_other_steps(answer, attribute, bad))
     asides = [
         *witness_notes(answer.ends, searched.selection.witnesses, options.fixes),
         *_blame(searched, culprits),
-        *_other_steps(answer, attribute, bad),
+        *other_steps,
         *smaller_notes(answer.ends, options.fixes, options.min_change),
         *no_script,
     ]
@@ -268,6 +269,7 @@ def conclude(
         narrowed=narrowed,
         skipped=tuple(dict.fromkeys(Skipped(getattr(at, "commit", None) or str(at), why) for at, why in skipped)),
         warnings=as_warnings(measuring.workload.notes, cover.notes, searched.selection.notes, untried, asides, doubts),
+        other_steps=other_steps,
         advice=tuple(advice),
         environments=installed(tools, cover.ends),
         devices=sampler.devices,

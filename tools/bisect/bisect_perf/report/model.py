@@ -139,6 +139,9 @@ class HistoryPosition:
     tick: Tick
 
 
+_NOT_IN_JSON = ("samples", "history", "reproducer", "other_steps")
+
+
 def _without_facts(items: list[tuple[str, Any]]) -> dict[str, Any]:
     """The JSON has a culprit's facts as its notes."""
     return {name: value for name, value in items if name != "facts"}
@@ -162,7 +165,7 @@ class BaseReport:
     def to_json(self) -> str:
         data = asdict(replace(self, samples=(), history=()), dict_factory=_without_facts)
         data |= {shared.name: data.pop(shared.name) for shared in fields(BaseReport)}  # The answer's keys go first.
-        data = {key: value for key, value in data.items() if key not in ("samples", "history", "reproducer")}
+        data = {key: value for key, value in data.items() if key not in _NOT_IN_JSON}
         return json.dumps(data, indent=2, allow_nan=False) + "\n"
 
 
@@ -188,6 +191,8 @@ class Report(BaseReport):
     """If the search was interrupted or its budget ran out, this is the unconfirmed range that was left."""
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[str, ...] = ()
+    other_steps: tuple[str, ...] = field(default=(), repr=False)
+    """Those of the warnings that tell of confirmed steps which are no culprits. The JSON has them only as warnings."""
     advice: tuple[str, ...] = ()
     reproducer: str = field(default="", repr=False)
     """A script that shows both ends without this tool. It is left out of the JSON."""
