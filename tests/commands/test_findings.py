@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from bisect_perf.tracking.findings import merged
 from histories import NAME, costs, find, record
 from projects import Project
 
@@ -162,6 +163,19 @@ def test_a_branch_is_followed_commit_by_commit(run, sweep, project):
     project.commit("Another")
     outcome = run("sweep", project.folder, "main", "--script", "cost.py")
     assert (outcome.status, "has been rewritten" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize(("ratio", "explanation"), [(9, ["new"]), (2, ["old"])])
+def test_a_culprit_that_is_found_again_keeps_all_it_had_and_explains_its_largest_change(ratio, explanation):
+    other, notes = "b.C.track_x(2)", [f"Some of this is undone in {NAME}.", "More is left in b.C.track_x(2)."]
+    old = find("a" * 40, "1.0", "1.1", 3, explanation=["old"], notes=notes[:1], accepted="It is worth it.")
+    new = find("a" * 40, "1.0", "1.1", ratio, other, explanation=["new"], notes=notes[1:])
+
+    both = merged(old, new)
+
+    assert {change.benchmark: change.ratio for change in both.changes} == {NAME: 3, other: ratio}
+    assert (both.explanation, both.accepted, {*both.notes}) == (explanation, "It is worth it.", {*notes})
+    assert both.steps == [*old.steps, *new.steps]
 
 
 def test_a_finding_is_accepted_with_a_reason_and_reopened(run):

@@ -135,6 +135,19 @@ def test_asvs_pages_switch_machine_and_show_no_step_that_never_happened(run):
         assert (visit.errors, visit.outside) == ([], [])
 
 
+def test_a_culprit_that_was_partly_undone_within_its_step_is_headed_by_the_step(run):
+    record({NAME: costs(1, 2)}, paired=True)
+    find("a" * 40, "1.0", "1.1", 8)
+
+    assert run("site").status == 0
+
+    with serve_folder("site") as url, browse(url) as visit:
+        assert "2.00× slower" in visit.page.inner_text("article.finding h3")
+        assert "8.00×" in visit.page.text_content("article.finding details")
+        visit.page.goto(f"{url}upgrade.html?package=demo&from=1.0&to=1.1")
+        assert "2.00× slower" in visit.page.inner_text("#findings")
+
+
 def test_text_stays_text(run):
     name, text = "b.C.track_x('<i>$(a)$</i>')", "</script><i>x</i>"
     record({name: costs(1, 9, 9, 9, 1)}, paired=True)

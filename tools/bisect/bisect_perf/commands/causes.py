@@ -1,7 +1,6 @@
 """`sweep --bisect`: searching each confirmed step that has no finding, and storing what the search says."""
 
 import os
-import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -24,7 +23,17 @@ from bisect_perf.report.wording import released
 from bisect_perf.search.requests import OutOfTime
 from bisect_perf.system.text import last_line
 from bisect_perf.tracking.configs import from_root
-from bisect_perf.tracking.findings import Finding, FindingStore, Patch, Place, StepName, identifier, repair_of
+from bisect_perf.tracking.findings import (
+    Finding,
+    FindingStore,
+    Patch,
+    Place,
+    StepName,
+    identifier,
+    merged,
+    notes_on,
+    repair_of,
+)
 from bisect_perf.tracking.recorded import read_recorded
 from bisect_perf.tracking.series import Link, Series, pattern_of
 from bisect_perf.tracking.summary import Swept
@@ -83,18 +92,12 @@ def _command(operand: str, options: Options, steps: Steps, root: Path) -> str:
     return command_line([operand, link.before, link.after], replace(_asking(options, steps), repo=repo, **paths))
 
 
-def _naming(changes: Sequence[Change], notes: Sequence[str]) -> list[str]:
-    """The notes that speak of one of these changes' benchmarks, and not of one whose name only starts alike."""
-    patterns = [rf" {re.escape(change.benchmark)}\.?( |$)" for change in changes]
-    return [note for note in notes if any(re.search(pattern, note) for pattern in patterns)]
-
-
 def _of_culprit(culprit: Culprit, report: Report, **common: Any) -> Finding:
     explanation: Explanation = _without_code(culprit.explanation)
     found = culprit.reduction
     # These say why the culprit's ratio is not that of the step on the chart.
     left = [f"Not accounted for: about {times(each.ratio)} in {each.benchmark}." for each in report.unresolved]
-    left = _naming(culprit.changes, [*report.other_steps, *left])
+    left = notes_on(culprit.changes, [*report.other_steps, *left])
     name = (culprit.commit or "")[:9] or f"{culprit.package}-{culprit.first_bad_release or report.bad[:9]}"
     return Finding(
         id=identifier(name, *_qualifiers(common)),
@@ -175,15 +178,7 @@ def _store(new: Sequence[Finding], steps: Steps, store: FindingStore) -> None:
             store.remove(stored.pop(finding.id))
     for finding in new:
         if old := stored.get(finding.id):
-            known = {change.benchmark for change in old.changes}
-            added = [change for change in finding.changes if change.benchmark not in known]
-            finding = replace(
-                old,
-                steps=list(dict.fromkeys([*old.steps, *finding.steps])),
-                changes=[*old.changes, *added],
-                notes=list(dict.fromkeys([*old.notes, *_naming(added, finding.notes)])),
-                complete=finding.complete,
-            )
+            finding = merged(old, finding)
         elif len(new) == 1 and reasons:  # With several culprits, nobody has said which of them is acceptable.
             finding.accepted = reasons[0]
         store.save(finding)

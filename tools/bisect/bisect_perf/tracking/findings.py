@@ -7,7 +7,7 @@ import json
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -128,9 +128,37 @@ class Finding:
         found = [(s, link) for s in all_series for link in s.links if link.confirmed and self.explains(s, link)]
         return sorted(found, key=lambda step: -step[1].factor)
 
+    def factor_in(self, all_series: Sequence[Series]) -> float:
+        """What an upgrade feels of it. That is less than `factor` if a later change in the same step took some back."""
+        own = {change.benchmark: max(change.ratio, 1 / change.ratio) for change in self.changes}
+        felt = (min(own.get(series.measured, self.factor), link.factor) for series, link in self.marked(all_series))
+        return max(felt, default=self.factor)
+
 
 def identifier(*parts: str) -> str:
     return re.sub(r"[^\w.+-]", "_", "-".join(filter(None, parts)), flags=re.ASCII)
+
+
+def notes_on(changes: Sequence[Change], notes: Sequence[str]) -> list[str]:
+    """The notes that speak of one of these changes' benchmarks, and not of one whose name only starts alike."""
+    patterns = [rf" {re.escape(change.benchmark)}\.?( |$)" for change in changes]
+    return [note for note in notes if any(re.search(pattern, note) for pattern in patterns)]
+
+
+def merged(old: Finding, new: Finding) -> Finding:
+    """One culprit, found twice. The site draws its largest step, so the search of that one gives the explanation."""
+    main, other = (new, old) if new.explanation and new.factor > old.factor else (old, new)
+    known = {change.benchmark for change in main.changes}
+    added = [change for change in other.changes if change.benchmark not in known]
+    return replace(
+        main,
+        steps=list(dict.fromkeys([*old.steps, *new.steps])),
+        changes=[*main.changes, *added],
+        notes=list(dict.fromkeys([*main.notes, *notes_on(added, other.notes)])),
+        patch=main.patch or other.patch,
+        complete=new.complete,
+        accepted=old.accepted,
+    )
 
 
 def _recovered(series: Series, step: Link) -> Iterator[str]:

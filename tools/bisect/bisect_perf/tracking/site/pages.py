@@ -43,7 +43,7 @@ class Card:
 
     @property
     def factor(self) -> float:
-        return self.finding.factor if self.finding else self.steps[0][1].factor
+        return self.finding.factor_in(self.recorded.series) if self.finding else self.steps[0][1].factor
 
     @property
     def anchor(self) -> str:
@@ -111,7 +111,7 @@ def _upgrade_data(recorded: Recorded) -> dict[str, Any]:
             "before": max(places[before] for before, _ in ends),
             "after": min(places[after] for _, after in ends),
             "slower": finding.slower,
-            "factor": finding.factor,
+            "factor": finding.factor_in(recorded.series),
             "repaired": places.get(finding.repair.release) if finding.repair else None,
             "status": printable(standing(finding, table)),
         }

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from bisect_perf.report.phrases import quantity
 from bisect_perf.tracking.series import Link, Series
 
-WIDTH, HEIGHT = 440, 190
-_LEFT, _RIGHT, _TOP, _BOTTOM = 62, 14, 12, 46
+WIDTH, HEIGHT = 440, 204
+_LEFT, _RIGHT, _TOP, _BOTTOM = 62, 14, 12, 60
 _MOST_LABELS = 20
 _LEAST_SPAN = math.log(4)  # On a narrower scale, noise would look like a step.
 
