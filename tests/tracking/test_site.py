@@ -9,7 +9,7 @@ import pytest
 
 from bisect_perf import cli
 from bisect_perf.commands.causes import update_repairs
-from bisect_perf.tracking.findings import Patch
+from bisect_perf.tracking.findings import Patch, StepName
 from bisect_perf.tracking.site import publishers
 from browser import browse, serve_folder
 from histories import NAME, costs, find, record
@@ -53,6 +53,7 @@ def test_findings_come_open_first_and_link_to_their_charts_and_back(site):
     assert "It sorts twice." in cards.first.inner_text() and "dep 1 → 2" in cards.first.inner_text()
     assert cards.first.get_by_role("link", name="pull request 7").get_attribute("href").endswith("/pull/7")
     assert "A patch of 3 lines, which undoes 2 of its 13 changes, measures 0.25×" in cards.first.inner_text()
+    assert "recover" not in cards.first.inner_text()
     assert "It mends a wrong result." in cards.nth(1).inner_text()
     assert "Repaired in 1.2, with demo bbbbbbbbb" in cards.nth(2).inner_text()
 
@@ -146,6 +147,17 @@ def test_a_culprit_that_was_partly_undone_within_its_step_is_headed_by_the_step(
         assert "8.00×" in visit.page.text_content("article.finding details")
         visit.page.goto(f"{url}upgrade.html?package=demo&from=1.0&to=1.1")
         assert "2.00× slower" in visit.page.inner_text("#findings")
+
+
+def test_an_open_finding_names_the_benchmarks_that_have_not_recovered(run):
+    other = "b.C.track_y(1)"
+    record({NAME: costs(1, 9, 1), other: costs(1, 2, 2)}, paired=True)
+    find("a" * 40, "1.0", "1.1", 9, steps=[StepName(name, "1.0", "1.1") for name in (NAME, other)])
+    update_repairs(Path(), "demo")
+
+    assert run("site").status == 0
+
+    assert f"Later releases recover, except in {other}." in Path("site/index.html").read_text()
 
 
 def test_text_stays_text(run):

@@ -170,6 +170,12 @@ def _recovered(series: Series, step: Link) -> Iterator[str]:
             yield link.after
 
 
+def lingering(steps: Sequence[tuple[Series, Link]]) -> list[str]:
+    """The benchmarks that keep a slowdown open after its others have recovered. It is empty if none has."""
+    left = [series.title for series, step in steps if not any(_recovered(series, step))]
+    return left if len(left) < len(steps) else []
+
+
 def repair_of(finding: Finding, all_series: Sequence[Series], findings: Sequence[Finding]) -> Repair | None:
     if not finding.slower or not (steps := finding.marked(all_series)):
         return finding.repair  # Its benchmarks have been edited since, and what was known of them stands.

@@ -14,7 +14,7 @@ from bisect_perf.profiles import profile
 from bisect_perf.report.html import templates
 from bisect_perf.report.phrases import count, interval_text, quantity, times
 from bisect_perf.system.text import printable, some
-from bisect_perf.tracking.findings import Finding
+from bisect_perf.tracking.findings import Finding, lingering
 from bisect_perf.tracking.recorded import Recorded
 from bisect_perf.tracking.records import Record
 from bisect_perf.tracking.series import NOISE, Link, Series, pattern_of
@@ -163,7 +163,7 @@ def write_pages(root: Path, all_recorded: Sequence[Recorded], folder: Path) -> N
 
     pages = templates(_TEMPLATES, quantity=quantity, times=times, some=some, samples=_samples, interval=interval_text)
     pages.finalize = lambda value: printable(value) if type(value) is str else value
-    helpers = (lay_out, standing, what_moved, _anchor, _chart_anchor, _target, _by_workload)
+    helpers = (lay_out, lingering, standing, what_moved, _anchor, _chart_anchor, _target, _by_workload)
     pages.globals |= {helper.__name__.lstrip("_"): helper for helper in helpers}
 
     def write(template: str, path: Path, **values: Any) -> None:
