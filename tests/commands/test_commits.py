@@ -139,7 +139,8 @@ def test_a_culprit_is_followed_into_a_nested_branch_that_forks_before_good_and_t
     project.git("switch", "--quiet", "main")
     project.commits(1)
     project.merge("outer")
-    outcome = search(good=good)
+    # The wall time of so short a process drifts on a busy host, and as a witness it could be left unresolved.
+    outcome = search("--metric", "printed", good=good)
     assert (outcome.commits, outcome.report["unresolved"]) == ([later, culprit], [])
 
 
