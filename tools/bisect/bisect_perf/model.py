@@ -229,6 +229,11 @@ class Change:
     after: float = 0.0
     unit: str = "seconds"
 
+    @property
+    def factor(self) -> float:
+        """The size of the change, whichever way it goes. It is at least 1."""
+        return max(self.ratio, 1 / self.ratio)
+
     def inverted(self) -> "Change":
         low, high = self.interval
         interval = (1 / high if high else 0.0, 1 / low if low else None)

@@ -16,7 +16,7 @@ from click.shell_completion import CompletionItem
 
 from bisect_perf.cli import options, streams
 from bisect_perf.cli.commands import COMMANDS
-from bisect_perf.cli.settings import overridden, project_defaults
+from bisect_perf.cli.settings import project_defaults, repeated_flags
 from bisect_perf.errors import BisectPerfError
 from bisect_perf.system import interrupts
 from bisect_perf.system.text import printable
@@ -55,7 +55,7 @@ def program(ctx: click.Context) -> None:
     `bisect-perf find --help` lists the options of this, the main command.
     """
     ctx.default_map = project_defaults(program, ctx.obj)
-    for flag in overridden(program.commands[str(ctx.invoked_subcommand)], ctx.obj):
+    for flag in repeated_flags(program.commands[str(ctx.invoked_subcommand)], ctx.obj):
         hint = " To select several, write --bench 'A|B'." if flag == "--bench" else ""
         click.echo(f"warning: {flag} is given more than once, and only the last counts.{hint}", sys.stderr)
 

@@ -59,7 +59,7 @@ def _flags(arguments: Sequence[str]) -> list[str]:
     return [word.partition("=")[0] for word in takewhile(lambda word: word != "--", arguments)]
 
 
-def overridden(command: click.Command, arguments: Sequence[str]) -> list[str]:
+def repeated_flags(command: click.Command, arguments: Sequence[str]) -> list[str]:
     """The workload's options that take one value and were given several. asv and timeit would use them all."""
     single = (_key(p) for p in command.params if isinstance(p, click.Option) and not p.multiple)
     return [f"--{key}" for key in single if key in WORKLOAD_KEYS and _flags(arguments).count(f"--{key}") > 1]

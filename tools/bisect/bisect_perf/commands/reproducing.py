@@ -35,7 +35,7 @@ def bug_reproducer(
 ) -> tuple[str, list[str]]:
     """The script for the benchmark that a culprit moved most, or a note on why not. It must never cost the answer."""
     changes = (change for culprit in culprits for change in culprit.changes)
-    if not (change := max(changes, key=lambda each: max(each.ratio, 1 / each.ratio), default=None)):
+    if not (change := max(changes, key=lambda each: each.factor, default=None)):
         return "", []
     try:
         good, bad = _end(tools, ends[0], "the earlier"), _end(tools, ends[-1], "the later")

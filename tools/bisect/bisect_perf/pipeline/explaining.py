@@ -144,7 +144,7 @@ class StepExplainer:
         """The benchmark that changed most leads. Of those that do the same work at other sizes, none is looked into."""
         self.announce(f"explaining {stretch(*step.pair)}")
         deadline, by_work = time.monotonic() + _WORKING_SHARE * seconds, dict[str, Change]()
-        for change in sorted(step.changes, key=lambda each: -max(each.ratio, 1 / each.ratio)):
+        for change in sorted(step.changes, key=lambda each: -each.factor):
             by_work.setdefault(self.runner.workload.work_of(change.benchmark) + change.unit, change)
         lead, *others = by_work.values()
         found, ending = self._look_inside(step, lead, deadline)

@@ -103,7 +103,7 @@ class Finding:
 
     @property
     def factor(self) -> float:
-        return max((max(change.ratio, 1 / change.ratio) for change in self.changes), default=1.0)
+        return max((change.factor for change in self.changes), default=1.0)
 
     @property
     def title(self) -> str:
@@ -129,8 +129,8 @@ class Finding:
         return sorted(found, key=lambda step: -step[1].factor)
 
     def factor_in(self, all_series: Sequence[Series]) -> float:
-        """What an upgrade feels of it. That is less than `factor` if a later change in the same step took some back."""
-        own = {change.benchmark: max(change.ratio, 1 / change.ratio) for change in self.changes}
+        """Its size between the swept revisions: less than `factor` if a later change in the step took some back."""
+        own = {change.benchmark: change.factor for change in self.changes}
         felt = (min(own.get(series.measured, self.factor), link.factor) for series, link in self.marked(all_series))
         return max(felt, default=self.factor)
 
