@@ -6,8 +6,11 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, NamedTuple
 
-Role = Literal["search", "confirm", "trace", "sweep"]
-"""Why a sample was taken. A trace is untimed, so its sample holds only `program`."""
+Role = Literal["search", "confirm", "sweep", "alone", "trace", "inspect"]
+"""Why a sample was taken. The processes of an `alone` block run one at a time, with no other of ours alive.
+
+The last two are untimed. A trace's sample holds only `program`, and an inspection's only `survived`, `gaps` and `note`.
+"""
 Method = Literal["in turn", "side by side", "one core", "slices"]
 """How the processes of a block are timed. docs/method.md says when each way is used."""
 PAIRED: tuple[Method, ...] = ("one core", "slices")
@@ -165,6 +168,8 @@ class Printed(NamedTuple):
     """How many values share its label, where only their order tells them apart."""
     foreign: bool = False
     """Whether installed code printed it, and not the script."""
+    rounding: float = 0.0
+    """Half of its last digit, as a share of the value. The true value may lie that much higher or lower."""
 
 
 @dataclass(frozen=True)
@@ -209,6 +214,10 @@ class Sample:
     """The way of pairing that would suit the benchmark, by what this process showed."""
     peak: float = 0.0
     """The most memory, in bytes, that the process had used."""
+    whole: float = 0.0
+    """For a process that ran alone, its seconds from start to exit, less those in which we repeated a benchmark."""
+    gaps: tuple[str, ...] = ()
+    """What an inspection saw that forbids `no-change`, each with the next step."""
     listing: str = ""
     """Where a process only listed a suite, this is asv's description of the benchmark, as JSON."""
 

@@ -1,6 +1,7 @@
 """The wheel of each revision: downloaded, or built from an sdist or a checkout."""
 
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,6 +31,7 @@ class Wheels:
     def __init__(self, cache: Cache, index: Index, packages: Packages, uv: Uv, pythons: Pythons) -> None:
         self._cache, self._index, self._packages, self._uv, self._pythons = cache, index, packages, uv, pythons
         self._known: dict[tuple[Revision, str], Wheel | BuildError] = {}
+        self._makers: dict[tuple[Revision, str], Callable[[], Wheel]] = {}
         self._checkouts = Checkouts(cache)
 
     def of(self, revision: Revision, python: str) -> Wheel:
@@ -47,7 +49,13 @@ class Wheels:
         """Use a wheel that was built elsewhere."""
         self._known[revision, python] = wheel
 
+    def define(self, revision: Revision, python: str, make: Callable[[], Wheel]) -> None:
+        """Give a made-up revision its wheel, which is made when it is first needed. `make` may raise `BuildError`."""
+        self._makers[revision, python] = make
+
     def _load(self, revision: Revision, python: str) -> Wheel:
+        if make := self._makers.get((revision, python)):
+            return make()
         package = self._packages.get(revision.package)
         if commit := revision.commit:
             key = digest(revision, python, package.history().subfolder, *["application"] * package.is_application)

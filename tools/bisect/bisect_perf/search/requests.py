@@ -41,6 +41,10 @@ class Settings:
     """Samples that are at hand already. They steer, and count towards no verdict."""
     reference: Sequence[Sample] = ()
     """Samples of the slow end. Others are admitted only if they did the same work."""
+    inspects: bool = False
+    """Whether the workload is the user's own code, so that inspections and whole runs have something to tell."""
+    chosen: bool = False
+    """Whether --metric or --bench said which costs matter. The whole run's time then has no veto."""
 
     @property
     def batch(self) -> int:
