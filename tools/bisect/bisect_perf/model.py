@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 Role = Literal["search", "confirm", "sweep", "alone", "trace", "inspect"]
 """Why a sample was taken. The processes of an `alone` block run one at a time, with no other of ours alive.
 
-The last two are untimed. A trace's sample holds only `program`, and an inspection's only `survived`, `gaps` and `note`.
+The last two are untimed. A trace's sample holds only `program`, and an inspection's only what it saw.
 """
 Method = Literal["in turn", "side by side", "one core", "slices"]
 """How the processes of a block are timed. docs/method.md says when each way is used."""
@@ -153,6 +153,8 @@ class Survived(NamedTuple):
     detail: str = ""
     certain: bool = False
     """Whether it is a failure beyond doubt, and cannot be part of the work that the reproducer means to time."""
+    ends: bool = False
+    """Whether it is how the process itself ended, as a linter does with a status that is not 0."""
 
     def __str__(self) -> str:
         return f"{self.what} ({self.detail})" if self.detail else self.what
@@ -166,8 +168,6 @@ class Printed(NamedTuple):
     """It is `declared` a time by a word such as "took", has a `unit` of time, or is a `bare` number."""
     among: int = 1
     """How many values share its label, where only their order tells them apart."""
-    foreign: bool = False
-    """Whether installed code printed it, and not the script."""
     rounding: float = 0.0
     """Half of its last digit, as a share of the value. The true value may lie that much higher or lower."""
 
@@ -205,8 +205,6 @@ class Sample:
     """For a lower bound: `value` is known to lie within one timed call, and so is a bound on the benchmark itself."""
     survived: tuple[Survived, ...] = ()
     printed: Printed | None = None
-    inputs: tuple[str, ...] = ()
-    """The files and variables that the process read, on the machine that ran it."""
     method: Method = "in turn"
     beside: float = 0.0
     """For a paired sample, the anchor's value at the same time, so that `value` over this is the pair's ratio."""
@@ -218,6 +216,8 @@ class Sample:
     """For a process that ran alone, its seconds from start to exit, less those in which we repeated a benchmark."""
     gaps: tuple[str, ...] = ()
     """What an inspection saw that forbids `no-change`, each with the next step."""
+    last_line: str = ""
+    """The last that an inspected script or command printed."""
     listing: str = ""
     """Where a process only listed a suite, this is asv's description of the benchmark, as JSON."""
 

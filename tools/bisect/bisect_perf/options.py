@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Literal
 
 from bisect_perf.model import Metric, Tier
-from bisect_perf.system.text import redact
+from bisect_perf.system.text import redact_words
 
 COMMANDS = ("find", "deps", "compare", "explain", "sweep", "findings", "site", "init", "env", "cache")
 """A package with one of these names needs `find` spelt out."""
 Device = Literal["cpu", "gpu"]
-_NOT_REPEATED = ("arguments", "budget", "cache_dir", "cluster", "fresh", "configured")
+_NOT_REPEATED = ("arguments", "budget", "cache_dir", "cluster", "fresh", "configured", "outputs", "stdin")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +55,11 @@ class Options:
     cache_dir: Path | None = None
     fresh: bool = False
     seed: int = 0
+    share: tuple[Path, ...] = ()
+    stdin: bytes | None = field(default=None, repr=False)
+    """What each run of the reproducer reads as its standard input."""
+    outputs: tuple[Path, ...] = field(default=(), compare=False, repr=False)
+    """This is no option. It names the files that the command writes, which do not count as a change of the folder."""
     configured: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
     """This is no option. It names those that `[tool.bisect-perf]` sets, which a command must not leave to default."""
 
@@ -86,4 +91,4 @@ def command_line(operands: Sequence[str], options: Options, command: str = "find
     else:
         words = [*operands, *words, *(["--", *options.arguments] if options.arguments else [])]
     spelt_out = [command] if command != "find" or words[0] in COMMANDS else []
-    return shlex.join(map(redact, ["bisect-perf", *spelt_out, *words]))
+    return shlex.join(redact_words(["bisect-perf", *spelt_out, *words]))

@@ -16,11 +16,18 @@ from bisect_perf.cli import options
 from bisect_perf.cli.settings import WORKLOAD_KEYS
 from bisect_perf.errors import InputError
 from bisect_perf.options import Options
-from bisect_perf.system import interrupts
+from bisect_perf.system import interrupts, stdin
 from bisect_perf.system.text import printable
 
 if TYPE_CHECKING:
     from bisect_perf.report.model import Report
+
+
+def _outputs(parameters: dict[str, Any]) -> tuple[Path, ...]:
+    """The report's files, and those that a shell sends the terminal's output to."""
+    named = [parameters.get(name) for name in ("json_file", "out")]
+    named += [Path(f"/proc/self/fd/{number}") for number in (1, 2)]
+    return tuple(path.resolve() for path in named if path)
 
 
 def _options(**given: Any) -> Options:
@@ -32,7 +39,13 @@ def _options(**given: Any) -> Options:
         # Like any reproducer on the command line, a command replaces the one in the settings.
         defaults = {name for name in WORKLOAD_KEYS if context.get_parameter_source(name) == ParameterSource.DEFAULT_MAP}
         given = {name: value for name, value in given.items() if name not in defaults}
-    return Options(**given, configured=configured)
+    # `deps` may take an end from standard input, and a suite or a test reads none.
+    is_taken = {context.params.get("good"), context.params.get("bad")} & {"-", "/dev/stdin"}
+    if (given.get("script") or given.get("arguments") or given.get("stmt")) and not is_taken:
+        if "stdin" not in context.meta:
+            context.meta["stdin"] = stdin.given()
+        given["stdin"] = context.meta["stdin"]
+    return Options(**given, configured=configured, outputs=_outputs(context.params))
 
 
 def _search(

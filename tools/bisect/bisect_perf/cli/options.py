@@ -99,6 +99,12 @@ environment = stacked(
 )
 limits = stacked(
     option(
+        "--share",
+        type=click.Path(path_type=Path),
+        multiple=True,
+        help="A file or folder that each run uses in place, and may change.",
+    ),
+    option(
         "--timeout",
         type=positive,
         metavar="SECONDS",

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bisect_perf.commands.conclusion import as_warnings, installed
 from bisect_perf.commands.interruption import delivered, interruptible
-from bisect_perf.commands.operands import open_package, revisions_of
+from bisect_perf.commands.operands import open_package, outdated, revisions_of
 from bisect_perf.commands.setup import holding_cache, open_measuring, open_toolchain
 from bisect_perf.errors import InputError
 from bisect_perf.history.git import DEEPEN
@@ -74,13 +74,16 @@ def compare(
             if revisions[0] == revisions[1]:
                 hint = f"Give two different ones; {WORKTREE} stands for uncommitted changes."
                 raise InputError(f"{base} and {head} are the same revision.", hint)
-            measuring = stack.enter_context(open_measuring(options, tools, subject.name, progress))
+            measuring = stack.enter_context(
+                open_measuring(options, tools, subject.name, progress, ["compare", package, base, head])
+            )
             validator, sampler = measuring.validator(tools, subject.name, progress), measuring.sampler
         cover, selection = Cover(), Selection()
         try:
             with interrupts.allowed():
-                cover = validator.cover(revisions)
+                cover = validator.as_installed(validator.cover(revisions))
                 selection, settings = validator.smoke_runs.prepare(cover.ends, measuring.settings, progress.stage)
+                selection = selection.with_gaps(*cover.gaps, *outdated(subject, [base, head], revisions))
             result = sampler.serve(gate(cover.points[0], cover.points[-1], selection.benchmarks, settings))
         except OutOfTime:
             result = GateResult(out_of_time=True)

@@ -1,12 +1,12 @@
 """Which dependency, between two locks or two dates, changed the cost?"""
 
 import functools
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from bisect_perf.commands.application import Application, application_of
@@ -48,17 +48,20 @@ def _read(end: LockEnd, constraints: Constraints, python: str | None, applicatio
     lock = end.read(pythons.markers(python) if python else None)
     if python and not pythons.allows(lock.requires_python, python):
         raise BuildError(f"{end.text} needs Python {lock.requires_python}.")
-    if application:  # It is installed after all, so it is neither a pin nor left out.
-        name = application.package.name
-        about_it = re.compile(rf"(: |\./){re.escape(name)}`? is left out|`(-e )?\./?(\[.*\])?` is left out")
-        notes = tuple(note for note in lock.notes if not about_it.search(note))
-        lock = replace(lock, pins={each: pin for each, pin in lock.pins.items() if each != name}, notes=notes)
+    own = application.package.name if application else None
+    pins = {name: version for name, version in lock.pins.items() if name != own}
+    gaps = [
+        f"{where}: {name} is left out, because it is a local folder. Run `deps` in the project, on two git refs."
+        for name, where in lock.local.items()
+        if canonicalize_name(name.partition("[")[0].strip("./")) not in ("", own)
+    ]
+    lock = replace(lock, pins=pins, gaps=(*lock.gaps, *gaps))
     given = {r.name: v for r in constraints.requirements if (v := exact_version(r))}
     return lock if end.day else replace(lock, pins=lock.pins | given)
 
 
 def _follow(index: Index, locks: Sequence[UserLock]) -> tuple[str, ...]:
-    """Tie each pin to the index that it was locked from, and note the moves that versions cannot express."""
+    """Tie each pin to the index that it was locked from, and name the moves that versions cannot express."""
     good, bad = ({pin: lock.indexes.get(pin[0]) for pin in lock.pins.items()} for lock in locks)
     index.follow([good, bad])
     moved = [pin[0] for pin, url in good.items() if url and bad.get(pin) not in (None, url)]
@@ -96,7 +99,7 @@ def _point(
     if not pins:
         raise InputError("Nothing says which packages to resolve for a date.", "Name them with --with.")
     versions = pinned({name: str(Version(version)) for name, version in pins.items()})
-    return Cover((Point(python, versions, variables=constraints.variables),), notes=notes)
+    return Cover((Point(python, versions, variables=constraints.variables),), notes=notes, gaps=lock.gaps)
 
 
 def _own_pythons(ends: Sequence[LockEnd]) -> Iterator[tuple[str, ...]]:
@@ -127,14 +130,14 @@ def _cover(
         try:
             for python in pair:
                 interpreters.executable(python)
-            notes = _follow(resolver.index, [_read(ends[i], constraints, pair[i], application) for i in (0, 1)])
+            gaps = _follow(resolver.index, [_read(ends[i], constraints, pair[i], application) for i in (0, 1)])
             if own and own[0][0] != own[0][1] and pair[0] == pair[1]:
                 both = " and ".join(own[0])
-                notes += (f"The ends have Python {both}, but both ran on {pair[0]}, so that move was not ruled out.",)
+                gaps += (f"The ends have Python {both}, but both ran on {pair[0]}, so that move was not ruled out.",)
             good, bad = (
                 _point(resolver, constraints, ends[i], Target(pair[i], days[i], subject), application) for i in (0, 1)
             )
-            return good + replace(bad, notes=bad.notes + notes)
+            return good + bad + Cover(gaps=gaps)
         except BuildError as error:
             problems.append(str(error))
     raise BuildError("No Python suits both ends.\n" + "\n".join(problems[:3]), "Override a pin with --with.")
@@ -168,7 +171,7 @@ def deps(good: str, bad: str, options: Options, progress: Progress | None = None
             tools = open_toolchain(options)
             if options.repo:
                 tools.packages.add(_package_in(options.repo, tools.cache, tools.index))
-            measuring = stack.enter_context(open_measuring(options, tools, None, progress))
+            measuring = stack.enter_context(open_measuring(options, tools, None, progress, ["deps", good, bad]))
             smoke_runs = SmokeRuns(measuring.sampler, measuring.workload)
             refiner = refiner_of(options, tools, smoke_runs, progress)
             progress.stage("reading the two ends")
@@ -185,6 +188,8 @@ def deps(good: str, bad: str, options: Options, progress: Progress | None = None
         try:
             with interrupts.allowed():
                 if application:
+                    folder = None if options.cluster else measuring.workload.files.folder
+                    cover += Cover(gaps=application.follow_files(ends, folder))
                     cover = replace(cover, points=application.line(cover.points[0], cover.points[-1], smoke_runs.works))
                     name, installer = application.package.name, ends[1].read().installer
                     searched = replace(searched, cover=cover, application=name, installer=installer)
@@ -193,7 +198,7 @@ def deps(good: str, bad: str, options: Options, progress: Progress | None = None
                 for point in cover.ends:
                     smoke_runs.give_up_failures(point)
                 selection, settings = smoke_runs.prepare(cover.ends, measuring.settings, progress.stage)
-                points = cover.points
+                selection, points = selection.with_gaps(*cover.gaps), cover.points
                 line = refiner.commits.weighted(points, points[-1]) if len(points) > 2 else Line(points)
             answer = searcher(tools, measuring, refiner, progress)(line, selection, settings)
             searched = replace(searched, selection=selection, settings=settings, answer=answer)

@@ -8,7 +8,7 @@ from bisect_perf.commands.conclusion import Searched, conclude, searcher
 from bisect_perf.commands.interpreter import find_interpreter
 from bisect_perf.commands.interruption import interruptible
 from bisect_perf.commands.nearest_ends import offering_nearest, yanked_notes
-from bisect_perf.commands.operands import open_package, revisions_between
+from bisect_perf.commands.operands import open_package, outdated, revisions_between
 from bisect_perf.commands.setup import Measuring, holding_cache, open_measuring, open_toolchain, refiner_of
 from bisect_perf.model import PYTHON, Line
 from bisect_perf.options import Options
@@ -44,7 +44,7 @@ def find(
 
             @functools.cache
             def opened() -> tuple[Measuring, LockValidator]:
-                measuring = stack.enter_context(open_measuring(options, tools, subject.name, progress))
+                measuring = stack.enter_context(open_measuring(options, tools, subject.name, progress, operands))
                 return measuring, measuring.validator(tools, subject.name, progress, root if options.locked else None)
 
             offering = functools.partial(offering_nearest, subject, operands, options, lambda: opened()[1])
@@ -53,6 +53,7 @@ def find(
             measuring, validator = opened()
             refiner = refiner_of(options, tools, validator.smoke_runs, progress)
             yanked = Cover(notes=yanked_notes(subject, [revisions[0], revisions[-1]], package, options))
+            stale = outdated(subject, [good, bad], revisions)
         search = searcher(tools, measuring, refiner, progress)
         searched = Searched(subject.name, operands, revisions=revisions)
         try:
@@ -66,6 +67,7 @@ def find(
 
                 # 2. Keep the benchmarks that can be compared between the ends.
                 selection, settings = validator.smoke_runs.prepare(held.ends, measuring.settings, progress.stage)
+                selection = selection.with_gaps(*stale)
                 searched = replace(searched, selection=selection, settings=settings)
                 points = held.points
                 line = refiner.commits.weighted(points, points[-1]) if revisions[0].commit else Line(points)

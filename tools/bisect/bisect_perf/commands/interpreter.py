@@ -62,7 +62,7 @@ def find_interpreter(good: str, bad: str, options: Options, progress: Progress) 
         with interrupts.allowed():
             tools = open_toolchain(options)
             ends = _ends(tools.pythons, good, bad, options)
-            measuring = stack.enter_context(open_measuring(options, tools, PYTHON, progress))
+            measuring = stack.enter_context(open_measuring(options, tools, PYTHON, progress, operands))
         smoke_runs, searched = SmokeRuns(measuring.sampler, measuring.workload), Searched(PYTHON, operands)
         refiner = refiner_of(options, tools, smoke_runs, progress)
         try:

@@ -1,6 +1,7 @@
 """Turning `Options` into the parts that measure, and into the few values that each of them needs."""
 
 import functools
+import hashlib
 import importlib.util
 import inspect
 import os
@@ -26,7 +27,7 @@ from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.runner import Runner
 from bisect_perf.measure.sampler import Sampler
 from bisect_perf.measure.store import Store
-from bisect_perf.model import DEVICE
+from bisect_perf.model import DEVICE, digest
 from bisect_perf.options import Options
 from bisect_perf.pipeline.crossing import Crossing
 from bisect_perf.pipeline.refinement import CommitLines, Depth, Refiner, UpgradeLines
@@ -34,6 +35,7 @@ from bisect_perf.pipeline.smoke_runs import SmokeRuns
 from bisect_perf.pipeline.validation import LockValidator
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.requests import Settings
+from bisect_perf.system import interrupts
 from bisect_perf.system.cache import Cache
 from bisect_perf.tracking.placement import recorded_locks
 from bisect_perf.workloads import open_workload
@@ -43,6 +45,11 @@ P = ParamSpec("P")
 R = TypeVar("R")
 # These variables change what is measured, so they are part of a point.
 _TUNING = re.compile(r"(XLA|JAX|OMP|MKL|OPENBLAS|MALLOC)_(?!.*(DIR|PATH|KEY|TOKEN|SECRET|PASS))|CUDA_VISIBLE_DEVICES$")
+# These differ between terminals, jobs or commands. They say where the command was typed, and not what it measures.
+_INCIDENTAL = re.compile(
+    r"(_|SHLVL|(OLD)?PWD|COLUMNS|LINES|STY|WINDOW(ID)?|GPG_TTY|PYTEST_CURRENT_TEST)$"
+    r"|(BISECT_PERF|SSH|TMUX|SLURM|GITHUB|RUNNER|VSCODE|DBUS)|.*SESSION"
+)
 
 
 def _spec(options: Options, package: str | None) -> WorkloadSpec:
@@ -136,13 +143,23 @@ class Measuring:
         return LockValidator(proposer, smoke_runs, progress.stage, recorded_locks(root, proposer))
 
 
+def _question(operands: Sequence[str], options: Options, runner: Runner) -> str:
+    """What must be the same for a search to be resumed: the command, the working folder and the environment."""
+    variables = {name: value for name, value in os.environ.items() if not _INCIDENTAL.match(name)}
+    given = [*options.arguments, hashlib.sha256(options.stdin or b"").hexdigest()]
+    return digest(operands, runner.workload.identity, given, runner.isolation.survey.state(options.outputs), variables)
+
+
 @contextmanager
-def open_measuring(options: Options, tools: Toolchain, package: str | None, progress: Progress) -> Iterator[Measuring]:
+def open_measuring(
+    options: Options, tools: Toolchain, package: str | None, progress: Progress, operands: Sequence[str] = ()
+) -> Iterator[Measuring]:
     workload = open_workload(_spec(options, package), tools.cache)
     constraints = constraints_of(options, package, workload.requirements, workload.requires_python)
     memory = int(options.max_memory * 2**30) if options.max_memory else None
     with ExitStack() as stack:
-        runner = Runner(workload, tools.builder.environment, tools.cache, stack.enter_context(tools.cache.scratch()))
+        lasting = stack.enter_context(tools.cache.scratch())
+        runner = Runner(workload, tools.builder.environment, tools.cache, lasting, progress.stage)
         stack.callback(runner.close)
         executor: Executor
         if options.cluster is None:
@@ -155,7 +172,7 @@ def open_measuring(options: Options, tools: Toolchain, package: str | None, prog
         sampler = Sampler(
             executor,
             Store(tools.cache),
-            workload.identity,
+            _question(operands, options, runner),
             Limits(options.timeout, memory),
             deadline=None if options.budget is None else progress.started + options.budget,
             fresh=options.fresh,
@@ -167,6 +184,15 @@ def open_measuring(options: Options, tools: Toolchain, package: str | None, prog
         may_pair = options.device == "cpu" and options.cluster is None
         together = 2 if may_pair and workload.prepares_first and (os.cpu_count() or 1) > 1 else 1
         settings = Settings(
-            options.min_change / 100, options.fixes, executor.width, together, may_pair=may_pair, seed=options.seed
+            options.min_change / 100,
+            options.fixes,
+            executor.width,
+            together,
+            may_pair=may_pair,
+            seed=options.seed,
+            inspects=workload.is_users,
+            chosen=options.metric != "auto" or options.bench is not None,
         )
         yield Measuring(workload, constraints, runner, sampler, settings)
+        if not interrupts.asked():
+            sampler.finish()

@@ -10,7 +10,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import starmap
 from pathlib import Path
@@ -20,8 +20,10 @@ from bisect_perf.environments.uv import Uv
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError
 from bisect_perf.history.index import Index
+from bisect_perf.history.package import Packages
 from bisect_perf.history.wheel import Wheel
 from bisect_perf.model import Point, digest, of_pin, pin_lines
+from bisect_perf.probe.flags import ADDED_FLAGS
 from bisect_perf.profiles import SHIPPED
 from bisect_perf.system import processes
 from bisect_perf.system.cache import Cache, link_entry
@@ -31,7 +33,12 @@ from bisect_perf.system.parallel import map_in_threads
 PROBE = "bisect_perf_probe"
 """The name under which a measured environment imports our `probe` folder."""
 INSTALL_REFUSED = "bisect-perf: this environment is fixed, so nothing was installed"
-_NOT_INHERITED = re.compile(r"PYTHON|PIP_|UV_|VIRTUAL_?ENV|CONDA_PREFIX$|JAX_COMPILATION_CACHE_DIR$|__PYVENV")
+_NOT_INHERITED = re.compile(
+    r"PYTHON(?!HASHSEED$|MALLOC$|OPTIMIZE$|_GIL$|_JIT$)|PIP_|UV_|VIRTUAL_?ENV|CONDA_PREFIX$|__PYVENV"
+    r"|JAX_COMPILATION_CACHE_DIR$|GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR)$"
+)
+INSPECTION = "BISECT_PERF_INSPECTION"
+"""Where this variable is set, each Python process starts `probe/checks.py`."""
 _COMPILING_SECONDS = 3600  # The largest packages take minutes on a slow machine.
 INSTALLERS = ("pip", "pip3", "uv", "conda", "mamba")
 
@@ -48,6 +55,10 @@ class Environment:
     """A digest of all that it runs, which a release often shares with its tag, and a commit with its parent."""
     held: tuple[str, ...] = ()
     """The modules of a project that is among the pins, because a dependency of it is the revision."""
+    is_application: bool = False
+    """Whether the revision is of the project whose lock is searched."""
+    tracked: Mapping[Path, bytes | None] = field(default_factory=dict)
+    """That project's files as its commit has them, where they may differ from the user's. None is for one it lacks."""
 
     @property
     def provided(self) -> tuple[str, ...]:
@@ -72,6 +83,8 @@ class Environment:
         """The caller's variables, less those that would let its packages or caches in."""
         return {
             **{name: value for name, value in inherited.items() if not _NOT_INHERITED.match(name)},
+            # JAX prefers any GPU plugin that a lock holds.
+            **({"JAX_PLATFORMS": "cpu"} if self.point.device == "cpu" else {}),
             **dict(self.point.variables),
             "PATH": os.pathsep.join([str(self.folder / "bin"), inherited.get("PATH", os.defpath)]),
             "PYTHONNOUSERSITE": "1",
@@ -130,10 +143,11 @@ class EnvironmentBuilder:
         uv: Uv,
         pythons: Pythons,
         wheels: Wheels,
+        packages: Packages,
         add_device_pins: Callable[[Point], Point],
     ) -> None:
         self._cache, self._index, self._uv, self._pythons, self._wheels = cache, index, uv, pythons, wheels
-        self._add_device_pins = add_device_pins
+        self._packages, self._add_device_pins = packages, add_device_pins
 
     def _install(self, python: str, requirement: str | Path, target: Path) -> None:
         interpreter = self._pythons.executable(python)
@@ -171,7 +185,11 @@ class EnvironmentBuilder:
             for place, source in sources.items():
                 (folder / place).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source, folder / place)
-            (folder / "guard.pth").write_text(f"import {PROBE}.guard; {PROBE}.guard.start()\n")
+            started = (
+                f"import os; {variable!r} in os.environ and __import__('{PROBE}.{name}').{name}.start()\n"
+                for variable, name in ((ADDED_FLAGS, "flags"), (INSPECTION, "checks"))
+            )
+            (folder / "probe.pth").write_text("".join(started))
             (folder / "pip").mkdir()
             (folder / "pip" / "__init__.py").write_text(f"def main(*args):\n    print({INSTALL_REFUSED!r})\n")
             (folder / "pip" / "__main__.py").write_text("import pip\n\npip.main()\n")
@@ -221,6 +239,14 @@ class EnvironmentBuilder:
                 (folder / "bin" / name).chmod(0o755)
 
         folder = self._cache.entry("environments", digest(layers, str(interpreter)), fill)
-        commits = (each for each in starmap(of_pin, point.pins) if each.commit)
+        commits = [each for each in starmap(of_pin, point.pins) if each.commit]
         held = tuple(module for each in commits for module in self._wheels.of(each, point.python).modules)
-        return Environment(point, folder, dependencies, revision, modules, digest(point.at(None), files), held)
+        own = [point.revision] if point.revision else []
+        tracked = {
+            path: content
+            for each in (*commits, *own)
+            for path, content in self._packages.get(each.package).tracked_files(each).items()
+        }
+        is_application = any(self._packages.get(each.package).is_application for each in own)
+        code = digest(point.at(None), files, [repr(content) for content in tracked.values()])
+        return Environment(point, folder, dependencies, revision, modules, code, held, is_application, tracked)

@@ -69,8 +69,14 @@ def _installed(text: str, folder: Path, packages: Path) -> LockEnd:
     lines = []
     for each in distributions(path=[str(packages)]):
         source = json.loads(each.read_text("direct_url.json") or "{}")
-        if each.metadata["Name"] not in (None, "pip"):
-            lines.append(f"-e ./{each.name}" if "dir_info" in source else f"{each.name}=={each.version}")
+        if each.metadata["Name"] in (None, "pip"):
+            continue
+        if "dir_info" in source:
+            lines.append(f"-e ./{each.name}")
+        elif source:  # As `pip freeze` would say, but with the version in place of an address that may be secret.
+            lines.append(f"{each.name} @ git+https://installed@{each.version}")
+        else:
+            lines.append(f"{each.name}=={each.version}")
     settings = path.read_text("utf-8", "replace") if (path := folder / "pyvenv.cfg").exists() else ""
     stated = re.search(r"^version(?:_info)? *=(.*)", settings, re.MULTILINE)
     python = _version(stated[1] if stated else packages.parent.name.removeprefix("python"))

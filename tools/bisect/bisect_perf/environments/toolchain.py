@@ -33,7 +33,9 @@ class Toolchain:
         self.companions = CompanionResolver(self.index, self.packages, self.wheels)
         self.resolver = Resolver(cache, self.index, uv, self.pythons, self.companions)
         self.add_device_pins = add_device_pins or functools.cache(functools.partial(with_device_pins, self.resolver))
-        self.builder = EnvironmentBuilder(cache, self.index, uv, self.pythons, self.wheels, self.add_device_pins)
+        self.builder = EnvironmentBuilder(
+            cache, self.index, uv, self.pythons, self.wheels, self.packages, self.add_device_pins
+        )
 
     def proposer(self, package: Package, constraints: Constraints) -> LockProposer:
         return LockProposer(package, constraints, self.resolver, self.wheels, self.companions, self.pythons)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from bisect_perf.model import Point
-from bisect_perf.probe.guard import ADDED_FLAGS
+from bisect_perf.probe.flags import ADDED_FLAGS
 from bisect_perf.report.explanation import Flag
 from bisect_perf.search.compare import compare, screen
 from bisect_perf.search.evidence import Evidence

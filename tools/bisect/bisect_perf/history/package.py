@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -72,6 +72,8 @@ class Package:
         self.name, self.index, self.extras, self._cache = name, index, extras, cache
         self.location = location or profile(name).repository
         self.is_application = is_application
+        self.varying_files: list[str] = []
+        """For an application, the files that its commits differ in, and that a process takes from the commit."""
         self._web: str | None = None
         self.no_history = ""
         """Why `repository` is None."""
@@ -173,6 +175,17 @@ class Package:
             return self.history().commit(revision.commit).day
         assert self.index and revision.version
         return self.index.release(self.name, revision.version).day
+
+    def tracked_files(self, revision: Revision) -> dict[Path, bytes | None]:
+        """The `varying_files` at a commit, by their places in the user's checkout. None is for one that it lacks."""
+        if not (self.varying_files and revision.commit and (commit := self.history().resolve(revision.commit))):
+            return {}
+        repository = self.history()
+        held = repository.blobs(commit, *self.varying_files)
+        return {
+            repository.top / file: repository.read_bytes(commit, file) if file in held else None
+            for file in self.varying_files
+        }
 
     def project_folder(self, commit: str) -> PurePosixPath:
         """Where in the repository the package's build files lie."""

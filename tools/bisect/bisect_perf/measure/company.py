@@ -11,7 +11,7 @@ import math
 import random
 import statistics
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from bisect_perf.measure.probing import CORES, Limits, Probe
@@ -31,12 +31,11 @@ class Company:
     probes: Sequence[Probe]
     methods: Mapping[str, Method]
     limits: Limits
-    stop_when: Callable[[str], bool] | None = None
 
     def _await(self, probes: Sequence[Probe]) -> None:
         memory = self.limits.memory and self.limits.memory // len(self.probes)
         seconds = self.limits.seconds * crowding(len(self.probes), self.methods)
-        processes.watch([probe.running for probe in probes], seconds, memory, self.stop_when)
+        processes.watch([probe.running for probe in probes], seconds, memory)
 
     def _wake(self, probes: Sequence[Probe], orders: Mapping[str, object] | None = None) -> None:
         for probe in probes:

@@ -27,7 +27,7 @@ def driver() -> str:
 def with_device(point: Point, events: list[dict[str, Any]], output: str) -> list[dict[str, Any]]:
     """Add the GPU and its driver to a process's events. A process that was cut short, or never used JAX, names none."""
     report = next((event for event in events if event["event"] == "device"), None)
-    if report is None:
+    if report is None or point.device == "cpu":
         return events
     if report["platform"] != "gpu":
         what = f"fell back to the {report['platform'].upper()}" if report["platform"] else "found no device"

@@ -38,7 +38,7 @@ class _Parent:
 
     @contextmanager
     def fork(self, request: ProbeRequest, limits: Limits) -> Iterator[processes.Running]:
-        environment, folder = request.environment, request.scratch.folder
+        environment, folder = request.environment, request.sandbox.folder
         with processes.process_group() as group, ExitStack() as stack:
             pipes = {}
             for name in ("output", "halts"):
@@ -51,7 +51,7 @@ class _Parent:
                 **{name: str(path) for name, path in paths.items()},
                 "dependencies": str(environment.dependencies),
                 "revision": str(environment.revision),
-                "variables": {**request.scratch.variables(environment), **group.mark},
+                "variables": {**request.sandbox.variables(environment), **group.mark},
                 "group": group.id,
             }
             self.probe.wake(orders)

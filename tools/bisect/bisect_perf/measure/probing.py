@@ -5,12 +5,12 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from bisect_perf.environments.builder import PROBE, Environment
+from bisect_perf.environments.builder import INSPECTION, PROBE, Environment
 from bisect_perf.measure.devices import with_device
-from bisect_perf.measure.scratch import Scratch
-from bisect_perf.probe import guard
+from bisect_perf.measure.isolation.sandbox import Sandbox
 from bisect_perf.system import processes
 from bisect_perf.workloads.outcome import Event, Outcome
 from bisect_perf.workloads.protocol import Staged
@@ -30,11 +30,12 @@ class Limits:
 @dataclass(frozen=True)
 class ProbeRequest:
     environment: Environment
-    scratch: Scratch
+    sandbox: Sandbox
     staged: Staged
     more: Mapping[str, Any]
     """What the probe is told beside the workload's own request."""
     pauses: bool = False
+    stdin: Path = Path(os.devnull)
 
 
 Launcher = Callable[[ProbeRequest], AbstractContextManager[processes.Running]]
@@ -42,14 +43,11 @@ Launcher = Callable[[ProbeRequest], AbstractContextManager[processes.Running]]
 
 def spawn(request: ProbeRequest, outlived: bool = False) -> AbstractContextManager[processes.Running]:
     """Start a new interpreter."""
-    environment, scratch = request.environment, request.scratch
-    return processes.start(
-        [environment.python, "-m", PROBE, scratch.folder / "request"],
-        cwd=request.staged.cwd,
-        env=scratch.variables(environment),
-        pauses=request.pauses,
-        outlived=outlived,
-    )
+    environment, sandbox = request.environment, request.sandbox
+    variables, path = sandbox.variables(environment), sandbox.folder / "request"
+    variables |= {INSPECTION: str(path)} if "left_earlier" in request.more else {}
+    launch = processes.Launch(variables, request.staged.cwd, request.stdin, request.pauses, outlived)
+    return sandbox.start([environment.python, "-m", PROBE, path], launch)
 
 
 class Probe:
@@ -59,7 +57,7 @@ class Probe:
         self._read = 0
 
     def _heard(self) -> list[Event]:
-        with (self.request.scratch.folder / "events").open("rb") as file:
+        with (self.request.sandbox.folder / "events").open("rb") as file:
             file.seek(self._read)
             for line in file:
                 self._read += len(line)
@@ -79,7 +77,7 @@ class Probe:
 
     def wake(self, orders: Mapping[str, Any] | None = None) -> None:
         if self.running.paused:
-            (self.request.scratch.folder / "orders").write_text(json.dumps(orders or {}), "utf-8")
+            (self.request.sandbox.folder / "orders").write_text(json.dumps(orders or {}), "utf-8")
             self.running.resume()
 
     def forget(self) -> None:
@@ -89,20 +87,23 @@ class Probe:
     def outcome(self, stays: bool = False) -> Outcome:
         """What the process has done. It is ended first, unless it `stays`."""
         finished = self.running.so_far() if stays else self.running.finish()
-        environment, scratch = self.request.environment, self.request.scratch
+        self.request.sandbox.ended_by_itself = finished.ending == "exited"
+        environment = self.request.environment
         events = with_device(environment.point, [*self._heard()], finished.output)
-        written, created = (tuple(sorted(scratch.journal(kind))) for kind in (guard.PASSED, guard.CREATED))
-        return Outcome(environment, finished, events, self.running.halted, scratch.inputs(), written, created)
+        return Outcome(environment, finished, events, self.running.halted)
 
 
 @contextmanager
 def start_probe(request: ProbeRequest, launch: Launcher = spawn) -> Iterator[Probe]:
-    environment, folder = request.environment, request.scratch.folder
+    environment, folder = request.environment, request.sandbox.folder
     (folder / "events").touch()
     context = {
         "events": str(folder / "events"),
         "orders": str(folder / "orders"),
-        "root": str(request.scratch.work),
+        "root": str(request.sandbox.work),
+        "layers": [*map(str, environment.layers)],
+        "commands": environment.commands,
+        **request.sandbox.places(),
         "modules": environment.modules,
         "revision": str(environment.revision),
         "device": environment.point.device,

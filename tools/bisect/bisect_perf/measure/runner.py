@@ -1,8 +1,10 @@
 """Running a workload at the points of a block, on this machine."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,10 @@ from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import BuildError
 from bisect_perf.measure.anchors import Anchors
 from bisect_perf.measure.company import Company, crowding
+from bisect_perf.measure.inspection import Inspection, gaps, inspect
+from bisect_perf.measure.isolation.sandbox import Isolation
 from bisect_perf.measure.parents import Parents
 from bisect_perf.measure.probing import CORES, Launcher, Limits, Probe, ProbeRequest, spawn, start_probe
-from bisect_perf.measure.scratch import open_scratch
 from bisect_perf.model import PAIRED, Block, Method, Point, Sample
 from bisect_perf.system import processes
 from bisect_perf.system.cache import Cache
@@ -46,15 +49,33 @@ class Runner:
     Some processes stay from one block to the next, until `close`.
     """
 
-    def __init__(self, workload: Workload, build: Callable[[Point], Environment], cache: Cache, lasting: Path) -> None:
+    def __init__(
+        self,
+        workload: Workload,
+        build: Callable[[Point], Environment],
+        cache: Cache,
+        lasting: Path,
+        tell: Callable[[str], None] = lambda text: None,
+    ) -> None:
         self.workload, self.build, self._cache, self._lasting = workload, build, cache, lasting
+        self.isolation = Isolation(workload.files, cache, tell)
+        self._inspections: dict[tuple[str, ...], Inspection] = {}  # By an environment's code and some benchmarks.
         self._commands: set[str] = set()
         self._programs: dict[tuple[str, str], str] = {}  # The fingerprints, by an environment's code and a benchmark.
         self._anchors, self._parents = Anchors(), Parents(self._parent_request)
 
-    def close(self) -> None:
+    def _end_resting(self) -> None:
         self._anchors.close()
         self._parents.close()
+
+    def close(self) -> None:
+        self._end_resting()
+        self.isolation.close()
+
+    @cached_property
+    def _stdin(self) -> Path:
+        (path := self._lasting / "standard input").write_bytes(self.workload.stdin)
+        return path if self.workload.stdin else Path(os.devnull)
 
     def run(self, block: Block, limits: Limits) -> list[list[Sample]]:
         """For each point, a sample of each benchmark, which holds an error where it has no value."""
@@ -63,7 +84,9 @@ class Runner:
         self._commands.update(command for environment in environments for command in environment.commands)
         if block.anchored and isinstance(built[0], str):
             block = replace(block, methods=())
-        take = self._trace if block.role == "trace" else self._time
+        if block.role in ("alone", "inspect"):  # A process at rest still holds its ports and locks.
+            self._anchors.close()
+        take = {"trace": self._trace, "inspect": self._inspect}.get(block.role, self._time)
         measured = iter(take(environments, block, limits) if environments else ())
         return [
             [Sample(point, name, error=each) for name in block.benchmarks] if isinstance(each, str) else next(measured)
@@ -98,17 +121,19 @@ class Runner:
         self, environment: Environment, names: Sequence[str], more: Mapping[str, Any], launch: Launcher = spawn
     ) -> Iterator[Probe]:
         (lasting := self._lasting / environment.folder.name).mkdir(exist_ok=True)
-        with open_scratch(self._cache, environment, self.workload.files, self._commands) as scratch:
-            staged = self.workload.stage(environment, names, scratch.work, lasting)
-            with start_probe(ProbeRequest(environment, scratch, staged, more, "methods" in more), launch) as probe:
+        with self.isolation.sandbox((environment.code, *names), self._commands - {*environment.commands}) as sandbox:
+            staged = self.workload.stage(environment, names, sandbox.work, lasting)
+            sandbox.change({**self.workload.files.at_commit(environment), **staged.changes}, environment)
+            request = ProbeRequest(environment, sandbox, staged, more, "methods" in more, self._stdin)
+            with start_probe(request, launch) as probe:
                 yield probe
 
     @contextmanager
     def _parent_request(self, point: Point) -> Iterator[ProbeRequest]:
         environment = self.build(point)
-        with open_scratch(self._cache, environment, self.workload.files, ()) as scratch:
-            staged = Staged({"preload": self.workload.preload}, scratch.work, scratch.work)
-            yield ProbeRequest(environment, scratch, staged, {}, pauses=True)
+        with self.isolation.sandbox(point) as sandbox:
+            staged = Staged({"preload": self.workload.preload}, sandbox.work, sandbox.work)
+            yield ProbeRequest(environment, sandbox, staged, {}, pauses=True)
 
     def _parent_for(self, environments: Sequence[Environment], names: Sequence[str], block: Block) -> Point | None:
         """The point of the parent that these processes can be forked from, if there is one."""
@@ -140,6 +165,26 @@ class Runner:
             for each in environments
         ]
 
+    def _watched(self, environment: Environment, names: list[str], limits: Limits, left: Sequence[str]) -> Outcome:
+        with host(alone=True), self._probe(environment, names, {"left_earlier": left}) as probe:
+            processes.watch([probe.running], limits.seconds, limits.memory)
+            return probe.outcome()
+
+    def _inspect(self, environments: Sequence[Environment], block: Block, limits: Limits) -> list[list[Sample]]:
+        """Code that has been inspected already is not inspected again."""
+        samples = []
+        for environment in environments:
+            seen: dict[str, Inspection] = {}
+            for names in self.workload.processes(block.benchmarks):
+                key = (environment.code, *(() if self.workload.runs_whole else names))
+                if key not in self._inspections:
+                    run = partial(self._watched, environment, names, limits)
+                    self._inspections[key] = inspect(run, self.isolation, self._cache.root)
+                seen |= dict.fromkeys(names, self._inspections[key])
+            found = tuple(gaps(list(seen.values()), environment))
+            samples.append([replace(each.sample(environment.point, name), gaps=found) for name, each in seen.items()])
+        return samples
+
     def _time(self, environments: Sequence[Environment], block: Block, limits: Limits) -> list[list[Sample]]:
         samples: list[list[Sample]] = [[] for _ in environments]
         for group in self.workload.processes(block.benchmarks):
@@ -151,7 +196,8 @@ class Runner:
             taking_part = environments[first:]
             # Two processes cannot share a GPU, since each reserves most of its memory.
             overlap = self.workload.prepares_first and environments[0].point.device == "cpu"
-            if {*methods.values()} != {"in turn"} or (overlap and (len(taking_part) > 1 or block.shortcuts)):
+            overlap = overlap and block.role != "alone" and (len(taking_part) > 1 or block.shortcuts)
+            if {*methods.values()} != {"in turn"} or overlap:
                 taken = self._in_company(taking_part, methods, block, limits)
             else:
                 taken = [[] for _ in taking_part]
@@ -183,7 +229,7 @@ class Runner:
                 probes.insert(0, anchor)
             elsewhere = self._anchors.resident_bytes(but=anchor) + self._parents.resident_bytes()
             left = replace(limits, memory=limits.memory and max(limits.memory - elsewhere, 1))
-            company = Company(probes, own, left, self.workload.has_said_enough)
+            company = Company(probes, own, left)
             company.take_turns()
             ratios = {name: company.slice(name) for name in sliced}
             company.finish(staying=probes[0] if keeps_anchor else None)
@@ -211,10 +257,9 @@ class Runner:
     def _read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         survived = outcome.survived()
         self._programs |= {(outcome.environment.code, e["name"]): e["program"] for e in outcome.of("program")}
-        samples = (replace(s, survived=survived, inputs=outcome.inputs) for s in self.workload.read(outcome, names))
-        # Processes that fail in part, or write to the same files, could get in each other's way.
-        apart = survived or outcome.written_elsewhere or outcome.created_elsewhere
-        return [replace(sample, allows="in turn") if apart else sample for sample in samples]
+        samples = [replace(sample, survived=survived) for sample in self.workload.read(outcome, names)]
+        # Processes that fail in part could get in each other's way.
+        return [replace(sample, allows="in turn") if survived else sample for sample in samples]
 
     def _completed(
         self, environment: Environment, names: list[str], taken: list[Sample], limits: Limits
@@ -222,10 +267,12 @@ class Runner:
         """Add the samples that `taken` lacks, from a process that runs alone, and from another whenever one dies."""
         while lacking := [name for name in names if name not in {sample.benchmark for sample in taken}]:
             if limits.memory and self._anchors.resident_bytes() + self._parents.resident_bytes() > limits.memory // 4:
-                self.close()
+                self._end_resting()
             with host(alone=True), self._probe(environment, lacking, {}) as probe:
-                processes.watch([probe.running], limits.seconds, limits.memory, self.workload.has_said_enough)
-                read = self._read(probe.outcome(), lacking)
+                processes.watch([probe.running], limits.seconds, limits.memory)
+                read = self._read(outcome := probe.outcome(), lacking)
+            if self.workload.is_users and not self.workload.runs_whole and outcome.of("done"):
+                read = [replace(sample, whole=outcome.unrepeated_seconds) for sample in read]
             # An anchor at rest still holds its ports and locks, so a failure counts only when there is none.
             if self._anchors.resident_bytes() and any(sample.error and not sample.skipped for sample in read):
                 self._anchors.close()

@@ -1,7 +1,9 @@
-"""Answering a search's requests for samples: from the store if this search has been here before."""
+"""Answering a search's requests for samples: from the store, if it resumes a search that was cut short."""
 
 import copy
 import math
+import uuid
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -21,6 +23,14 @@ _HANG_FACTOR = 20
 """A process that takes this many times longer than any before it is taken to hang."""
 _SHORTEST_LIMIT_SECONDS = 30.0
 """A busy machine can stall a quick process for seconds, so the limit never falls below this by itself."""
+_TRIES_TO_AGREE = 3  # Noise may put one fresh run outside all the stored ones, and seldom puts three.
+
+
+def _agrees(fresh: Sample, stored: Sequence[Sample], margin: float) -> bool:
+    values = [s.value for s in stored if not (s.error or s.lower_bound)]
+    if fresh.error or fresh.lower_bound:
+        return any((bool(s.error), s.lower_bound) == (bool(fresh.error), fresh.lower_bound) for s in stored)
+    return bool(values) and min(values) / margin <= fresh.value <= max(values) * margin
 
 
 def _failed(samples: Sequence[Sample]) -> set[tuple[int, str, bool]]:
@@ -33,18 +43,18 @@ def _failed(samples: Sequence[Sample]) -> set[tuple[int, str, bool]]:
 
 
 class Sampler:
-    """A block's key covers every block and sample before it, starting from the machine and the workload.
+    """Each command is an attempt at a `question`, and goes on with the last attempt only if that was cut short.
 
-    So a repeated search finds all its samples and an interrupted one goes on, while samples from different
-    searches, taken under different loads, never meet in one verdict. A stored failure is believed only after
-    this command has seen its point fail again, since its cause may have been mended meanwhile.
+    A block's key covers the attempt and every block and sample before it, so samples that were taken for other
+    requests never meet in one verdict. A stored failure is believed only after this command has seen its point fail
+    again, since its cause may have been mended meanwhile.
     """
 
     def __init__(
         self,
         executor: Executor,
         store: Store,
-        identity: str,
+        question: str,
         limits: Limits,
         *,
         deadline: float | None = None,
@@ -54,14 +64,45 @@ class Sampler:
         listener: Callable[[str, Sequence[Sample]], None] = lambda purpose, samples: None,
     ) -> None:
         self.executor, self._store, self.limits = executor, store, limits
-        self.deadline, self._fresh, self._starting, self._listener = deadline, fresh, starting, listener
-        self._chain = digest(FORMAT, executor.machine, identity, limits)
+        self.deadline, self._starting, self._listener = deadline, starting, listener
+        self._question = digest(FORMAT, executor.machine, question, limits)
         self._least_factor, self._slowest, self._slowest_smoke_run = least_factor, 0.0, 0.0
         self._retried: set[Point] = set()
-        self.samples: list[Sample] = []
-        self.runs = 0
+        self._begin(None if fresh else store.unfinished(self._question))
         self.patience: float | None = None
         """The limit for a process, where all that matters is whether it is quicker than that."""
+
+    def _begin(self, resumed: str | None) -> None:
+        self._is_resumed, self._ran_out = resumed is not None, False
+        self._chain = self._attempt = resumed or uuid.uuid4().hex
+        self._trials: Counter[Block] = Counter()
+        self.samples: list[Sample] = []
+        self.runs = 0
+        self._store.begin(self._question, self._attempt)
+
+    def finish(self) -> None:
+        """The question has its answer, unless the budget ran out. Asked again, it will be measured anew."""
+        if not self._ran_out:
+            self._store.finish(self._question)
+
+    def starts_anew(self, ends: Sequence[Point], benchmarks: Sequence[str], margin: float) -> bool:
+        """Give up the stored samples, unless a fresh run of each end lies within a factor of `margin` of them.
+
+        Nothing tracks what a process reads, so this is what shows that an input elsewhere has changed.
+        """
+        for end in ends if self._is_resumed else ():
+            stored, doubted = self._store.samples_at(self._attempt, end), list(benchmarks)
+            for _ in range(_TRIES_TO_AGREE):
+                request = Measure((Block((end,), tuple(doubted)),), f"checking the stored samples of {end}")
+                for fresh in (sample for _, samples in self._take(request, True) for sample in samples):
+                    if _agrees(fresh, [s for s in stored if s.benchmark == fresh.benchmark], margin):
+                        doubted.remove(fresh.benchmark)
+                if not doubted:
+                    break
+            else:
+                self._begin(None)
+                return True
+        return False
 
     @property
     def devices(self) -> tuple[str, ...]:
@@ -106,20 +147,22 @@ class Sampler:
         limit = self._limit(full_timeout)
         left = self.deadline - monotonic() if self.deadline else limit
         if left <= 0:
+            self._ran_out = True
             raise OutOfTime
         self._starting(request.purpose, request.outlook)
         for position, samples in self.executor.run(request.blocks, replace(self.limits, seconds=min(limit, left))):
             if left < limit and any(s.lower_bound or s.error.startswith("timed out") for s in samples):
+                self._ran_out = True
                 raise OutOfTime  # The budget cut it short, which says nothing about the point.
             self._retried.update(sample.point for sample in samples if _failed([sample]))
             self._listener(request.purpose, samples)
             yield position, samples
 
     def _stored(self, key: str, block: Block, purpose: str, full_timeout: bool) -> list[Sample] | None:
-        stored = None if self._fresh else self._store.get(key, block)
+        stored = self._store.get(key, block)
         failed = _failed(stored or ())
         if {block.points[run] for run, _, _ in failed} - self._retried:
-            with suppress(OutOfTime, UnreachableError):  # A finished search still repeats with no time or network.
+            with suppress(OutOfTime, UnreachableError):  # With no time or network, the stored ones must do.
                 for _, samples in self._take(Measure((block,), f"{purpose}, which failed before"), full_timeout):
                     if _failed(samples) != failed:
                         stored = self._keep(key, block, samples)
@@ -127,13 +170,20 @@ class Sampler:
         return stored
 
     def _keep(self, key: str, block: Block, samples: Sequence[Sample]) -> list[Sample]:
-        self._store.put(key, block, kept := [replace(sample, block=key) for sample in samples])
+        self._store.put(self._attempt, key, block, kept := [replace(sample, block=key) for sample in samples])
         return kept
 
     @interrupts.allowed()
-    def measure(self, request: Measure, full_timeout: bool = False) -> list[Sample]:
+    def measure(self, request: Measure) -> list[Sample]:
+        if all(block.role == "inspect" for block in request.blocks):  # These take no samples, so none are stored.
+            return [sample for _, samples in sorted(self._take(request, True)) for sample in samples]
+        keys = [digest(self._chain, position, block) for position, block in enumerate(request.blocks)]
+        samples = self._measure(request, keys, full_timeout=False)
+        self._chain = digest(keys, [(sample.value, sample.error) for sample in samples])
+        return samples
+
+    def _measure(self, request: Measure, keys: Sequence[str], full_timeout: bool) -> list[Sample]:
         blocks = request.blocks
-        keys = [digest(self._chain, position, block) for position, block in enumerate(blocks)]
         results = [self._stored(*each, request.purpose, full_timeout) for each in zip(keys, blocks, strict=True)]
         if wanted := [position for position, result in enumerate(results) if result is None]:
             lacking = replace(request, blocks=tuple(blocks[position] for position in wanted))
@@ -141,15 +191,20 @@ class Sampler:
                 position = wanted[index]
                 results[position] = self._keep(keys[position], blocks[position], samples)
         samples = [sample for result in results for sample in result or ()]
-        self._chain = digest(keys, [(sample.value, sample.error) for sample in samples])
         self._slowest = max([self._slowest, *(sample.seconds for sample in samples if not sample.lower_bound)])
         self._slowest_smoke_run = self._slowest if full_timeout else self._slowest_smoke_run
         self.samples += samples
         self.runs += len({(sample.block, sample.run) for sample in samples})
         return samples
 
+    @interrupts.allowed()
     def once(self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str, size: int = 2) -> list[Sample]:
         """Run each point once, in blocks of up to `size`."""
         groups = (tuple(points[start : start + size]) for start in range(0, len(points), size))
         blocks = tuple(Block(group, tuple(benchmarks)) for group in groups)
-        return self.measure(Measure(blocks, purpose), full_timeout=True)
+        self._trials.update(blocks)  # They decide nothing, so their keys need not depend on what came before.
+        keys = [digest(self._attempt, self._trials[block], block) for block in blocks]
+        return self._measure(Measure(blocks, purpose), keys, full_timeout=True)
+
+    def inspect(self, point: Point, benchmarks: Sequence[str], purpose: str) -> list[Sample]:
+        return self.measure(Measure((Block((point,), tuple(benchmarks), "inspect"),), purpose))

@@ -1,4 +1,4 @@
-"""Running the benchmarks once at a point: to see that they work, and to learn what a reproducer yields."""
+"""Running the benchmarks once at a point, to see that they work and what a reproducer yields, and inspecting it."""
 
 import copy
 import re
@@ -14,7 +14,7 @@ from bisect_perf.pipeline.methods import with_methods
 from bisect_perf.report.phrases import quantity
 from bisect_perf.search.requests import Settings
 from bisect_perf.system.text import last_line, some
-from bisect_perf.workloads.outcome import LISTING
+from bisect_perf.workloads.outcome import LISTING, wording
 from bisect_perf.workloads.protocol import Selection, Workload
 
 _NO_MODULE = re.compile(r"ModuleNotFoundError: No (?:module|command) named '([\w-]+)'")
@@ -29,6 +29,20 @@ def _as_error(failure: Sample) -> BisectPerfError:
     return MeasureError(message, "Make it run at both ends, choose other ends, or pin a dependency with --with.")
 
 
+def _with_inspection(sample: Sample, inspected: Sequence[Sample]) -> Sample:
+    """A timed sample, with what only the inspection of the same process could see."""
+    if not (seen := next((each for each in inspected if each.benchmark in (sample.benchmark, LISTING)), None)):
+        return sample
+    return replace(
+        sample,
+        survived=tuple({failure.what: failure for failure in (*seen.survived, *sample.survived)}.values()),
+        allows="in turn" if seen.allows == "in turn" else sample.allows,
+        gaps=seen.gaps,
+        note=sample.note or seen.note,
+        last_line=seen.last_line,
+    )
+
+
 class SmokeRuns:
     """`benchmarks` replaces those that the workload would run."""
 
@@ -37,6 +51,7 @@ class SmokeRuns:
         self._benchmarks = benchmarks or workload.benchmarks or [LISTING]
         self._results: dict[Point, list[Sample]] = {}
         self._given_up: dict[str, Sample] = {}
+        self._inspected: set[str] = set()
 
     def anew(self) -> "SmokeRuns":
         """These runs, and all later ones, with no benchmark given up."""
@@ -55,11 +70,22 @@ class SmokeRuns:
         names, pythons = [*map(str, new)], " and ".join(dict.fromkeys(point.python for point in new))
         purpose = f"trying {' and '.join(names) if len(new) <= 2 else some(names, 4)}"
         purpose += f" on Python {pythons}" if new[0].revision or new[0].pins else ""
-        taken = self._sampler.once(new, self._benchmarks, purpose)
-        for point in new:
-            samples = [sample for sample in taken if sample.point == point]
+        for point, samples in self._tried(new, self._benchmarks, purpose).items():
             names = self._workload.only_listed(samples)
-            self._results[point] = self._sampler.once([point], names, purpose) if names else samples
+            self._results[point] = self._tried([point], names, purpose)[point] if names else samples
+
+    def _tried(self, points: Sequence[Point], names: Sequence[str], purpose: str) -> dict[Point, list[Sample]]:
+        """The user's code first runs in an inspection, which stops it before it can cost them a file."""
+        if self._workload.is_users and not self._inspected.issuperset(names):
+            self._sampler.inspect(points[0], names, purpose)
+            self._inspected.update(names)
+        taken, found = self._sampler.once(points, names, purpose), {}
+        for point in points:
+            samples = [sample for sample in taken if sample.point == point]
+            ended = not any(sample.lower_bound for sample in samples) and not all(sample.error for sample in samples)
+            inspected = self._sampler.inspect(point, names, purpose) if self._workload.is_users and ended else []
+            found[point] = [_with_inspection(sample, inspected) for sample in samples]
+        return found
 
     def failures(self, point: Point) -> list[Sample]:
         return [sample for sample in self.at(point) if sample.error and not sample.skipped]
@@ -94,14 +120,23 @@ class SmokeRuns:
             "Mend it, or choose others with --bench."
             for name, sample in self._given_up.items()
         ]
-        notes = (*(sample.note for sample in samples if sample.note), *selection.notes)
-        return selection._replace(notes=notes, gaps=(*given_up, *selection.gaps))
+        notes = [*(sample.note for sample in samples if sample.note), *selection.notes]
+        last_lines = {sample.point: sample.last_line for sample in samples if sample.last_line}
+        if self._workload.runs_whole and len({*map(wording, last_lines.values())}) > 1:
+            endings = " and ".join(f"`{line}` at {point}" for point, line in last_lines.items())
+            notes.append(f"The reproducer ends with {endings}. Check that both do the same work.")
+        seen = dict.fromkeys(gap for sample in samples for gap in sample.gaps)
+        return selection._replace(notes=tuple(notes), gaps=(*self._workload.gaps, *seen, *given_up, *selection.gaps))
 
     def prepare(
         self, ends: Sequence[Point], settings: Settings, announce: Callable[[str], None]
     ) -> tuple[Selection, Settings]:
         """Choose the benchmarks, say what was read as what, and give a search our samples to steer and check by."""
         selection = self.select(ends, settings.fixes)
+        if selection.benchmarks and self._sampler.starts_anew(ends, selection.benchmarks, 1 + settings.min_change / 2):
+            announce("the samples of the search that was cut short do not match fresh runs, so it starts anew")
+            self._results.clear()
+            selection = self.select(ends, settings.fixes)
         for sample in self.at(ends[0]):
             if sample.printed and sample.benchmark in selection.benchmarks:
                 announce(

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from bisect_perf.environments.locks import Lock, LockProposer
 from bisect_perf.errors import BuildError
-from bisect_perf.model import Point, Revision, Sample
+from bisect_perf.model import Point, Revision, Sample, moved_pins
 from bisect_perf.pipeline.smoke_runs import SmokeRuns
-from bisect_perf.system.text import last_line
+from bisect_perf.system.text import last_line, some
 
 _MOST_SUSPECTS = 2
 """How many of the dependencies in a failure's traceback are tried at other versions. Each costs several builds."""
@@ -23,6 +23,8 @@ class Cover:
     notes: tuple[str, ...] = ()
     own_locks: bool = False
     """Each point has the versions of the lock file that its commit holds."""
+    gaps: tuple[str, ...] = ()
+    """What an end was given and does not have, each with the next step. Any of them forbids `no-change`."""
 
     @property
     def ends(self) -> tuple[Point, ...]:
@@ -30,7 +32,8 @@ class Cover:
 
     def __add__(self, later: "Cover") -> "Cover":
         points = tuple(dict.fromkeys((*self.points, *later.points)))
-        return Cover(points, self.skipped + later.skipped, self.notes + later.notes, self.own_locks)
+        skipped, notes, gaps = self.skipped + later.skipped, self.notes + later.notes, self.gaps + later.gaps
+        return Cover(points, skipped, notes, self.own_locks, gaps)
 
 
 class LockValidator:
@@ -142,6 +145,30 @@ class LockValidator:
                 return unusable + self._dated([first, *inner[: middle + 1]]) + self._dated([*inner[middle:], last])
             unusable += Cover(skipped=((inner.pop(middle), "no lock of its time runs the benchmarks"),))
         return unusable + self._placed(own[0], [first]) + self._placed(own[1], [last])
+
+    def as_installed(self, held: Cover) -> Cover:
+        """Where two revisions' requirements differ, as when one lifts a cap, each gets what its users would.
+
+        Both are resolved as of the later one's day, so that only the requirements set their versions apart.
+        """
+        proposer, (base, head) = self.proposer, held.ends
+        assert base.revision and head.revision
+        revisions = (base.revision, head.revision)
+        if held.own_locks or base.at(None) != head.at(None):
+            return held
+        if len({frozenset(proposer.requirements(revision, head.python)) for revision in revisions}) == 1:
+            return held
+        try:
+            day = proposer.package.day(head.revision)
+            own = [proposer.point(proposer.propose([each], day, head.python), each) for each in revisions]
+        except BuildError as error:
+            return held + Cover(gaps=(f"The requirements differ, and were not tried apart: {last_line(str(error))}",))
+        if not (moved := [str(move) for move in moved_pins(*own) if move.before and move.after]):
+            return held
+        if all(map(self.smoke_runs.works, own)):
+            return replace(held, points=tuple(own))
+        gap = f"The requirements allow {some(moved, 5)}, with which the benchmarks do not run. Pin those with --with."
+        return held + Cover(gaps=(gap,))
 
     def with_own_days(self, held: Cover) -> Cover:
         """The line from GOOD on the dependencies of its own day, through the held points, to BAD on those of its."""

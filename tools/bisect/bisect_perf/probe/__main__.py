@@ -8,9 +8,8 @@ import os
 import sys
 from typing import Any
 
-from . import device, failures, parent
+from . import device, parent
 from .events import Events
-from .guard import guard
 
 
 def _read(path: str) -> dict[str, Any]:
@@ -35,13 +34,10 @@ def main() -> None:
         request = _read(parent.serve(request))
     ballast = _ballast() if request.get("methods") else []  # noqa: F841
     events = Events(request)
-    failures.watch(events, guard, request["root"] + os.sep)
     module = "inspection" if "inspection" in request else request["action"]
     importlib.import_module("." + module, __package__).run(request, events)
-    if request["device"] != "cpu":
+    if request["device"] != "cpu" or "left_earlier" in request:
         device.report(events)
-    if guard:
-        guard.note_modules()
     events.send(event="done")
     sys.stdout.flush()
     sys.stderr.flush()

@@ -80,7 +80,7 @@ def _execute(request: dict[str, Any]) -> int:
 def execute(events: Events, request: dict[str, Any]) -> dict[str, float]:
     """A linter or a test runner does all its work and then exits with an error, so that is no crash."""
     if status := _execute(request):
-        events.send(event="survived", what=f"exit status {status}", certain=True, detail="")
+        events.send(event="status", status=status)
     return {}
 
 

@@ -9,7 +9,7 @@ from .events import Events
 
 def report(events: Events) -> None:
     jax = sys.modules.get("jax")
-    if jax is None:
+    if not hasattr(jax, "devices") or jax is None:
         return
     try:
         device = jax.devices()[0]

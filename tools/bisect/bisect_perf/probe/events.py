@@ -39,8 +39,7 @@ class Events:
         for file in files:
             if file and not os.path.realpath(file).startswith(self._home + os.sep):
                 raise ImportError(f"{file} was imported in place of the revision under test")
-        facts.update(imported=bool(files), peak=peak_memory())
-        self.send(event="value", name=name, value=value, unit=unit, seconds=seconds, **facts)
+        self.send(event="value", name=name, value=value, unit=unit, seconds=seconds, peak=peak_memory(), **facts)
 
     def failure(self, name: str | None, error: BaseException) -> None:
         """With no name, everything that the process still owes has failed."""

@@ -12,7 +12,6 @@ from typing import Any
 
 from . import script
 from .events import Events
-from .failures import instrumented
 from .gauges import Repeat
 from .shell import Shell
 
@@ -63,8 +62,7 @@ def execute(request: dict[str, Any]) -> dict[str, float]:
     sys.argv = [request["entry"], *request["arguments"]]
     sys.path += [os.getcwd(), ""]  # Last, so that a checkout cannot shadow the revision. The second follows `%cd`.
     with open(path, "rb") as file:
-        tree = instrumented(ast.parse(file.read(), path))
-    code = compile(tree, path, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+        code = compile(file.read(), path, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     sys.modules["__main__"] = main  # pickle looks for the notebook's classes there.
     try:
         if awaitable := eval(code, vars(main)):

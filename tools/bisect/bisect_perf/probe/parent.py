@@ -15,8 +15,6 @@ import site
 import sys
 from typing import Any
 
-from .guard import VARIABLE, guard
-
 
 def _import_all(modules: list[str]) -> bool:
     """Import those that are installed. If one fails, each process must meet that failure itself."""
@@ -46,8 +44,6 @@ def _become(orders: dict[str, Any], output: int) -> None:
     os.chdir(orders["cwd"])
     os.environ.clear()
     os.environ.update(orders["variables"])
-    assert guard
-    guard.move_to(os.environ[VARIABLE])
     sys.executable, sys.prefix, sys.exec_prefix = orders["python"], orders["prefix"], orders["prefix"]
     sys.path.insert(sys.path.index(orders["dependencies"]), orders["revision"])
     site.addsitedir(orders["revision"])

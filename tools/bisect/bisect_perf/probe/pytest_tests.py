@@ -9,12 +9,11 @@ import importlib
 import os
 import re
 import sys
-import time
 from types import SimpleNamespace
 from typing import Any, Callable
 
 from .events import Events
-from .gauges import Repeat, batches, median, steady_time, wait_for
+from .gauges import Repeat, batches, clocked, steady_time
 from .running_call import UNTIMED
 from .turns import Repeated, Turns, calls_in_a_slice
 
@@ -22,6 +21,18 @@ _FIXTURES = ("benchmark", "codspeed_benchmark")
 _BLOCKED = ("benchmark", "codspeed", "randomly")
 _UNWANTED = re.compile(r"--(benchmark-|codspeed|cov|no-cov|numprocesses|dist|maxfail|exitfirst|randomly|pdb)|-n|-x$")
 """A project's `addopts` may hold these, which would distort the times or stop the run, or need a plugin that is off."""
+
+
+def _looped(call: Callable[[], Any], calls: int) -> tuple[Any, float]:
+    """The last result of some calls, and the seconds of all."""
+
+    def loop() -> Any:
+        result = None
+        for _ in range(calls):
+            result = call()
+        return result
+
+    return clocked(loop)
 
 
 class _Timer:
@@ -36,19 +47,14 @@ class _Timer:
         clock = self._turns.clock(name)
         with self._turns.turn(name, can_share=True) as facts:
             self._events.start(name, calls=1)
-            started = clock()
-            result = call()
-            seconds = clock() - started
+            result, seconds = clocked(call, clock)
         self._events.start(name, UNTIMED)
         self.values[name] = seconds, facts
         return result
 
     def repeatedly(self, name: str, call: Callable[[], Any]) -> Any:
         def timed(calls: int) -> float:
-            started = time.perf_counter()
-            for _ in range(calls):
-                call()
-            return time.perf_counter() - started
+            return _looped(call, calls)[1]
 
         self._events.start(name, calls=1)
         result = call()
@@ -69,12 +75,10 @@ class _Timer:
             for prepare in calls:
                 call = prepare()
                 self._events.start(name, calls=iterations)
-                started = time.perf_counter()
-                for _ in range(iterations):
-                    result = call()
-                taken.append((time.perf_counter() - started) / iterations)
+                result, seconds = _looped(call, iterations)
+                taken.append(seconds)
                 self._events.start(name, UNTIMED)
-        self.values[name] = median(taken), {}
+        self.values[name] = steady_time(iterations, taken), {}
         return result
 
 
@@ -107,7 +111,7 @@ class _Benchmark:
         self.extra_info: dict[str, Any] = {}
 
     def __call__(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        return self._taker.repeatedly(self.fullname, lambda: wait_for(function(*args, **kwargs)))
+        return self._taker.repeatedly(self.fullname, functools.partial(function, *args, **kwargs))
 
     def pedantic(
         self,
@@ -128,7 +132,7 @@ class _Benchmark:
                 given, named = (setup and setup()) or (args, kwargs or {})
                 if teardown:
                     last_round.callback(teardown, *given, **named)
-                return lambda: wait_for(target(*given, **named))
+                return functools.partial(target, *given, **named)
 
             for _ in range(warmup_rounds):
                 prepare()()

@@ -12,12 +12,11 @@ import os
 import re
 import runpy
 import sys
-import time
 from collections import defaultdict
 from types import SimpleNamespace
 from typing import Any, Iterator
 
-from .gauges import Statement, batches, steady_time
+from .gauges import Statement, batches, steady_time, stopwatch
 
 LINE_MAGICS = {"autoreload", "cd", "env", "load_ext", "pwd", "run", "set_env", "time", "timeit"}
 CELL_MAGICS = {"file", "time", "timeit", "writefile"}
@@ -135,9 +134,9 @@ class Shell:
 
     @contextlib.contextmanager
     def time(self, label: str) -> Iterator[None]:
-        started = time.perf_counter()
-        yield
-        self._record(label, time.perf_counter() - started)
+        with stopwatch() as seconds:
+            yield
+        self._record(label, seconds[0])
 
     @contextlib.contextmanager
     def capture(self, line: str) -> Iterator[None]:

@@ -116,7 +116,7 @@ def load(request: dict[str, Any], name: str) -> Any:
 
 def _number(result: Any) -> float:
     """As in asv, NaN is a skip and None is a failure."""
-    value = statistics.median(result["samples"]) if isinstance(result, dict) else result
+    value = statistics.fmean(result["samples"]) if isinstance(result, dict) else result
     if isinstance(value, str) or not hasattr(value, "__float__") or math.isinf(value):
         raise ValueError(f"the benchmark returns {value!r:.40}, and not a finite number")
     if math.isnan(value):

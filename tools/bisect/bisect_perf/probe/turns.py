@@ -162,6 +162,8 @@ class Turns:
             if can_share and self.suits_one_core(name, started.since()):
                 facts["allows"] = "one core"
         finally:
+            if not can_share:  # Such a measure repeats its calls for a set time, which says nothing of the whole run.
+                self._events.send(event="repeated", seconds=started.since().wall)
             if waited:
                 self._rest()
 

@@ -18,6 +18,8 @@ from bisect_perf.model import digest
 from bisect_perf.system.locks import locked
 
 FORMAT = 1  # Raising it starts an empty cache, for a change that old entries cannot follow.
+KEPT = "kept"
+"""The folder for files that may be a user's only copy. Nothing in it is ever pruned."""
 _SEAL = ".complete"  # Written last into an entry. It holds a digest of the files' names and sizes, to show damage.
 
 
@@ -137,7 +139,7 @@ class Cache:
                 alone.enter_context(locked(self.folder("locks") / "in-use", fcntl.LOCK_EX | fcntl.LOCK_NB))
             except BlockingIOError:
                 return None
-            entries = (path for path in self.root.glob("*/*") if path.parent.name not in ("locks", "uv"))
+            entries = (path for path in self.root.glob("*/*") if path.parent.name not in ("locks", "uv", KEPT))
             unused = [path for path in entries if time.time() - path.stat().st_mtime >= older_than]
             for path in unused:
                 if path.is_dir():

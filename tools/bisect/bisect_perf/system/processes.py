@@ -14,7 +14,7 @@ from typing import IO, Literal, NamedTuple
 
 import psutil
 
-Ending = Literal["exited", "timed out", "out of memory", "stopped"]
+Ending = Literal["exited", "timed out", "out of memory"]
 _KEPT_BYTES = 2**19  # Of each end of the output: a flood then costs a megabyte, and its last error survives.
 _POLL_SECONDS = 0.5  # Limits are checked this seldom so as not to disturb a timing. An exit is noticed at once.
 # This shell leads a process group, and kills the group when its input closes, which happens even if we are killed.
@@ -119,6 +119,7 @@ class Running:
         self.pid, self._group, self._next_halt = pid, group, next_halt
         self._output, self.seconds = _Output(output), 0.0
         self.status: int | None = None
+        self._untimed = Halt(0, 0.0)
         self._ending: Ending = "exited"
         self._since, self._stopped, self._changed = time.monotonic(), False, threading.Condition()
         self._output.start()
@@ -152,13 +153,15 @@ class Running:
                 self._since, self._stopped = time.monotonic(), False
                 os.kill(self.pid, signal.SIGCONT)
 
-    def check(self, timeout: float, memory_cap: int | None, stop_when: Callable[[str], bool] | None) -> None:
+    def restart_clocks(self) -> None:
+        """Count nothing of what a paused process has done so far."""
+        self.seconds, self._untimed = 0.0, self._halt
+
+    def check(self, timeout: float, memory_cap: int | None) -> None:
         if self.seconds + time.monotonic() - self._since >= timeout:
             self._ending = "timed out"
         elif memory_cap and resident_bytes(self.pid) > memory_cap:
             self._ending = "out of memory"
-        elif stop_when and stop_when(self._output.text()):
-            self._ending = "stopped"
         else:
             return
         self.kill()
@@ -171,7 +174,8 @@ class Running:
 
     def so_far(self) -> Finished:
         """What a paused process has done, as if it had ended well."""
-        _, cpu_seconds, queued = self._halt
+        cpu_seconds = self._halt.cpu_seconds - self._untimed.cpu_seconds
+        queued = self._halt.queued_seconds - self._untimed.queued_seconds
         return Finished(self._ending, self.status or 0, self._output.text(), self.seconds, cpu_seconds, queued)
 
     def finish(self) -> Finished:
@@ -180,29 +184,32 @@ class Running:
         return self.so_far()
 
 
+class Launch(NamedTuple):
+    """How to start a command."""
+
+    env: Mapping[str, str]
+    cwd: Path | None = None
+    stdin: Path = Path(os.devnull)
+    pauses: bool = False
+    outlived: bool = False
+    """Whether those of its descendants that have joined other groups go on after it."""
+
+
 @contextmanager
-def start(
-    command: Sequence[str | Path],
-    *,
-    cwd: Path | None,
-    env: Mapping[str, str],
-    pauses: bool = False,
-    outlived: bool = False,
-) -> Iterator[Running]:
-    """If it is `outlived`, its descendants that have joined other groups do not end with it."""
-    with process_group() as group:
+def start(command: Sequence[str | Path], launch: Launch) -> Iterator[Running]:
+    with process_group() as group, launch.stdin.open("rb") as stdin:
         child = subprocess.Popen(
             command,
-            cwd=cwd,
-            env=env if outlived else {**env, **group.mark},
-            stdin=subprocess.DEVNULL,
+            cwd=launch.cwd,
+            env=launch.env if launch.outlived else {**launch.env, **group.mark},
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             process_group=group.id,
         )
         assert child.stdout
         child.returncode = 0  # `Running` waits for it, so `subprocess` must not.
-        running = Running(child.pid, child.stdout, group, partial(_next_halt, child.pid, pauses))
+        running = Running(child.pid, child.stdout, group, partial(_next_halt, child.pid, launch.pauses))
         try:
             yield running
         finally:
@@ -210,20 +217,15 @@ def start(
                 running.kill()
 
 
-def watch(
-    commands: Sequence[Running],
-    timeout: float,
-    memory_cap: int | None = None,
-    stop_when: Callable[[str], bool] | None = None,
-) -> None:
+def watch(commands: Sequence[Running], timeout: float, memory_cap: int | None = None) -> None:
     """Wait until each command has ended or paused, or has been killed for passing a limit."""
     for awaited in commands:
         while not awaited.has_halted(min(_POLL_SECONDS, timeout)):
             for running in (each for each in commands if not each.has_halted()):
-                running.check(timeout, memory_cap, stop_when)
+                running.check(timeout, memory_cap)
 
 
 def run(command: Sequence[str | Path], *, timeout: float, env: Mapping[str, str], cwd: Path | None = None) -> Finished:
-    with start(command, cwd=cwd, env=env) as running:
+    with start(command, Launch(env, cwd)) as running:
         watch([running], timeout)
         return running.finish()

@@ -5,6 +5,8 @@ reports. Nothing here starts a measured process. To add a kind, write a module t
 and name it in `KINDS`. This package may import `environments` and the layers below that.
 """
 
+from dataclasses import replace
+
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads.asv_suite import AsvSuite
 from bisect_perf.workloads.builtin import Builtin
@@ -21,4 +23,7 @@ KINDS: tuple[type[Workload], ...] = (Session, Notebook, Script, Command, Stateme
 
 
 def open_workload(spec: WorkloadSpec, cache: Cache) -> Workload:
-    return next(kind for kind in KINDS if kind.accepts(spec))(spec, cache)
+    workload = next(kind for kind in KINDS if kind.accepts(spec))(spec, cache)
+    workload.files = replace(workload.files, shared=tuple(path.resolve() for path in spec.share))
+    workload.stdin = spec.stdin or b""
+    return workload

@@ -20,10 +20,9 @@ from bisect_perf.workloads.files import (
     RECORDED,
     Files,
     beside,
-    fingerprints,
+    code_of,
     imported_among,
     known_requirements,
-    variables_named,
     walk,
 )
 from bisect_perf.workloads.outcome import LISTING, Outcome
@@ -108,11 +107,11 @@ def _variables(environment: Environment, project: Path, build_cache: Path) -> di
     }
 
 
-def _offer_pympler(folder: Path) -> None:
+def _pympler() -> Path:
     """asv_runner needs it for `mem_`. Others must not find it, since it imports NumPy, which a measure might count."""
     found = importlib.util.find_spec("pympler")
     assert found and found.origin
-    (folder / "pympler").symlink_to(Path(found.origin).parent)
+    return Path(found.origin).parent
 
 
 def _with_deadline(outcome: Outcome) -> Outcome:
@@ -153,7 +152,7 @@ class AsvSuite(Workload):
         paths.pop(folder.name, None)
         named = (name for name in sorted(paths) if re.search(rf"""['"/]{re.escape(name)}['"/]""", text))
         used = [name for name in named if name not in (self._name, spec.package, *_WRITTEN_BY_ASV)]
-        self.identity = digest(fingerprints([folder, *(paths[name] for name in used)]), variables_named(text))
+        self.identity = digest(code_of([folder]))
         self.files = Files({**paths, self._name: folder}, (self._name, *used), folder.parent)
         self.requirements = (*known_requirements(text), *(name + matrix[name] for name in imported_among(matrix, text)))
         self._defined = _defined(folder, sources)
@@ -167,13 +166,11 @@ class AsvSuite(Workload):
 
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
         """The suite lies among the files beside it, less the checkout's own package. The working folder is empty."""
-        work, tools, build_cache = folders = [scratch / _OWN_FOLDER / name for name in ("work", "tools", "build")]
-        for folder in folders:
-            folder.mkdir(parents=True)
-        shadows = {*environment.provided} - {self._name}
-        self.files.link_into(scratch, but={*shadows, _OWN_FOLDER})
+        work, tools, build_cache = (scratch / _OWN_FOLDER / name for name in ("work", "tools", "build"))
+        changes: dict[str, Path | None] = {**self.files.without({*environment.provided} - {self._name})}
+        changes |= {f"{_OWN_FOLDER}/{name}/": None for name in ("work", "tools", "build")}
         if any(name == LISTING or method_of(name).startswith("mem") for name in names):
-            _offer_pympler(tools)
+            changes[f"{_OWN_FOLDER}/tools/pympler"] = _pympler()
         harnessed = self._is_harnessed(names[0])
         request = {
             "action": "discover" if LISTING in names else "builtin" if harnessed else "suite",
@@ -184,7 +181,7 @@ class AsvSuite(Workload):
             "variables": _variables(environment, scratch, build_cache),
             "path": [str(tools)],
         }
-        return Staged(request, work, scratch)
+        return Staged(request, work, scratch, changes)
 
     def _is_harnessed(self, name: str) -> bool:
         details = self._details.get(name.partition("(")[0], {})

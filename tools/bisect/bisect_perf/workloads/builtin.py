@@ -15,7 +15,7 @@ from bisect_perf.workloads.protocol import Staged, WorkloadSpec, matching
 
 
 class Builtin(AsvSuite):
-    prepares_first = True
+    prepares_first, is_users = True, False
 
     def __init__(self, spec: WorkloadSpec, cache: Cache) -> None:
         described, tier = catalogue.describe(cache), spec.tier or ("quick" if spec.bench else "core")
@@ -37,6 +37,9 @@ class Builtin(AsvSuite):
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
         request = {"action": "builtin", "entry": str(catalogue.FOLDER), "names": names, "lasting": str(lasting)}
         return Staged(request, scratch, catalogue.FOLDER.parent)
+
+    def former_identity(self) -> str:
+        return self.identity
 
     def _folder(self) -> Path:
         return catalogue.FOLDER

@@ -10,10 +10,12 @@ from bisect_perf.environments.builder import INSTALLERS, Environment
 from bisect_perf.errors import InputError
 from bisect_perf.model import Sample, digest
 from bisect_perf.system.cache import Cache
+from bisect_perf.system.text import redact_words
 from bisect_perf.workloads.files import (
     RECORDED,
     Files,
     beside,
+    code_of,
     fingerprints,
     known_requirements,
     used_by,
@@ -103,13 +105,16 @@ class Command(WholeRun):
             text = "\n".join(words[1:])
         text += "\n" + "\n".join(self._typed) if self.entry in _TIMERS else ""
         if syntax := [word for word in words if word in _SHELL_SYNTAX]:
-            self.notes += (f"There is no shell, so `{syntax[0]}` is an argument. For a shell, use `sh -c '…'`.",)
+            self.gaps += (f"There is no shell, so `{syntax[0]}` is an argument. For a shell, use `sh -c '…'`.",)
 
         named = [value for word in words if os.path.exists(value := word.rpartition("=")[2].partition("::")[0])]
         paths = beside(Path.cwd())
         used, text = used_by(text + "".join(f"\n'{value}'" for value in named if not os.path.isabs(value)), paths)
         inputs = [*(paths[name] for name in used if name not in RECORDED), *map(Path, filter(os.path.isfile, named))]
-        self.identity = digest(words, fingerprints(inputs), variables_named(text))
+        self._named = (text, inputs)
+        own_program = [Path(words[0])] if os.sep in words[0] and _first_line(words[0]).startswith(b"#!") else []
+        code = code_of(paths[name] for name in used if name not in RECORDED)
+        self.identity = digest(redact_words(spec.arguments), code, fingerprints(own_program))
         self.files = Files(paths, tuple(used), Path.cwd())
         self.requirements += (*known_requirements(text), *(name for name in _TOOLS if name == self.entry))
         self._metric = "printed" if spec.metric == "auto" and self.entry in _TIMERS else spec.metric
@@ -121,20 +126,22 @@ class Command(WholeRun):
     def accepts(spec: WorkloadSpec) -> bool:
         return bool(spec.arguments)
 
+    def former_identity(self) -> str:
+        text, inputs = self._named
+        return digest(self._words, fingerprints(inputs), variables_named(text))
+
     def standalone(self, benchmark: str) -> Standalone:
         return with_files(self.files, self.files.used, {}, self._words)
 
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
-        self.files.link_into(scratch, but=environment.provided)
         request = {
             "action": "command",
             "entry": self.entry,
             "words": self._words,
-            "layers": [*map(str, environment.layers)],
             "on_path": not self._is_foreign,
             "exits_normally": True,
         }
-        return Staged(request, scratch, scratch)
+        return Staged(request, scratch, scratch, self.files.without(environment.provided))
 
     def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         return [s for s in super().read(outcome, names) if not (s.printed and _PYTEST_SUMMARY.search(s.printed.line))]

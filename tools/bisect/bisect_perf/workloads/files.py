@@ -3,22 +3,18 @@
 import hashlib
 import os
 import re
-import shutil
-from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from bisect_perf.environments.builder import Environment
 from bisect_perf.profiles import profiles
 
 _HASHED_BYTES = 2**24
 """A larger file is known by its size and its time of change, since hashing it would delay every command."""
-_COPIED_BYTES = 2**23
-"""Copying this much for each process takes a few milliseconds."""
 RECORDED = (".asv", "envs", "findings", "results", "site")
 """The folders that tracking writes. They may lie beside a reproducer, in which their names are common words."""
 _IMPORT = re.compile(r"(?:^|;)[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+))", re.MULTILINE)
@@ -32,12 +28,12 @@ class Files:
     used: tuple[str, ...] = ()
     """The names that the workload's code mentions or imports."""
     folder: Path | None = None
-    """The folder that most of them lie in. It is None on a cluster's worker, which has only copies."""
+    """The folder that most of them lie in. It is None where the working folder is empty."""
+    shared: tuple[Path, ...] = ()
+    """What is used in place, wherever it lies."""
 
-    @property
-    def folders(self) -> set[Path]:
-        """Where the user keeps these files, and where the command was typed."""
-        return {self.folder, Path.cwd()} if self.folder else set()
+    def as_it_is_now(self) -> "Files":
+        return replace(self, paths={**beside(self.folder), **self.paths}) if self.folder else self
 
     def original(self, inside: Path) -> Path | None:
         """The user's path for one inside the working folder."""
@@ -45,40 +41,23 @@ class Files:
             return self.paths[inside.parts[0]].joinpath(*inside.parts[1:])
         return self.folder and self.folder / inside
 
-    def link_into(self, folder: Path, but: Collection[str]) -> None:
-        """Fill a working folder. `but` names what to leave out, such as modules that would shadow the revision."""
-        if (source := self.paths.get("src")) and any(path.stem in but for path in source.glob("*")):
-            but = {*but, "src"}
-        names = sorted(self.paths, key=lambda name: name not in self.used)
-        copy_cheaply(
-            {n: self.paths[n] for n in names if n not in but and n.removesuffix(".py") not in but}, folder, 400
-        )
+    def without(self, modules: Collection[str]) -> dict[str, None]:
+        """The names to leave out of a working folder, because they would shadow these modules of the revision."""
+        if (source := self.paths.get("src")) and any(path.stem in modules for path in source.glob("*")):
+            modules = {*modules, "src"}
+        return dict.fromkeys(name for name in self.paths if name.removesuffix(".py") in modules)
 
-
-def copy_cheaply(paths: Mapping[str, Path], folder: Path, entries: int, hidden: bool = True) -> None:
-    """Copy files and folders, nearest first, and link those that are too large or lie beyond that many `entries`.
-
-    Inside a measured process, `probe/guard.py` turns a link into a copy before anything is written through it.
-    """
-    queue, room = deque((source, folder / name) for name, source in paths.items()), _COPIED_BYTES if entries else 0
-    while queue:
-        source, target = queue.popleft()
-        is_hidden = any(part.startswith(".") for part in target.relative_to(folder).parts)
-        with suppress(OSError):  # What we may not read is linked, and the process meets the same error.
-            if source.is_dir() and entries > 0 and source.name != ".git":
-                names = [name for name in os.listdir(source) if name != "__pycache__"]
-                if len(names) < entries:
-                    entries -= len(names) + 1
-                    target.mkdir()
-                    queue += [(source / name, target / name) for name in sorted(names)]
-                    continue
-            elif source.is_file() and (hidden or not is_hidden) and (status := source.stat()).st_size < room:
-                room -= status.st_size
-                shutil.copy(source, target)
-                os.utime(target, ns=(0, status.st_mtime_ns))
-                continue
-        with suppress(FileExistsError):
-            target.symlink_to(source)
+    def at_commit(self, environment: Environment) -> dict[str, bytes | None]:
+        """An application's files in this folder, as its commit has them. A reproducer that it lacks yet stays."""
+        if not self.folder:
+            return {}
+        hidden, found = self.without(environment.provided), {}
+        for path, content in environment.tracked.items():
+            if path.is_relative_to(self.folder) and (name := path.relative_to(self.folder)).parts[0] not in hidden:
+                is_reproducer = name.parts[0] in self.used and name.suffix in (".py", ".sh")
+                if content is not None or (path.exists() and not is_reproducer):
+                    found[str(name)] = content
+        return found
 
 
 def walk(path: Path) -> Iterator[Path]:
@@ -103,6 +82,12 @@ def fingerprint(path: Path) -> str:
 
 def fingerprints(paths: Iterable[Path]) -> list[list[str]]:
     return [[fingerprint(file) for file in walk(path)] for path in paths]
+
+
+def code_of(paths: Iterable[Path]) -> list[list[str]]:
+    """The `fingerprints` of the Python files alone."""
+    found = ([fingerprint(file) for file in walk(path) if file.suffix == ".py"] for path in paths)
+    return [*filter(None, found)]
 
 
 def imports(text: str) -> set[str]:
@@ -140,6 +125,7 @@ def used_by(text: str, files: Mapping[str, Path]) -> tuple[list[str], str]:
 
 
 def variables_named(text: str) -> dict[str, str]:
+    """These were part of a recorded reproducer's identity until e091961."""
     return {name: value for name, value in os.environ.items() if f'"{name}"' in text or f"'{name}'" in text}
 
 

@@ -23,6 +23,11 @@ from bisect_perf.probe.shell import CELL_MAGICS, LINE_MAGICS, label_of, read_tim
 
 _PROFILERS = {"prun", "memit", "snakeviz"}
 """As cell magics, these hold code that the later cells need."""
+_ONLY_SHOWS = re.compile(
+    r"%(matplotlib|config|precision|whos?|ls|cat|load_ext|reload_ext|autoreload)$|%%(markdown|html|latex|svg)$"
+    r"|%%(prun|memit|snakeviz)$|.*\?$|!(ls|cat|head|pwd|which|nvidia-smi|nvcc|lscpu|free|uname|df|pip3?)$"
+)
+"""Leaving these out changes nothing that the notebook computes."""
 _AUTOMAGICS = {
     *LINE_MAGICS,
     *("cat", "cp", "ls", "mkdir", "mv", "rm", "rmdir"),
@@ -95,6 +100,9 @@ class Converter:
 
     def __init__(self, searched: Collection[str], cells_of: Callable[[str], list[str] | None]) -> None:
         self.notes: list[str] = []
+        """One for each line that is not run."""
+        self.gaps: list[str] = []
+        """Those of the notes whose lines may matter."""
         self._searched, self._cells_of = searched, cells_of
         self._labels: set[str] = set()
         self._words: set[str] = set()
@@ -221,6 +229,8 @@ class Converter:
         if searched:
             note += f" The search chooses the version of {' and '.join(searched)}."
         self.notes.append(note)
+        if not (installs or _ONLY_SHOWS.match(shown)):
+            self.gaps.append(note)
         return "pass"
 
 

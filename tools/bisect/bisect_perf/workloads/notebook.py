@@ -66,8 +66,9 @@ class Notebook(Script):
         cells, converter = self.cells(path), Converter(self._searched, cells_of)
         declared = describe_source("\n".join(cells), path)
         text = converter.script(cells)
-        notes = (*dict.fromkeys(converter.notes), *timing_notes(text, path))
-        return replace(declared, text=_without_coding(text), notes=notes)
+        notes = (*(note for note in converter.notes if note not in converter.gaps), *timing_notes(text, path))
+        gaps = (f"{note} It may matter, so run it yourself first, and take it out." for note in converter.gaps)
+        return replace(declared, text=_without_coding(text), notes=notes, gaps=tuple(gaps))
 
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
         staged = super().stage(environment, names, scratch, lasting)

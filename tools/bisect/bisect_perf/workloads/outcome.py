@@ -9,16 +9,21 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from bisect_perf.environments.builder import INSTALL_REFUSED, Environment
+from bisect_perf.environments.builder import Environment
 from bisect_perf.model import Point, Sample, Survived
 from bisect_perf.system.processes import Finished
-from bisect_perf.system.text import last_line, printable, some, tail
+from bisect_perf.system.text import last_line, printable, tail
 
 Event = dict[str, Any]
 LISTING = "*"
 """Asked for as a benchmark, it gives all that a script or statement yields, or the names in a suite."""
 OUT_OF_MEMORY = "it used more memory than --max-memory allows"
 _TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?:[ |].*\n)*+([\w.]+):? ?(.*)")
+
+
+def wording(line: str) -> str:
+    """A line with N for each number, as it reads whatever was counted or timed."""
+    return re.sub(r"\d[\d.,:e+-]*", "N", line)
 
 
 def _dependencies_in(files: Sequence[str], folder: Path) -> tuple[str, ...]:
@@ -36,11 +41,6 @@ class Outcome:
     events: list[Event]
     ended: float
     """When the process ended, on the clock of `time.time`."""
-    inputs: tuple[str, ...] = ()
-    written_elsewhere: tuple[str, ...] = ()
-    """The paths outside its scratch folders that the reproducer's own code wrote to."""
-    created_elsewhere: tuple[str, ...] = ()
-    """The paths outside them that it created, and that are removed after it."""
 
     @property
     def point(self) -> Point:
@@ -51,6 +51,11 @@ class Outcome:
         """Whether it was timed while others ran, and so by a clock that leaves out its waits for a core."""
         return any(event.get("own_clock") for event in self.events)
 
+    @property
+    def unrepeated_seconds(self) -> float:
+        """From start to exit, less the time in which a benchmark was repeated."""
+        return float(self.finished.seconds - sum(event["seconds"] for event in self.of("repeated")))
+
     def of(self, kind: str) -> list[Event]:
         return [event for event in self.events if event["event"] == kind]
 
@@ -59,12 +64,15 @@ class Outcome:
         return next((event["program"] for event in self.of("program") if event["name"] == name), "")
 
     def survived(self) -> tuple[Survived, ...]:
-        """The failures that the probe saw, and those that left a traceback in the output, as a thread's does."""
+        """The failures that an inspection saw, and those that left a traceback in the output, as a thread's does."""
         seen = [(event["what"], event["detail"], event["certain"]) for event in self.of("survived")]
         shown = _TRACEBACK.findall(printable(self.finished.output)) if "Traceback" in self.finished.output else []
         seen += [(f"{kind}, in a traceback that it printed", detail, True) for kind, detail in shown]
         by_what = {what: Survived(printable(what), last_line(detail), certain) for what, detail, certain in seen}
-        return tuple(by_what.values())
+        # Two commands that exit with one status may have done different work, and then their last words differ.
+        last = last_line(self.without_cache_paths(self.finished.output))
+        endings = (f"exit status {event['status']} after `{wording(last)}`" for event in self.of("status"))
+        return (*by_what.values(), *(Survived(what, certain=True, ends=True) for what in endings))
 
     def without_cache_paths(self, text: str) -> str:
         """The folders of the cache say nothing to a reader of a traceback."""
@@ -78,18 +86,8 @@ class Outcome:
     def of_reproducer(
         self, found: Sequence[Sample], names: Sequence[str], measure_of: Callable[[str], str]
     ) -> list[Sample]:
-        """A sample for each of `names`, from all that a user's code yielded, with a note if that code looks amiss."""
-        note = ""
-        if INSTALL_REFUSED in self.finished.output:
-            note = "The reproducer tries to install packages, which was ignored. Add what it needs with --with."
-        elif self.point.revision and not all(event["imported"] for event in self.of("value")):
-            note = f"The reproducer does not import {self.point.revision.package} itself."
-        elif self.written_elsewhere:
-            paths = printable(some(self.written_elsewhere, 3))
-            note = (
-                f"The reproducer writes to {paths}, which all its runs share. Use a relative path if it caches there."
-            )
-        by_name = {sample.benchmark: replace(sample, note=note) for sample in found}
+        """A sample for each of `names`, from all that a user's code yielded."""
+        by_name = {sample.benchmark: sample for sample in found}
         if LISTING in names:
             return list(by_name.values()) or [self.missing(LISTING)]
         return [by_name.get(name) or self.missing(name, measure_of(name)) for name in names]
@@ -117,7 +115,7 @@ class Outcome:
             return Sample(point, name, error=f"timed out after {finished.seconds:.0f} s")
         if finished.ending == "out of memory":
             return Sample(point, name, error=OUT_OF_MEMORY)
-        if self.of("done") or finished.ending == "stopped":
+        if self.of("done"):
             return Sample(point, name, error="the script did not print this time")
         status = finished.status
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"

@@ -32,6 +32,8 @@ class WorkloadSpec:
     metric: Metric = "auto"
     bench: str | None = None
     tier: Tier | None = None
+    share: tuple[Path, ...] = ()
+    stdin: bytes | None = None
 
     def __post_init__(self) -> None:
         given = [f"--{name}" for name in ("suite", "script", "stmt") if getattr(self, name) is not None]
@@ -49,10 +51,17 @@ class WorkloadSpec:
             raise InputError(
                 f"--metric {self.metric} is the cost of a script or a command.", "Give one, or select with --bench."
             )
+        for path in (path for path in self.share if not path.exists()):
+            raise InputError(f"There is no {path} to share.", "--share takes a file or a folder that exists.")
         try:
             re.compile(self.bench or "")
         except re.error as error:
             raise InputError(f"--bench {self.bench} is not a regular expression: {error}.", r"Write ( as \(.") from None
+
+
+Changes = Mapping[str, bytes | Path | None]
+"""How a process's working folder differs from the user's: by name, a file's content, a link's target, or None for
+what is left out. A name that ends in a slash is an empty folder."""
 
 
 class Staged(NamedTuple):
@@ -63,6 +72,7 @@ class Staged(NamedTuple):
     cwd: Path
     root: Path
     """The folder under which the process finds the workload's own source files."""
+    changes: Changes = {}
 
 
 class Selection(NamedTuple):
@@ -75,12 +85,20 @@ class Selection(NamedTuple):
     witnesses: tuple[str, ...] = ()
     """Measures that nobody asked for, but that would show a slowdown which the benchmarks miss."""
 
+    def with_gaps(self, *gaps: str) -> "Selection":
+        return self._replace(gaps=(*self.gaps, *gaps))
+
 
 class Workload(Protocol):
     """A kind subclasses this, and so inherits the defaults. An instance must survive pickling, to reach a cluster."""
 
     identity: str
-    """It changes with anything that the benchmarks read, so that old samples are never taken for new ones."""
+    """A digest of its code and its arguments. A recorded history is known by it."""
+    is_users: bool = True
+    """Whether it is the user's own code, which may do anything, and is therefore inspected."""
+    stdin: bytes = b""
+    gaps: tuple[str, ...] = ()
+    """What it was given and does not run, each with the next step. Any of them forbids `no-change`."""
     files: Files = Files()
     requirements: tuple[str, ...] = ()
     requires_python: str | None = None
@@ -102,7 +120,9 @@ class Workload(Protocol):
     def accepts(spec: WorkloadSpec) -> bool: ...
 
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
-        """Prepare a process for these benchmarks. `scratch` is its own, and `lasting` is shared by a point's."""
+        """Prepare a process for these benchmarks. It will see its working folder at `scratch`, which is not written
+        to here. `lasting` is shared by a point's processes.
+        """
         ...
 
     def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
@@ -157,9 +177,9 @@ class Workload(Protocol):
         """Whether `select` needs to see how these values vary between two processes."""
         return False
 
-    def has_said_enough(self, output: str) -> bool:
-        """Whether a process that has printed this much can be stopped."""
-        return False
+    def former_identity(self) -> str:
+        """The `identity` under which e091961 recorded it, which also covered the data and variables that it names."""
+        return self.identity
 
     def choosing(self, benchmark: str) -> dict[str, Any]:
         """The options with which `explain` picks out this benchmark."""

@@ -6,7 +6,6 @@ file's plain tests share a process, in which the earlier ones always run, even w
 
 import os
 import re
-import shutil
 import tomllib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -31,7 +30,6 @@ from bisect_perf.workloads.files import (
     imported_among,
     known_requirements,
     used_by,
-    variables_named,
     walk,
 )
 from bisect_perf.workloads.outcome import LISTING, Outcome
@@ -109,7 +107,7 @@ class PytestTests(Workload):
         used, text = used_by("\n".join(path.read_text("utf-8", errors="replace") for path in sources), files)
         tops = (Path(name).parts[0] for name in self._versions)
         used = [name for name in dict.fromkeys([*tops, *_CONFIGS, *used]) if name in files and name not in RECORDED]
-        self.identity = digest(self._targets, self._pattern, self._versions, variables_named(text))
+        self.identity = digest(self._targets, self._pattern, self._versions)
         self.files, self.requirements = Files(files, tuple(used), root), _requirements(root, text)
         self._package = spec.package
         self._kinds: dict[str, str] = {}
@@ -121,22 +119,21 @@ class PytestTests(Workload):
     def accepts(spec: WorkloadSpec) -> bool:
         return bool(spec.pytest)
 
-    def _graft(self, scratch: Path, modules: Collection[str]) -> dict[str, str]:
-        """Copy the tests that lie inside the package, without its code. It returns the packages around them."""
-        packages = {}
-        for top in (name for name in self.files.used if name in (*modules, "src") and not (scratch / name).exists()):
+    def _graft(self, hidden: Collection[str], modules: Collection[str]) -> tuple[dict[str, bytes], dict[str, Path]]:
+        """The tests that lie inside the package, without its code, and the folders of the packages around them."""
+        files, packages = {}, {}
+        for top in (name for name in self.files.used if name in hidden):
             root = self.files.paths[top].parent
-            for file in (path.relative_to(root) for path in walk(self.files.paths[top])):
-                if _IS_TEST.search(str(file)) or str(file) in self._versions:
-                    (scratch / file).parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copy(root / file, scratch / file)
-        for file in map(Path, self._versions):
-            for folder in reversed(file.parents[:-1]):
+            for file in (str(path.relative_to(root)) for path in walk(self.files.paths[top])):
+                if _IS_TEST.search(file) or file in self._versions:
+                    files[file] = (root / file).read_bytes()
+        for test in map(Path, self._versions):
+            for folder in reversed(test.parents[:-1]):
                 parts = folder.parts[folder.parts[0] == "src" :]
                 if parts and parts[0] in modules and not _IS_TEST.search(f"{folder}/"):
-                    (scratch / folder / "__init__.py").touch()
-                    packages[".".join(parts)] = str(scratch / folder)
-        return packages
+                    files.setdefault(str(folder / "__init__.py"), b"")
+                    packages[".".join(parts)] = folder
+        return files, packages
 
     def standalone(self, benchmark: str) -> Standalone:
         """pytest-benchmark's table or pytest's own durations show the cost."""
@@ -156,18 +153,19 @@ class PytestTests(Workload):
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
         # A wheel may install the project's `tests` too, but every revision must run the same ones.
         modules = {name for name in environment.provided if not _IS_TEST.search(f"{name}/")}
-        self.files.link_into(scratch, but=modules)
-        if not any((scratch / name).exists() for name in _CONFIGS):
-            (scratch / "pytest.ini").touch()  # Otherwise pytest would look for one in the folders above.
+        hidden = self.files.without(modules)
+        tests, packages = self._graft(hidden, modules)
+        if self.files.paths.keys().isdisjoint(_CONFIGS):
+            tests["pytest.ini"] = b""  # Otherwise pytest would look for one in the folders above.
         fatal = self._fatal[environment.point].difference(names)
         request = {
             "action": "pytest_tests",
             "entry": "",
             "targets": self._targets if LISTING in names else [_file_of(names[0])],
             "names": None if LISTING in names else [name for name in self._with_earlier(names) if name not in fatal],
-            "packages": self._graft(scratch, modules),
+            "packages": {name: str(scratch / folder) for name, folder in packages.items()},
         }
-        return Staged(request, scratch, scratch)
+        return Staged(request, scratch, scratch, {**hidden, **tests})
 
     def _listed(self, outcome: Outcome) -> list[Sample]:
         """A file that cannot be collected stands for its tests, and fails again when it is run."""

@@ -8,10 +8,12 @@ from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
 from bisect_perf.model import digest
 from bisect_perf.system.cache import Cache
+from bisect_perf.system.text import redact_words
 from bisect_perf.workloads.files import (
     RECORDED,
     Files,
     beside,
+    code_of,
     fingerprints,
     known_requirements,
     used_by,
@@ -34,7 +36,7 @@ def _relocated(arguments: Sequence[str]) -> tuple[list[str], list[Path], dict[st
             if top in ("..", "/"):
                 value = os.path.abspath(value)
             else:
-                files[top] = Path(top).resolve()
+                files[top] = Path.cwd() / top
             named.append(Path(value))
         passed.append(option + equals + value)
     return passed, named, files
@@ -53,19 +55,21 @@ class Script(WholeRun):
         paths = beside(path.parent) | brought
         mentions = "".join(f"\n'{value}'" for value in named if not value.is_absolute())
         used, text = used_by(self.source.text + mentions, paths)
-        # What a process really reads in a recorded folder is still noted with its samples.
-        inputs = (paths[name] for name in used if name not in RECORDED)
-        contents = fingerprints([*inputs, *filter(os.path.isfile, named)])
-        self._typed = tuple(spec.arguments)
-        self.identity = digest(path.name, self.source.text, self._arguments, contents, variables_named(text))
+        inputs = [paths[name] for name in used if name not in RECORDED]
+        self._typed, self._named = tuple(spec.arguments), (text, [*inputs, *filter(os.path.isfile, named)])
+        self.identity = digest(path.name, self.source.text, redact_words(spec.arguments), code_of(inputs))
         self.files = Files(paths, tuple({path.name, *used}), path.parent)
         self.requirements = (*self.source.requirements, *known_requirements(text))
         self._reads_clock = reads_clock(text)
-        self.requires_python, self.notes = self.source.requires_python, self.source.notes
+        self.requires_python, self.notes, self.gaps = self.source.requires_python, self.source.notes, self.source.gaps
 
     @staticmethod
     def accepts(spec: WorkloadSpec) -> bool:
         return spec.script is not None
+
+    def former_identity(self) -> str:
+        text, inputs = self._named
+        return digest(self.entry, self.source.text, self._arguments, fingerprints(inputs), variables_named(text))
 
     def load(self, path: Path) -> Source:
         return describe_source(read_text(path), path)
@@ -76,10 +80,10 @@ class Script(WholeRun):
         )
 
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
-        self.files.link_into(scratch, but=(self.entry, *environment.provided))
-        rewritten = self.unsaved_sources().get(self.entry)
-        (scratch / self.entry).write_bytes(
-            rewritten.encode() if rewritten else self.files.paths[self.entry].read_bytes()
-        )
+        changes: dict[str, bytes | None] = {**self.files.without(environment.provided)}
+        if rewritten := self.unsaved_sources().get(self.entry):
+            changes[self.entry] = rewritten.encode()
+        elif self.entry in changes:  # An application's script is among its modules.
+            changes[self.entry] = environment.tracked.get(path := self.files.paths[self.entry]) or path.read_bytes()
         request = {"action": "script", "entry": self.entry, "arguments": self._arguments, "exits_normally": True}
-        return Staged(request, scratch, scratch)
+        return Staged(request, scratch, scratch, changes)

@@ -5,6 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from bisect_perf.errors import InputError
@@ -31,13 +32,19 @@ def _text(path: Path) -> str:
     return re.sub(r"\r\n?", "\n", without_colours(read_text(path))).replace("\xa0", " ")
 
 
-def _inputs(session: str) -> Iterator[tuple[str, str]]:
-    """What was typed at each prompt, and the output that it got."""
-    for piece in _PROMPT.split(session)[1:]:
+def _inputs(session: str) -> Iterator[tuple[str, str, bool]]:
+    """What was typed at each prompt, the output that it got, and whether the prompt is IPython's."""
+    for prompt, piece in zip(_PROMPT.findall(session), _PROMPT.split(session)[1:], strict=True):
         typed, *lines = piece.split("\n")
-        while lines and (prompt := _CONTINUATION.match(lines[0])):
-            typed += "\n" + lines.pop(0)[prompt.end() :]
-        yield typed.rstrip(), "\n".join(lines)
+        while lines and (continued := _CONTINUATION.match(lines[0])):
+            typed += "\n" + lines.pop(0)[continued.end() :]
+        # A cell that was copied from Jupyter has no prompt on its later lines, which stand under its first.
+        margin, is_cell = " " * len(prompt), "In" in prompt
+        under = list(takewhile(re.compile(rf"{margin}|\s*$").match, lines))
+        cell = "\n".join([typed, *(line.removeprefix(margin) for line in under)])
+        if is_cell and under and (parses(cell) or has_magics(cell)):
+            typed, lines = cell, lines[len(under) :]
+        yield typed.rstrip(), "\n".join(lines), is_cell
 
 
 def _blocks(markdown: str) -> Iterator[tuple[str, str]]:
@@ -71,7 +78,13 @@ class Session(Notebook):
         )
 
     def _typed_in(self, session: str) -> Iterator[str]:
-        for typed, output in _inputs(session):
+        for typed, output, is_cell in _inputs(session):
+            printed = re.split(r"(?m)^\s*Out ?\[", output)[0] if is_cell and not _FAILURE.search(output) else ""
+            if code := _LIKE_CODE.search(printed):
+                line = label_of(printed[code.start() :])
+                self._left_out.append(
+                    f"`{line}` is taken for output, and not run. If it is code, put `...: ` before it."
+                )
             if _FAILURE.search(output):
                 self._left_out.append(f"`{label_of(typed)}` is not run, since it failed in the session too.")
             elif typed and not _FOR_PEOPLE.fullmatch(typed):
@@ -105,4 +118,4 @@ class Session(Notebook):
 
     def load(self, path: Path) -> Source:
         source = super().load(path)
-        return replace(source, notes=(*self._left_out, *source.notes))
+        return replace(source, gaps=(*self._left_out, *source.gaps))

@@ -34,6 +34,8 @@ class Source:
     requirements: tuple[str, ...]
     requires_python: str | None
     notes: tuple[str, ...]
+    gaps: tuple[str, ...] = ()
+    """The parts that are not run, and that may matter."""
 
 
 def read_text(path: Path) -> str:

@@ -13,6 +13,7 @@ from bisect_perf.workloads.files import (
     RECORDED,
     Files,
     beside,
+    code_of,
     fingerprints,
     known_requirements,
     used_by,
@@ -40,19 +41,23 @@ class Statement(Workload):
         paths = beside(Path.cwd())
         used, text = used_by(f"{self._setup}\n{self._stmt}", paths)
         self._collects = spec.metric == "memory"  # With the collector off, garbage would count toward the peak.
-        contents = fingerprints(paths[name] for name in used if name not in RECORDED)
-        self.identity = digest(self._stmt, self._setup, contents, variables_named(text), self._collects)
+        self._named = (text, [paths[name] for name in used if name not in RECORDED])
+        self.identity = digest(self._stmt, self._setup, code_of(self._named[1]), self._collects)
         self.files, self.requirements = Files(paths, tuple(used), Path.cwd()), known_requirements(text)
 
     @staticmethod
     def accepts(spec: WorkloadSpec) -> bool:
         return spec.stmt is not None
 
+    def former_identity(self) -> str:
+        text, inputs = self._named
+        return digest(self._stmt, self._setup, fingerprints(inputs), variables_named(text), self._collects)
+
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
-        self.files.link_into(scratch, but=environment.provided)
         steady = _STEADY in names or (LISTING in names and self._wants_steady)
         request = {"action": "stmt", "entry": self._stmt, "setup": self._setup, "steady": steady}
-        return Staged({**request, "collects": self._collects}, scratch, scratch)
+        hidden = self.files.without(environment.provided)
+        return Staged({**request, "collects": self._collects}, scratch, scratch, hidden)
 
     def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         found = [outcome.sample(_PREFIX + event["name"], event) for event in outcome.of("value")]

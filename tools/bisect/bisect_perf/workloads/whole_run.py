@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from bisect_perf.errors import InputError
-from bisect_perf.model import Metric, Point, Sample
+from bisect_perf.model import Metric, Sample
 from bisect_perf.system.text import printable, some
 from bisect_perf.workloads import catalogue
 from bisect_perf.workloads.outcome import LISTING, Outcome
-from bisect_perf.workloads.printed import MAX_OUTPUT, read_times, runs_forever
+from bisect_perf.workloads.printed import MAX_OUTPUT, read_times
 from bisect_perf.workloads.printed.behaviour import doubt_about, is_doubtful
 from bisect_perf.workloads.protocol import Selection, Workload, matching
 
@@ -40,9 +40,6 @@ class WholeRun(Workload):
     def measure_of(self, benchmark: str) -> str:
         return "wall"
 
-    def has_said_enough(self, output: str) -> bool:
-        return runs_forever(output[-MAX_OUTPUT:])
-
     def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         found = [outcome.sample(self._name(event["name"]), event) for event in outcome.of("value")]
         finished = outcome.finished
@@ -56,14 +53,14 @@ class WholeRun(Workload):
             # A script's own clocks read wrong while it shares a core, and it may act on what they say.
             allows, peak = "in turn" if self._reads_clock else found[0].allows, found[0].peak
             found = [replace(s, allows=allows if s.unit == "seconds" else "in turn", peak=peak) for s in found]
-        if found or finished.ending == "stopped":
-            for label, read in read_times(finished.output[-MAX_OUTPUT:]).items():
-                name, printed = (
-                    printable(f"printed {label}"),
-                    read.source and read.source._replace(line=printable(read.line)),
-                )
-                sample = replace(whole, benchmark=self._name(name), value=read.value, unit=read.unit, printed=printed)
-                found.append(replace(sample, higher_is_better=read.higher_is_better))
+        # A loop with a progress bar may have no end, and its rate is known by the time that the limit stops it.
+        endless = finished.ending == "timed out"
+        for label, read in read_times(finished.output[-MAX_OUTPUT:]).items() if found or endless else ():
+            if read.higher_is_better or not endless:
+                printed = read.source and read.source._replace(line=printable(read.line))
+                sample = replace(whole, benchmark=self._name(printable(f"printed {label}")), printed=printed)
+                found.append(replace(sample, value=read.value, unit=read.unit, higher_is_better=read.higher_is_better))
+        found += [outcome.missing(LISTING)] if endless and LISTING in names else []
         # A timeout bounds every time that lies within the wall time. It says nothing of memory or of CPU time.
         unbounded = (self._name("memory"), self._name(_PROCESS_CPU))
         return outcome.of_reproducer(found, names, lambda name: name if name in unbounded else "wall")
@@ -82,7 +79,7 @@ class WholeRun(Workload):
 
         ends = list(dict.fromkeys(sample.point for each in by_name.values() for sample in each))
         whole = [self._name(measure) for measure in (_PROCESS_WALL, _PROCESS_CPU, "wall", "memory")]
-        objections = {name: self._why_no_time(each, ends[0]) for name, each in by_name.items() if name not in whole}
+        objections = {name: self._why_no_time(each) for name, each in by_name.items() if name not in whole}
         timed, notes = [name for name, why in objections.items() if not why], [*filter(None, objections.values())]
         at_both = [name for name in timed if len({sample.point for sample in by_name[name]}) == len(ends)]
         if self._metric == "printed" and not at_both:
@@ -92,20 +89,20 @@ class WholeRun(Workload):
             cost = cost if at_both else "its wall time, since it prints no time that can be read at both ends"
             notes.insert(0, f"The cost of {self.entry} is {cost}.")
         chosen = matching(timed if at_both else [*timed, self._name("wall")], self._pattern)
+        endless = {sample.point for sample in samples if sample.benchmark == LISTING} >= {*ends}
+        gaps = (f"{self.entry} was stopped by --timeout at both ends, so the rest of it never ran.",) if endless else ()
         if self._metric == "printed" or self._pattern:  # The user has said which times matter.
             return Selection(chosen, (*notes, *_if_longer(by_name.get(whole[0], []))))
         # More CPU time in the same wall time is no slowdown, so it witnesses only against a printed time.
         witnesses = [name for name in whole[: 2 if at_both else 1] if name in by_name]
-        return Selection(chosen, tuple(notes), witnesses=tuple(witnesses))
+        return Selection(chosen, tuple(notes), gaps, tuple(witnesses))
 
-    def _why_no_time(self, samples: Sequence[Sample], good: Point) -> str:
+    def _why_no_time(self, samples: Sequence[Sample]) -> str:
         """A note on why the values of one label are no benchmark, or nothing if they are one."""
         if not (printed := samples[0].printed):
             return ""
         if doubt := doubt_about(samples, self._reads_clock):
             return f"`{printed.line}` is not read as a time: {doubt}."
-        if printed.foreign and all(sample.point != good for sample in samples):
-            return f"`{printed.line}` is passed over, since a package prints it and {good} does not."
         return ""
 
     def described(self, samples: Sequence[Sample]) -> list[catalogue.Details]:

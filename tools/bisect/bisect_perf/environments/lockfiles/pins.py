@@ -29,6 +29,10 @@ class Pins:
     def __init__(self, markers: Mapping[str, str]) -> None:
         self.versions: dict[str, str] = {}
         self.notes: list[str] = []
+        self.gaps: list[str] = []
+        """What the lock has, and an environment made from it will not."""
+        self.local: dict[str, str] = {}
+        """The packages that come from a folder, each with its place in the lock."""
         self.indexes: dict[str, str] = {}
         self._origins: dict[str, str] = {}
         self._environment: dict[str, Any] = {**default_environment(), **_both_pythons(markers)}
@@ -82,18 +86,18 @@ class Pins:
         if found := _VERSION_IN_URL.search(unquote(url.partition("#")[0]).partition("&subdirectory")[0]):
             version = found[1] or found[2]
             self.add(name, version, where)
-            self.notes.append(f"{where}: {name} comes from a URL, and is taken to be release {version}.")
+            self.gaps.append(f"{where}: {name} comes from a URL, and the index's release {version} stands in for it.")
         else:
-            self.notes.append(
+            self.gaps.append(
                 f"{where}: {name} is left out, because its source names no release. "
                 f"If it is needed, add --with {name}=={stated_version or 'VERSION'}."
             )
 
     def note_url(self, name: str, where: str) -> None:
-        self.notes.append(f"{where}: {name} comes from a URL, and is taken to be the index's release.")
+        self.gaps.append(f"{where}: {name} comes from a URL, and the index's release stands in for it.")
 
     def skip_local(self, name: str, where: str) -> None:
-        self.notes.append(f"{where}: {name} is left out, because it is the project itself or a local folder.")
+        self.local[name] = where
 
 
 def without_urls(text: str, width: int = 80) -> str:

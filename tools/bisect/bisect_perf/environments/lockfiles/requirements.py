@@ -76,9 +76,9 @@ def _read_line(line: str, where: str, pins: Pins) -> None:
         if pins.applies(marker, where):
             pins.add_url(named[1] or named[2], url.strip(), where)
     elif _URL.match(target) and not _LOCAL.match(target):
-        pins.notes.append(f"{where}: this URL is left out. If it is needed, add --with NAME==VERSION.")
+        pins.gaps.append(f"{where}: this URL is left out. If it is needed, add --with NAME==VERSION.")
     elif editable or _LOCAL.match(target):
-        pins.skip_local(f"`{without_urls(line)}`", where)
+        pins.skip_local(without_urls(target), where)
     elif option := _OPTION.match(line):
         pins.notes.append(f"{where}: the option {option[0]} is ignored.")
     else:

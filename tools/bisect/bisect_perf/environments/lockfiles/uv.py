@@ -67,7 +67,7 @@ def read(file: LockFile, pins: Pins) -> str | None:
     for index in dict.fromkeys(i for off in _choices(lock) for i in _needed(lock, file, pins, off, taken)):
         package, where = lock.package[index], file.where(index)
         if package.is_project or "directory" in package.source:
-            pins.skip_local(package.name, where)
+            pins.skip_local("." if "." in package.source.values() else package.name, where)
         elif "git" in package.source or not package.version:
             pins.add_url(package.name, package.source.get("git", ""), where, package.version)
         else:

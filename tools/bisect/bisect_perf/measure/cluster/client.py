@@ -106,8 +106,7 @@ class ClusterExecutor:
                 failures += [Sample(point, n, error=str(error), run=run, role=block.role) for n in block.benchmarks]
 
         def complete(samples: list[Sample]) -> list[Sample]:
-            # We cannot see a worker's files. All that we sent it is part of the workload's identity already.
-            return sorted([*failures, *(replace(s, run=runs[s.run], inputs=()) for s in samples)], key=lambda s: s.run)
+            return sorted([*failures, *(replace(s, run=runs[s.run]) for s in samples)], key=lambda s: s.run)
 
         sent = replace(block, points=tuple(block.points[run] for run in runs))
         current = with_files(self._cargo.workload, Files())

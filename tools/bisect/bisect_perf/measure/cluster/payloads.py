@@ -67,4 +67,4 @@ class WorkloadPayload:
             for member in archive.infolist():
                 Path(archive.extract(member, folder)).chmod(member.external_attr >> 16 & 0o777 | 0o600)
         used = self.workload.files.used
-        return with_files(self.workload, Files({name: folder / name for name in used}, used))
+        return with_files(self.workload, Files({name: folder / name for name in used}, used, folder))

@@ -9,8 +9,7 @@ read, since wall time is a safe substitute and a result taken for a time is not.
 
 A key holds the label's words and sizes, and no version, result or count, so it is the same on every version
 of a package. Numbered calls, and five or more times under one label, become `<label> (first call)` and
-`<label> (steady state)`, the median of the rest. Other repeats become `<label> #1`, `<label> #2`. What installed
-code prints is read apart from what the script prints, so that it cannot shift those numbers.
+`<label> (steady state)`, the mean of the rest. Other repeats become `<label> #1`, `<label> #2`.
 
 Output above MAX_OUTPUT characters is refused, and lines above MAX_LINE are passed over. The work is linear.
 """
@@ -18,19 +17,18 @@ Output above MAX_OUTPUT characters is refused, and lines above MAX_LINE are pass
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bisect_perf.errors import InputError
 from bisect_perf.model import Printed
 from bisect_perf.workloads.printed import bars, tables
 from bisect_perf.workloads.printed.labels import Label, keys_for
-from bisect_perf.workloads.printed.lines import UNITS, PrintedTime, bare_time, is_version, times_in
+from bisect_perf.workloads.printed.lines import UNITS, PrintedTime, bare_time, is_version, rounding, times_in
 
 MAX_OUTPUT = 2**20  # This and the next bound the time that reading takes, whatever a script prints.
 MAX_LINE = 1000
 _SERIES = 5  # So many times under one label come from a loop. Fewer may be different measurements.
 
-_FOREIGN = "\x1b[10m"  # The probe puts this in each line that installed code prints.
 _DECLARING = {"took", "takes", "taken", "elapsed"}
 _ANSI = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
 _WARNING = re.compile(r":\d++: \w*Warning: ")
@@ -66,14 +64,7 @@ class Reading:
 
 def read_times(output: str) -> dict[str, Reading]:
     """The times and rates in `output`, under keys that do not depend on the package's version."""
-    lines = output.split("\n") if len(output) <= MAX_OUTPUT else [output]
-    own, foreign = (
-        _by_label("\n".join(line for line in lines if (_FOREIGN in line) == side)) for side in (False, True)
-    )
-    readings = {key: reading for name, times in own.items() for key, reading in _keyed(name, *times, False)}
-    for name, times in foreign.items():
-        readings.update(_keyed(f"{name} (by a package)" if name in own else name, *times, True))
-    return readings
+    return {key: reading for name, times in _by_label(output).items() for key, reading in _keyed(name, *times)}
 
 
 def without_times(output: str) -> str:
@@ -95,14 +86,6 @@ def _times(output: str) -> list[PrintedTime]:
     timed = {time.line for time in found}
     found += tables.times_in([(text, line) for text, line in lines if line not in timed])
     return (found or _lone_number(lines)) + rates
-
-
-def runs_forever(output: str) -> bool:
-    """Whether `output` ends in a progress bar whose rate is known by now and whose end is far or unknown."""
-    lines = _lines(output)
-    # tqdm draws each frame after a carriage return, and ends the line only when it closes the bar.
-    closed = output.endswith("\n") and "\r" in output.rstrip("\r\n").rpartition("\n")[2]
-    return not closed and bars.ends_in_endless_bar(lines)
 
 
 def _lines(output: str) -> list[str]:
@@ -130,7 +113,7 @@ def _lone_number(lines: list[tuple[str, str]]) -> list[PrintedTime]:
         return []
     text, line = said[0]
     seconds = bare_time(text)
-    return [PrintedTime(Label.parse(""), seconds, line, is_bare=True)] if seconds else []
+    return [PrintedTime(Label.parse(""), seconds, line, rounding(text), is_bare=True)] if seconds else []
 
 
 def _by_label(output: str) -> dict[str, tuple[list[PrintedTime], bool]]:
@@ -145,16 +128,26 @@ def _by_label(output: str) -> dict[str, tuple[list[PrintedTime], bool]]:
     return {name: (times, name in numbered) for name, times in groups.items()}
 
 
-def _keyed(name: str, times: list[PrintedTime], numbered: bool, foreign: bool) -> Iterator[tuple[str, Reading]]:
+def _mean(times: list[PrintedTime]) -> PrintedTime:
+    """Repeated calls cost their mean, which for rates is the harmonic one."""
+    sign = -1 if times[0].is_rate else 1
+    total = sum(time.value**sign for time in times)
+    rounded = sum(time.rounding * time.value**sign for time in times) / total
+    return replace(times[-1], value=(total / len(times)) ** sign, rounding=rounded)
+
+
+def _keyed(name: str, times: list[PrintedTime], numbered: bool) -> Iterator[tuple[str, Reading]]:
     first, *rest = times
     if not rest:
         chosen = [(name, first, 1)]
     elif not first.is_summary and (numbered or len(times) >= _SERIES):
-        median = sorted(rest, key=lambda time: time.value)[(len(rest) - 1) // 2]
-        chosen = [(f"{name} (first call)", first, 1 if numbered else len(times)), (f"{name} (steady state)", median, 1)]
+        chosen = [(f"{name} (first call)", first, 1 if numbered else len(times))]
+        chosen += [(f"{name} (steady state)", _mean(rest), 1)]
     else:
         chosen = [(f"{name} #{place}", time, len(times)) for place, time in enumerate(times, 1)]
     for key, time, among in chosen:
         declared = time.is_rate or time.is_summary or _DECLARING.intersection(map(str.lower, time.label.words))
-        source = Printed(time.line, "declared" if declared else "bare" if time.is_bare else "unit", among, foreign)
+        source = Printed(
+            time.line, "declared" if declared else "bare" if time.is_bare else "unit", among, time.rounding
+        )
         yield key, Reading(time.value, "per second" if time.is_rate else "seconds", time.is_rate, time.line, source)

@@ -4,15 +4,12 @@ import re
 from dataclasses import dataclass
 
 from bisect_perf.workloads.printed.labels import Label
-from bisect_perf.workloads.printed.lines import PrintedTime
-
-_SETTLING_SECONDS = 3  # A bar's rate is a moving average, which needs a few seconds to steady.
-_FAR_SECONDS = 60  # A bar that will end sooner than this is left to finish.
+from bisect_perf.workloads.printed.lines import PrintedTime, rounding
 
 _CLOCK = r"\d{1,6}(?::\d\d){1,2}"
 _STATUS = re.compile(
     rf"""
-    \[(?P<elapsed>{_CLOCK})(?:<(?P<remaining>{_CLOCK}|\?))?,\ *+
+    \[(?P<elapsed>{_CLOCK})(?:<(?:{_CLOCK}|\?))?,\ *+
     (?:\?|(?P<rate>\d{{1,15}}(?:\.\d{{1,9}})?))\ ?(?:(?P<inverse>s/)[^\],]*+|(?P<unit>[^\],/]{{0,30}}+)/s)
     [^\]]*+\]?
     """,
@@ -27,8 +24,8 @@ _SCALES = {"k": 1e3, "M": 1e6, "G": 1e9}
 class _BarFrame:
     label: Label
     elapsed: int
-    far_from_done: bool
     rate: float | None
+    rounding: float
     line: str
     rest: str
 
@@ -37,13 +34,13 @@ class _BarFrame:
         status = _STATUS.search(line)
         if not status:
             return None
-        before, remaining = line[: status.start()], status["remaining"]
+        before = line[: status.start()]
         meter = _METER.search(before)
         return cls(
             label=Label.parse(before[: meter.start()] if meter else before),
             elapsed=_seconds(status["elapsed"]),
-            far_from_done=not remaining or (remaining != "?" and _seconds(remaining) > _FAR_SECONDS),
             rate=_rate(status),
+            rounding=rounding(status["rate"] or "0"),
             line=line.strip(),
             rest=line[status.end() :],
         )
@@ -53,21 +50,12 @@ def take_bars(lines: list[str]) -> tuple[list[PrintedTime], list[str]]:
     """The last rate of each bar, and the text that belongs to no bar."""
     frames = [_BarFrame.parse(line) for line in lines]
     rates = [
-        PrintedTime(last.label, last.rate, last.line, is_rate=True)
+        PrintedTime(last.label, last.rate, last.line, last.rounding, is_rate=True)
         for *_, last in _bars([frame for frame in frames if frame])
         if last.rate
     ]
     rest = (frame.rest if frame else line for frame, line in zip(frames, lines, strict=True))
     return rates, [line for line in rest if line.strip()]
-
-
-def ends_in_endless_bar(lines: list[str]) -> bool:
-    last = _BarFrame.parse(lines[-1]) if lines else None
-    if not last or not last.far_from_done:
-        return False
-    frames = [frame for line in lines[:-1] if (frame := _BarFrame.parse(line))]
-    # Counting from the first rate, not from zero, keeps a first call that compiles from ending the run.
-    return any(bar[-1] is last and last.elapsed - bar[0].elapsed >= _SETTLING_SECONDS for bar in _bars([*frames, last]))
 
 
 def _bars(frames: list[_BarFrame]) -> list[list[_BarFrame]]:

@@ -80,6 +80,7 @@ class PrintedTime:
     label: Label
     value: float
     line: str
+    rounding: float
     is_rate: bool = False
     is_summary: bool = False
     is_bare: bool = False
@@ -102,13 +103,26 @@ def times_in(text: str, line: str) -> Iterator[PrintedTime]:
             clause_start = match.end()
         if value:
             is_other = _NOT_A_COST.search(clause) or _SIMULATED.search(before) or _AMOUNT_OF.match(text, match.end())
-            values.append(None if is_other else value)
+            values.append(None if is_other else (*value, _rounding_of(match, value[0])))
             gaps.append(text[gap_start : match.start()])
             gap_start = match.end()
     if values:
         for value, label in zip(values, _labels([*gaps, text[gap_start:]]), strict=True):
             if value:
-                yield PrintedTime(Label.parse(label), value[0], line, is_rate=value[1], is_summary=asides > 0)
+                yield PrintedTime(Label.parse(label), value[0], line, value[2], is_rate=value[1], is_summary=asides > 0)
+
+
+def rounding(text: str) -> float:
+    """Half of a printed number's last digit, as a share of the number. A zero is read as that half."""
+    digits = re.sub(r"\D", "", text.lower().partition("e")[0])
+    return 0.5 / (int(digits) or 0.5)
+
+
+def _rounding_of(match: re.Match[str], value: float) -> float:
+    if match["number"]:
+        return rounding(match["number"])
+    decimals = (match["clock"] or match["seconds"]).partition(".")[2]
+    return 0.5 / 10.0 ** len(decimals) / value
 
 
 def bare_time(text: str, unit: float = 1.0) -> float | None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from bisect_perf.workloads.printed.labels import RESULT, Label
-from bisect_perf.workloads.printed.lines import NUMBER, UNITS, PrintedTime, bare_time
+from bisect_perf.workloads.printed.lines import NUMBER, UNITS, PrintedTime, bare_time, rounding
 
 _CELL = re.compile(r"[^\s|;│]++(?: [(\[]\w++[)\]])?")
 _NUMBER = re.compile(rf"-?{NUMBER}")
@@ -69,7 +69,8 @@ def _under_header(header: list[str], rows: list[_Row]) -> Iterator[PrintedTime]:
         label = Label.parse(name)
         for title, unit, cell in columns:
             if unit and (seconds := bare_time(cell, unit)):
-                yield PrintedTime(replace(label, words=(*label.words, *title.split()[:1])), seconds, row.line)
+                titled = replace(label, words=(*label.words, *title.split()[:1]))
+                yield PrintedTime(titled, seconds, row.line, rounding(cell))
 
 
 def _without_header(rows: list[_Row]) -> Iterator[PrintedTime]:
@@ -82,7 +83,7 @@ def _without_header(rows: list[_Row]) -> Iterator[PrintedTime]:
     for row, seconds in labelled if len(labelled) > 1 else timed:
         label = Label.parse(" ".join(row.cells[:-1]))
         sized = {place: replace(integer, name="size") for place, integer in label.integers.items()}
-        yield PrintedTime(replace(label, integers=sized), seconds, row.line, is_bare=True)
+        yield PrintedTime(replace(label, integers=sized), seconds, row.line, rounding(row.cells[-1]), is_bare=True)
 
 
 def _is_sized(row: _Row) -> bool:
