@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from bisect_perf.tracking.findings import merged
+from bisect_perf import read_history
+from bisect_perf.commands.causes import _store
+from bisect_perf.tracking.findings import FindingStore, merged
 from histories import NAME, costs, find, record
 from projects import Project
 
@@ -57,7 +59,8 @@ def test_a_slowdown_that_came_and_went_is_two_steps_with_their_causes(run, sweep
     assert run("findings", "demo-1.1", "--accept", "It is worth it.", "--root", "kept").status == 0
 
     found = {finding["commit"]: finding for finding in sweep(*asked, "--repo", project.folder)["findings"]}
-    assert sorted(found) == sorted(dip) and len(list(Path("kept/findings/demo").iterdir())) == 2
+    assert found.keys() == {*dip, None} and found[None]["accepted"] == "It is worth it."
+    assert len(list(Path("kept/findings/demo").iterdir())) == 3
     slowdown = found[dip[0]]
     assert slowdown["repair"] == {"release": "1.3", "finding": found[dip[1]]["id"]}
     assert slowdown["accepted"] == "It is worth it."
@@ -83,11 +86,45 @@ def test_a_second_sweep_measures_only_what_is_new_even_on_another_host(sweep, di
     assert len(steps(sweep("--rounds", 0))) == 2
 
 
-def test_an_edited_reproducer_retires_its_results(sweep, dip):
-    assert steps(sweep("1.0,1.1"))
-    Path("cost.py").write_text("import demo\nprint('took 1.5 s')\n")
-    again = sweep("1.0,1.1")
-    assert (again["measured"], steps(again), "changed since" in again["err"]) == (["1.0", "1.1"], [], True)
+def test_an_edited_reproducer_keeps_its_history_aside_until_the_edit_is_undone(sweep, dip):
+    asked, script = ("1.0,1.1", "--bisect", "--no-explain", "--no-reduce"), Path("cost.py").read_text()
+    first = sweep(*asked)
+
+    Path("cost.py").write_text(f"{script}# Edited.\n")
+    edited = sweep("1.0,1.1")
+    assert (edited["measured"], edited["findings"], "changed since" in edited["err"]) == (["1.0", "1.1"], [], True)
+    both = {"earlier form" in step["benchmark"]: step["findings"] for step in sweep("--rounds", 0)["steps"]}
+    assert both == {True: ["demo-1.1"], False: []}
+
+    Path("cost.py").write_text(script)
+    undone = sweep(*asked)
+    assert (undone["measured"], undone["steps"], undone["findings"]) == ([], first["steps"], first["findings"])
+
+
+def test_each_set_of_arguments_has_its_own_history_and_no_file_has_their_credentials(run, sweep, dip):
+    password = "sword" + "fish"
+    Path("cost.py").write_text("import sys\nprint(f'took {sys.argv[1]} s')\n")
+    for revision, seconds in (("1.0", 1), ("1.0", 2), ("1.1", 1)):
+        sweep(revision, "--", seconds, "--api-key", password, f"postgresql://app:{password}@db/shop")
+    assert run("site").status == 0
+
+    printed = read_history("demo").query("benchmark.str.endswith('printed_time')")
+    assert sorted(printed.groupby("benchmark")["value"].agg(list)) == [[1, 1], [2]]
+    files = [path for path in Path().rglob("*") if path.is_file()]
+    assert not [path for path in files if password in str(path) or password.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize("commits", ["a", "ab", "b", "bc"])
+def test_a_later_search_takes_no_reason_away_and_lends_none_to_another_commit(commits):
+    recorded, store = record({NAME: costs(1, 9)}, paired=True), FindingStore(Path(), "demo")
+    new = [find(letter * 40, "1.0", "1.1", 3) for letter in commits]
+    find("a" * 40, "1.0", "1.1", 3, complete=False, accepted="It is worth it.")
+    find("d" * 40, "1.0", "1.1", 3, complete=False)
+
+    _store(new, list(recorded.links()), store)
+
+    reasons = {finding.id[0]: finding.accepted for finding in store.read() if finding.complete}
+    assert reasons == dict.fromkeys(commits) | {"a": "It is worth it."} and len(store.read()) == len(reasons)
 
 
 def test_a_step_in_a_dependency_is_marked_and_blamed_on_it(sweep, project, index):

@@ -176,7 +176,7 @@ def writer_of(details):
     return writer
 
 
-def test_a_failure_keeps_the_samples_before_it_and_an_edit_retires_them():
+def test_a_failure_keeps_the_samples_before_it_and_another_version_counts_none():
     writer, point = writer_of(DETAILS), Point("3.11")
     for sample in (Sample(point, "b.C.track_x(1)", 2.0), Sample(point, "b.C.track_x(1)", error="killed")):
         writer.add("1.0", [sample])

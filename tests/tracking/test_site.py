@@ -10,6 +10,7 @@ import pytest
 from bisect_perf import cli
 from bisect_perf.commands.causes import update_repairs
 from bisect_perf.tracking.findings import Patch, StepName
+from bisect_perf.tracking.lock_table import LockTable
 from bisect_perf.tracking.site import publishers
 from browser import browse, serve_folder
 from histories import NAME, costs, find, record
@@ -174,6 +175,25 @@ def test_text_stays_text(run):
             visit.page.goto(url + page)
             assert "'<i>$(a)$</i>'" in visit.page.inner_text("main") and visit.page.locator("i").count() == 0
         assert (visit.errors, visit.outside) == ([], [])
+
+
+def test_asvs_pages_show_markup_as_text_and_no_credential(run):
+    markup, password = "<u>x</u>", "sword" + "fish"
+    record({f"b.C.track_x('{markup}')": costs(1, 9)}, paired=True)
+    listed = json.loads((path := Path("results/demo/benchmarks.json")).read_text())
+    texts = {"pretty_name": markup, "unit": markup, "param_names": [markup], "code": f"password = '{password}'{markup}"}
+    path.write_text(json.dumps(listed | {"b.C.track_x": listed["b.C.track_x"] | texts}))
+    for path in Path("results/demo/box").glob("*.json"):
+        path.write_text(path.read_text().replace('"box"', json.dumps(markup)))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(LockTable, "label", lambda table, key: key + markup)  # As a git tag may be.
+        assert run("site").status == 0
+
+    assert not re.search(f"<|{password}", Path("site/demo/index.json").read_text())
+    with serve_folder("site") as url, browse(f"{url}demo/index.html#b.C.track_x") as visit:
+        visit.page.locator("#main-graph").get_by_text("1.1\u2039u\u203ax").first.wait_for()
+        assert (visit.page.locator("u").count(), visit.errors) == (0, [])
 
 
 @pytest.mark.parametrize("paired", [True, False])

@@ -21,6 +21,7 @@ from bisect_perf.report.progress import Progress, live
 from bisect_perf.report.terminal import show
 from bisect_perf.system import interrupts
 from bisect_perf.system.cache import Cache, write_atomically
+from bisect_perf.system.text import printable
 
 R = TypeVar("R", bound=BaseReport)
 
@@ -42,8 +43,8 @@ def write_json(file: Path, text: str) -> None:
 
 
 def _write_attachments(report: BaseReport, folder: Path) -> None:
-    """An earlier search's files go first, or they would pass for this one's."""
-    for stale in folder.glob("culprit-*"):
+    """An earlier search's files go first, or they would pass for this one's. With no report, they are the user's."""
+    for stale in folder.glob("culprit-*") if (folder / "report.json").exists() else ():
         if re.fullmatch(r"culprit-\d+\.(patch|folded)", stale.name):
             stale.unlink()
     if not isinstance(report, Report):
@@ -52,7 +53,8 @@ def _write_attachments(report: BaseReport, folder: Path) -> None:
         if culprit.reduction:
             write_atomically(folder / patch_file(number), culprit.reduction.patch)
         if stacks := culprit.explanation.get("stacks"):
-            write_atomically(folder / f"culprit-{number}.folded", "".join(f"{line}\n" for line in stacks["folded"]))
+            folded = "".join(f"{printable(line)}\n" for line in stacks["folded"])
+            write_atomically(folder / f"culprit-{number}.folded", folded)
 
 
 def run_and_report(
@@ -81,9 +83,9 @@ def run_and_report(
     if json_file:
         write_json(json_file, json)
     folder = out or cache.folder("reports") / digest(report.command, str(Path.cwd()))[:10]
+    _write_attachments(report, folder)
     write_atomically(folder / "report.json", json)
     write_atomically(folder / "report.md", markdown(parts))
-    _write_attachments(report, folder)
     write_atomically(folder / "report.html", html(parts))  # This comes last, since drawing its plots takes a moment.
     closing = "Interrupted. The same command goes on from here.\n" if interrupts.asked() else ""
     click.echo(f"\n{closing}report.json, report.md, report.html are in {folder}", sys.stderr)

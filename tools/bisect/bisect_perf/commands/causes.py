@@ -21,7 +21,7 @@ from bisect_perf.report.progress import Progress
 from bisect_perf.report.summary import summary
 from bisect_perf.report.wording import released
 from bisect_perf.search.requests import OutOfTime
-from bisect_perf.system.text import last_line
+from bisect_perf.system.text import last_line, redact
 from bisect_perf.tracking.configs import from_root
 from bisect_perf.tracking.findings import (
     Finding,
@@ -153,7 +153,7 @@ def _findings(
 
     left = list(steps)
     for culprit in report.culprits:
-        own = [step for change in culprit.changes for step in steps if step[0].measured == change.benchmark]
+        own = [step for change in culprit.changes for step in steps if step[0].measured == redact(change.benchmark)]
         # A search may read a reproducer's step from another of its measures than the sweep did.
         yield _of_culprit(culprit, report, **about(own := own or list(steps)))
         left = [step for step in left if step not in own]
@@ -169,20 +169,32 @@ def _findings(
 
 
 def _store(new: Sequence[Finding], steps: Steps, store: FindingStore) -> None:
-    """A search replaces what earlier ones said of its steps, and adds to what is known of a culprit from others."""
+    """A finished search replaces what earlier ones said of its steps, except what has been accepted.
+
+    It adds to what is known of a culprit from other steps. Nothing is removed until all that is new has been saved.
+    """
     searched = {StepName(series.name, link.before, link.after) for series, link in steps}
-    stored, reasons = {finding.id: finding for finding in store.read()}, []
-    for finding in list(stored.values()) if new and new[0].complete else ():
-        if finding.device == new[0].device and searched.issuperset(finding.steps):
-            reasons += [] if finding.accepted is None else [finding.accepted]
-            store.remove(stored.pop(finding.id))
+    stored = {finding.id: finding for finding in store.read()}
+    outdated = {
+        old.id: old
+        for old in stored.values()
+        if new and new[0].complete and old.device == new[0].device and searched.issuperset(old.steps)
+    }
     for finding in new:
-        if old := stored.get(finding.id):
+        if old := outdated.pop(finding.id, None):
+            finding.accepted = old.accepted
+        elif old := stored.get(finding.id):
             finding = merged(old, finding)
-        elif len(new) == 1 and reasons:  # With several culprits, nobody has said which of them is acceptable.
-            finding.accepted = reasons[0]
+        elif len(new) == 1:  # With several culprits, nobody has said which of them is acceptable.
+            wider = (each for each in outdated.values() if each.kind in ("range", "unexplained"))
+            finding.accepted = next(filter(None, (each.accepted for each in wider)), None)
         store.save(finding)
         stored[finding.id] = finding
+    for old in outdated.values():
+        if old.accepted is None:
+            store.remove(old)
+        else:  # Its steps have had their search, and must not get it at every sweep.
+            store.save(replace(old, complete=True, had_history=all(finding.had_history for finding in new)))
 
 
 def search_causes(

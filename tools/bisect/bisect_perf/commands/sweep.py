@@ -19,18 +19,18 @@ from bisect_perf.pipeline.validation import LockValidator
 from bisect_perf.profiles import profile
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.requests import OutOfTime
-from bisect_perf.system.locks import locked
-from bisect_perf.system.text import last_line, some
+from bisect_perf.system.text import last_line, redact_json, some
 from bisect_perf.tracking import ranges
 from bisect_perf.tracking.configs import config_of, configured_suite, write_config
+from bisect_perf.tracking.edits import make_room, writing
 from bisect_perf.tracking.lock_table import LockTable, history_name
 from bisect_perf.tracking.pairs import PairFile
 from bisect_perf.tracking.placement import place
 from bisect_perf.tracking.recorded import histories
-from bisect_perf.tracking.results import ResultsWriter, results_folder
+from bisect_perf.tracking.results import ResultsWriter, recorded_benchmarks, results_folder
 from bisect_perf.tracking.summary import Swept
 from bisect_perf.tracking.sweeper import Sweeper
-from bisect_perf.workloads.catalogue import holds_builtin
+from bisect_perf.workloads.catalogue import Details, holds_builtin, measured_names
 from bisect_perf.workloads.protocol import Workload
 
 
@@ -45,27 +45,23 @@ def _with_suite(options: Options, root: Path, package: str) -> Options:
 
 
 def _benchmarks(
-    workload: Workload, smoke_runs: SmokeRuns, ends: list[Point], writer: ResultsWriter, pairs: PairFile, asked: str
-) -> tuple[list[str], list[str]]:
-    """The benchmarks to measure, and notes on them. A reproducer has to run to show them, but only once."""
-    notes: list[str] = []
+    workload: Workload, smoke_runs: SmokeRuns, ends: list[Point], folder: Path, known: list[str]
+) -> tuple[list[str], list[Details], list[str]]:
+    """The benchmarks to measure, their details, and notes. A reproducer has to run to show them, but only once."""
     if workload.benchmarks:
-        names, described = list(workload.benchmarks), workload.described([])
-    elif (known := pairs.selections.get(asked)) and all(map(writer.knows, known)):
-        return known, notes
-    else:
-        selection, samples = smoke_runs.asked(ends)
-        names, notes = [*selection.benchmarks, *selection.witnesses[:1]], list(selection.notes)
-        # The last sample of each stands for it, and one that holds a value is put last.
-        latest = {sample.benchmark: sample for sample in sorted(samples, key=lambda sample: not sample.error)}
-        names = [name for name in names if name in latest]
-        described = workload.described([latest[name] for name in names])
-    if edited := writer.learn(described):
-        notes.append(f"warning: {some(edited, 3)} changed since the last sweep, so what was recorded is replaced.")
-        pairs.selections.clear()
-    if not workload.benchmarks:
-        pairs.selections[asked] = names
-    return names, notes
+        return list(workload.benchmarks), workload.described([]), []
+    recorded = {
+        f"{details.get('version')} {name}": (measured, details)
+        for details in recorded_benchmarks(folder).values()
+        for measured, name in measured_names(details).items()
+    }
+    if known and recorded.keys() >= set(known):
+        return [recorded[each][0] for each in known], [recorded[each][1] for each in known], []
+    selection, samples = smoke_runs.asked(ends)
+    # The last sample of each stands for it, and one that holds a value is put last.
+    latest = {sample.benchmark: sample for sample in sorted(samples, key=lambda sample: not sample.error)}
+    names = [name for name in (*selection.benchmarks, *selection.witnesses[:1]) if name in latest]
+    return names, workload.described([latest[name] for name in names]), list(selection.notes)
 
 
 def _measure(
@@ -105,7 +101,14 @@ def _measure(
     # 2. Learn which benchmarks there are.
     ends = list(dict.fromkeys([*list(points.values())[:1], *list(points.values())[-1:]]))
     asked = digest(workload.identity, options.bench, options.metric)
-    names, notes = _benchmarks(workload, smoke_runs, ends, writer, pairs, asked)
+    names, described, notes = _benchmarks(workload, smoke_runs, ends, writer.folder, pairs.selections.get(asked, []))
+    former = getattr(workload, "former_identity", lambda: None)()
+    if edited := make_room(writer.folder, redact_json(described), former):
+        notes.append(f"{some(edited, 3)} changed since the last sweep. What was recorded is kept, as an earlier form.")
+    writer.learn(described)
+    pairs = PairFile(writer.folder / writer.machine, options.device)  # Its pairs may have moved.
+    if not workload.benchmarks and names == redact_json(names):  # A name that is masked cannot be read back.
+        pairs.selections[asked] = [f"{version} {name}" for name, version in map(writer.recorded_name, names)]
     swept.benchmarks = {writer.recorded_name(name)[0] for name in names}
     for note in (*workload.notes, *notes, *(f"warning: {note}" for note in writer.notes)):
         progress.stage(note)
@@ -148,7 +151,7 @@ def sweep(
     subject = open_package(tools, package, options.repo, "HEAD")
     name = history_name(subject.name, ranges.branch_of(subject, text))
     options, swept = _with_suite(options, root, subject.name), Swept(name, options.device, benchmarks=())
-    with locked(tools.cache.folder("locks") / f"sweep-{digest(str(root.resolve()), name)}"):
+    with writing(root, name, progress.stage):
         table = LockTable(root, name)
         writer = ResultsWriter(root, table, machine, options.device)
         if table.branch:

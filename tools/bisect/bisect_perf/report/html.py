@@ -33,7 +33,7 @@ def templates(folder: Path, **filters: Callable[..., Any]) -> jinja2.Environment
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(filters)
+    environment.filters.update(filters, printable=printable)
     return environment
 
 

@@ -28,7 +28,9 @@ def _part(part: Plain | Filed) -> str:
             return _text(text) + (f" <{quote(printable(link), safe=':/')}>" if link else "")
         case Filed(parts, title):
             inner = "\n\n".join(map(_part, parts))
-            return f"<details><summary>{escape(title)}</summary>\n\n{inner}\n\n</details>" if title else inner
+            return (
+                f"<details><summary>{escape(printable(title))}</summary>\n\n{inner}\n\n</details>" if title else inner
+            )
         case Code(text, language):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
             return f"{fence}{language}\n{printable(text)}\n{fence}"

@@ -8,6 +8,7 @@ from bisect_perf.model import Change, PinChange, Point, Revision, Sample
 from bisect_perf.report import wording
 from bisect_perf.report.document import Tick
 from bisect_perf.report.explanation import Explanation, Figure
+from bisect_perf.system.text import redact_json
 
 SCHEMA = 1
 Verdict = Literal["found", "no-change", "inconclusive"]
@@ -166,7 +167,7 @@ class BaseReport:
         data = asdict(replace(self, samples=(), history=()), dict_factory=_without_facts)
         data |= {shared.name: data.pop(shared.name) for shared in fields(BaseReport)}  # The answer's keys go first.
         data = {key: value for key, value in data.items() if key not in _NOT_IN_JSON}
-        return json.dumps(data, indent=2, allow_nan=False) + "\n"
+        return json.dumps(redact_json(data), indent=2, allow_nan=False) + "\n"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -43,7 +43,7 @@ class Progress:
         if self._console:
             self._logged = time.monotonic()
             minutes, seconds = divmod(int(self._logged - self.started), 60)
-            self._console.print(Text(f"[{minutes:2}:{seconds:02}] {text}", style=style), soft_wrap=True)
+            self._console.print(Text(f"[{minutes:2}:{seconds:02}] {printable(text)}", style=style), soft_wrap=True)
 
     def _standing(self, *, with_stage: bool = True, with_ends: bool = True) -> str:
         """The stage with its outlook, or with the latest values where the search says nothing."""
@@ -82,7 +82,7 @@ class Progress:
         if is_new:
             self._begin(purpose, outlook)
             if self._status:
-                self._log(printable(purpose))
+                self._log(purpose)
         # Noise can move a range back and forth, so each is logged once.
         changed = is_new or outlook.left not in self._ranges
         self._ranges.add(outlook.left)
@@ -104,12 +104,12 @@ class Progress:
         for sample in taken:
             if (sample.error or sample.lower_bound) and sample.point not in self._failed and not self._status:
                 self._failed.add(sample.point)
-                self._log(printable(f"  {sample.point}: {last_line(sample.error) or 'timed out'}"))
+                self._log(f"  {sample.point}: {last_line(sample.error) or 'timed out'}")
         self._show(changed=False)
 
     def news(self, state: str, text: str) -> None:
         """A lasting line about a step. People grep for the state `confirmed`, so no other line says that word."""
-        self._log(f"{state}: {printable(text)}", "bold" if state == "confirmed" else "")
+        self._log(f"{state}: {text}", "bold" if state == "confirmed" else "")
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from pydantic import StringConstraints
 from bisect_perf.model import Change, PinChange
 from bisect_perf.report.phrases import count
 from bisect_perf.system.cache import write_atomically
+from bisect_perf.system.text import redact, redact_json
 from bisect_perf.tracking.lock_table import parsed
 from bisect_perf.tracking.series import Link, Series
 
@@ -136,7 +137,7 @@ class Finding:
 
 
 def identifier(*parts: str) -> str:
-    return re.sub(r"[^\w.+-]", "_", "-".join(filter(None, parts)), flags=re.ASCII)
+    return re.sub(r"[^\w.+-]", "_", redact("-".join(filter(None, parts))), flags=re.ASCII)
 
 
 def notes_on(changes: Sequence[Change], notes: Sequence[str]) -> list[str]:
@@ -157,6 +158,7 @@ def merged(old: Finding, new: Finding) -> Finding:
         notes=list(dict.fromkeys([*main.notes, *notes_on(added, other.notes)])),
         patch=main.patch or other.patch,
         complete=new.complete,
+        had_history=old.had_history or new.had_history,
         accepted=old.accepted,
     )
 
@@ -177,7 +179,8 @@ def lingering(steps: Sequence[tuple[Series, Link]]) -> list[str]:
 
 
 def repair_of(finding: Finding, all_series: Sequence[Series], findings: Sequence[Finding]) -> Repair | None:
-    if not finding.slower or not (steps := finding.marked(all_series)):
+    steps = [step for step in finding.marked(all_series) if not step[0].is_earlier_form]
+    if not finding.slower or not steps:
         return finding.repair  # Its benchmarks have been edited since, and what was known of them stands.
     recoveries = [list(_recovered(series, step)) for series, step in steps]
     if not (release := next((key for key in recoveries[0] if all(key in each for each in recoveries)), None)):
@@ -198,9 +201,11 @@ class FindingStore:
         return sorted(found, key=lambda finding: -finding.factor)
 
     def save(self, finding: Finding) -> None:
-        write_atomically(self._folder / f"{finding.id}.json", json.dumps(as_json(finding), indent=1) + "\n")
+        text = json.dumps(redact_json(as_json(finding)), indent=1) + "\n"
+        write_atomically(self._folder / f"{finding.id}.json", text)
 
     def remove(self, finding: Finding) -> None:
+        assert finding.accepted is None
         (self._folder / f"{finding.id}.json").unlink(missing_ok=True)
 
 

@@ -21,6 +21,7 @@ from bisect_perf.errors import InputError
 from bisect_perf.model import PinChange, Point, Revision, moves, pinned
 from bisect_perf.profiles import SHIPPED
 from bisect_perf.system.cache import write_atomically
+from bisect_perf.system.text import redact_json
 
 T = TypeVar("T")
 _HASH = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
@@ -141,6 +142,8 @@ class LockTable:
             span.releases = dict(sorted(span.releases.items(), key=lambda item: self.rank(item[0])))
         self.spans.sort(key=lambda span: min(map(self.rank, span.releases)))
         data = TypeAdapter(_File).dump_python(_File(1, self.spans))
-        for entry in (entry for span in data["spans"] for entry in span["releases"].values() if not self.branch):
-            del entry["position"], entry["tag"]
+        for entry in (entry for span in data["spans"] for entry in span["releases"].values()):
+            entry["tag"] = redact_json(entry["tag"])
+            if not self.branch:
+                del entry["position"], entry["tag"]
         write_atomically(self._path, json.dumps(data, indent=1) + "\n")

@@ -48,7 +48,7 @@ class Pair:
 
     benchmark: str
     version: str
-    """The benchmark's version in asv. An edit changes it, which retires the pair."""
+    """The benchmark's version in asv. An edit changes it."""
     before: str
     after: str
     timing: Literal["paired", "in turn"] = "paired"
@@ -87,7 +87,10 @@ class PairFile:
         header = parsed(_Header, lines[0], self._path, "a file of pairs") if lines else _Header(1, device)
         self.device = header.device
         self.selections = header.selections
-        """The benchmarks that each reproducer was seen to have, so that a sweep with nothing to do runs nothing."""
+        """The benchmarks that each reproducer was seen to have, so that a sweep with nothing to do runs nothing.
+
+        Each is its version, a space, and its full name in asv.
+        """
         pairs = (parsed(Pair, line, self._path, "a file of pairs") for line in lines[1:])
         self.pairs = {(pair.benchmark, pair.version, pair.before, pair.after): pair for pair in pairs}
 

@@ -52,7 +52,7 @@ def _load(folder: Path) -> tuple[dict[str, Any], list[Any]]:
 
 
 def read_records(folder: Path, table: LockTable) -> Iterator[Record]:
-    """The records, oldest release first. Skips, failures and results of a benchmark's earlier form are left out."""
+    """The records, oldest release first. Skips, failures and results of an unlisted version are left out."""
     benchmarks, recorded = _load(folder)
     previous: dict[tuple[str, str, str], str] = {}
     for version in table.versions:

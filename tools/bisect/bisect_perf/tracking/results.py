@@ -4,6 +4,7 @@ import math
 import os
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
@@ -18,6 +19,7 @@ from asv.runner import BenchmarkResult
 
 from bisect_perf.errors import InputError
 from bisect_perf.model import Sample
+from bisect_perf.system.text import redact_json, some
 from bisect_perf.tracking.lock_table import LockTable
 from bisect_perf.workloads.catalogue import Details, full_names, measured_names
 
@@ -81,22 +83,24 @@ class ResultsWriter:
         self._machine = self._as_recorded(current)
         self.machine: str = current["machine"]
         self.notes = _hardware_notes(self._machine, current)
-        self._catalogue: dict[str, Details] = {}
+        self._catalogue = recorded_benchmarks(self.folder)
         self._names: dict[str, tuple[str, Details]] = {}
-        self.learn(recorded_benchmarks(self.folder).values())
+        self._measured: dict[tuple[str, str], str] = {}
 
-    def learn(self, catalogue: Iterable[Details]) -> list[str]:
-        """Add benchmarks to those that are recorded. It returns the names of any that an edit has retired."""
-        new = {details["name"]: details for details in catalogue}
-        edited = [n for n, old in self._catalogue.items() if new.get(n, old).get("version") != old.get("version")]
-        self._catalogue |= new
-        self._names |= {
-            measured: (name, details) for details in new.values() for measured, name in measured_names(details).items()
-        }
-        return edited
-
-    def knows(self, measured: str) -> bool:
-        return measured in self._names
+    def learn(self, catalogue: Iterable[Details]) -> None:
+        """Take these as the benchmarks that samples will be of. `make_room` must have moved any other version away."""
+        self._catalogue = recorded_benchmarks(self.folder)
+        for details in catalogue:
+            self._catalogue[details["name"]] = stored = redact_json(details)
+            self._names |= {
+                measured: (name, stored)
+                for measured, name in zip(measured_names(details), full_names(stored), strict=True)
+            }
+        self._measured = {self.recorded_name(measured): measured for measured in self._names}
+        counts = Counter(name for name, _ in self._names.values())
+        if alike := [name for name, count in counts.items() if count > 1]:
+            problem = f"Several benchmarks would be recorded as {some(alike, 3)}, since credentials are left out."
+            raise InputError(problem, "Give them parameters or ids that differ in something else.")
 
     def details(self, measured: str) -> Details:
         return self._names[measured][1]
@@ -107,11 +111,8 @@ class ResultsWriter:
         return name, details["version"]
 
     def measured_name(self, name: str, version: str) -> str | None:
-        """The reverse of `recorded_name`. It is None for a benchmark that has been retired."""
-        details = self._catalogue.get(name.partition("(")[0])
-        if not details or details.get("version") != version:
-            return None
-        return str(details["reproducer"]["benchmark"]) if "reproducer" in details else name
+        """The reverse of `recorded_name`. It is None for a benchmark that is not being measured."""
+        return self._measured.get((name, version))
 
     def _as_recorded(self, machine: dict[str, Any]) -> dict[str, Any]:
         """The details first recorded under this name. Any change, even of the kernel, would split every graph."""
@@ -140,13 +141,15 @@ class ResultsWriter:
         return results
 
     def counts(self, key: str) -> dict[str, int]:
-        """How many samples a revision has of each benchmark, as the benchmarks are now."""
+        """How many samples a revision has of each benchmark, among those that are being measured."""
         results = self._load(key)
         counts: dict[str, int] = {}
         for name in results.get_result_keys(self._catalogue):
             details = self._catalogue[name]
             samples = results.get_result_samples(name, details["params"])
-            counts |= {each: len(values or ()) for each, values in zip(measured_names(details), samples, strict=True)}
+            for full_name, values in zip(full_names(details), samples, strict=True):
+                if measured := self.measured_name(full_name, details.get("version", "")):
+                    counts[measured] = len(values or ())
         return counts
 
     def add(self, key: str, samples: Iterable[Sample]) -> None:

@@ -104,6 +104,11 @@ class Series:
         return str(self.details["unit"])
 
     @property
+    def is_earlier_form(self) -> bool:
+        """The benchmark has been edited since, so this series gains nothing more."""
+        return "earlier_form" in self.details
+
+    @property
     def is_telling(self) -> bool:
         """A witness is of interest only where it saw what the reproducer's own times missed."""
         return not is_witness(self.details) or any(link.confirmed for link in self.links)

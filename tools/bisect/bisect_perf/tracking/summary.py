@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from bisect_perf.report.phrases import count, interval_text, times
-from bisect_perf.system.text import printable, some
+from bisect_perf.system.text import printable, redact_json, some
 from bisect_perf.tracking.findings import Finding, as_json
 from bisect_perf.tracking.lock_table import LockTable
 from bisect_perf.tracking.recorded import Recorded
@@ -121,4 +121,4 @@ def as_json_text(swept: Swept, recorded: Recorded) -> str:
         "problems": swept.problems,
         "pairs": pairs,
     }
-    return json.dumps(data, indent=2, allow_nan=False) + "\n"
+    return json.dumps(redact_json(data), indent=2, allow_nan=False) + "\n"

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
 from packaging.utils import canonicalize_name
 
+from bisect_perf.system.text import redact
 from bisect_perf.tracking.lock_table import LockTable, history_name
 from bisect_perf.tracking.records import Record, read_records
 from bisect_perf.tracking.results import results_folder
@@ -34,8 +36,12 @@ def read_history(package: str, root: Path | str = ".") -> pd.DataFrame:
     return tabulate(read_records(results_folder(Path(root), name), LockTable(Path(root), name)))
 
 
+@cache
+def _cell(text: str) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    text = redact(text)
+    return f"'{text}" if text.startswith(tuple("=+-@\t\r")) else text
+
+
 def to_csv(table: pd.DataFrame) -> str:
-    """A text cell that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return table.map(
-        lambda cell: f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
-    ).to_csv(index=False)
+    return table.map(lambda cell: _cell(cell) if isinstance(cell, str) else cell).to_csv(index=False)

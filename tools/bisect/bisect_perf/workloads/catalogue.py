@@ -13,6 +13,7 @@ from bisect_perf.model import Sample, Tier, digest
 from bisect_perf.probe.suite import names_of
 from bisect_perf.profiles import SHIPPED, profile
 from bisect_perf.system.cache import Cache
+from bisect_perf.system.text import redact
 
 Details = dict[str, Any]
 """A benchmark as asv's `benchmarks.json` describes it."""
@@ -34,6 +35,7 @@ def uses_harness(details: Details) -> bool:
 
 def _as_identifier(text: str) -> str:
     """asv puts a name into addresses and pages as it is. A digest keeps apart the texts that would become alike."""
+    text = redact(text)
     word = re.sub(r"\W+", "_", text, flags=re.ASCII).strip("_")
     return word if text in (word, word.replace("_", " ")) else f"{word[:40]}_{digest(text)[:6]}"
 
@@ -50,7 +52,7 @@ def of_reproducer(sample: Sample, stem: str, title: str, measure: str, version: 
         "code": "",
         "reproducer": {
             "benchmark": sample.benchmark,
-            "title": f"{title}: {measure}",
+            "title": f"{redact(title)}: {redact(measure)}",
             "higher_is_better": sample.higher_is_better,
             "witness": witness,
         },

@@ -19,7 +19,7 @@ from bisect_perf.tracking.lock_table import LockTable
 from bisect_perf.tracking.recorded import Recorded, histories, read_recorded
 from bisect_perf.tracking.results import results_folder
 from bisect_perf.tracking.site.pages import write_pages
-from bisect_perf.tracking.site.publishers import graph_by_machine
+from bisect_perf.tracking.site.publishers import patch_publish
 from bisect_perf.tracking.table import tabulate, to_csv
 
 _MARK, _FORMAT = ".bisect-perf-site", 1
@@ -35,7 +35,7 @@ def _recorded(root: Path) -> list[Recorded]:
 def _publish(root: Path, table: LockTable, folder: Path) -> None:
     """Do what `asv publish --no-pull` does, with the history's config if `root` has one."""
     package = table.package
-    graph_by_machine()
+    patch_publish()
     try:
         with chdir(root), redirect_stdout(StringIO()):
             path = config_of(Path(), table)

@@ -13,7 +13,7 @@ from bisect_perf.options import Options, command_line
 from bisect_perf.profiles import profile
 from bisect_perf.report.html import templates
 from bisect_perf.report.phrases import count, interval_text, quantity, times
-from bisect_perf.system.text import printable, some
+from bisect_perf.system.text import printable, redact_json, some
 from bisect_perf.tracking.findings import Finding, lingering
 from bisect_perf.tracking.recorded import Recorded
 from bisect_perf.tracking.records import Record
@@ -60,6 +60,7 @@ class Card:
         (series, link), table = self.steps[0], self.recorded.table
         if (
             table.branch
+            or series.is_earlier_form
             or not series.name.startswith(profile(table.package).suite_prefix)
             or not profile(table.package).core
         ):
@@ -106,14 +107,14 @@ def _upgrade_data(recorded: Recorded) -> dict[str, Any]:
         if not ends:
             return None
         return {
-            "title": printable(finding.title),
+            "title": finding.title,
             "link": f"index.html#{_anchor(recorded, finding.id)}",
             "before": max(places[before] for before, _ in ends),
             "after": min(places[after] for _, after in ends),
             "slower": finding.slower,
             "factor": finding.factor_in(recorded.series),
             "repaired": places.get(finding.repair.release) if finding.repair else None,
-            "status": printable(standing(finding, table)),
+            "status": standing(finding, table),
         }
 
     return {
@@ -122,7 +123,7 @@ def _upgrade_data(recorded: Recorded) -> dict[str, Any]:
         "findings": [*filter(None, map(finding_data, recorded.findings))],
         "series": [
             {
-                "title": printable(series.title),
+                "title": series.title,
                 "link": f"{quote(table.name)}/charts.html#{_chart_anchor(series)}",
                 "paired": series.paired,
                 "levels": {places[key]: level for key, level in series.levels.items()},
@@ -172,7 +173,7 @@ def write_pages(root: Path, all_recorded: Sequence[Recorded], folder: Path) -> N
         path.write_text(page, "utf-8")
 
     write("index.html", folder / "index.html", cards=_cards(all_recorded), bars=bars, noise=NOISE)
-    write("upgrade.html", folder / "upgrade.html", data=[*map(_upgrade_data, all_recorded)])
+    write("upgrade.html", folder / "upgrade.html", data=redact_json([*map(_upgrade_data, all_recorded)]))
     write("releases.html", folder / "releases.html")
     for recorded in all_recorded:
         write("charts.html", folder / recorded.table.name / "charts.html", recorded=recorded)

@@ -13,6 +13,7 @@ from asv.graph import Graph
 from asv.plugins.regressions import Regressions, _GraphDataFilter
 from asv.publishing import OutputPublisher
 
+from bisect_perf.system.text import redact, redact_json
 from bisect_perf.tracking.asv_repo import Releases
 from bisect_perf.tracking.recorded import Recorded, read_recorded
 from bisect_perf.tracking.results import ENVIRONMENT
@@ -22,20 +23,46 @@ _HERE = Path(__file__).parent
 _HASH_RANGE, _VERSION_RANGE = "([a-z0-9]+)-([a-z0-9]+)", "([^-]+)-([^-]+)"
 _REMOTE = re.compile(r'(src|href)="https://[^"]*/([\w.-]+)" integrity="[^"]*" crossorigin="[^"]*"')
 
+# asv's scripts put the strings of index.json into HTML as they are, some as text and some as markup, so escaping would
+# show. A name that leads to a graph gets the underscores which asv gives to the graph's file.
+_IN_TEXT, _IN_NAMES = str.maketrans("<>", "\u2039\u203a"), str.maketrans('<>"', "___")
 
-_all_results = Publish.iter_results
+_all_results, _publish = Publish.iter_results, Publish.run
 
 
-def graph_by_machine() -> None:
+def _results_by_machine(*arguments: Any) -> Iterator[Any]:
     """asv gives each detail of a machine its own selector, so choosing another machine would select no graph."""
+    for results in _all_results(*arguments):
+        for name in results.params.keys() - {"machine"} if results.env_name == ENVIRONMENT else ():
+            del results.params[name]
+        yield results
 
-    def iter_results(*arguments: Any) -> Iterator[Any]:
-        for results in _all_results(*arguments):
-            for name in results.params.keys() - {"machine"} if results.env_name == ENVIRONMENT else ():
-                del results.params[name]
-            yield results
 
-    Publish.iter_results = staticmethod(iter_results)
+def _translated(data: Any, table: dict[int, int]) -> Any:
+    if isinstance(data, dict):
+        return {key.translate(table): _translated(value, table) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_translated(each, table) for each in data]
+    return data.translate(table) if isinstance(data, str) else data
+
+
+def _without_markup(text: str) -> str:
+    index = redact_json(json.loads(text))
+    for key in ("params", "graph_param_list", "machines"):
+        index[key] = _translated(index[key], _IN_NAMES)
+    benchmarks = {name.translate(_IN_NAMES): details for name, details in index["benchmarks"].items()}
+    index["benchmarks"] = {name: details | {"name": name} for name, details in benchmarks.items()}
+    return json.dumps(_translated(index, _IN_TEXT))
+
+
+def _publish_safely(conf: Any, *arguments: Any, **options: Any) -> None:
+    """asv writes index.json after the last publisher has run."""
+    _publish(conf, *arguments, **options)
+    _edit(Path(conf.html_dir, "index.json"), _without_markup)
+
+
+def patch_publish() -> None:
+    Publish.iter_results, Publish.run = staticmethod(_results_by_machine), staticmethod(_publish_safely)
 
 
 def _edit(path: Path, change: Callable[[str], str]) -> None:
@@ -130,6 +157,6 @@ class ReleaseSteps(OutputPublisher):  # type: ignore[misc]
                     if jumps:
                         shown = {key: graph.params[key] for key in varying if key in graph.params}
                         last, best = series.values[series.latest], series.values[series.best]
-                        regressions.append([name, f"{graph.path}.json", shown, position, last, best, jumps])
+                        regressions.append([redact(name), f"{graph.path}.json", shown, position, last, best, jumps])
         Regressions._save(conf, {"regressions": regressions})
         Regressions._save_feed(conf, benchmarks, regressions, revisions, hashes)
