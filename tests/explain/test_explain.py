@@ -1,12 +1,16 @@
 """Explanations of planted causes. What they assert is counted or slept, so the machine's speed does not matter."""
 
+import io
 import json
 import time
+from collections import deque
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from bisect_perf.commands import conclusion
@@ -186,6 +190,35 @@ def test_rounding_and_nan_are_the_same_work_and_text_stays_private():
     assert not same(100_000, 100_001)
     assert not same("one", "other")
     assert "hunter2" not in json.dumps(describe("hunter2"))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda x: SimpleNamespace(rows=[{"a": x}]),
+        lambda x: {x, 7},
+        lambda x: {(x, 1): 0},
+        lambda x: deque([x]),
+        lambda x: io.BytesIO(bytes([x])),
+        lambda x: [*[[0, "a", []]] * 300, x],
+        lambda x: [0.5] * 1001 + [x],
+        lambda x: np.append(np.ones(99_999), x)[::-1][::3][::-1],
+        lambda x: np.ma.array([1, 2], mask=[x == 1, False]),
+        lambda x: lambda: x,
+    ],
+)
+def test_outputs_agree_in_value_only_if_all_of_them_does(make):
+    def said(old, new):
+        return compare_outputs(describe(make(old)), describe(make(new)), repeatable=True)["text"]
+
+    assert said(1, 1) == "The outputs agree in shape, type and value." != said(1, 2)
+
+
+def test_what_cannot_be_read_is_not_said_to_agree():
+    (cycle := []).append(cycle)
+    assert all(leaf["whole"] for leaf in describe(cycle))
+    for value in ([1, (each for each in ())], np.broadcast_to(0.0, 10**12)):
+        assert "could not be read in full" in compare_outputs(describe(value), describe(value), repeatable=True)["text"]
 
 
 def test_an_asv_benchmark_is_explained_by_its_later_calls(project):

@@ -144,6 +144,30 @@ def test_a_remote_is_copied_and_the_copy_serves_while_it_is_down(project, remote
     assert Repository(remote("exit 1"), Cache()).resolve("HEAD") == project.first
 
 
+def test_a_stale_copy_says_why_and_which_refs_may_have_moved(project, remote):
+    project.git("tag", "-a", "-m", "One", "v1", project.commit())
+    project.git("branch", "beef")
+    moving, fixed = ("HEAD", "main~1", "beef", ":/Start", "absent"), ("v1", "v1^", project.first, project.first[:9])
+    fresh = Repository(remote(f"exec git upload-pack {project.folder}"), Cache())
+    assert (fresh.stale, fresh.may_have_moved("main")) == (None, False)
+    stale = Repository(remote("echo Permission denied >&2; exit 1"), Cache())
+    assert stale.stale == "Permission denied"
+    assert tuple(filter(stale.may_have_moved, moving + fixed)) == moving
+
+
+def test_a_safe_directory_of_another_owner_is_checked_out(project, tmp_path, monkeypatch):
+    (tmp_path / "config").write_text("")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    with pytest.raises(InputError):
+        Repository(str(project.folder), Cache())
+    # Git now takes our own clone for another's too.
+    safe = (project.folder, tmp_path / "checkout")
+    (tmp_path / "config").write_text("[safe]\n" + "".join(f"directory = {folder}\n" for folder in safe))
+    assert Repository(str(project.folder), Cache()).check_out(project.first, tmp_path / "checkout") == []
+
+
 def test_a_failure_shows_no_credentials(remote, repository):
     with pytest.raises(UnreachableError, match=r"Cannot reach ssh://example\.invalid/demo") as caught:
         Repository(remote("exit 1", "ssh://me:hunter2@example.invalid/demo"), Cache())

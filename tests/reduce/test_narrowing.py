@@ -1,6 +1,7 @@
 """The order of trials, against oracles that know the answer."""
 
 import random
+import threading
 
 import pytest
 
@@ -75,6 +76,9 @@ def test_what_ran_unseen_is_found_too():
     assert narrowed({7}, ran=[])[0] == {7}
 
 
+OPAQUE = threading.Lock()
+
+
 def record(result, functions="ab"):
     return Record(frozenset(("m.py", name) for name in functions), {"result": describe(result)} if result else {})
 
@@ -89,6 +93,11 @@ def record(result, functions="ab"):
         (1, 2, 2, record(1), ["as before"] * 3),
         (1, 2, 2, record(3), ["different", None, None]),
         (1, 2, 3, record(4), ["unknown", "unknown", None]),
+        ([1, [0.1]], [1, [0.2]], [1, [0.3]], record([1, [0.4]]), ["same"] * 3),
+        ([1, [2, 3]], [1, [3, 4]], [1, [4, 5]], record([1, [5, 6]]), ["unknown", "unknown", None]),
+        (*[[1, OPAQUE]] * 3, record([1, OPAQUE]), ["unknown", "unknown", None]),
+        (*[[1.0] * 1000] * 3, record([1.0] * 999 + [2.0]), [None] * 3),
+        ([1.0] * 1000, *[[1.00001] * 1000] * 2, record([1.0] * 999 + [2.0]), ["unknown", "unknown", None]),
         (None, None, None, record(None), ["unknown", "unknown", None]),
     ],
 )

@@ -1,6 +1,7 @@
 """Searches that end in a patch. Each function declares what it costs, so the machine's speed does not matter."""
 
 import json
+import math
 import subprocess
 from pathlib import Path
 
@@ -107,18 +108,102 @@ def test_two_wheels_are_enough_and_leaving_out_the_work_is_no_cure(run, index):
     assert (names["run"](), names["SPENT"], found["applies_to"]) == ([1, 2], [1], "1.1")
 
 
-def test_with_no_time_a_small_culprit_is_undone_whole_and_a_large_one_gets_a_hint(run, project, guilty, monkeypatch):
+@pytest.fixture
+def hurried(monkeypatch):
     monkeypatch.setattr(conclusion, "allowance", lambda *spent: 0.0)
+    monkeypatch.setattr(reducing, "_CHEAP_SECONDS", math.inf)
+    monkeypatch.setattr(reducing, "_GRACE_SECONDS", 600)
+
+
+def test_with_no_time_a_small_culprit_is_undone_whole_and_measured(run, project, guilty, hurried, monkeypatch):
     outcome, found = reduced(run, project.folder, *guilty)
     assert (found["changes"], found["complete"], found["ratio"]) == (found["of"], False, pytest.approx(1 / 9))
-    assert "could not be compared" in outcome.out
+    assert found["outputs"] == "same"
     project.git("apply", Path("out/culprit-1.patch").resolve())
     assert (project.folder / "demo/work.py").read_text() == BEFORE
 
-    monkeypatch.setattr(reducing, "_LONGEST_UNREDUCED", 5)
-    outcome, found = reduced(run, project.folder, *guilty, "--fresh")
+    for limit in ("_LONGEST_UNREDUCED", "_CHEAP_SECONDS"):
+        with monkeypatch.context() as patch:
+            patch.setattr(reducing, limit, 0)
+            outcome, found = reduced(run, project.folder, *guilty, "--fresh")
+        assert found is None
+        assert "--reduce takes as long as that needs" in outcome.out
+
+
+def building(project, statement):
+    """A backend that first runs a statement on `text`, the source of `work.py`, and builds what that leaves."""
+    edit = (
+        f"work = pathlib.Path('demo/work.py')\n    text = work.read_text()\n    {statement}\n    work.write_text(text)"
+    )
+    hook = f"def build_wheel(*given, **more):\n    {edit}\n    return plain(*given, **more)\n"
+    return f"{(project.folder / 'backend.py').read_text()}\nimport pathlib\nplain = build_wheel\n{hook}"
+
+
+def test_a_line_that_the_build_wrote_drops_out_alone(run, project, hurried):
+    Path("use.py").write_text(USE)
+    backend = building(project, "text = text.replace('UNSET', str(len(text)))")
+    before, after = (f"BUILD = 'UNSET'\n{text}" for text in (BEFORE, AFTER))
+    commits = [project.commit(files={"demo/work.py": text, "backend.py": backend}) for text in (before, after)]
+    found = reduced(run, project.folder, *commits)[1]
+    assert (found["of"] - found["changes"], found["ratio"]) == (1, pytest.approx(1 / 9))
+    project.git("apply", Path("out/culprit-1.patch").resolve())
+    assert (project.folder / "demo/work.py").read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("statement", "said"),
+    [("text += 'SPENT[0] = 9' * ('check' not in text)", "No patch of its"), ("assert 'check' in text", "and built")],
+)
+def test_a_patch_that_cures_only_the_wheel_is_not_handed_over(run, project, statement, said):
+    Path("use.py").write_text(USE)
+    good = project.commit(files={"demo/work.py": "SPENT = [1]\ndef run():\n    return 1\n"})
+    slow = "SPENT = [1]\ndef run():\n    SPENT.append(8)  # check\n    return 1\n"
+    bad = project.commit(files={"demo/work.py": slow, "backend.py": building(project, statement)})
+    outcome, found = reduced(run, project.folder, good, bad, "--reduce")
     assert found is None
-    assert "--reduce takes as long as that needs" in outcome.out
+    assert said in " ".join(outcome.out.split())
+
+
+def test_a_patch_with_a_credential_is_withheld(run, project, hurried):
+    Path("use.py").write_text(USE)
+    old = "SPENT = [1]\nURL = 'https://me:hunter2@example.org'\nrun = int\n"
+    commits = [project.commit(files={"demo/work.py": text}) for text in (old, old.replace("[1]", "[9]"))]
+    outcome, found = reduced(run, project.folder, *commits)
+    assert found is None
+    assert "holds a credential" in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("use", "fill", "outputs"),
+    [
+        ("work.run(None)", "return Box(x)", "same"),
+        ("work.run(Box([]))", "into.rows += x", "same"),
+        ("list(work.run(None))", "yield from [0, 0, 0, *x]", "same"),
+        ("work.run('rows')", "pathlib.Path(into).write_text(str(x))", "same"),
+        ("work.run(None)", "return Box(x), time.time()", "same"),
+        ("work.run(None)", "return 1, (each for each in ()), threading.Lock(), x", "unknown"),
+        ("work.run(None)", "ROWS.extend(x)", "unknown"),
+    ],
+)
+def test_the_statement_that_does_the_work_is_not_deleted(run, project, use, fill, outputs):
+    head = "import pathlib, threading, time\nSPENT, ROWS = [1], []\nclass Box:\n    __slots__ = ['rows']\n"
+    head += "    def __init__(self, rows):\n        self.rows = rows\ndef run(into):\n"
+    bodies = "    x = [1, 2]\n", "    x = list()\n    SPENT.append(x.extend([1, 2]) or 8)\n"
+    script = f"from demo import work\nBox = work.Box\n{use}\nprint('done')\nprint(f'took {{sum(work.SPENT):.2f}} s')\n"
+    Path("use.py").write_text(script)
+    commits = [project.commit(files={"demo/work.py": f"{head}{body}    {fill}\n"}) for body in bodies]
+    found = reduced(run, project.folder, *commits, "--reduce")[1]
+    assert "+    x = [1, 2]" in changed(found["patch"])
+    assert found["outputs"] == outputs
+
+
+def test_a_tagged_release_is_patched_in_its_checkout(run, project, index):
+    Path("use.py").write_text(USE)
+    for version, text in (("1.0", BEFORE), ("1.1", AFTER), ("1.2", AFTER)):
+        project.commit(files={"demo/work.py": text.replace("    check(x)", "    check(x)\n    x = +x")})
+        project.release(version, index)
+    found = reduced(run, "demo", "1.0", "1.2", "--repo", project.folder, "--reduce")[1]
+    assert (changed(found["patch"]), found["applies_to"]) == (["-    check(x)"], "1.2")
 
 
 def test_a_patch_has_the_paths_of_the_repository_and_none_that_the_build_wrote(project):
@@ -128,7 +213,7 @@ def test_a_patch_has_the_paths_of_the_repository_and_none_that_the_build_wrote(p
     package.history()
     layout = Layout(package, Revision("lib", commit=commit), ["lib/a.py", "lib/_version.py"])
     assert [layout.path_of(name) for name in ("lib/a.py", "lib/gone.py")] == ["src/lib/a.py", "src/lib/gone.py"]
-    assert [layout.is_generated(name, ("x = 1\n",)) for name in ("lib/a.py", "lib/_version.py")] == [False, True]
+    assert layout.sources(dict.fromkeys(["lib/a.py", "lib/_version.py"], ("x = 2\n",))) == {"lib/a.py": ("x = 1\n",)}
 
 
 def test_a_dependency_is_reduced_at_its_version_in_the_bad_lock(run, index):

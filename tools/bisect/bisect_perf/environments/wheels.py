@@ -1,7 +1,8 @@
 """The wheel of each revision: downloaded, or built from an sdist or a checkout."""
 
 import shutil
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from bisect_perf.environments.uv import Uv
 from bisect_perf.errors import BuildError
 from bisect_perf.history.checkout import Checkouts
 from bisect_perf.history.gaps import Gaps
+from bisect_perf.history.git import GitError, run_git
 from bisect_perf.history.index import Index, Release
 from bisect_perf.history.package import Package, Packages
 from bisect_perf.history.wheel import Wheel
@@ -25,6 +27,13 @@ _CHECKED = "checkout-checked-1"
 def _trusted(entry: Path) -> bool:
     """Earlier releases built from checkouts that they did not check."""
     return (entry / _CHECKED).exists() or not ((entry / "commit").exists() or (entry / "tag").exists())
+
+
+def _apply(patch: str, checkout: Path) -> None:
+    try:
+        run_git(checkout, "apply", "--whitespace=nowarn", stdin=patch.encode())
+    except GitError as error:
+        raise BuildError(f"git apply refuses it ({error.reason})") from None
 
 
 class Wheels:
@@ -52,6 +61,25 @@ class Wheels:
     def define(self, revision: Revision, python: str, make: Callable[[], Wheel]) -> None:
         """Give a made-up revision its wheel, which is made when it is first needed. `make` may raise `BuildError`."""
         self._makers[revision, python] = make
+
+    def with_patch(self, revision: Revision, python: str, patch: str, files: Collection[str]) -> Wheel:
+        """What `git apply` makes of a commit's checkout, once built, or of the named `files` of a release's wheel."""
+        if commit := revision.commit:
+            package = self._packages.get(revision.package)
+            key = digest(revision, python, package.history().subfolder, package.is_application, patch)
+            folder = self._cache.entry(
+                "wheels", key, lambda to: self._from_commit(package, commit, python, to / "patch", patch)
+            )
+            return Wheel(next(folder.glob("*/*.whl")), origin="patch")
+        wheel = self.of(revision, python)
+        with self._cache.scratch() as scratch:
+            # Inside another repository, git would pass over the patch's paths without a word.
+            run_git(scratch, "init", "--quiet", "--template=")
+            with zipfile.ZipFile(wheel.path) as archive:
+                archive.extractall(scratch, wheel.files.keys() & files)
+            _apply(patch, scratch)
+            paths = {name: scratch / name for name in files}
+            return wheel.edited({name: path.read_bytes() if path.exists() else None for name, path in paths.items()})
 
     def _load(self, revision: Revision, python: str) -> Wheel:
         if make := self._makers.get((revision, python)):
@@ -93,11 +121,13 @@ class Wheels:
             raise BuildError(f"{problem}, and its tag is not at hand", package.no_history)
         self._from_commit(package, commit, python, folder / "tag")
 
-    def _from_commit(self, package: Package, commit: str, python: str, target: Path) -> None:
+    def _from_commit(self, package: Package, commit: str, python: str, target: Path, patch: str = "") -> None:
         repository = package.history()
         with self._cache.scratch() as scratch:
             checkout = scratch / "checkout"
             found = self._checkouts.make(repository, commit, checkout)
+            if patch:
+                _apply(patch, checkout)
             gaps = Gaps(found, checkout, source := checkout / package.project_folder(commit))
             with gaps.building():
                 if package.is_application and not is_buildable(source):

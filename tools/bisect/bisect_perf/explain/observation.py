@@ -9,7 +9,7 @@ from bisect_perf.system.text import printable
 from bisect_perf.workloads.outcome import Event
 
 Leaves = list[dict[str, Any]]
-"""The types, shapes and some values of a result."""
+"""A result, as `probe.inspection.outputs` describes it."""
 _TINY_WORK = 1000  # Computing this many elements takes less time than JAX needs to dispatch a call.
 
 

@@ -14,7 +14,7 @@ from bisect_perf.explain.observation import (
     read_call_counts,
     read_observation,
 )
-from bisect_perf.explain.outputs import printed_results
+from bisect_perf.explain.outputs import PRINTED, RESULT, printed_results
 from bisect_perf.explain.sources import Sources, Suspects
 from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.runner import Runner
@@ -93,9 +93,9 @@ class Observer:
         ((outcome, root),) = self._run(limits, alone=True, recorder="tracer", steady=False)
         seen = outcome.of("observation")[0]
         frames = (self.sources.frame(file, line, root) for file, line in seen["entered"])
-        outputs = {"the result": seen["outputs"], **seen["returned"]}
+        outputs = {RESULT: seen["outputs"], **seen["returned"]}
         if self._side.runner.workload.runs_whole:
-            outputs["what it prints"] = printed_results(outcome.without_cache_paths(outcome.finished.output))
+            outputs[PRINTED] = printed_results(outcome.without_cache_paths(outcome.finished.output))
         return Record(
             frozenset((frame.file, self.sources.function(frame).name) for frame in frames),
             {} if seen["stopped_early"] else {name: leaves for name, leaves in outputs.items() if leaves},

@@ -8,6 +8,7 @@ import errno
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from collections.abc import Container, Iterable, Sequence
@@ -142,9 +143,9 @@ def read_config(folder: Path, *source: str, variables: dict[str, str] | None = N
     return [(key, value if given else "true") for key, given, value in (row.partition("\n") for row in rows if row)]
 
 
-def _mirror(url: str, cache: Cache) -> Path:
-    """A bare copy of a remote repository, up to date if the remote answers. The URL is not stored in it."""
-    key, here = digest(redact(url)), Path.cwd()
+def _mirror(url: str, cache: Cache) -> tuple[Path, str | None]:
+    """A bare copy of a remote repository, and git's reason if it could not be updated. The URL is not stored in it."""
+    key, here, reason = digest(redact(url)), Path.cwd(), None
     folder = cache.folder("repositories") / key
     inside = partial(run_git, folder, variables=_named(folder))
     with locked(cache.folder("locks") / f"repositories-{key}"):
@@ -168,8 +169,10 @@ def _mirror(url: str, cache: Cache) -> Path:
             if not (folder / "fetched").exists():
                 problem = f"Cannot reach {redact(url)} ({error.reason})."
                 raise UnreachableError(problem, "Pass a clone's path instead.") from None
+            # Git's last line is general advice, and the cause comes first.
+            reason = last_line(error.stderr.strip().partition("\n")[0]) or error.reason
         os.utime(folder)
-    return folder
+    return folder, reason
 
 
 @dataclass(frozen=True)
@@ -198,7 +201,10 @@ class Repository:
         with suppress(GitError):  # The current folder may be a broken repository that has nothing to do with us.
             url = os.fsdecode(run_git(Path.cwd(), "ls-remote", "--get-url", "--", location)).strip()
         folder = local_path(url) if os.path.exists(url) or ":" not in url or url.startswith("file:") else None
-        self.folder = (folder.expanduser() if folder else _mirror(location, cache)).resolve()
+        found_at, stale = (folder.expanduser(), None) if folder else _mirror(location, cache)
+        self.folder = found_at.resolve()
+        self.stale: str | None = stale
+        """Why the remote could not be fetched, if an earlier copy of it serves instead."""
         self._mirrored = None if folder else location
         self.is_bare = (self.folder / "HEAD").is_file() and (self.folder / "objects").is_dir()
         try:
@@ -317,6 +323,18 @@ class Repository:
         # For a branch with no upstream or too short a reflog, as in `main@{u}`, git says no by dying.
         no = (1, 128) if "@{" in ref else (1,)
         return self._ask("rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}", no=no).strip() or None
+
+    def may_have_moved(self, ref: str) -> bool:
+        """Whether the remote may mean another commit by `ref` than a stale copy does. Tags and hashes stay put."""
+        if not self.stale:
+            return False
+        name = re.split(r"[~^]", ref)[0]
+        full = self._ask("rev-parse", "-q", "--verify", "--symbolic-full-name", "--end-of-options", name, no=(1, 128))
+        if full.strip():
+            return not full.strip().splitlines()[-1].startswith("refs/tags/")
+        # This is a hash, or what `git describe` makes of one, unless it is ambiguous or a search as in `:/text`.
+        spelled = re.fullmatch(r"(?:.+-g)?([0-9a-f]{4,})", name, re.IGNORECASE)
+        return not (spelled and (self.resolve(name) or "").startswith(spelled[1].lower()))
 
     def commit(self, sha: str) -> Commit:
         if sha not in self._commits:
@@ -449,12 +467,17 @@ class Repository:
 
     def _clone(self, folder: Path) -> None:
         """Make a clone with no files, which reads this repository's objects in place."""
-        options = ("--quiet", "--shared", "--no-checkout", "--template=")
+        options = ["--quiet", "--shared", "--no-checkout", "--template="]
+        if not self.is_bare:
+            # Git accepted the owner when it found this repository. The user's `safe.directory` names the working
+            # tree, while a clone looks for an entry that names the `.git` in it.
+            trusting = ["git", "-c", f"safe.directory={self.git_dir}", "upload-pack"]
+            options.append(f"--upload-pack={shlex.join(trusting)}")
         try:
             run_git(folder.parent, "clone", *options, "--", self.git_dir, folder, timeout=CLONE_SECONDS)
         except GitError as error:
             problem = f"Cannot copy {self.location}:\n{tail(error.stderr)}"
-            raise UnreachableError(problem, "Check the disk's space.") from None
+            raise UnreachableError(problem, "Check the disk's space, and that `git clone` can read it.") from None
         # Git knows nothing of our stores, and of a shallow repository it copies only what a branch reaches.
         (folder / ".git/objects/info/alternates").write_bytes(b"".join(bytes(store) + b"\n" for store in self._stores))
         if self.boundary:

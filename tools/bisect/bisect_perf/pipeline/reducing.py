@@ -3,7 +3,7 @@
 import math
 import statistics
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -11,7 +11,7 @@ from functools import cache
 from pydantic import TypeAdapter
 
 from bisect_perf.environments.wheels import Wheels
-from bisect_perf.errors import MeasureError
+from bisect_perf.errors import BuildError, MeasureError
 from bisect_perf.explain.observation import Record
 from bisect_perf.explain.observer import Observer, Side, TooSlow
 from bisect_perf.explain.sources import Suspects
@@ -21,7 +21,7 @@ from bisect_perf.measure.runner import Runner
 from bisect_perf.measure.sampler import Sampler
 from bisect_perf.model import Change, Point, Revision, Sample, as_pin, digest, of_pin, stretch
 from bisect_perf.reduce.edits import Edit, Files, hunks_between
-from bisect_perf.reduce.layout import Layout
+from bisect_perf.reduce.layout import Layout, in_sources, is_pure
 from bisect_perf.reduce.names import Names
 from bisect_perf.reduce.narrowing import Edits, Narrowing, size
 from bisect_perf.reduce.patch import carried, changed_lines, diff, patched, python_files
@@ -37,19 +37,24 @@ from bisect_perf.search.steps import Step
 from bisect_perf.stats.thresholds import proof_to_confirm
 from bisect_perf.system import interrupts
 from bisect_perf.system.cache import Cache
-from bisect_perf.system.text import cause_of
+from bisect_perf.system.text import cause_of, redact
 
-FORMAT = 1
+FORMAT = 2  # Format 1 may hold a ratio that was not measured on its patch, so its keys are never asked for.
 _LEFT_OF_THE_LOSS, _LEFT_OF_THE_LOG = 0.2, 1 / 3  # A cure leaves no more than either. The second binds above 4×.
 _NOISE = math.log(1.08)  # Less than this cannot be told from nothing in a few processes, so a cure may leave it.
 _MOST_FOR_A_TRIAL = 8  # A set that is still undecided then lies near the line, where either answer will do.
 _TO_CONFIRM, _FEWEST = 12, 20  # The processes of a plain confirmation, and of the shortest whole reduction.
 _MOST_TO_CONFIRM = 80
 _ATTEMPTS = 3
+_RECORDS = 4  # The untimed processes that check the outputs of a patch, at most.
+_CHEAP_SECONDS = 10.0  # A confirmation whose processes take no longer runs even when the time for reducing is spent.
+_GRACE_SECONDS = 30.0  # It then gets this long, with its build.
 _LONGEST_UNREDUCED, _MOST_UNREDUCED_FILES = 200, 10  # Nobody would read more lines or files than these as a cure.
 _SLACK_SECONDS = 2.0  # A busy machine can stall a quick process for this long.
 _TRACING_FACTOR = 30  # Recording every call slows a process by less than this.
 _NO_TIME = "There was no time to reduce it to a patch. --reduce takes as long as that needs."
+_NO_CURE = "No patch of its Python files gave the time back and still did the same work."
+_HOLDS_CREDENTIAL = "The patch is withheld, because its text holds a credential."
 
 
 @dataclass(frozen=True)
@@ -96,7 +101,8 @@ class StepReducer:
         # An even share may be too little for any step, so one gets at least what a usual reduction takes.
         seconds = min(left, max(left / sharing, 2 * _FEWEST * _process_seconds(self.sampler.samples, step)))
         identity = self.sampler.executor.machine, self.runner.workload.identity
-        key, form = digest(FORMAT, identity, step.pair, step.changes, self.bad), TypeAdapter(Reduced)
+        has_history = self.packages.get(slow.revision.package).is_open  # It decides what the patch applies to.
+        key, form = digest(FORMAT, identity, step.pair, step.changes, self.bad, has_history), TypeAdapter(Reduced)
         with suppress(OSError, KeyError, TypeError, ValueError):
             known = None if self.fresh else self.cache.recall("reductions", key)
             if known and not (known["result"]["hurried"] and seconds > 2 * known["seconds"]):
@@ -148,16 +154,19 @@ class _Reducing:
         old, new = (tools.wheels.of(point.revision, point.python) for point in step.pair if point.revision)
         self._wheel, self._earlier = new, python_files(old, differing := old.differences(new))
         self._culprit = _Base(slow, python_files(new, differing))
-        self._only_python = {*differing} == {*self._earlier, *self._culprit.files}
 
         own, self._process_seconds = _own(tools.sampler.samples, step), _process_seconds(tools.sampler.samples, step)
         self._longest = [max((s.seconds for s in own if s.point == point), default=0.0) for point in step.pair]
         self._sampler, self._patience = tools.sampler.branch(), math.inf
         self._settings = replace(tools.settings, reference=[sample for sample in own if sample.point == slow])
         self._evidence = self._new_evidence(self._fast, slow)
-        self._tried: dict[Edits, Likeness | None] = {frozenset(): None}
+        self._tried: dict[Edits, bool] = {frozenset(): False}
         self._lines: dict[Edits, int] = {}  # The size of each patch that looks like a cure.
         self._hunks: list[Edit] = []
+        self._records: dict[str, Record] = {}
+        self._samenesses: dict[Point, Sameness] = {}
+        self._narrowing: Narrowing | None = None
+        self._obstacle = ""  # Why a patch that looked like a cure could not be handed over.
 
     def _new_evidence(self, fast: Point, slow: Point) -> Evidence:
         evidence = Evidence(self._settings, (fast, slow))
@@ -193,17 +202,29 @@ class _Reducing:
             raise OutOfTime
         return record
 
-    def _likeness(self, point: Point, sameness: Sameness, edits: Edits) -> Likeness | None:
+    def _first_record(self, point: Point) -> Record:
+        """A build often gives the very files that were recorded already."""
+        if (code := self._tools.runner.build(point).code) not in self._records:
+            self._records[code] = self._record(point)
+        return self._records[code]
+
+    def _sameness(self, base: Point) -> Sameness:
+        if base not in self._samenesses:
+            fast, slow = map(self._first_record, (self._fast, base))
+            self._samenesses[base] = Sameness(fast, slow, cache(lambda: self._record(base)))
+        return self._samenesses[base]
+
+    def _likeness(self, point: Point, base: Point, edits: Edits) -> Likeness | None:
         try:
-            return sameness.of(self._record(point), grain_of(edits, self._hunks))
+            return self._sameness(base).of(self._first_record(point), grain_of(edits, self._hunks))
         except MeasureError:
             self._limits(0)  # If it was only cut short by the deadline, that says nothing of the patch.
             return None
 
-    def _cures(self, sameness: Sameness, edits: Edits) -> Search[bool]:
+    def _cures(self, edits: Edits) -> Search[bool]:
         if edits not in self._tried:
             likeness, allowed, evidence = None, _allowed(self._change.ratio), self._evidence
-            may_do = sameness.can_vouch or edits.issubset(self._hunks)
+            may_do = self._sameness(self._culprit.point).can_vouch or edits.issubset(self._hunks)
             if may_do and (point := self._point(self._culprit, edits)):
                 pair, until = (self._fast, point), evidence.processes + _MOST_FOR_A_TRIAL
                 evidence.focus(pair, [self._name])  # Many sets fail or are plainly slow, which one process shows.
@@ -211,18 +232,21 @@ class _Reducing:
                 yield from screen(evidence, pair, self._name, self._purpose, 2 * allowed, until)
                 rise = evidence.rise(*pair, self._name) if evidence.usable(point, self._name) else None
                 if rise is not None and rise <= allowed:
-                    likeness = self._likeness(point, sameness, edits)
-            self._tried[edits] = likeness
+                    likeness = self._likeness(point, self._culprit.point, edits)
+            self._tried[edits] = likeness is not None
             if likeness:
-                self._lines[edits] = changed_lines(diff(self._culprit.files, patched(self._culprit.files, edits)))
-        return self._tried[edits] is not None
+                self._propose(edits)
+        return self._tried[edits]
+
+    def _propose(self, edits: Edits) -> None:
+        self._lines[edits] = changed_lines(diff(self._culprit.files, patched(self._culprit.files, edits)))
 
     @property
     def _purpose(self) -> str:
         best = f", now {count(min(self._lines.values()), 'line')}" if self._lines else ""
         return f"reducing {stretch(*self._step.pair)}{best}"
 
-    def _at_bad(self, edits: Edits) -> tuple[_Base, list[Edit]] | None:
+    def _at_bad(self, edits: Edits) -> tuple[_Base, dict[Edit, Edit]] | None:
         """The edits carried over to the package as BAD has it, where that is other code and they fit."""
         bad, package = self._tools.bad, self._culprit.revision.package
         if (pin := dict(bad.pins).get(package)) and not (bad.revision and bad.revision.package == package):
@@ -234,7 +258,7 @@ class _Reducing:
         arrivals = python_files(wheel, wheel.files.keys() - self._wheel.files if touched - wheel.files.keys() else ())
         files = python_files(wheel, touched) | arrivals
         moved = carried(edits, self._culprit.files, files, arrivals)
-        return (_Base(bad, files), moved) if moved else None
+        return (_Base(bad, files), dict(zip(edits, moved, strict=True))) if moved else None
 
     def _confirmed(self, patch: Point, base: Point, failures: int) -> Search[Change | None]:
         """The patched revision's cost over the revision's own, on samples that had no part in choosing the patch."""
@@ -245,61 +269,81 @@ class _Reducing:
         change = found[self._name].change
         return change.inverted() if change and found[self._name].verdict == "slower" else None
 
-    def _targets(self, edits: Edits, sameness: Sameness) -> Iterator[tuple[_Base, Iterable[Edit], Point, Likeness]]:
-        """Where the patch may be confirmed: at BAD, if it works there as well, and else at the culprit."""
-        if (at_bad := self._at_bad(edits)) and (point := self._point(*at_bad)):
-            base = at_bad[0].point
-            pair, purpose = (point, base), f"trying the patch on {base}"
-            if self._sampler.serve(screen(self._new_evidence(*pair), pair, self._name, purpose, until=_TO_CONFIRM)):
-                # BAD's own record is dear, and is needed only if later changes have altered what the culprit does.
-                likeness = self._likeness(point, sameness, edits)
-                if likeness not in ("same", "unknown"):
-                    there = Sameness(sameness.fast, self._record(base), cache(lambda: self._record(base)))
-                    likeness = self._likeness(point, there, edits)
-                if likeness:
-                    yield *at_bad, point, likeness
-        if (point := self._point(self._culprit, edits)) and (likeness := self._tried[edits]):
-            yield self._culprit, edits, point, likeness
+    def _targets(self, edits: Edits) -> Iterator[tuple[_Base, Mapping[Edit, Edit]]]:
+        """Where a patch may be confirmed, with each edit as it is there: at BAD if it helps there, and the culprit."""
+        if self._tried.get(edits) and (at_bad := self._at_bad(edits)):
+            base, moved = at_bad
+            if point := self._point(base, moved.values()):
+                pair, purpose = (point, base.point), f"trying the patch on {base.point}"
+                if self._sampler.serve(screen(self._new_evidence(*pair), pair, self._name, purpose, until=_TO_CONFIRM)):
+                    yield at_bad
+        yield self._culprit, {edit: edit for edit in edits}
 
-    def _layout(self, base: _Base) -> Layout:
-        return Layout(self._tools.packages.get(base.revision.package), base.revision, self._wheel.files)
+    @interrupts.allowed()
+    def _built(self, unpatched: Point, text: str, files: Iterable[str]) -> Point | None:
+        """The point that a user gets by applying the text and building."""
+        assert unpatched.revision
+        self._limits(0)  # No build starts after the deadline.
+        wheels, python = self._tools.wheels, unpatched.python
+        revision = Revision(unpatched.revision.package, commit=f"patch {digest(unpatched.revision, text)}")
+        try:
+            self._tools.runner.build(unpatched)
+            wheels.adopt(revision, python, wheels.with_patch(unpatched.revision, python, text, [*files]))
+            self._tools.runner.build(unpatched.at(revision))
+        except BuildError as error:
+            self._obstacle = f"A patch was found, and could not be applied and built: {cause_of(error)}."
+            return None
+        return unpatched.at(revision)
 
-    def _reduction(
-        self, base: _Base, edits: Iterable[Edit], change: Change, outputs: Likeness, changes: int
-    ) -> Reduction:
-        text = diff(base.files, patched(base.files, edits), self._layout(base).path_of)
+    def _measured(self, base: _Base, edits: Mapping[Edit, Edit], failures: int) -> Reduction | None:
+        """Write the patch, and then apply, build, check and time that very text."""
+        names = self._tools.wheels.of(base.revision, base.point.python).files
+        layout = Layout(self._tools.packages.get(base.revision.package), base.revision, names)
+        touched = {edit.file for edit in edits.values()}
+        sources = layout.sources({file: base.files[file] for file in touched & base.files.keys()})
+        placed = {edit: [*in_sources(there, base.files, sources)] for edit, there in edits.items()}
+        after = patched(sources, (edit for group in placed.values() for edit in group))
+        text, unpatched = diff(sources, after, layout.path_of), base.point.at(layout.revision)
+        if redact(text) != text:
+            self._obstacle = _HOLDS_CREDENTIAL
+            return None
+        kept = frozenset(edit for edit in edits if placed[edit])
+        point = self._built(unpatched, text, after) if text else None
+        if not point or not (likeness := self._likeness(point, unpatched, frozenset(edits))):
+            return None
+        change = self._sampler.serve(self._confirmed(point, unpatched, failures))
+        # At BAD, later slowdowns may dwarf what the patch gives back.
+        if not change or (base is self._culprit and change.ratio > self._change.ratio**-0.5):
+            return None
         return Reduction(
             patch=text,
-            changes=changes,
+            changes=sum(not kept.isdisjoint([hunk, *hunk.descendants()]) for hunk in self._hunks),
             of=len(self._hunks),
             ratio=change.ratio,
             interval=change.interval,
             applies_to=base.revision.commit or str(base.revision.version),
             lines=changed_lines(text),
             benchmark=self._name,
-            outputs=outputs,
+            outputs=likeness,
         )
 
-    def _unreduced(self, obstacle: str, hurried: bool) -> Reduced:
-        """Undoing every change gives the fast side, so the culprit's own confirmation holds for that patch."""
-        hunks, files = self._hunks if self._only_python else [], self._culprit.files
-        if 0 < size(hunks) <= _LONGEST_UNREDUCED:
-            layout, touched = self._layout(self._culprit), {hunk.file for hunk in hunks}
-            generated = {file for file in touched if layout.is_generated(file, files.get(file, ()))}
-            hunks = [hunk for hunk in hunks if hunk.file not in generated]
-        if not 0 < size(hunks) <= _LONGEST_UNREDUCED:
-            return Reduced(None, obstacle, hurried)
-        whole = self._reduction(self._culprit, hunks, self._change.inverted(), "unknown", len(hunks))
-        return Reduced(replace(whole, complete=not hurried), hurried=hurried)
+    def _confirm_best(self, attempt: int) -> Reduction | None:
+        """The smallest set that looked like a cure. If it does not hold up, it counts as none from now on."""
+        best = min(self._lines, key=self._lines.__getitem__)
+        for number, (base, edits) in enumerate(self._targets(best)):
+            if reduction := self._measured(base, edits, 2 * attempt + number):
+                return reduction
+        self._tried[best] = False
+        del self._lines[best]
+        return None
 
-    def _survey(self) -> tuple[Narrowing, Sameness]:
-        self._tools.announce(self._purpose)
-        slow, memory = self._culprit.point, self._change.unit == "bytes"
-        started, fast = time.monotonic(), self._record(self._fast)
+    def _survey(self) -> Narrowing:
+        slow, memory, started = self._culprit.point, self._change.unit == "bytes", time.monotonic()
+        self._first_record(self._fast)
         # Deleting a statement often makes a loop endless. A trial that has used half of the loss is no cure anyway.
         quick, loss = max(time.monotonic() - started, self._longest[0]), max(self._longest[1] - self._longest[0], 0)
         self._patience = 2 * quick + loss / 2 + _SLACK_SECONDS
-        sameness = Sameness(fast, self._record(slow), cache(lambda: self._record(slow)))
+        sameness = self._sameness(slow)
         ran = {hunk for hunk in self._hunks if has_run(hunk, sameness.slow.functions, sameness.fast.functions)}
         shares: dict[Edit, float] = {}
         if len(ran) > 1 or any(hunk.parts for hunk in ran):
@@ -308,47 +352,43 @@ class _Reducing:
                 window = observer.profile(self._limits(self._patience + self._longest[1]), memory=memory)
                 shares = weights(self._hunks, window, lambda frame: observer.sources.function(frame).name, memory)
         ran |= {hunk for hunk in self._hunks if any(edit in shares for edit in (hunk, *hunk.descendants()))}
-        names = Names(self._hunks, self._culprit.files)
-        return Narrowing(self._hunks, ran, shares, names, lambda edits: self._cures(sameness, edits)), sameness
+        return Narrowing(self._hunks, ran, shares, Names(self._hunks, self._culprit.files), self._cures)
 
-    def _confirm_best(self, sameness: Sameness, attempt: int) -> Reduction | None:
-        """The smallest set that looked like a cure. If it does not hold up, it counts as none from now on."""
-        best = min(self._lines, key=self._lines.__getitem__)
-        touched = sum(not best.isdisjoint([hunk, *hunk.descendants()]) for hunk in self._hunks)
-        for number, (base, edits, point, likeness) in enumerate(self._targets(best, sameness)):
-            change = self._sampler.serve(self._confirmed(point, base.point, 2 * attempt + number))
-            # At BAD, later slowdowns may dwarf what the patch gives back.
-            if change and (base is not self._culprit or change.ratio <= self._change.ratio**-0.5):
-                return self._reduction(base, edits, change, likeness, touched)
-        self._tried[best] = None
-        del self._lines[best]
-        return None
+    def _narrow(self) -> bool:
+        """Try sets of edits, the whole culprit first, while time is left to confirm one. Say whether that ended."""
+        self._sampler.deadline = self._deadline - (_TO_CONFIRM + _RECORDS) * self._process_seconds
+        try:
+            self._narrowing = self._narrowing or self._survey()
+            self._sampler.patience = self._patience
+            self._sampler.serve(self._cures(frozenset(self._hunks)))
+            self._sampler.serve(self._narrowing.run())
+        except (OutOfTime, TooSlow):
+            return False
+        return True
 
     def run(self) -> Reduced:
         has_time = self._deadline - time.monotonic() >= _FEWEST * self._process_seconds
-        if has_time or (self._only_python and len({*self._earlier, *self._culprit.files}) <= _MOST_UNREDUCED_FILES):
-            self._hunks = hunks_between(self._earlier, self._culprit.files)
-        if not (self._earlier or self._culprit.files) or (has_time and not self._hunks):
+        is_cheap = _TO_CONFIRM * self._process_seconds <= _CHEAP_SECONDS and is_pure(self._wheel.files)
+        files = {*self._earlier, *self._culprit.files}
+        if files and not (has_time or (is_cheap and len(files) <= _MOST_UNREDUCED_FILES)):
+            return Reduced(None, _NO_TIME, hurried=True)
+        self._hunks = hunks_between(self._earlier, self._culprit.files)
+        if not (whole := frozenset(self._hunks)):
             return Reduced()
-        if not has_time:
-            return self._unreduced(_NO_TIME, hurried=True)
-        narrowing_ends = self._deadline - (_TO_CONFIRM + 2) * self._process_seconds
-        hurried = False
+        self._tools.announce(self._purpose)
+        deadline, complete = self._deadline, has_time
         try:
-            self._sampler.deadline = narrowing_ends
-            narrowing, sameness = self._survey()
             for attempt in range(_ATTEMPTS):
-                try:
-                    self._sampler.deadline, self._sampler.patience = narrowing_ends, self._patience
-                    self._sampler.serve(narrowing.run())
-                except OutOfTime:
-                    hurried = True
+                complete = complete and self._narrow()
+                if whole not in self._tried and size(whole) <= _LONGEST_UNREDUCED:
+                    self._propose(whole)  # Where there was no time for its trial, the confirmation is one.
                 if not self._lines:
                     break
-                self._sampler.deadline, self._sampler.patience = self._deadline, None
-                if reduction := self._confirm_best(sameness, attempt):
-                    return Reduced(replace(reduction, complete=not hurried), hurried=hurried)
-        except (OutOfTime, TooSlow):
-            hurried = True
-        none = "No patch of its Python files gave the time back and still did the same work."
-        return self._unreduced(_NO_TIME if hurried else none, hurried)
+                if is_cheap and not attempt:
+                    deadline = max(deadline, self._tools.sampler.within(_GRACE_SECONDS))
+                self._sampler.deadline, self._sampler.patience = deadline, None
+                if reduction := self._confirm_best(attempt):
+                    return Reduced(replace(reduction, complete=complete), hurried=not complete)
+        except OutOfTime:
+            complete = False
+        return Reduced(None, self._obstacle or (_NO_CURE if complete else _NO_TIME), hurried=not complete)

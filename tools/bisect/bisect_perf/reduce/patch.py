@@ -13,12 +13,16 @@ Patched = Mapping[str, Lines | None]
 """The new lines of each file that changes, or None for one that goes."""
 
 
+def as_lines(content: bytes) -> Lines:
+    return tuple(line.decode() for line in content.splitlines(keepends=True))
+
+
 def python_files(wheel: Wheel, names: Iterable[str]) -> dict[str, Lines]:
     """Those of the named files that a patch can hold."""
     found = {}
     for name in (name for name in names if name in wheel.files and name.endswith(".py") and ".data/" not in name):
         with suppress(UnicodeDecodeError):
-            found[name] = tuple(line.decode() for line in wheel.read(name).splitlines(keepends=True))
+            found[name] = as_lines(wheel.read(name))
     return found
 
 

@@ -1,11 +1,12 @@
 """Whether a patched revision still does the work, or is only fast because it does less."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from bisect_perf.explain.observation import Leaves, Record
-from bisect_perf.explain.outputs import compare_outputs
+from bisect_perf.explain.observation import Record
+from bisect_perf.explain.outputs import RESULT, gap, identical
+from bisect_perf.probe.inspection.outputs import Leaf
 from bisect_perf.reduce.edits import Edit
 from bisect_perf.report.model import Likeness
 
@@ -26,12 +27,27 @@ def grain_of(edits: Collection[Edit], hunks: Collection[Edit]) -> Grain:
     return "hunks" if any((h.file, h.function) in touched and h not in edits for h in hunks) else "functions"
 
 
-def _agree(one: Leaves | None, other: Leaves | None) -> bool:
-    return bool((compared := compare_outputs(one, other, repeatable=True)) and compared["same"])
+def _leaves(record: Record) -> dict[tuple[str, str], Leaf]:
+    return {(name, leaf["path"]): leaf for name, leaves in record.outputs.items() for leaf in leaves}
 
 
-def _has_values(leaves: Leaves) -> bool:
-    return any("values" in leaf or "hash" in leaf for leaf in leaves)
+def _is_read(record: Record) -> bool:
+    """Whether all its outputs are known. What JAX only traced is known by the result that it goes into."""
+    kinds = {leaf["kind"] for leaf in _leaves(record).values()}
+    whole = all(leaf["whole"] for leaf in _leaves(record).values())
+    return whole and not record.stopped_early and ("traced" not in kinds or RESULT in record.outputs)
+
+
+def _close(one: Leaf | None, other: Leaf | None) -> bool:
+    return not gap(one, other) if one and other else one is other
+
+
+def _may_be_a_time(leaf: Leaf | None) -> bool:
+    return bool(leaf and leaf["shape"] in ([], [1]) and leaf.get("values"))
+
+
+def _is_value(leaf: Leaf | None) -> bool:
+    return bool(leaf and leaf["kind"] in ("value", "attribute"))
 
 
 @dataclass(frozen=True)
@@ -42,18 +58,31 @@ class Sameness:
     slow: Record
     slow_again: Callable[[], Record]
 
-    def _output(self, name: str, own: Leaves | None) -> Likeness | Literal["broken"]:
-        fast, slow = self.fast.outputs.get(name), self.slow.outputs[name]
-        if _agree(own, slow):
-            return "same" if _has_values(slow) else "unknown"
-        if not _agree(slow, self.slow_again().outputs.get(name)):
-            return "unknown"
-        return "as before" if _agree(own, fast) else "broken" if _agree(fast, slow) else "different"
+    def _compared(self, patched: Record) -> Iterator[Likeness | Literal["broken"]]:
+        """How each leaf compares. An equal one that holds no value says nothing, and neither does a time."""
+        fasts, slows, owns = map(_leaves, (self.fast, self.slow, patched))
+        unequal = [key for key in {*slows, *owns} if not identical(owns.get(key), slows.get(key))]
+        if any(_is_value(slows[key]) for key in slows.keys() - unequal):
+            yield "same"
+        agains = _leaves(self.slow_again()) if unequal else {}
+        for key in unequal:
+            fast, slow, again, own = (leaves.get(key) for leaves in (fasts, slows, agains, owns))
+            if not identical(slow, again):
+                if _close(slow, again) and _close(slow, fast) and not _close(slow, own):
+                    yield "broken"
+                elif not all(map(_may_be_a_time, (slow, again, own))):
+                    yield "unknown"
+            elif identical(own, fast):
+                yield "as before" if _is_read(self.fast) else "unknown"
+            elif identical(fast, slow) or (_close(fast, slow) and not _close(own, slow)):
+                yield "broken"
+            else:
+                yield "unknown" if _close(own, slow) or _close(own, fast) else "different"
 
     @property
     def can_vouch(self) -> bool:
-        """Whether the reproducer computes any value that can be compared."""
-        return any(map(_has_values, self.slow.outputs.values()))
+        """Whether the reproducer computes any value, and all that it computes can be compared."""
+        return _is_read(self.slow) and any(map(_is_value, _leaves(self.slow).values()))
 
     def of(self, patched: Record, grain: Grain) -> Likeness | None:
         """How the outputs compare with the slow side's, or None if the patch is no cure.
@@ -63,7 +92,9 @@ class Sameness:
         shared = self.fast.functions & self.slow.functions
         if shared - patched.functions and (shared & self.slow_again().functions) - patched.functions:
             return None
-        found = {self._output(name, patched.outputs.get(name)) for name in self.slow.outputs}
-        ranked: list[Likeness] = ["different", "as before", "same"]
+        found = set() if self.slow.stopped_early else set(self._compared(patched))
+        if not (self.can_vouch and _is_read(patched)):
+            found.add("unknown")
+        ranked: list[Likeness] = ["different", "unknown", "as before", "same"]
         likeness: Likeness = next((each for each in ranked if each in found), "unknown")
         return None if "broken" in found or likeness in _REFUSED[grain] else likeness

@@ -9,10 +9,13 @@ from bisect_perf.report.phrases import count, interval_text, times
 
 _LINES_ON_A_TERMINAL, _LINES_IN_A_FILE = 20, 300  # A longer patch is only named.
 _OUTPUTS = {
-    "same": "The reproducer computes the same with it.",
-    "as before": "With it, the reproducer's outputs differ: they are as they were before the culprit.",
+    "same": (
+        "With it, the reproducer gets the same results from the package, and prints and writes the same. "
+        "Times, and single numbers that vary from run to run, were not compared."
+    ),
+    "as before": "With it, some of the reproducer's outputs differ: those are as they were before the culprit.",
     "different": "With it, the reproducer's outputs differ from those on either side of the culprit.",
-    "unknown": "The reproducer's outputs could not be compared, so it may do less work.",
+    "unknown": "The reproducer's outputs could not be compared in full, so it may do less work.",
 }
 
 

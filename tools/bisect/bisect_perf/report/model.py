@@ -14,7 +14,10 @@ Verdict = Literal["found", "no-change", "inconclusive"]
 TIMINGS = {"paired": "in pairs", "side by side": "side by side", "in turn": "in turn"}
 """The ways of timing two revisions, the closest first, each with its words in a sentence."""
 Likeness = Literal["same", "as before", "different", "unknown"]
-"""How what a patched revision computes compares with the unpatched one. `as before` is as it was before the culprit."""
+"""How a patched revision's outputs compare with the unpatched one's. `as before` is as they were before the culprit.
+
+`same` and `as before` are said only if every output was compared in full.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +29,7 @@ class Reduction:
     of: int
     """The patch undoes all or part of `changes` of the culprit's hunks, of which there are this many."""
     ratio: float
-    """The cost of `applies_to` with the patch, over its cost without."""
+    """The cost of `applies_to` with this very text applied, over its cost without."""
     interval: tuple[float, float | None]
     applies_to: str
     """A version, or a commit's full hash."""
