@@ -86,7 +86,8 @@ class Statement:
 
     def time(self, turns: int = 1, clock: Callable[[], float] = time.perf_counter) -> float:
         self._namespace["_bisect_perf_turns"] = turns
-        usual, sys.displayhook = sys.displayhook, collections.deque(maxlen=self._expressions).append
+        values: collections.deque[object] = collections.deque(maxlen=self._expressions)
+        usual, sys.displayhook = sys.displayhook, values.append
         try:
             with collecting(self._collects):
                 with stopwatch(clock) as seconds:

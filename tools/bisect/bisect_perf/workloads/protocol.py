@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
 
 from bisect_perf.environments.builder import Environment
@@ -72,7 +73,7 @@ class Staged(NamedTuple):
     cwd: Path
     root: Path
     """The folder under which the process finds the workload's own source files."""
-    changes: Changes = {}
+    changes: Changes = MappingProxyType({})
 
 
 class Selection(NamedTuple):

@@ -81,7 +81,7 @@ class Sandbox:
         return self.overlay.start(command, launch, self.folder / "plan", uncovered, self.isolation.written)
 
     def places(self) -> dict[str, list[str]]:
-        """Where writes do not last, where they do all the same, and the user's own folder if a path still reaches it."""
+        """Where writes do not last, where they do all the same, and the user's folder if a path still reaches it."""
         files = self.isolation.files
         places = {
             "private": [self.folder.parent, self.temporary, *self.overlay.uppers],

@@ -107,9 +107,10 @@ def times_in(text: str, line: str) -> Iterator[PrintedTime]:
             gaps.append(text[gap_start : match.start()])
             gap_start = match.end()
     if values:
-        for value, label in zip(values, _labels([*gaps, text[gap_start:]]), strict=True):
-            if value:
-                yield PrintedTime(Label.parse(label), value[0], line, value[2], is_rate=value[1], is_summary=asides > 0)
+        for read, label in zip(values, _labels([*gaps, text[gap_start:]]), strict=True):
+            if read:
+                number, is_rate, rounded = read
+                yield PrintedTime(Label.parse(label), number, line, rounded, is_rate, is_summary=asides > 0)
 
 
 def rounding(text: str) -> float:
