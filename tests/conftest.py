@@ -11,10 +11,11 @@ import pytest
 
 from bisect_perf import cli
 from bisect_perf.commands.setup import open_measuring, open_toolchain
+from bisect_perf.measure.isolation import overlay
 from bisect_perf.model import Point, Revision
 from bisect_perf.options import Options
+from bisect_perf.pipeline.smoke_runs import SmokeRuns
 from bisect_perf.report.progress import Progress
-from bisect_perf.workloads.outcome import LISTING
 from projects import FolderIndex, Project, printing
 from serving import serve
 
@@ -48,7 +49,7 @@ def index(tmp_path, monkeypatch):
     """An empty index on loopback, which is the only one that the settings name."""
     for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
         monkeypatch.delenv(name)
-    # Each measured process gets a copy of the home and of the temporary folder, so small ones save time.
+    # No test may touch the real home.
     monkeypatch.setenv("PYENV_ROOT", os.environ.get("PYENV_ROOT") or str(Path.home() / ".pyenv"))
     monkeypatch.setenv("HOME", str(tmp_path / "no home"))
     (temporary := tmp_path / "tmp").mkdir()
@@ -59,6 +60,17 @@ def index(tmp_path, monkeypatch):
         monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
         monkeypatch.setenv("PIP_INDEX_URL", served.url)
         yield served
+
+
+@pytest.fixture(params=["view", "copy"])
+def level(request, monkeypatch, tmp_path):
+    """Each way of keeping a process out of the user's files."""
+    if request.param == "copy":
+        monkeypatch.setenv(overlay.SWITCH, "0")
+    elif not overlay.can_view(Path.cwd(), tmp_path / "trial"):
+        assert not os.environ.get("EXPECT_OVERLAY"), "This system should give copy-on-write views."
+        pytest.skip("This system gives no copy-on-write view.")
+    return request.param
 
 
 @pytest.fixture
@@ -112,7 +124,7 @@ def search(run, project):
 
 @pytest.fixture
 def process(index):
-    """Runs a script once against `demo` with this source, and gives all that it yields, by measure."""
+    """Inspects and times a script once against `demo` with this source, and gives all that it yields, by measure."""
     versions = itertools.count(1)
 
     def process(script, demo="", name="use.py", **options):
@@ -121,7 +133,7 @@ def process(index):
         tools = open_toolchain(options := Options(script=Path(name), **options))
         with open_measuring(options, tools, "demo", Progress()) as measuring:
             point = Point(f"3.{sys.version_info.minor}", revision=Revision("demo", version))
-            samples = measuring.sampler.once([point], [LISTING], "")
+            samples = SmokeRuns(measuring.sampler, measuring.workload).at(point)
         assert not samples[0].error, samples[0].error
         return {sample.benchmark.partition(": ")[2]: sample for sample in samples}
 

@@ -11,7 +11,7 @@ from bisect_perf.explain.flags import differing, helpful_flags
 from bisect_perf.explain.growth import growth
 from bisect_perf.explain.observation import CompiledStep
 from bisect_perf.model import Point, Sample
-from bisect_perf.probe.guard import ADDED_FLAGS
+from bisect_perf.probe.flags import ADDED_FLAGS
 from bisect_perf.probe.inspection import hlo
 from bisect_perf.report.summary import summary
 from bisect_perf.search.requests import Settings, drive

@@ -108,14 +108,15 @@ class _Files:
             self._write(source)
 
 
-def _handlers(source: str | bytes) -> dict[int, bool]:
-    """For the first line of each `except` clause's body, whether the clause catches everything."""
+def _handlers(source: str | bytes) -> dict[int, tuple[int, bool]]:
+    """By the first line of its body, each `except` clause's own line and whether it catches everything."""
     found = {}
     with contextlib.suppress(SyntaxError, ValueError):
         for node in ast.walk(compile(source, "", "exec", ast.PyCF_ONLY_AST | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)):
             if isinstance(node, ast.ExceptHandler):
                 caught = {getattr(each, "id", None) for each in getattr(node.type, "elts", [node.type])}
-                found[node.body[0].lineno] = node.type is None or bool(caught & {"Exception", "BaseException"})
+                catches_all = node.type is None or bool(caught & {"Exception", "BaseException"})
+                found[node.body[0].lineno] = node.lineno, catches_all
     return found
 
 
@@ -137,7 +138,7 @@ class _Failures:
     def __init__(self, request: dict[str, Any], sender: _Sender) -> None:
         self._sender, self._installed = sender, _folders(request["layers"])
         self._own = (*_folders([request["root"]]), *_TYPED)
-        self._handlers: dict[str, dict[int, bool]] = {}
+        self._handlers: dict[str, dict[int, tuple[int, bool]]] = {}
         _after(os, "waitpid", lambda result, *_: self._ended(result[1]))
         _after(os, "system", lambda status, *_: self._ended(status))
         _after(contextlib.suppress, "__exit__", self._suppressed)
@@ -164,7 +165,7 @@ class _Failures:
             if event == "exception":
                 raised[:], frame.f_trace_lines = [argument[1].with_traceback(argument[2])], True
             elif event == "line" and raised and frame.f_lineno in handlers:
-                self._caught(raised.pop(), frame, handlers[frame.f_lineno])
+                self._caught(raised.pop(), frame, *handlers[frame.f_lineno])
                 frame.f_trace_lines = False
             return on_event
 
@@ -182,17 +183,17 @@ class _Failures:
                 return True
         return False
 
-    def _caught(self, error: BaseException, frame: FrameType, catches_all: bool) -> None:
+    def _caught(self, error: BaseException, frame: FrameType, line: int, catches_all: bool) -> None:
         if not isinstance(error, Exception) or isinstance(error, StopIteration):
             return
         is_certain = catches_all and not isinstance(error, ImportError)
         if is_certain or self._from_installed_code(error):
-            place = f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"
+            place = f"{os.path.basename(frame.f_code.co_filename)}:{line}"
             self._send(f"{type(error).__name__}, caught at {place}", is_certain, error)
 
     def _suppressed(self, handled: bool, context: Any, kind: Any, error: Any, traceback: Any) -> None:
         if handled and self.is_own((frame := sys._getframe(2)).f_code.co_filename):
-            self._caught(error, frame, bool({Exception, BaseException} & {*context._exceptions}))
+            self._caught(error, frame, frame.f_lineno, bool({Exception, BaseException} & {*context._exceptions}))
 
     def _kept(self, error: Any) -> None:
         self._send(f"{type(error).__name__} in a pool's task", False, error)
