@@ -13,10 +13,11 @@ from bisect_perf.report.document import Detail, Filed, Heading, Part, Plot
 from bisect_perf.system.text import printable
 
 
-def _image(plot: Plot) -> str:
+def _image(plot: Plot) -> Markup:
     from bisect_perf.report.plot import svg  # matplotlib is slow to import, and not every report has a plot.
 
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg(plot)).decode()}"
+    # As text it would be masked, since base64 looks random. The plot has redacted its own labels.
+    return Markup(f"data:image/svg+xml;base64,{base64.b64encode(svg(plot)).decode()}")
 
 
 def _breakable(text: str) -> Markup:

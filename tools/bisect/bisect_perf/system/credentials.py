@@ -36,7 +36,7 @@ _IN_CODE = [
     # setdefault("NAME", "…"), ["--name", "…"]
     re.compile(rf"""(?:\(\s*["'](?=[A-Z_\d]+["'])|["'](?=--)){_NAME}["'],\s*(?:default=)?(?!["']-){_QUOTED}"""),
     # A header or YAML. An annotation looks the same, but for the digit.
-    re.compile(rf"{_NAME}: +(?=[^\s,]*\d)(?=[^\s,]*[A-Za-z]{{2}})(?!\w*(?:int|float)\d){_BARE}(?![,()\[\]])"),
+    re.compile(rf"(?!key:){_NAME}: +(?=[^\s,]*\d)(?=[^\s,]*[A-Za-z]{{2}})(?!\w*(?:int|float)\d){_BARE}(?![,()\[\]])"),
 ]
 _IN_SHELL = [
     # A keyword argument looks the same, but for what follows its value.
