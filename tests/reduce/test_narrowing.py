@@ -86,21 +86,21 @@ def record(result, functions="ab"):
 @pytest.mark.parametrize(
     ("fast", "slow", "again", "own", "verdicts"),
     [
-        (1, 1, 1, record(1), ["same"] * 3),
-        (1, 1, 1, record(2), [None] * 3),
-        (1, 1, 1, record(None), [None] * 3),
-        (1, 1, 1, record(1, "a"), [None] * 3),
-        (1, 2, 2, record(1), ["as before"] * 3),
-        (1, 2, 2, record(3), ["different", None, None]),
-        (1, 2, 3, record(4), ["unknown", "unknown", None]),
-        ([1, [0.1]], [1, [0.2]], [1, [0.3]], record([1, [0.4]]), ["same"] * 3),
-        ([1, [2, 3]], [1, [3, 4]], [1, [4, 5]], record([1, [5, 6]]), ["unknown", "unknown", None]),
-        (*[[1, OPAQUE]] * 3, record([1, OPAQUE]), ["unknown", "unknown", None]),
-        (*[[1.0] * 1000] * 3, record([1.0] * 999 + [2.0]), [None] * 3),
-        ([1.0] * 1000, *[[1.00001] * 1000] * 2, record([1.0] * 999 + [2.0]), ["unknown", "unknown", None]),
-        (None, None, None, record(None), ["unknown", "unknown", None]),
+        (1, 1, 1, record(1), ["same"] * 2),
+        (1, 1, 1, record(2), [None] * 2),
+        (1, 1, 1, record(None), [None] * 2),
+        (1, 1, 1, record(1, "a"), [None] * 2),
+        (1, 2, 2, record(1), ["as before"] * 2),
+        (1, 2, 2, record(3), ["different", None]),
+        (1, 2, 3, record(4), ["unknown", None]),
+        ([1, [0.1]], [1, [0.2]], [1, [0.3]], record([1, [0.4]]), ["same"] * 2),
+        ([1, [2, 3]], [1, [3, 4]], [1, [4, 5]], record([1, [5, 6]]), ["unknown", None]),
+        (*[[1, OPAQUE]] * 3, record([1, OPAQUE]), ["unknown", None]),
+        (*[[1.0] * 1000] * 3, record([1.0] * 999 + [2.0]), [None] * 2),
+        ([1.0] * 1000, *[[1.00001] * 1000] * 2, record([1.0] * 999 + [2.0]), ["unknown", None]),
+        (None, None, None, record(None), ["unknown", None]),
     ],
 )
 def test_a_patch_that_does_less_is_no_cure(fast, slow, again, own, verdicts):
     sameness = Sameness(record(fast), record(slow, "abc"), lambda: record(again, "abc"))
-    assert [sameness.of(own, grain) for grain in ("functions", "hunks", "statements")] == verdicts
+    assert [sameness.of(own, is_new_code) for is_new_code in (False, True)] == verdicts

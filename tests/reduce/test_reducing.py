@@ -132,9 +132,7 @@ def test_with_no_time_a_small_culprit_is_undone_whole_and_measured(run, project,
 
 def building(project, statement):
     """A backend that first runs a statement on `text`, the source of `work.py`, and builds what that leaves."""
-    edit = (
-        f"work = pathlib.Path('demo/work.py')\n    text = work.read_text()\n    {statement}\n    work.write_text(text)"
-    )
+    edit = f"work = pathlib.Path('demo/work.py'); text = work.read_text(); {statement}; work.write_text(text)"
     hook = f"def build_wheel(*given, **more):\n    {edit}\n    return plain(*given, **more)\n"
     return f"{(project.folder / 'backend.py').read_text()}\nimport pathlib\nplain = build_wheel\n{hook}"
 
@@ -176,17 +174,17 @@ def test_a_patch_with_a_credential_is_withheld(run, project, hurried):
 @pytest.mark.parametrize(
     ("use", "fill", "outputs"),
     [
-        ("work.run(None)", "return Box(x)", "same"),
         ("work.run(Box([]))", "into.rows += x", "same"),
         ("list(work.run(None))", "yield from [0, 0, 0, *x]", "same"),
         ("work.run('rows')", "pathlib.Path(into).write_text(str(x))", "same"),
         ("work.run(None)", "return Box(x), time.time()", "same"),
         ("work.run(None)", "return 1, (each for each in ()), threading.Lock(), x", "unknown"),
+        ("work.run(None)", "return os.system(f': {x}')", "unknown"),
         ("work.run(None)", "ROWS.extend(x)", "unknown"),
     ],
 )
 def test_the_statement_that_does_the_work_is_not_deleted(run, project, use, fill, outputs):
-    head = "import pathlib, threading, time\nSPENT, ROWS = [1], []\nclass Box:\n    __slots__ = ['rows']\n"
+    head = "import os, pathlib, threading, time\nSPENT, ROWS = [1], []\nclass Box:\n    __slots__ = ['rows']\n"
     head += "    def __init__(self, rows):\n        self.rows = rows\ndef run(into):\n"
     bodies = "    x = [1, 2]\n", "    x = list()\n    SPENT.append(x.extend([1, 2]) or 8)\n"
     script = f"from demo import work\nBox = work.Box\n{use}\nprint('done')\nprint(f'took {{sum(work.SPENT):.2f}} s')\n"

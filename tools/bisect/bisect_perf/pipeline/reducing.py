@@ -26,7 +26,7 @@ from bisect_perf.reduce.names import Names
 from bisect_perf.reduce.narrowing import Edits, Narrowing, size
 from bisect_perf.reduce.patch import carried, changed_lines, diff, patched, python_files
 from bisect_perf.reduce.pieces import parse
-from bisect_perf.reduce.sameness import Sameness, grain_of
+from bisect_perf.reduce.sameness import Sameness, splits_a_function
 from bisect_perf.reduce.weights import has_run, weights
 from bisect_perf.report.model import Likeness, Reduction
 from bisect_perf.report.phrases import count
@@ -216,7 +216,7 @@ class _Reducing:
 
     def _likeness(self, point: Point, base: Point, edits: Edits) -> Likeness | None:
         try:
-            return self._sameness(base).of(self._first_record(point), grain_of(edits, self._hunks))
+            return self._sameness(base).of(self._first_record(point), splits_a_function(edits, self._hunks))
         except MeasureError:
             self._limits(0)  # If it was only cut short by the deadline, that says nothing of the patch.
             return None
@@ -224,7 +224,7 @@ class _Reducing:
     def _cures(self, edits: Edits) -> Search[bool]:
         if edits not in self._tried:
             likeness, allowed, evidence = None, _allowed(self._change.ratio), self._evidence
-            may_do = self._sameness(self._culprit.point).can_vouch or edits.issubset(self._hunks)
+            may_do = self._sameness(self._culprit.point).can_vouch or not splits_a_function(edits, self._hunks)
             if may_do and (point := self._point(self._culprit, edits)):
                 pair, until = (self._fast, point), evidence.processes + _MOST_FOR_A_TRIAL
                 evidence.focus(pair, [self._name])  # Many sets fail or are plainly slow, which one process shows.

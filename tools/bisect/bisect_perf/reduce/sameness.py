@@ -10,21 +10,11 @@ from bisect_perf.probe.inspection.outputs import Leaf
 from bisect_perf.reduce.edits import Edit
 from bisect_perf.report.model import Likeness
 
-Grain = Literal["functions", "hunks", "statements"]
-"""The largest units that a patch undoes whole."""
-_REFUSED: dict[Grain, tuple[Likeness, ...]] = {
-    "functions": (),
-    "hunks": ("different",),
-    "statements": ("different", "unknown"),
-}
-"""The finer a patch, the more it is code that nobody wrote, and the more its outputs must vouch for it."""
 
-
-def grain_of(edits: Collection[Edit], hunks: Collection[Edit]) -> Grain:
-    if not set(edits).issubset(hunks):
-        return "statements"
+def splits_a_function(edits: Collection[Edit], hunks: Collection[Edit]) -> bool:
+    """Whether the edits leave a statement or a function as neither side has it, which is code that nobody wrote."""
     touched = {(edit.file, edit.function) for edit in edits if edit.function}
-    return "hunks" if any((h.file, h.function) in touched and h not in edits for h in hunks) else "functions"
+    return not set(edits).issubset(hunks) or any((h.file, h.function) in touched and h not in edits for h in hunks)
 
 
 def _leaves(record: Record) -> dict[tuple[str, str], Leaf]:
@@ -84,10 +74,11 @@ class Sameness:
         """Whether the reproducer computes any value, and all that it computes can be compared."""
         return _is_read(self.slow) and any(map(_is_value, _leaves(self.slow).values()))
 
-    def of(self, patched: Record, grain: Grain) -> Likeness | None:
+    def of(self, patched: Record, is_new_code: bool) -> Likeness | None:
         """How the outputs compare with the slow side's, or None if the patch is no cure.
 
-        It must enter every function that both sides enter, and give every output that they agree on.
+        It must enter every function that both sides enter, and give every output that they agree on. Code that
+        nobody wrote needs more: all its outputs must have been compared, and be those of one side or the other.
         """
         shared = self.fast.functions & self.slow.functions
         if shared - patched.functions and (shared & self.slow_again().functions) - patched.functions:
@@ -97,4 +88,4 @@ class Sameness:
             found.add("unknown")
         ranked: list[Likeness] = ["different", "unknown", "as before", "same"]
         likeness: Likeness = next((each for each in ranked if each in found), "unknown")
-        return None if "broken" in found or likeness in _REFUSED[grain] else likeness
+        return None if "broken" in found or (is_new_code and likeness in ("different", "unknown")) else likeness

@@ -7,7 +7,7 @@ It is a list of leaves: one for each array, number, text and container. A leaf h
 - `values` are a sample of its floating-point numbers, which tells rounding from a real difference.
 - `whole` is false if some of it could not be read.
 - `kind` is `value`, `attribute` for a value inside an object, `structure` for what only holds or names others, or
-  `traced` for one of JAX's tracers.
+  `traced` for what is known only by the result that it goes into, as one of JAX's tracers is.
 """
 
 from __future__ import annotations

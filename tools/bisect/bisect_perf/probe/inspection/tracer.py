@@ -20,14 +20,15 @@ from .recorder import Recorder
 
 _MOST_CALLS = 3  # The later calls of each function share one output.
 _MOST_FILE_BYTES = 2**30  # Hashing this much takes a few seconds.
+_THROUGH_A_DEPENDENCY = [{**unread("call"), "kind": "traced", "whole": True}]  # As with `jax.jit(package.f)(x)`.
+_STARTING = ("os.fork", "os.posix_spawn", "os.system", "subprocess.Popen")
 
 
 class Tracer(Recorder):
     def __init__(self, request: dict[str, Any]) -> None:
         super().__init__(request)
         self._home = request["revision"] + os.sep
-        installed = (os.path.dirname(os.__file__), request["revision"], *request.get("layers", ()))
-        self._not_the_reproducer = ("<frozen ", *(os.path.join(folder, "") for folder in installed))
+        self._installed = tuple(os.path.join(folder, "") for folder in (self._home, *request.get("layers", ())))
         self._entered: dict[int, CodeType] = {}
         self._calls: collections.Counter[str] = collections.Counter()
         self._describer = Describer()
@@ -36,6 +37,7 @@ class Tracer(Recorder):
         self._latest: dict[str, str] = {}
         self._arguments: dict[int, tuple[str, int, Any, list[Leaf]]] = {}
         self._written: dict[str, None] = {}
+        self._ours = os.path.dirname(request["events"])
 
     def _keep(self, name: str, call: int, leaves: list[Leaf]) -> None:
         if call <= _MOST_CALLS:
@@ -61,10 +63,13 @@ class Tracer(Recorder):
             self._written[os.path.abspath(os.fsdecode(arguments[0]))] = None
         elif event == "os.rename":
             self._written[os.path.abspath(os.fsdecode(arguments[1]))] = None
+        # No event tells of a process that `multiprocessing` spawns, but for the import of the module that does it.
+        elif event in _STARTING or (event == "import" and arguments[0].startswith("multiprocessing.popen_")):
+            self._outputs["what its child processes compute"] = [unread("process")]
 
     def _files(self) -> list[Leaf]:
         """Those that are still there, in the order of their writing, since their names may be random."""
-        paths = [path for path in list(self._written) if os.path.isfile(path)]
+        paths = [path for path in list(self._written) if os.path.isfile(path) and os.path.dirname(path) != self._ours]
         if sum(map(os.path.getsize, paths)) > _MOST_FILE_BYTES:
             return [unread("too large")]
         found = hashlib.sha256()
@@ -80,9 +85,12 @@ class Tracer(Recorder):
         code, caller, entered = frame.f_code, frame.f_back, self._entered
         if not code.co_filename.startswith(self._home):
             return None
-        is_own = bool(caller and not caller.f_code.co_filename.startswith(self._not_the_reproducer))
+        source = caller.f_code.co_filename if caller else ""
         is_generator = bool(code.co_flags & inspect.CO_GENERATOR)  # It is called anew for each item.
-        is_recorded = (is_own or is_generator) and not self._describer.is_spent
+        is_recorded = not source.startswith("<frozen importlib") and not self._describer.is_spent
+        if source.startswith(self._installed) and not is_generator:
+            is_recorded = False
+            self._outputs["what dependencies make of its calls"] = _THROUGH_A_DEPENDENCY
         self._calls[code.co_name] += is_recorded
         call = self._calls[code.co_name]
         if is_recorded and frame.f_lineno == code.co_firstlineno:
