@@ -1,17 +1,16 @@
 """The facts on which the error bounds rest."""
 
-import itertools
 import math
 import random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from simulation import recorded
+from simulation import recorded_columns
 
 from bisect_perf.stats.e_values import EValues
 from bisect_perf.stats.intermittent import against_a_tail
-from bisect_perf.stats.ratios import shift
+from bisect_perf.stats.ratios import paired_shift, shift, shift_of_means
 from bisect_perf.stats.thresholds import proof_to_confirm
 
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
@@ -66,7 +65,50 @@ def test_all_attempts_at_confirming_share_one_error_budget():
     assert sum(1 / proof_to_confirm(failures) for failures in range(10_000)) <= 0.002
 
 
-def test_the_interval_covers_the_true_ratio():
-    noise = recorded(random.Random(0))
-    sides = [[[math.log(ratio * next(noise)) for _ in range(6)] for ratio in (1, 2)] for _ in range(1000)]
-    assert sum(low <= math.log(2) <= high for _, low, high in itertools.starmap(shift, sides)) >= 940
+COUNTS = (*range(1, 9), 10, 12, 20, 30, 60)
+
+
+def coverage(interval, truth, trials=600):
+    return sum(low <= truth <= high for _, low, high in (interval() for _ in range(trials))) / trials
+
+
+def draws(seed):
+    """Gives logs of the recorded noise. Two sides take theirs from one of its columns."""
+    rng, columns = random.Random(seed), [[*map(math.log, column)] for column in recorded_columns().values()]
+
+    def draw(*counts):
+        column = rng.choice(columns)
+        return [rng.choices(column, k=count) for count in counts]
+
+    return draw
+
+
+@pytest.mark.parametrize("m", COUNTS)
+def test_the_interval_covers_the_true_ratio_at_every_count(m):
+    draw = draws(m)
+    for n in (n for n in COUNTS if n >= m):
+        assert coverage(lambda n=n: shift(*draw(m, n)), 0) >= 0.92, n
+
+
+@pytest.mark.parametrize(("m", "n", "left_out"), [(2, 2, None), (3, 4, None), (4, 4, 0), (5, 5, 2), (10, 10, 23)])
+def test_the_interval_follows_the_table_of_mann_and_whitney(m, n, left_out):
+    _, low, _ = shift([-n * i for i in range(m)], range(n))
+    assert low == (-math.inf if left_out is None else left_out)
+
+
+@pytest.mark.parametrize("count", COUNTS)
+def test_the_interval_of_pairs_covers_at_every_count(count):
+    draw = draws(count)
+    assert coverage(lambda: paired_shift([a - b for a, b in zip(*draw(count, count), strict=True)]), 0) >= 0.93
+
+
+@pytest.mark.parametrize("count", [*COUNTS, 120])
+@pytest.mark.parametrize(("ratio", "one_in"), [(10, 4), (3, 2)])
+def test_the_interval_of_means_covers_at_every_count(count, ratio, one_in):
+    draw, rng = draws(count), random.Random(count)
+
+    def interval():
+        before, after = draw(count, count)
+        return shift_of_means(before, [value + math.log(ratio) * (rng.randrange(one_in) == 0) for value in after])
+
+    assert coverage(interval, math.log(1 + (ratio - 1) / one_in)) >= 0.93

@@ -56,7 +56,16 @@ def reverted(
     world, at = tidy(rng, commits, noise, ratios)
     undone = {at[step]: at[revert] for step, revert in reverts}
     world.reverts = undone if hint else {}
+    world.mends = {step: [revert] for step, revert in undone.items()}
     return world, [commit for commit in at if world.steps[commit] > 1 and commit not in undone]
+
+
+def edited(rng: random.Random, commits: int, noise: Callable[[], Noise], ratio: float) -> History:
+    """A step, its repair and another step. The repair edits a few of the step's lines, and so do three innocents."""
+    world, (step, repair, last) = tidy(rng, commits, noise, (ratio, 1 / ratio, ratio))
+    editors = [repair, *(rng.randint(step + 1, commits) for _ in range(3))]
+    world.edits = {step: {commit: rng.uniform(0.05, 0.4) for commit in editors}}
+    return world, [last]
 
 
 def merged(
@@ -114,6 +123,7 @@ HISTORIES: dict[str, Callable[[random.Random, int, Callable[[], Noise]], History
     "3×, revert, revert of that": partial(reverted, ratios=(3, 1 / 3, 3), reverts=[(0, 1), (1, 2)]),
     "3×, revert, 2×, no hint": partial(reverted, ratios=(3, 1 / 3, 2), reverts=[(0, 1)], hint=False),
     "3×, revert, 3×, no hint": partial(reverted, ratios=(3, 1 / 3, 3), reverts=[(0, 1)], hint=False),
+    "3×, repair among edits, 3×": partial(edited, ratio=3),
     "1.5× on a branch": partial(merged, branch=1.5),
     "1.5× in a merge": partial(merged, merge=1.5),
     "2× on a branch, 2× in its merge": partial(merged, branch=2, merge=2),
@@ -230,8 +240,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if "bisect-perf" in options.method:
         print("\n| bisect-perf, on | wrong blame | wrong no-change, of steps of 1.5× or more |\n|---|--:|--:|")
         print(_total("all kinds", everything))
-        hinted = {kind: outcomes for kind, outcomes in everything.items() if not kind.endswith("no hint")}
-        print(_total("all but the reverts with no hint", hinted))
 
 
 if __name__ == "__main__":

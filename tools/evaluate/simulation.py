@@ -4,13 +4,13 @@ import csv
 import math
 import random
 import statistics
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from bisect_perf.model import Block, Line, Point, Revision, Sample
-from bisect_perf.search.requests import Measure, Settings, Undoing, drive
+from bisect_perf.search.requests import Measure, Settings, Undoing, Without, drive
 from bisect_perf.search.steps import Answer, Step, find_steps
 
 RECORDING = Path(__file__).parents[2] / "tests" / "data" / "same-code.csv"
@@ -100,6 +100,15 @@ def position(point: Point) -> int:
     return int(point.revision.commit)
 
 
+def without(request: Without) -> Point:
+    return replace(request.point, variables=(("undone", " ".join(str(position(point)) for point in request.step)),))
+
+
+def _undone_at(point: Point) -> tuple[int, int] | None:
+    step = dict(point.variables).get("undone", "").split()
+    return (int(step[0]), int(step[1])) if step else None
+
+
 @dataclass
 class World:
     """A history whose commit `i` multiplies the cost by `steps[i]`, on a noisy machine. Commits 0 to `commits` are
@@ -110,6 +119,10 @@ class World:
     noise: Noise
     reverts: Mapping[int, int] = field(default_factory=dict)
     """For a commit, the later one that git shows to undo it."""
+    mends: Mapping[int, Collection[int]] = field(default_factory=dict)
+    """For a commit, the later ones that repair it in other lines. Without it, they change nothing."""
+    edits: Mapping[int, Mapping[int, float]] = field(default_factory=dict)
+    """For a commit, the later ones that edit some of its lines, with the share that each undoes."""
     branches: Mapping[int, tuple[int, range]] = field(default_factory=dict)
     """For a merge on the main line, the commit at which its branch forks, and the branch's own commits."""
     broken: Collection[int] = ()
@@ -135,25 +148,44 @@ class World:
                 return merge <= commit
         return other <= commit
 
-    def time(self, commit: int, noise: Noise | None = None) -> float:
+    def time(self, commit: int, noise: Noise | None = None, undone: Collection[int] = ()) -> float:
         self.processes += 1
         steps = self.steps if self.steps_apply() else {}
-        return next(noise or self.noise) * math.prod(ratio for at, ratio in steps.items() if self.holds(commit, at))
+        held = (ratio for at, ratio in steps.items() if self.holds(commit, at) and at not in undone)
+        return next(noise or self.noise) * math.prod(held)
+
+    def _within(self, before: int, after: int, commits: Iterable[int]) -> list[int]:
+        return [commit for commit in commits if self.holds(after, commit) and not self.holds(before, commit)]
+
+    def _editing(self, before: int, after: int) -> dict[int, float]:
+        """The later commits that edit the lines of a step, with the share that each undoes."""
+        edits = {at: share for c in self._within(before, after, self.edits) for at, share in self.edits[c].items()}
+        edits |= {self.reverts[commit]: 1.0 for commit in self._within(before, after, self.reverts)}
+        return {at: share for at, share in edits.items() if not self.holds(after, at)}
+
+    def _time_at(self, point: Point, noise: Noise | None = None) -> float:
+        undone = self._within(*step, self.steps) if (step := _undone_at(point)) else []
+        return self.time(position(point), noise, [*undone, *(at for c in undone for at in self.mends.get(c, ()))])
+
+    def _builds(self, point: Point) -> bool:
+        conflicts = self._editing(*step) if (step := _undone_at(point)) else {}
+        return position(point) not in self.broken and not any(self.holds(position(point), at) for at in conflicts)
 
     def _sample(self, point: Point, name: str, run: int, worker: str) -> Sample:
-        if position(point) in self.broken:
+        if not self._builds(point):
             return Sample(point, name, error="it does not build", run=run, worker=worker)
-        cost = min(self.time(position(point)), self.timeout)
+        cost = min(self._time_at(point), self.timeout)
         seconds = self.seconds if self.timeout == math.inf else cost
         return Sample(point, name, cost, lower_bound=cost == self.timeout, seconds=seconds, run=run, worker=worker)
 
     def _paired(self, block: Block) -> list[Sample]:
         anchor, machine, is_new = block.points[0], next(self.noise), block.points[0] not in self.anchors
-        self.anchors = {anchor: self.time(position(anchor), self.luck)} if is_new else self.anchors
-        costs = [self.anchors[anchor], *(self.time(position(point), self.luck) for point in block.points[1:])]
+        self.anchors = {anchor: self._time_at(anchor, self.luck)} if is_new else self.anchors
+        costs = [self.anchors[anchor], *(self._time_at(point, self.luck) for point in block.points[1:])]
         ((name, method),) = block.methods
         sample = Sample(anchor, name, seconds=self.seconds, method=method, beside=machine * costs[0])
         samples = [replace(sample, point=block.points[i], value=machine * costs[i], run=i) for i in range(len(costs))]
+        samples = [s if self._builds(s.point) else Sample(s.point, name, error="no build", run=s.run) for s in samples]
         return samples[not is_new :]
 
     def measure(self, request: Measure) -> list[Sample]:
@@ -176,12 +208,12 @@ class World:
         return Line(tuple(map(point_at, commits)), merged=point_at(commits[-1])) if commits else None
 
     def undoing(self, request: Undoing) -> dict[int, float]:
-        before, after = map(position, request.step)
-        reverts = [
-            revert for at, revert in self.reverts.items() if self.holds(after, at) and not self.holds(before, at)
-        ]
-        held = ([self.holds(position(point), revert) for point in request.points] for revert in reverts)
-        return {each.index(True) - 1: 1.0 for each in held if each[-1] and not each[0]}
+        shares = {}
+        for at, share in sorted(self._editing(*map(position, request.step)).items(), key=lambda edit: edit[1]):
+            held = [self.holds(position(point), at) for point in request.points]
+            if held[-1] and not held[0]:
+                shares[held.index(True) - 1] = share
+        return shares
 
     def blamed(self, step: Step) -> set[int]:
         """The commits that a report would name for a step."""
@@ -192,4 +224,5 @@ class World:
         return {commit for commit in everything if self.holds(after, commit) and not self.holds(before, commit)}
 
     def search(self, settings: Settings) -> Answer:
-        return drive(find_steps(line(self.commits), ("time",), settings), self.measure, self.refine, self.undoing)
+        search = find_steps(line(self.commits), ("time",), settings)
+        return drive(search, self.measure, self.refine, self.undoing, without=without)

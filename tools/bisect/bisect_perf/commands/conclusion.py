@@ -15,7 +15,7 @@ from bisect_perf.errors import BisectPerfError, UnreachableError
 from bisect_perf.measure.executor import describe_machine
 from bisect_perf.model import PYTHON, Line, Point, Revision, pin_lines
 from bisect_perf.options import Options, command_line
-from bisect_perf.pipeline.advice import Adviser
+from bisect_perf.pipeline.advice import Adviser, has_step, release_after_bad
 from bisect_perf.pipeline.attribution import Attributor
 from bisect_perf.pipeline.ends import compared, timing, tried_at, with_trial_runs
 from bisect_perf.pipeline.explaining import StepExplainer, allowance
@@ -24,8 +24,9 @@ from bisect_perf.pipeline.news import Herald
 from bisect_perf.pipeline.reducing import StepReducer
 from bisect_perf.pipeline.refinement import Refiner
 from bisect_perf.pipeline.timeline import timeline
+from bisect_perf.pipeline.undoing import Undoer, is_made_up
 from bisect_perf.pipeline.validation import Cover
-from bisect_perf.pipeline.verdict import decide, smaller_notes, witness_notes
+from bisect_perf.pipeline.verdict import decide, lone_run_notes, smaller_notes, witness_notes
 from bisect_perf.report.model import (
     Culprit,
     EndComparison,
@@ -38,7 +39,7 @@ from bisect_perf.report.model import (
 from bisect_perf.report.phrases import times
 from bisect_perf.report.progress import Progress
 from bisect_perf.report.wording import title
-from bisect_perf.search.requests import OutOfTime, Settings
+from bisect_perf.search.requests import OutOfTime, Settings, drive
 from bisect_perf.search.steps import Answer, Step, find_steps
 from bisect_perf.system import interrupts
 from bisect_perf.system.text import printable, some
@@ -72,9 +73,14 @@ def searcher(
 ) -> Callable[[Line, Selection, Settings], Answer]:
     """Gives a function that searches a line, and tells of each step as it comes."""
     herald = Herald(tools.packages, refiner.refine, progress.news)
-    return lambda line, selection, settings: measuring.sampler.serve(
-        find_steps(line, selection.benchmarks, settings), herald.refine, refiner.commits.undoing, herald.hear
-    )
+    undoer, allowed = Undoer(tools.wheels, tools.packages, refiner.commits), interrupts.allowed()
+
+    def search(line: Line, selection: Selection, settings: Settings) -> Answer:
+        steps, measure = find_steps(line, selection.benchmarks, settings), measuring.sampler.measure
+        with interrupts.held():  # An interrupt reaches the search only in place of a slow reply.
+            return drive(steps, measure, allowed(herald.refine), allowed(undoer.editing), herald.hear, undoer.without)
+
+    return search
 
 
 def environments(points: Iterable[Point]) -> tuple[PinnedEnvironment, ...]:
@@ -111,6 +117,12 @@ def _other_steps(answer: Answer, attribute: Callable[[Step], Culprit], bad: str)
         yield (
             f"A step of {times(change.ratio)} in {change.benchmark} came with {names[0]}, "
             f"but is no culprit: it is cancelled before {bad}, by {names[1]}."
+        )
+    for step in answer.mended:
+        change = step.changes[0]
+        yield (
+            f"A step of {times(change.ratio)} in {change.benchmark} came with {title(attribute(step))}, "
+            f"but is no culprit: undoing it at {bad} makes no difference, so another change has cancelled it."
         )
     for name in answer.intermittent:
         yield f"Some processes of {name} are much slower than others, so its ratios are those of the mean cost."
@@ -162,7 +174,8 @@ def conclude(
 ) -> Report:
     answer, cover, sampler = searched.answer, searched.cover, measuring.sampler
     # What follows is timed as the search was, but between other points than those of the trial runs.
-    settings = replace(searched.settings, hints=(), reference=(), witnesses=(), co_measured={})
+    retimed = [end.benchmark for end in answer.ends if end.retimed]
+    settings = replace(searched.settings.in_turn(retimed), hints=(), reference=(), witnesses=(), co_measured={})
     good, bad = searched.operands[-2:]
     attributor = Attributor(
         tools.index,
@@ -174,10 +187,17 @@ def conclude(
         tied=refiner.crossing.tied,
     )
 
+    unmeasured: dict[Step, tuple[str | None, Revision]] = {}  # The releases after BAD that hold a step's commits.
+
+    def named(step: Step, fetching: bool) -> Culprit:
+        culprit = replace(attributor, fetching=fetching and not interrupts.asked()).attribute(step)
+        if not (tag := release_after_bad(culprit, cover.points[-1], tools.packages)):
+            return culprit
+        unmeasured[step] = (culprit.first_bad_release, tag)
+        return replace(culprit, first_bad_release=None)
+
     def attribute(step: Step, fetching: bool = True) -> Culprit:
-        return interrupts.insisting(
-            lambda: replace(attributor, fetching=fetching and not interrupts.asked()).attribute(step)
-        )
+        return interrupts.insisting(lambda: named(step, fetching))
 
     if interrupts.asked():
         progress.stage("writing the report; Ctrl-C again ends at once")
@@ -186,6 +206,8 @@ def conclude(
     advice, untried, out_of_time = list[str](), list[str](), answer.out_of_time
     try:
         for position, step in enumerate(answer.steps):
+            if step in unmeasured and sampler.serve(has_step(unmeasured[step][1], step, settings)):
+                culprits[position] = replace(culprits[position], first_bad_release=unmeasured.pop(step)[0])
             with interrupts.allowed():
                 culprits[position] = with_interacting_upgrades(
                     culprits[position], step, refiner.upgrades, sampler, settings
@@ -209,13 +231,20 @@ def conclude(
     except UnreachableError as error:
         untried = [f"Later releases were not tried. {error}"]
 
+    untried += [
+        f"{version} is the first release with {title(culprit)}, but it comes after {bad}, and was not measured to be "
+        f"{'faster' if options.fixes else 'slower'}."
+        for step, culprit in zip(answer.steps, culprits, strict=True)
+        if step in unmeasured and (version := unmeasured[step][0])
+    ]
+
     gaps = searched.selection.gaps
     verdict, doubts = decide(bool(culprits), answer.ends, options.fixes, gaps, out_of_time, answer.interrupted)
     if verdict == "no-change":
         advice += _after_no_change(searched, options, measuring.workload)
 
     # Explanations may take samples too, but those are no part of the search, so the count is taken first.
-    runs, samples = sampler.runs, tuple(sampler.samples)
+    runs, samples = sampler.runs, tuple(sample for sample in sampler.samples if not is_made_up(sample.point))
     history: tuple[HistoryPosition, ...] = ()
     with suppress(BisectPerfError, InvalidVersion):  # A plot that cannot be laid out must not cost the answer.
         history = interrupts.insisting(lambda: timeline(tools.packages, samples, cover.points, answer.steps))
@@ -249,6 +278,7 @@ def conclude(
     other_steps = as_warnings(_other_steps(answer, attribute, bad))
     asides = [
         *witness_notes(answer.ends, searched.selection.witnesses, options.fixes),
+        *lone_run_notes(answer.ends),
         *_blame(searched, culprits),
         *other_steps,
         *smaller_notes(answer.ends, options.fixes, options.min_change),
@@ -264,7 +294,7 @@ def conclude(
         seed=options.seed,
         culprits=tuple(culprits),
         ends=ends,
-        timing=timing([end.benchmark for end in ends], samples),
+        timing=timing([end.benchmark for end in ends], samples, retimed),
         unresolved=tuple(Unresolved(name, ratio) for name, ratio in answer.unresolved.items()),
         narrowed=narrowed,
         skipped=tuple(dict.fromkeys(Skipped(getattr(at, "commit", None) or str(at), why) for at, why in skipped)),

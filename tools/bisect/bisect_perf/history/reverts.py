@@ -1,11 +1,9 @@
-"""Which later commits undo a change's edits, judged by the text of their lines alone."""
+"""Which later commits edit a change's lines, judged by the text of their lines alone."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from bisect_perf.history.git import GitError, Repository
-
-_LEAST_OVERLAP = 0.5  # Of the smaller of two patches. Rewriting a line that the change added gives exactly this.
 
 
 def _edits(patch: str) -> Counter[tuple[str, str]]:
@@ -23,17 +21,17 @@ def _edits(patch: str) -> Counter[tuple[str, str]]:
 def undoing_commits(
     repository: Repository, change: tuple[str, str], files: Sequence[str], old: str, new: str
 ) -> dict[str, float]:
-    """The commits after `old` and up to `new` that undo edits of `change` in `files`, with the share that each does."""
+    """The commits after `old` and up to `new` that edit lines of `change` in `files`, and the share each undoes."""
     if not files:
         return {}
     try:
         made, patches = _edits(repository.patch(*change, files)), repository.patches(old, new, files)
-    except GitError:  # The repository has lost a version of one of the files. The search can still look for a dip.
+    except GitError:  # The repository has lost a version of one of the files.
         return {}
     size, shares = sum(map(abs, made.values())), {}
     for commit, patch in patches.items():
         later = _edits(patch)
         undone = sum(min(abs(count), abs(made[line])) for line, count in later.items() if count * made[line] < 0)
-        if undone and undone >= _LEAST_OVERLAP * min(size, sum(map(abs, later.values()))):
+        if undone:
             shares[commit] = undone / size
     return shares

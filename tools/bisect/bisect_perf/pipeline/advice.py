@@ -26,7 +26,8 @@ from bisect_perf.report.model import Culprit
 from bisect_perf.report.phrases import times
 from bisect_perf.search.compare import screen
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.requests import Pair, Settings
+from bisect_perf.search.findings import fast_first
+from bisect_perf.search.requests import Pair, Search, Settings
 from bisect_perf.search.steps import Step
 
 _RECOVERED_SHARE = 0.2
@@ -70,6 +71,24 @@ def _held(step: Step, fast: Point) -> list[str]:
     """An exact pin, as at a fast point, for each dependency that moves in a step."""
     versions = dict(fast.pins)
     return [f"'{pin.package}=={versions[pin.package]}'" for pin in moved_pins(*step.pair) if pin.package in versions]
+
+
+def release_after_bad(culprit: Culprit, bad: Point, packages: Packages) -> Revision | None:
+    """The tag of the first release with a culprit's commits, if BAD does not hold it. The step may be gone by then."""
+    first, end = culprit.first_bad_release, bad.revision
+    if not (first and end and end.commit and end.package == culprit.package):
+        return None
+    package = packages.get(culprit.package)
+    tag = package.tagged(first)
+    return Revision(package.name, commit=tag) if tag and package.history().merge_base(tag, end.commit) != tag else None
+
+
+def has_step(release: Revision, step: Step, settings: Settings) -> Search[bool]:
+    """Does a later revision look to have at least half of a step? One that does not run has not shown it."""
+    change = max(step.changes, key=lambda each: each.factor)
+    pair = fast_first((step.pair[0], step.pair[1].at(release)), -1 if settings.fixes else 1)
+    evidence, margin = Evidence(settings, pair), max(settings.smallest, math.log(change.factor) / 2)
+    return screen(evidence, pair, change.benchmark, "trying the first release with that commit", margin)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from bisect_perf.profiles import Companion, companions
 from bisect_perf.report.model import Culprit, Facts
 from bisect_perf.search.requests import Pair
 from bisect_perf.search.steps import Step
+from bisect_perf.system.text import some
 
 _PULL_REQUEST = re.compile(r"^Merge pull request #(\d+)|\(#(\d+)\)$")
 
@@ -168,6 +169,8 @@ class Attributor:
     def _dependency(self, step: Step) -> Culprit:
         before, after = step.pair
         pins = moves(before, after)
+        if len(leaders(pins)) > 1 and not step.changes:  # Nothing favours one of them yet.
+            return Culprit(kind="dependency", package=some([move.package for move in leaders(pins)], 5), pins=pins)
         lead = next((move for move in leaders(pins) if move.before and move.after), leaders(pins)[0])
         others = tuple(pin.package for pin in pins if pin != lead)
         culprit = Culprit(

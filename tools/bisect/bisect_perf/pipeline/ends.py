@@ -42,8 +42,12 @@ def with_trial_runs(
     return tuple(EndComparison(change.benchmark, "unclear", change) for change in changes if change)
 
 
-def timing(benchmarks: Collection[str], samples: Sequence[Sample]) -> dict[str, str]:
-    """For each benchmark that has samples, the closest way in which a good part of them was timed."""
-    ways = Counter((s.benchmark, s.timing) for s in samples if not s.error)
+def timing(benchmarks: Collection[str], samples: Sequence[Sample], retimed: Collection[str] = ()) -> dict[str, str]:
+    """For each benchmark that has samples, the closest way in which a good part of them was timed.
+
+    The `retimed` rest on runs in turn alone, whatever came before those.
+    """
+    ways = Counter((s.benchmark, s.timing) for s in samples if not s.error and s.role != "alone")
     totals = {name: sum(ways[name, way] for way in TIMINGS) for name in benchmarks}
-    return {n: next(way for way in TIMINGS if ways[n, way] >= total / 3) for n, total in totals.items() if total}
+    found = {n: next(way for way in TIMINGS if ways[n, way] >= total / 3) for n, total in totals.items() if total}
+    return found | {name: "in turn" for name in found if name in retimed}

@@ -186,11 +186,11 @@ class CommitLines:
         return replace(lines[0], siblings=tuple(lines[1:]))
 
     def undoing(self, request: Undoing) -> dict[int, float]:
-        """The changes of a line, be they commits or releases, that bring in a commit which undoes a step's edits."""
+        """The changes of a line, be they commits or releases, that bring in a commit which edits a step's lines."""
         (old, new), points = (point.revision for point in request.step), request.points
         if not (old and new and old.commit and new.commit):
             return {}
-        if any(not point.revision or point.revision.package != new.package for point in points):
+        if old == new or any(not point.revision or point.revision.package != new.package for point in points):
             return {}
         package = self.packages.get(new.package)
         repository = package.history()

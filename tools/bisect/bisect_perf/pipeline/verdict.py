@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bisect_perf.report.model import Verdict
-from bisect_perf.report.phrases import times
+from bisect_perf.report.phrases import quantity, times
 from bisect_perf.search.compare import Comparison
 from bisect_perf.system.text import last_line, some
 
@@ -17,6 +17,15 @@ _DOUBTS = {
     "noise": ("Too noisy or flaky to decide", "Try a quieter machine or a larger --min-change."),
     "timeouts": ("Some processes timed out, which rules nothing out", "Raise --timeout, or make the work smaller."),
     "failures": ("Some processes failed, which rules nothing out", "Make it work every time at both ends."),
+    "digits": ("Too few digits are printed to decide", "Print more digits, or use --metric wall."),
+    "whole run": (
+        "The whole run got {}, though the part that is timed did not",
+        "Time the work that changed too, or keep to the benchmarks with --bench.",
+    ),
+    "only printed": (
+        "A printed time got {}, but the whole process does not show those seconds",
+        "Check what the script times, or keep to it with --metric printed.",
+    ),
     "unproven": (
         "Looked no {} between the ends, and was left at that to save time",
         "`bisect-perf compare` proves it.",
@@ -28,6 +37,10 @@ class Decision(NamedTuple):
     verdict: Verdict
     doubts: tuple[str, ...]
     """Each reason why a change could not be ruled out, with the next step."""
+
+
+def _whole_run(seconds: tuple[float, float]) -> str:
+    return f"a process took {quantity(seconds[0], 'seconds')}, and now takes {quantity(seconds[1], 'seconds')}"
 
 
 def ruled_out(ends: Sequence[Comparison], fixes: bool) -> bool:
@@ -57,6 +70,7 @@ def decide(
             alike = [end for end in unclear if end.doubt == doubt]
             what, step = _DOUBTS[doubt or "noise"]
             example = next((f" ({last_line(end.error)})" for end in alike if end.error), "")
+            example += next((f" ({_whole_run(end.whole)})" for end in alike if end.whole), "")
             doubts.append(f"{what.format(sought)}: {some([end.benchmark for end in alike], 5)}{example}. {step}")
     if not found and not doubts and not ruled_out(ends, fixes):
         changed = some([end.benchmark for end in ends if end.verdict == sought], 5)
@@ -80,6 +94,19 @@ def smaller_notes(ends: Sequence[Comparison], fixes: bool, min_change: float) ->
         for percent, seen in sorted(by_flag.items(), reverse=True)
         if percent > 0
     ]
+
+
+def lone_run_notes(ends: Sequence[Comparison]) -> list[str]:
+    """What lone, whole runs showed, where the verdict does not say it."""
+    notes = []
+    if retimed := [end.benchmark for end in ends if end.retimed]:
+        notes.append(
+            f"Processes that ran alone contradicted those that were timed together, so {some(retimed, 5)} was timed "
+            "anew, one process at a time."
+        )
+    if wholes := [end.whole for end in ends if end.whole and end.verdict != "unclear"]:
+        notes.append(f"The whole run changed outside the benchmarks that were chosen: {_whole_run(wholes[0])}.")
+    return notes
 
 
 def witness_notes(ends: Sequence[Comparison], witnesses: Sequence[str], fixes: bool) -> list[str]:

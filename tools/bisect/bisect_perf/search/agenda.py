@@ -14,6 +14,7 @@ from bisect_perf.search.compare import screen, second_look
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.falls import Falls
 from bisect_perf.search.findings import Findings, Span, Step, fast_first
+from bisect_perf.search.guilt import Guilt
 from bisect_perf.search.requests import Outlook, Search
 from bisect_perf.stats.noise import PLAIN_TO_SEE
 
@@ -41,7 +42,7 @@ class Agenda:
         self._searched: dict[Span, set[tuple[str, int]]] = {findings.whole: set()}
         self._glanced: set[tuple[Span, str, int]] = set()  # Screened for a tentative goal, perhaps too briefly.
         self._current = findings.whole
-        self._falls = Falls(evidence, findings)
+        self._falls, self._guilt = Falls(evidence, findings), Guilt(evidence, findings)
         # These count processes.
         self._first_step_took = self._last_step_at = self._tentative_until = 0
         self._pursued = ""  # The benchmark of the latest goal.
@@ -53,6 +54,8 @@ class Agenda:
             if goal := self._clear_goal() or (yield from self._tentative_goal()):
                 self._pursued, self._evidence.worth_more = goal.benchmark, partial(self._is_worth_more, goal)
                 span = max(self._left(goal), key=lambda span: self._expected_step(span, goal))
+                if hidden := (yield from self._hidden_rise(span, goal)):
+                    return self._split(span, *hidden, goal.benchmark, goal.sign)
                 shown = yield from self._shows_step(span, goal)
                 self._glanced.add((span, goal.benchmark, goal.sign))
                 if shown or not goal.tentative:
@@ -61,14 +64,27 @@ class Agenda:
                     self._current = span
                     return span, goal.benchmark, goal.sign
             elif fall := (yield from self._falls.find(list(self._searched))):
-                del self._searched[fall.within]
-                self._current, sign = fall.span, -self._findings.sign
-                self._searched |= {span: set() for span in fall.rest} | {fall.span: {(fall.benchmark, sign)}}
-                return fall.span, fall.benchmark, sign
+                return self._split(fall.within, fall.span, fall.rest, fall.benchmark, -self._findings.sign)
             elif witness := self._unexplained_witness():
                 self._findings.changed.append(witness)
             else:
                 return None
+
+    def _split(
+        self, within: Span, span: Span, rest: Sequence[Span], benchmark: str, sign: int
+    ) -> tuple[Span, str, int]:
+        """Turn to one part of a span, and leave the rest for later."""
+        del self._searched[within]
+        self._current = span
+        self._searched |= {each: set() for each in rest} | {span: {(benchmark, sign)}}
+        return span, benchmark, sign
+
+    def _hidden_rise(self, span: Span, goal: _Goal) -> Search[tuple[Span, list[Span]] | None]:
+        """A mended step's repair may lie in the same span as a later rise, and cancel it between the span's ends."""
+        mended = self._guilt.mended_before(span, goal.benchmark)
+        if not mended or goal.tentative or goal.sign != self._findings.sign or span.unless:
+            return None
+        return (yield from self._guilt.rise_without(mended, span, goal.benchmark))
 
     def _is_worth_more(self, goal: _Goal) -> bool:
         """Once the culprits explain the ends, a goal gets a bounded number of processes.
@@ -88,14 +104,17 @@ class Agenda:
         """Seek no further step in the benchmark that was being pursued."""
         self._findings.given_up.add(self._pursued)
 
-    def exclude(self, step: Step, found_in: Span, rest: Sequence[Span]) -> None:
-        """Replace the latest span by its parts. That of the step stays open to the other benchmarks."""
+    def exclude(self, step: Step, found_in: Span, rest: Sequence[Span]) -> Search[None]:
+        """Replace the latest span by its parts, and try the step at BAD. Its span stays open to other benchmarks."""
         del self._searched[self._current]
         names = (*step.benchmarks, *self._evidence.witnesses)
         self._searched[found_in] = {(name, sign) for name in names for sign in (1, -1)}
         self._searched |= {span: set() for span in rest}
-        self._evidence.worth_more, self._last_step_at = None, self._evidence.processes
-        self._first_step_took = self._first_step_took or self._last_step_at
+        self._evidence.worth_more = None
+        self._first_step_took = self._first_step_took or self._evidence.processes
+        if self._findings.is_rise(step) and any(span.place > found_in.place for span in self._searched):
+            yield from self._guilt.try_undoing(step)
+        self._last_step_at = self._evidence.processes
         self._tentative_until = self._last_step_at + _TENTATIVE_PROCESSES * self._evidence.settings.width
 
     def _unexplained_witness(self) -> str | None:

@@ -16,6 +16,11 @@ def objection(sample: Sample, reference: Sequence[Sample]) -> str:
     expected = {failure.what for each in others for failure in each.survived}
     if unexpected := [failure for failure in sample.survived if failure.what not in expected]:
         return f"it went on after a failure: {unexpected[0]}"
+    # Two sides that end differently did different work, whichever of them ends with an error.
+    endings = [{failure.what for failure in each.survived if failure.ends} for each in (sample, *others)]
+    if not sample.lower_bound and endings[0] not in endings[1:]:
+        own, usual = (", ".join(sorted(each)) or "no error" for each in endings[:2])
+        return f"it ends with {own}, and {others[0].point} with {usual}"
     counts = {each.printed.among for each in others if each.printed}
     if sample.printed and counts and sample.printed.among not in counts:
         return "it prints another number of times under this label, so they cannot be matched"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from bisect_perf.model import Change, Role, Sample
-from bisect_perf.search.evidence import RUNS_IN_A_MEAN, Evidence
+from bisect_perf.search.evidence import RUNS_IN_A_MEAN, Evidence, rounding
 from bisect_perf.search.requests import Pair, Search
 from bisect_perf.stats.e_values import EValues
 from bisect_perf.stats.intermittent import FEWEST_AGAINST_A_TAIL, against_a_tail, odds_of_means, standing_out
@@ -14,11 +14,12 @@ from bisect_perf.stats.noise import step_odds
 from bisect_perf.stats.thresholds import ALSO_SLOWER, DIFFERENT, NOT_INTERMITTENT, RULED_OUT
 
 Verdict = Literal["slower", "faster", "same", "unclear"]
-Doubt = Literal["", "noise", "timeouts", "failures", "unproven"]
+Doubt = Literal["", "noise", "timeouts", "failures", "unproven", "digits", "whole run", "only printed"]
 
 MOST_PROCESSES = 240  # Ends a test that noise keeps undecided. It is about ten times what unchanged ends take.
 _LONGER_IF_INTERMITTENT = 2  # Only its slow processes tell the sides apart, so such a test may go on for longer.
 _FEWEST_A_SIDE = 3  # The fewest values whose median withstands one stray.
+_ENOUGH_TO_SEE_DIGITS = 8  # With this many values a side, more would not make up for digits that are lacking.
 _CHEAP_SECONDS = 10.0  # Until the suspected side has run for this long, its tail is held to the stricter proof.
 _NEARLY = 0.8  # A step's interval must reach this share of `min_change`. Ruling out one that close takes too long.
 _SCREEN_ODDS = (math.log(1 / 60), math.log(20))  # A wrong no loses a step, while a wrong yes only costs time.
@@ -41,11 +42,16 @@ class Comparison:
     """If that is for processes that gave nothing, where one of them ran and what it said."""
     intermittent: bool = False
     """Only some processes are slower, so `change` is a ratio of means."""
+    whole: tuple[float, float] | None = None
+    """The seconds of a whole process on each side, where those contradict `change`."""
+    retimed: bool = False
+    """Lone runs contradicted the processes that were timed together, so it was timed anew, in turn."""
 
     def inverted(self) -> "Comparison":
         opposite: dict[Verdict, Verdict] = {"slower": "faster", "faster": "slower"}
         change = self.change and self.change.inverted()
-        return replace(self, verdict=opposite.get(self.verdict, self.verdict), change=change)
+        whole = self.whole and (self.whole[1], self.whole[0])
+        return replace(self, verdict=opposite.get(self.verdict, self.verdict), change=change, whole=whole)
 
 
 def _by_process(evidence: Evidence, pair: Pair, benchmark: str) -> tuple[list[float], list[float]]:
@@ -99,7 +105,22 @@ class _Test:
     @property
     def _hopeless(self) -> bool:
         usable = all(self._evidence.usable(point, self._benchmark) for point in self._pair)
-        return not usable or (self._timed_out(0) and self._timed_out(1))
+        if not usable or (self._timed_out(0) and self._timed_out(1)):
+            return True
+        seen = min(map(len, self._sides)) >= _ENOUGH_TO_SEE_DIGITS
+        return seen and self._lacks_digits("slower") and self._lacks_digits("same")
+
+    def _lacks_digits(self, verdict: Verdict) -> bool:
+        """A verdict must hold for every ratio that the printed digits allow."""
+        if not all(self._sides):
+            return False
+        (old_below, old_above), (new_below, new_above) = map(rounding, self._sides)
+        if not (old_above or new_above):
+            return False
+        rise = math.log(self._evidence.change(*self._sides).ratio)
+        if verdict == "slower":
+            return rise - new_below - old_above < math.log1p(self._min_change / 2)
+        return rise + new_above + old_below >= self._smallest
 
     @property
     def by_means(self) -> bool:
@@ -159,6 +180,9 @@ class _Test:
             for error in self._evidence.failures(point, self._benchmark)[-1:]:
                 doubt: Doubt = "timeouts" if error.startswith("timed out") else "failures"
                 return replace(unclear, doubt=doubt, error=f"{point}: {error}")
+        verdicts: list[Verdict] = ["slower", "same"] if self.leaning == "unclear" else [self.leaning]
+        if all(map(self._lacks_digits, verdicts)):
+            return replace(unclear, doubt="digits")
         if self.leaning == "unclear" or (tail_matters and self.tail_in_doubt()):
             return unclear
         intermittent = self.leaning == "slower" and self.by_means
@@ -203,6 +227,12 @@ class Comparing:
         proven = (test.leaning == "slower" and test.result().verdict == "slower" for test in self._tests.values())
         return bool(self._assumed) or any(proven)
 
+    def proven(self) -> dict[str, Comparison]:
+        """The results that are slower, and need no more samples."""
+        tests = self._tests | self._objecting()
+        done = {n: test.result() for n, test in tests.items() if test.leaning == "slower" and not test.needs_samples}
+        return {name: result for name, result in done.items() if result.verdict == "slower"}
+
     def _objecting(self) -> dict[str, _Test]:
         """The witnesses that look slower while no benchmark is: those proven so, or else those still unclear."""
         looking = {} if self._any_slower() else {n: test for n, test in self._witnesses.items() if test.looks_slower}
@@ -230,7 +260,7 @@ class Comparing:
                 break
             # The test that is nearest to its end sets the size of a block, since dear measures may drop out then.
             needed = [test.fewest_more for test in waiting.values()]
-            hopeful = until is not None and not self._lead and self._taken < settings.most_together
+            hopeful = until is not None and self._role == "search" and self._taken < settings.most_together
             size = max(settings.together, 1 if hopeful else min(*needed, settings.most_together))
             evidence.focus(pair, sorted(waiting, key=lambda name: name != self._lead), exact=not self._lead)
             evidence.expect(max(needed))
@@ -243,9 +273,12 @@ class Comparing:
         evidence.intermittent.update(name for name, result in self.results().items() if result.intermittent)
 
     def _at_hand(self, benchmark: str) -> Change | None:
-        """The change by all the samples of the two points, whatever they were taken for."""
-        sides = [self._evidence.samples(point, benchmark) for point in self._pair]
-        return self._evidence.change(*sides) if all(sides) else None
+        """The change by all the samples of the two points, whatever they were taken for. Trial runs bound nothing."""
+        evidence = self._evidence
+        if all(sides := [evidence.without_trials(point, benchmark) for point in self._pair]):
+            return evidence.change(*sides)
+        sides = [[*evidence.samples(point, benchmark)] for point in self._pair]
+        return replace(evidence.change(*sides), interval=(0.0, None)) if all(sides) else None
 
     def results(self) -> dict[str, Comparison]:
         all_clear, undecided, results = not self._any_slower(), self.undecided, {}

@@ -14,12 +14,12 @@ from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Findings, fast_first
 from bisect_perf.search.requests import Search
 from bisect_perf.stats.intermittent import within_noise
-from bisect_perf.stats.noise import PLAIN_TO_SEE, step_odds
+from bisect_perf.stats.noise import BEYOND_A_BURST, PLAIN_TO_SEE, step_odds
 
 _LOOKS_SLOWER = math.log(200)  # A false start costs a search and a confirmation, which is far more than the proof.
 _LOOKS_NO_SLOWER = math.log(1 / 60)
-_BEYOND_A_BURST = math.log(6)  # No recorded noise comes near this, even on top of a busy machine.
 _LATER_VALUES = 2  # Of the slow end, taken after those that made it look slower.
+_FOR_AN_INTERVAL, _FOR_A_RATIO = 4, 2  # Values of each end. Where processes are dear, the interval may stay open.
 _DEAR_SECONDS = 2.0  # Proving that a benchmark is no slower takes some 25 processes, and so from here on a minute.
 
 
@@ -38,7 +38,7 @@ class Ends:
         return self._evidence.rise(*self._pair, name) or 0.0
 
     def _is_glaring(self, name: str) -> bool:
-        return self._is_dear(name) and self._rise(name) >= _BEYOND_A_BURST
+        return self._is_dear(name) and self._rise(name) >= BEYOND_A_BURST
 
     def _odds(self, name: str) -> float:
         """The log odds of a step, or 0 while the values are few, or may be those of an unreliable benchmark."""
@@ -95,10 +95,12 @@ class Ends:
     def _still_look_slower(self) -> Search[bool]:
         """A burst may have slowed the end's first values. A step that is undone before it would then seem to last."""
         evidence, (fast, slow) = self._evidence, self._pair
-        for end in self._pair:  # One value would leave the report without an interval.
-            for name in (name for name in self._assumed if len(evidence.singles(end, name)) < 2):
-                yield from evidence.probe([end], name, "comparing the ends")
-        if max(map(self._rise, self._assumed)) >= _BEYOND_A_BURST:
+        for name in self._assumed:
+            wanted = _FOR_A_RATIO if self._is_dear(name) else _FOR_AN_INTERVAL
+            for turn in range(wanted):
+                short = [end for end in self._pair if len(evidence.without_trials(end, name)) <= turn]
+                yield from evidence.probe(short, name, "comparing the ends")
+        if max(map(self._rise, self._assumed)) >= BEYOND_A_BURST:
             return True
         name = next(name for name in self._findings.changed if name in self._assumed)
         evidence.focus(self._pair, [name])

@@ -21,6 +21,13 @@ _FLAKES_FORGIVEN = 2  # A point that has worked may fail by accident, but one th
 _SMALLEST_COST = 1e-12  # A reproducer may report zero, which has no log.
 
 
+def rounding(samples: Sequence[Sample]) -> tuple[float, float]:
+    """How far, in logs, the typical cost may lie below and above what was printed, for want of digits."""
+    share = statistics.median(sample.printed.rounding if sample.printed else 0.0 for sample in samples)
+    below, above = -math.log1p(-share) if share < 1 else math.inf, math.log1p(share)
+    return (above, below) if samples[0].higher_is_better else (below, above)
+
+
 class Programs:
     """Which points lower a benchmark to the same program. That chooses probes, and never decides a verdict."""
 
@@ -74,6 +81,10 @@ class Evidence:
         self.pairing = Pairing(settings, ends[settings.fixes])
         self.shortcuts = False  # Whether processes may take them, where no all-clear rests on those.
         self.outlook = Outlook()
+        self.made_up: set[Point] = set()  # The points with a step undone, which are in nobody's history.
+        self._inspected: dict[tuple[Point, str], Sample | None] = {}
+        self._rejected: set[Point] = set()  # The points whose inspection showed other work than the slow end's.
+        self._trials = {id(sample) for sample in settings.hints}
         self._exact = False
         self._samples: dict[tuple[Point, str], list[Sample]] = defaultdict(list)
         self._failures: dict[tuple[Point, str], list[str]] = defaultdict(list)
@@ -143,6 +154,8 @@ class Evidence:
     def probe(self, points: Sequence[Point], benchmark: str, purpose: str) -> Search[None]:
         """Give each point one more value to steer by, and take what comes free with it."""
         names = [*self.settings.co_measured.get(benchmark, ()), benchmark]
+        if self._rejected:  # Work that fails unseen would go on misleading the search.
+            yield from self.inspect(points, [benchmark])
         for _ in range(RUNS_IN_A_MEAN if benchmark in self.intermittent else 1):
             if points := [point for point in points if self.usable(point, benchmark)]:
                 yield from self.measure(points, names, purpose)
@@ -159,6 +172,39 @@ class Evidence:
             for sample in (yield Measure(blocks, purpose, self.outlook)):
                 self.programs.add(sample)
 
+    def inspect(self, points: Sequence[Point], benchmarks: Sequence[str]) -> Search[bool]:
+        """Do the points do the slow end's work? A timed process does not show the failures that it catches.
+
+        One that does not is skipped from now on. Without a reference, the last of the points stands for the slow end.
+        """
+        if not self.settings.inspects:
+            return True
+        keys = [(point, name) for point in points for name in benchmarks]
+        if new := dict.fromkeys(key[0] for key in keys if key not in self._inspected and self.usable(*key)):
+            blocks = tuple(Block((point,), tuple(benchmarks), "inspect") for point in new)
+            replies: Sequence[Sample] = yield Measure(blocks, f"inspecting {' and '.join(map(str, new))}", self.outlook)
+            self._inspected = dict.fromkeys(keys) | self._inspected
+            # An inspection that failed says nothing: watching a process may make it too slow for its limit.
+            self._inspected |= {(s.point, s.benchmark): s for s in replies if s.skipped}
+        seen = [sample for key in keys if (sample := self._inspected.get(key))]
+        reference = self.settings.reference or [sample for sample in seen if sample.point == points[-1]]
+        for sample in seen:
+            if sample.point not in self._rejected and (why := objection(sample, reference)):
+                self._reject(sample.point, benchmarks, why)
+        return self._rejected.isdisjoint(points)
+
+    def _reject(self, point: Point, benchmarks: Sequence[str], why: str) -> None:
+        self._rejected.add(point)
+        self._skip(point, why)
+        for name in benchmarks:
+            self._failures[point, name].append(why)
+        for key in [key for key in self._samples if key[0] == point and point not in self.ends]:
+            del self._samples[key]
+
+    def _skip(self, point: Point, why: str) -> None:
+        if point not in self.made_up:
+            self.skipped.setdefault(point, why)
+
     def _admit(self, sample: Sample) -> bool:
         key, error = (sample.point, sample.benchmark), sample.error or objection(sample, self.settings.reference)
         if sample.lower_bound:
@@ -170,7 +216,7 @@ class Evidence:
         if error:
             self._failures[key].append(error)
             if not self.usable(*key) and sample.benchmark in self._asked:
-                self.skipped.setdefault(sample.point, error)
+                self._skip(sample.point, error)
             return False
         self._samples[key].append(sample)
         self.programs.add(sample)
@@ -183,6 +229,10 @@ class Evidence:
     def samples(self, point: Point, benchmark: str) -> Sequence[Sample]:
         return self._samples.get((point, benchmark), ())
 
+    def without_trials(self, point: Point, benchmark: str) -> list[Sample]:
+        """The samples that a report may rest on. A trial run may have met cold caches, or a build beside it."""
+        return [sample for sample in self.samples(point, benchmark) if id(sample) not in self._trials]
+
     def failures(self, point: Point, benchmark: str) -> Sequence[str]:
         """The error of each process that gave neither a value nor a bound."""
         return self._failures.get((point, benchmark), ())
@@ -190,7 +240,7 @@ class Evidence:
     def usable(self, point: Point, benchmark: str) -> bool:
         """False once a point has failed without ever working, or has failed again and again."""
         forgiven = _FLAKES_FORGIVEN if self._samples.get((point, benchmark)) else 0
-        return len(self.failures(point, benchmark)) <= forgiven
+        return len(self.failures(point, benchmark)) <= forgiven and point not in self._rejected
 
     def forget(self, points: Iterable[Point], benchmark: str) -> None:
         for point in points:
@@ -206,13 +256,13 @@ class Evidence:
     def log(self, sample: Sample) -> float:
         return math.log(self._cost(sample)) - self._speeds.of(sample)
 
-    def _alike(self, samples: Iterable[Sample]) -> list[float]:
+    def alike(self, samples: Iterable[Sample]) -> list[float]:
         """The logs, with all timeouts alike. Their bounds differ by the limit of the moment, which is no step."""
         return [self.log(self._longest_timeout[s.benchmark] if s.lower_bound else s) for s in samples]
 
     def singles(self, point: Point, benchmark: str) -> list[float]:
         """A value for each process."""
-        return self._alike(self._samples.get((point, benchmark), ()))
+        return self.alike(self._samples.get((point, benchmark), ()))
 
     def logs(self, point: Point, benchmark: str) -> list[float]:
         """The values to steer by. Where only some processes are slower, each is the mean of several."""
@@ -246,15 +296,17 @@ class Evidence:
     def by_means(self, before: Sequence[Sample], after: Sequence[Sample]) -> bool:
         """Must these be compared by their means, because only some processes are slower?"""
         known = after[0].benchmark in self.intermittent
-        return known or looks_intermittent(self._alike(before), self._alike(after), self.settings.smallest)
+        return known or looks_intermittent(self.alike(before), self.alike(after), self.settings.smallest)
 
     def change(self, before: Sequence[Sample], after: Sequence[Sample]) -> Change:
         by_means = self.by_means(before, after)
         estimate = shift_of_means if by_means else shift
         ratio, low, high = map(math.exp, estimate([*map(self.log, before)], [*map(self.log, after)]))
+        (old_below, old_above), (new_below, new_above) = rounding(before), rounding(after)
+        low, high = low * math.exp(-new_below - old_above), high * math.exp(new_above + old_below)
         interval = (
             0.0 if any(sample.lower_bound for sample in before) else low,
-            None if any(sample.lower_bound for sample in after) else high,
+            None if any(sample.lower_bound for sample in after) or high == math.inf else high,
         )
         costs = ([*map(self._cost, side)] for side in (before, after))
         old, new = (statistics.fmean(each) if by_means else statistics.median(each) for each in costs)

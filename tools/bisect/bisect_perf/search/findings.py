@@ -2,18 +2,20 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from bisect_perf.model import Change, Line, Point
 from bisect_perf.search.compare import Comparison
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.requests import Pair
+from bisect_perf.search.requests import Pair, Search
 from bisect_perf.stats.intermittent import contrast_of_means
 from bisect_perf.stats.noise import PLAIN_TO_SEE, Contrast, contrast
 
 _MOST_LEFT = 0.7  # Of a cancelled rise, by estimate. It is over a half, since small steps are measured roughly.
 _SURELY_LEFT = 0.8  # Of the smallest step of interest. A rise of which this much is surely left still stands.
+_FOR_A_REMAINDER = 4  # The values of each of its terms, besides trial runs.
 _ROUNDING = 0.004  # A ratio that prints as 1.20× must not be set aside for being less than 1.2×.
 
 
@@ -110,6 +112,8 @@ class Answer:
     """Steps the other way, which take back some of `steps` before the last point."""
     reverted: tuple[tuple[Step, Step], ...] = ()
     """Steps that are history, each with the later step the other way that cancels it."""
+    mended: tuple[Step, ...] = ()
+    """Steps that are history because undoing them at the last point gives nothing back."""
     unresolved: dict[str, float] = field(default_factory=dict)
     """By benchmark, the ratio between the ends, above or below 1, that `steps`, `minor` and `undone` leave."""
     intermittent: tuple[str, ...] = ()
@@ -131,7 +135,11 @@ class Findings:
         self.steps: dict[Pair, Step] = {}
         self.places: dict[Pair, tuple[int, ...]] = {}
         self.undoes: dict[tuple[Pair, Pair], bool] = {}  # For a rise and a later fall: does one undo the other's edits?
+        # The rises, each with a benchmark, whose undoing at the last point gives time back, and gives none.
+        self.guilty: set[tuple[Pair, str]] = set()
+        self.mended: set[tuple[Pair, str]] = set()
         self.given_up: set[str] = set()  # The benchmarks in which a further step was sought for as long as it is worth.
+        self._spurious: set[str] = set()  # Those with a remainder that new rounds have not shown again.
         self._ends: tuple[Comparison, ...] = ()
 
     def set_ends(self, ends: Mapping[str, Comparison]) -> None:
@@ -186,36 +194,46 @@ class Findings:
         evidence, by_means = self._evidence, benchmark in self._evidence.intermittent
         values = evidence.singles if by_means else evidence.pooled_logs if pooled else evidence.logs
         groups = [values(point, benchmark) for point in self.terms(pairs, benchmark, pooled)]
-        if not groups or not all(groups):
-            return None
+        return self._contrast(groups, benchmark) if groups and all(groups) else None
+
+    def _contrast(self, groups: Sequence[Sequence[float]], benchmark: str) -> Contrast:
         added, taken = groups[: len(groups) // 2], groups[len(groups) // 2 :]
-        return contrast_of_means(added, taken) if by_means else contrast(added, taken, evidence.settings.smallest)
+        if benchmark in self._evidence.intermittent:
+            return contrast_of_means(added, taken)
+        return contrast(added, taken, self._evidence.settings.smallest)
 
     def residual_pairs(self, benchmark: str, but: Collection[Pair] = ()) -> list[Pair]:
-        """The ends, and each step backwards."""
+        """The ends, and each step backwards. A step and its repair cancel, whether or not that was located."""
+        but = {*but, *self.unlocated(benchmark)}
         return [self.whole.pair, *(fast_first(s.pair, -1) for s in self.steps_in(benchmark) if s.pair not in but)]
 
     def residual(self, benchmark: str, pooled: bool = False) -> Contrast | None:
         """The log of the ends' ratio less those of the steps, or None if the steps cover the whole line."""
         return self.total(self.residual_pairs(benchmark), benchmark, pooled)
 
+    def unlocated(self, benchmark: str) -> list[Pair]:
+        """The rises that were mended by a change that is not known."""
+        return [pair for pair, falls in self.cancelled(benchmark).items() if not falls] if self.mended else []
+
     def cancelled(self, benchmark: str) -> dict[Pair, list[Pair]]:
         """The rises of which nothing is left at the last point, each with the falls that cancel it.
 
-        A fall is held against the rises whose edits it undoes, or if there are none against all before it. It cancels
-        them all if it is as large as they are together, and else the only one of its own size, if there is one.
+        A fall is held against the rises whose edits it undoes, or if there are none against all before it that were
+        not shown to be guilty. It cancels them all if it is as large as they are together, and else the only one of
+        its own size, if there is one. A rise that was shown to be mended needs no fall.
         """
-        cancelled: dict[Pair, list[Pair]] = {}
+        cancelled: dict[Pair, list[Pair]] = {pair: [] for pair in self.steps if (pair, benchmark) in self.mended}
         rises: list[Pair] = []
-        partial: dict[
-            Pair, set[Pair]
-        ] = {}  # The falls that have cancelled nothing yet, and what each was held against.
+        # The falls that have cancelled nothing yet, and what each was held against.
+        unspent: dict[Pair, set[Pair]] = {}
         for step in self.in_order():
             if self.is_rise(step, benchmark):
                 rises += [step.pair] if benchmark in step.benchmarks else []
-            elif held := [rise for rise in rises if self.undoes.get((rise, step.pair))] or rises:
-                falls = [*(fall for fall, against in partial.items() if against.intersection(held)), step.pair]
-                partial[step.pair] = set(held)
+                continue
+            undone = [rise for rise in rises if self.undoes.get((rise, step.pair))]
+            if held := undone or [rise for rise in rises if (rise, benchmark) not in self.guilty]:
+                falls = [*(fall for fall, against in unspent.items() if against.intersection(held)), step.pair]
+                unspent[step.pair] = set(held)
                 if not self._levels_out(held, falls, benchmark):
                     falls = [step.pair]
                     matching = [rise for rise in held if self._levels_out([rise], falls, benchmark, exactly=True)]
@@ -223,7 +241,7 @@ class Findings:
                 if held:
                     cancelled |= dict.fromkeys(held, falls)
                     rises = [rise for rise in rises if rise not in held]
-                    partial = {fall: against for fall, against in partial.items() if fall not in falls}
+                    unspent = {fall: against for fall, against in unspent.items() if fall not in falls}
         return cancelled
 
     def _levels_out(self, rises: Sequence[Pair], falls: Sequence[Pair], benchmark: str, exactly: bool = False) -> bool:
@@ -239,11 +257,51 @@ class Findings:
         small = abs(left) < smallest or surely_left < _SURELY_LEFT * smallest
         return (left < 0 and not exactly) or (small and abs(left) < _MOST_LEFT * before.quantile(0.5))
 
+    def _history(self, benchmark: str) -> set[Pair]:
+        """The steps that are cancelled, or spent on cancelling."""
+        cancelled = self.cancelled(benchmark)
+        return set(cancelled).union(*cancelled.values())
+
+    def _remainder(self, benchmark: str, values: Callable[[Point], list[float]], fewest: int) -> float | None:
+        """The log of what the steps leave of the ends, if it is worth a mention by these values of each term."""
+        smallest, terms = self._evidence.settings.smallest, self._remainder_terms(benchmark)
+        groups = [*map(values, terms)]
+        if not groups or min(map(len, groups)) < fewest:
+            return None
+        left = self._contrast(groups, benchmark)
+        plain = left.quantile(0.03) > smallest / 2 or left.quantile(0.97) < -smallest / 2
+        dropped = benchmark in self.given_up and abs(left.quantile(0.5)) > smallest / 2
+        return left.quantile(0.5) if plain or dropped or not self.has_culprit(benchmark) else None
+
+    def _remainder_terms(self, benchmark: str) -> list[Point]:
+        return self.terms(self.residual_pairs(benchmark, but=self._history(benchmark)), benchmark)
+
+    def _values(self, benchmark: str, skip: Mapping[Point, int], point: Point) -> list[float]:
+        return self._evidence.alike(self._evidence.without_trials(point, benchmark)[skip.get(point, 0) :])
+
+    def check_remainders(self) -> Search[None]:
+        """A remainder's terms were timed minutes apart, perhaps under other loads. New rounds must show it too."""
+        evidence = self._evidence
+        for name in self.changed:
+            seeming = self._remainder(name, partial(evidence.singles, benchmark=name), 1)
+            if seeming is None or name in evidence.intermittent:
+                continue
+            earlier = {point: len(evidence.without_trials(point, name)) for point in self._remainder_terms(name)}
+            if not self.has_culprit(name) and min(earlier.values()) >= _FOR_A_REMAINDER:
+                continue  # It is the ratio of the ends, which were compared side by side.
+            self._spurious.add(name)
+            for _ in range(_FOR_A_REMAINDER):
+                points = evidence.coin.sample([*earlier], len(earlier))
+                yield from evidence.probe(points, name, "measuring what the steps leave")
+            again = self._remainder(name, partial(self._values, name, earlier), _FOR_A_REMAINDER)
+            if again is not None and again * seeming > 0:
+                self._spurious.remove(name)
+
     def answer(self) -> Answer:
         smallest = self._evidence.settings.smallest
         cancelled = {name: self.cancelled(name) for name in self.changed}
         # A step keeps the changes that show between the ends, and are neither cancelled nor spent on cancelling.
-        history = {name: set(each).union(*each.values()) for name, each in cancelled.items()}
+        history = {name: self._history(name) for name in self.changed}
         steps = [
             replace(step, changes=changes)
             for step in self.in_order()
@@ -255,13 +313,11 @@ class Findings:
         explained = {name for step in major for name in step.benchmarks}
         minor = [step for step in sought if step not in major and step.benchmarks <= explained]
         unresolved = {}
-        for name in self.changed:
-            left = self.total(self.residual_pairs(name, but=history[name]), name)
-            plain = left and (left.quantile(0.03) > smallest / 2 or left.quantile(0.97) < -smallest / 2)
-            dropped = left and name in self.given_up and abs(left.quantile(0.5)) > smallest / 2
-            if left and (plain or dropped or not self.has_culprit(name)):
-                unresolved[name] = math.exp(self.sign * left.quantile(0.5))
-        reverted = {rise: falls[-1] for each in cancelled.values() for rise, falls in each.items()}
+        for name in (name for name in self.changed if name not in self._spurious):
+            if (left := self._remainder(name, partial(self._values, name, {}), _FOR_A_REMAINDER)) is not None:
+                unresolved[name] = math.exp(self.sign * left)
+        reverted = {rise: falls[-1] for each in cancelled.values() for rise, falls in each.items() if falls}
+        mended = {rise for each in cancelled.values() for rise in each} - reverted.keys()
         standing = {step.pair for step in sought}
         return Answer(
             ends=self._ends,
@@ -271,6 +327,7 @@ class Findings:
             reverted=tuple(
                 (self.steps[rise], self.steps[fall]) for rise, fall in reverted.items() if rise not in standing
             ),
+            mended=tuple(step for step in self.in_order() if step.pair in mended - standing),
             unresolved=unresolved,
             intermittent=tuple(name for name in self.changed if name in self._evidence.intermittent),
             skipped=self._evidence.skipped,

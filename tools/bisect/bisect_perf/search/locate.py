@@ -17,7 +17,7 @@ from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Span, Suspect, fast_first
 from bisect_perf.search.requests import Outlook, Pair, Refine, Search
 from bisect_perf.stats.intermittent import has_two_modes
-from bisect_perf.stats.noise import Array, split_support
+from bisect_perf.stats.noise import Array, split_support, step_odds
 
 _ATTEMPTS = 3  # Each failed suspect raises the proof that the next needs, so a span soon comes back as a range.
 _ENDS_TRIED = 4  # The strides inward double, so this passes up to 7 broken points at each end of a line.
@@ -53,7 +53,7 @@ class Narrowing:
     """
 
     def __init__(self, evidence: Evidence) -> None:
-        self.likely_range: Span | None = None  # Where the step is thought to be, in case time runs out.
+        self._likely_range: Span | None = None  # Where the step is thought to be, in case time runs out.
         self._evidence = evidence
         self._benchmark, self._sign = "", 1
         self._stack: list[_Frame] = []
@@ -70,10 +70,20 @@ class Narrowing:
         evidence.focus(fast_first(span.pair, self._sign), [self._benchmark])
         to_go = round(_PROBES_FOR_A_HALVING * math.log2(span.last or 1)) + _PROCESSES_TO_CONFIRM
         evidence.outlook = Outlook(span.pair, span.last, None if rise is None else math.exp(rise), to_go)
-        self.likely_range = span
+        self._likely_range = span
+
+    def favoured_range(self, sign: int) -> Span | None:
+        """The narrowest range so far whose ends' samples show the step, for a search that is stopped."""
+        if not self._likely_range or sign != self._sign:
+            return None
+        for span in (self._likely_range, *(frame.span for frame in reversed(self._stack))):
+            fast, slow = self._evidence.hints(fast_first(span.pair, sign), self._benchmark)
+            if fast and slow and step_odds(fast, slow, self._evidence.settings.smallest) > 0:
+                return span
+        return None
 
     def abandon(self) -> None:
-        self._stack, self.likely_range, self._evidence.outlook = [], None, Outlook()
+        self._stack, self._likely_range, self._evidence.outlook = [], None, Outlook()
 
     def next_suspect(self) -> Search[Suspect | None]:
         benchmark, sign = self._benchmark, self._sign
@@ -94,7 +104,7 @@ class Narrowing:
             else:
                 frame.found = (0, frame.span.last)
                 frame.suspect = Suspect(frame.span.part(*frame.found), benchmark, sign)
-        self.likely_range = None
+        self._likely_range = None
         return None
 
     def accept(self) -> list[Span]:
@@ -122,6 +132,16 @@ class Narrowing:
             frame.attempts = _ATTEMPTS
         else:  # A burst of noise may have misled the search, and would again.
             self._evidence.forget((point for point in frame.span.points[1:-1] if point not in keep), benchmark)
+
+    def start_over(self, keep: Collection[Point]) -> None:
+        """A side of the suspect did other work. So may any point that was probed, so their samples are dropped."""
+        evidence, benchmark = self._evidence, self._benchmark
+        while self._stack and not all(evidence.usable(point, benchmark) for point in self._stack[-1].span.pair):
+            self._stack.pop()
+        if self._stack:
+            frame = self._stack[-1]
+            frame.suspect = None
+            evidence.forget((point for point in frame.span.points[1:-1] if point not in keep), benchmark)
 
     def _turns_out_intermittent(self, frame: _Frame) -> bool:
         """The ends' few samples may have hidden a second mode, or both may have it. A confirmation has taken more."""

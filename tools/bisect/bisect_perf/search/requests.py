@@ -6,8 +6,8 @@ samples resumes it.
 """
 
 import math
-from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
 from bisect_perf.model import Block, Line, Method, Point, Sample
@@ -45,6 +45,13 @@ class Settings:
     """Whether the workload is the user's own code, so that inspections and whole runs have something to tell."""
     chosen: bool = False
     """Whether --metric or --bench said which costs matter. The whole run's time then has no veto."""
+
+    def in_turn(self, benchmarks: Collection[str]) -> "Settings":
+        """These settings, with some benchmarks timed one process at a time."""
+        if not any(name in self.methods for name in benchmarks):
+            return self
+        methods = {name: method for name, method in self.methods.items() if name not in benchmarks}
+        return replace(self, methods=methods) if methods else replace(self, methods={}, together=1, most_together=1)
 
     @property
     def batch(self) -> int:
@@ -101,13 +108,21 @@ class Refine:
 
 @dataclass(frozen=True)
 class Undoing:
-    """Asks which changes between neighbouring `points` undo the edits of `step`.
+    """Asks which changes between neighbouring `points` edit the lines of `step`.
 
-    The reply maps a change's position to the share of those edits that it undoes. It proves nothing about costs.
+    The reply maps a change's position to the share of the step's edits that it undoes. It proves nothing about costs.
     """
 
     step: Pair
     points: tuple[Point, ...]
+
+
+@dataclass(frozen=True)
+class Without:
+    """Asks for a later `point` with `step` undone, or None. If the undo does not apply, the point fails to build."""
+
+    step: Pair
+    point: Point
 
 
 class OutOfTime(Exception):
@@ -118,7 +133,7 @@ class NotWorthMore(Exception):
     """Raised inside a search, when what it is pursuing has had the processes that it is worth."""
 
 
-Search = Generator[Measure | Refine | Undoing | News, Any, T]
+Search = Generator[Measure | Refine | Undoing | Without | News, Any, T]
 
 
 def drive(
@@ -127,6 +142,7 @@ def drive(
     zoom: Callable[[Point, Point], Line | None] = lambda before, after: None,
     undoing: Callable[[Undoing], Mapping[int, float]] = lambda request: {},
     hear: Callable[[News], None] = lambda news: None,
+    without: Callable[[Without], Point | None] = lambda request: None,
 ) -> T:
     """Reply to a search until it has its answer."""
     try:
@@ -141,6 +157,8 @@ def drive(
                         reply = zoom(request.before, request.after)
                     case Undoing():
                         reply = undoing(request)
+                    case Without():
+                        reply = without(request)
                     case News():
                         hear(request)
                         reply = None

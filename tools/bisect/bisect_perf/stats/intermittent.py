@@ -68,14 +68,9 @@ def looks_intermittent(first: Sequence[float], second: Sequence[float], smallest
     )
 
 
-def _variance(group: Sequence[float]) -> float:
-    """Of the log of the mean. A few values may all have missed the tail, which would add about 2/n to it."""
-    return variance_of_log_mean(group) + (2 / len(group)) ** 2
-
-
 def contrast_of_means(added: Sequence[Sequence[float]], taken: Sequence[Sequence[float]]) -> Contrast:
     """As `noise.contrast`, but of the logs of the groups' means, each taken as normal."""
-    variances = [_variance(group) for group in (*added, *taken)]
+    variances = [variance_of_log_mean(group) for group in (*added, *taken)]
     middle, deviations = sum(map(log_mean, added)) - sum(map(log_mean, taken)), np.linspace(-4, 4, 161)
     chances = np.exp(-(deviations**2) / 2)
     return Contrast(middle + math.sqrt(sum(variances)) * deviations, chances / chances.sum(), int(np.argmax(variances)))
@@ -83,7 +78,7 @@ def contrast_of_means(added: Sequence[Sequence[float]], taken: Sequence[Sequence
 
 def odds_of_means(first: Sequence[float], second: Sequence[float], smallest: float) -> float:
     """As `noise.step_odds`, but for the means. The step is given the size that fits best, and pays 1 for that."""
-    rise, variance = log_mean(second) - log_mean(first), _variance(first) + _variance(second)
+    rise, variance = log_mean(second) - log_mean(first), variance_of_log_mean(first) + variance_of_log_mean(second)
     return (rise**2 - (max(rise, smallest) - rise) ** 2) / (2 * variance) - 1
 
 

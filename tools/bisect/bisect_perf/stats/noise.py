@@ -23,6 +23,7 @@ Array = NDArray[np.float64]
 Gap = Literal["step", "no step"]
 """A belief about the second level less the first: a rise of interest, or else zero or a fall."""
 PLAIN_TO_SEE = math.log(1.8)  # About the reach of the noise. A still larger step is hardly easier to see.
+BEYOND_A_BURST = math.log(6)  # No recorded noise comes near this, even on top of a busy machine.
 
 # Each row is sd, a, b, d. They run from a quiet machine to a noisy one, and the last three are a mostly shared core.
 _SHAPES = [

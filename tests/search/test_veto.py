@@ -1,0 +1,212 @@
+"""Lone runs, whole runs, digits and inspections, on simulated samples."""
+
+import itertools
+import random
+from dataclasses import replace
+
+import pytest
+from simulation import World, line, point_at, position, recorded
+
+from bisect_perf.model import Printed, Sample, Survived
+from bisect_perf.pipeline.verdict import decide, lone_run_notes
+from bisect_perf.search.baseline import objection
+from bisect_perf.search.confirm_steps import confirm_steps
+from bisect_perf.search.gate import gate
+from bisect_perf.search.requests import OutOfTime, Settings, drive
+from bisect_perf.search.steps import find_steps
+
+PAIRED = Settings(together=2, most_together=4, methods={"time": "slices"})
+ENDS = (point_at(0), point_at(8))
+
+
+def quiet(steps, commits=8):
+    return World(commits, steps, itertools.repeat(1.0), luck=itertools.repeat(1.0))
+
+
+def by_gate(measure, settings):
+    return drive(gate(*ENDS, ["time"], settings), measure).ends[0]
+
+
+def by_search(measure, settings):
+    answer = drive(find_steps(line(8), ("time",), settings), measure)
+    assert bool(answer.steps) == (answer.ends[0].verdict == ("faster" if settings.fixes else "slower"))
+    return answer.ends[0]
+
+
+def by_sweep(measure, settings):
+    return drive(confirm_steps(*ENDS, ["time"], settings, settings.fixes), measure)["time"]
+
+
+def doubts(end):
+    return " ".join(decide(False, [end], False, (), False).doubts)
+
+
+def two_faced(in_company, alone):
+    together, apart = quiet({5: in_company}), quiet({5: alone})
+    return lambda request: (together if request.blocks[0].anchored else apart).measure(request)
+
+
+@pytest.mark.parametrize("ask", [by_gate, by_search, by_sweep])
+@pytest.mark.parametrize(("in_company", "alone"), [(3, 1), (1.3, 1), (9, 1.5), (1.5, 9), (3, 3)])
+def test_a_step_that_lone_runs_contradict_is_timed_in_turn(ask, in_company, alone):
+    end = ask(two_faced(in_company, alone), PAIRED)
+    assert (end.verdict == "slower", end.retimed) == (alone > 1, alone != in_company)
+    assert end.change.ratio == pytest.approx(alone)
+    assert bool(lone_run_notes([end])) == end.retimed
+
+
+@pytest.mark.parametrize("ask", [by_gate, by_search])
+@pytest.mark.parametrize(
+    ("alone", "fixes", "verdict"), [(5, False, "slower"), (0.2, True, "faster"), (1, False, "same")]
+)
+def test_an_all_clear_in_company_does_not_hide_what_lone_runs_show(ask, alone, fixes, verdict):
+    end = ask(two_faced(1, alone), replace(PAIRED, fixes=fixes))
+    assert (end.verdict, end.retimed) == (verdict, alone != 1)
+
+
+@pytest.mark.parametrize("ratio", [1, 1.07])
+def test_lone_runs_on_a_noisy_machine_do_not_cry_wolf(ratio):
+    for seed in range(25):
+        world = World(8, {5: ratio}, recorded(random.Random(seed)), luck=itertools.repeat(1.0))
+        assert not by_gate(world.measure, replace(PAIRED, min_change=0.05, seed=seed)).retimed
+
+
+def test_a_slowdown_in_company_is_not_reported_if_time_runs_out_before_the_lone_runs():
+    def measure(request):
+        if request.blocks[0].role == "alone":
+            raise OutOfTime
+        return quiet({5: 3}).measure(request)
+
+    assert by_gate(measure, PAIRED).verdict == "unclear"
+
+
+@pytest.mark.parametrize("ask", [by_gate, by_search])
+@pytest.mark.parametrize(
+    ("whole", "chosen", "verdict", "noted"),
+    [((0.5, 2.0), False, "unclear", False), ((0.5, 2.0), True, "same", True), ((0.05, 0.12), False, "same", False)],
+)
+def test_an_all_clear_does_not_hide_a_slower_whole(ask, whole, chosen, verdict, noted):
+    def measure(request):
+        return [replace(s, whole=whole[position(s.point) >= 5]) for s in quiet({}).measure(request)]
+
+    end = ask(measure, Settings(inspects=True, chosen=chosen))
+    assert (end.verdict, bool(lone_run_notes([end]))) == (verdict, noted)
+    assert ("--bench" in doubts(end) and "500 ms" in doubts(end)) == (verdict == "unclear")
+
+
+def script(costs, life=2.0, digits=6):
+    """Each of `costs` has a value before commit 5, and one from there on."""
+
+    def sample(point, name):
+        value = round(costs[name][position(point) >= 5], digits)
+        printed = None if name == "process wall" else Printed("", rounding=0.5 * 10**-digits / value)
+        return Sample(point, name, value, seconds=life, printed=printed)
+
+    return lambda request: [sample(p, name) for b in request.blocks for p in b.points for name in b.benchmarks]
+
+
+@pytest.mark.parametrize("ask", [by_gate, by_search])
+@pytest.mark.parametrize(
+    ("wall", "other", "life", "verdict"),
+    [(2.0, 1.0, 2.0, "unclear"), (2.6, 1.0, 2.0, "slower"), (2.0, 0.4, 2.0, "slower"), (2.0, 1.0, 0.5, "slower")],
+    ids=["not in the process", "in the process", "moved from another time", "declared"],
+)
+def test_a_printed_step_must_show_in_the_whole_process(ask, wall, other, life, verdict):
+    measure = script({"time": (0.2, 0.8), "other": (1.0, other), "process wall": (2.0, wall)}, life)
+    end = ask(measure, Settings(witnesses=("process wall",), co_measured={"time": ["other"]}))
+    assert (end.verdict, "--metric printed" in doubts(end)) == (verdict, verdict == "unclear")
+
+
+@pytest.mark.parametrize("ask", [by_gate, by_search])
+@pytest.mark.parametrize(
+    ("costs", "verdict"),
+    [((0.0149, 0.0151), "unclear"), ((0.006, 0.014), "unclear"), ((0.01, 0.09), "slower"), ((0.5, 0.5), "same")],
+)
+def test_a_printed_number_is_worth_no_more_than_its_digits(ask, costs, verdict):
+    end = ask(script({"time": costs}, digits=2), Settings())
+    assert (end.verdict, "more digits" in doubts(end)) == (verdict, verdict == "unclear")
+    assert end.change.interval[0] < costs[1] / costs[0] < (end.change.interval[1] or 99)
+
+
+def test_a_last_digit_that_flickers_is_not_sampled_for_long():
+    rng, asked = random.Random(0), []
+
+    def measure(request):
+        asked.append(request)
+        return script({"time": (rng.uniform(0.01, 0.02),) * 2}, digits=2)(request)
+
+    assert by_gate(measure, Settings()).doubt == "digits"
+    assert len(asked) < 40
+
+
+def swallowing(world, failing):
+    """The commits in `failing` catch an error and so are quick, which only an inspection sees."""
+
+    def measure(request):
+        if request.blocks[0].role != "inspect":
+            return [replace(s, value=1.0) if position(s.point) in failing else s for s in world.measure(request)]
+        return [
+            Sample(
+                p, "time", error="only inspected", skipped=True, survived=(Survived("E"),) * (position(p) in failing)
+            )
+            for block in request.blocks
+            for p in block.points
+        ]
+
+    return measure
+
+
+def test_the_commit_that_repairs_a_swallowed_failure_is_not_blamed():
+    settings = Settings(inspects=True, reference=[Sample(point_at(100), "time", 3.0)])
+    measure = swallowing(quiet({20: 3}, 100), range(40, 70))
+    answer = drive(find_steps(line(100), ("time",), settings), measure)
+    assert [tuple(map(position, step.pair)) for step in answer.steps] == [(19, 20)]
+    assert point_at(69) in answer.skipped
+
+
+def test_a_sweep_confirms_no_step_from_a_side_that_swallows_a_failure():
+    end = by_sweep(swallowing(quiet({0: 3}), [0]), Settings(inspects=True))
+    assert (end.verdict, end.doubt) == ("unclear", "failures")
+
+
+@pytest.mark.parametrize("ends", [False, True])
+def test_two_sides_that_end_differently_did_different_work(ends):
+    slow = Sample(ENDS[1], "time", survived=(Survived("exit status 1", ends=ends),))
+    assert bool(objection(Sample(ENDS[0], "time"), [slow])) == ends
+    assert not objection(replace(slow, point=ENDS[0]), [slow])
+
+
+def test_a_stopped_search_names_no_suspect_that_its_samples_do_not_favour():
+    seeming, real, taken = quiet({42: 3}, 100), quiet({10: 3}, 100), itertools.count()
+
+    def measure(request):
+        if request.blocks[0].role != "confirm":
+            return seeming.measure(request)
+        if next(taken) == 12:
+            raise OutOfTime
+        return real.measure(request)
+
+    low, high = map(position, drive(find_steps(line(100), ("time",), Settings()), measure).narrowed.pair)
+    assert low < 10 <= high
+
+
+def test_trial_runs_give_no_interval():
+    hints = [Sample(end, "time", value) for end, value in zip(ENDS, (1, 7), strict=True) for _ in range(5)]
+
+    def measure(request):
+        raise OutOfTime
+
+    answer = drive(find_steps(line(8), ("time",), Settings(hints=hints)), measure)
+    assert (answer.ends[0].change.interval, answer.unresolved) == ((0.0, None), {})
+
+
+def test_a_load_that_came_after_the_ends_were_compared_leaves_no_remainder():
+    world = quiet({5: 3})
+
+    def measure(request):
+        is_early = request.purpose == "comparing the ends"
+        return [
+            replace(s, value=s.value * (2 if is_early and s.point == ENDS[1] else 1)) for s in world.measure(request)
+        ]
+
+    assert drive(find_steps(line(8), ("time",), Settings()), measure).unresolved == {}
