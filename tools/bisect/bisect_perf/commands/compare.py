@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from bisect_perf.commands.conclusion import as_warnings, installed
+from bisect_perf.commands.conclusion import as_warnings, installed, late_input
 from bisect_perf.commands.interruption import delivered, interruptible
 from bisect_perf.commands.operands import open_package, outdated, revisions_of
 from bisect_perf.commands.setup import holding_cache, open_measuring, open_toolchain
@@ -82,8 +82,8 @@ def compare(
         try:
             with interrupts.allowed():
                 cover = validator.as_installed(validator.cover(revisions))
+                cover += Cover(gaps=outdated(subject, [base, head], revisions))
                 selection, settings = validator.smoke_runs.prepare(cover.ends, measuring.settings, progress.stage)
-                selection = selection.with_gaps(*cover.gaps, *outdated(subject, [base, head], revisions))
             result = sampler.serve(gate(cover.points[0], cover.points[-1], selection.benchmarks, settings))
         except OutOfTime:
             result = GateResult(out_of_time=True)
@@ -99,8 +99,9 @@ def compare(
             progress.news("confirmed", f"{subject.name} {name} is {sought}, {sizes}")
             name_commits = WORKTREE not in (base, head) and not options.releases_only
             culprits = (interrupts.insisting(lambda: _culprit(subject, cover.ends, changes, name_commits)),)
+        gaps = (*cover.gaps, *selection.gaps, *late_input(options))
         verdict, doubts = decide(
-            bool(changes), result.ends, options.fixes, selection.gaps, result.out_of_time, result.interrupted
+            bool(changes), result.ends, options.fixes, gaps, result.out_of_time, result.interrupted
         )
         ends = compared(result.ends)
         if result.out_of_time or result.interrupted:

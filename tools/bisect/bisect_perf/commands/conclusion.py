@@ -41,7 +41,7 @@ from bisect_perf.report.progress import Progress
 from bisect_perf.report.wording import title
 from bisect_perf.search.requests import OutOfTime, Settings, drive
 from bisect_perf.search.steps import Answer, Step, find_steps
-from bisect_perf.system import interrupts
+from bisect_perf.system import interrupts, stdin
 from bisect_perf.system.text import printable, some
 from bisect_perf.workloads.protocol import Selection, Workload
 
@@ -100,6 +100,11 @@ def installed(tools: Toolchain, ends: Sequence[Point]) -> tuple[PinnedEnvironmen
 
 def as_warnings(*notes: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(printable(note) for each in notes for note in each))
+
+
+def late_input(options: Options) -> Iterator[str]:
+    if options.stdin == b"" and stdin.came_late():
+        yield "Standard input arrived after the runs had begun without it. Save it, and give it with `< FILE`."
 
 
 def _other_steps(answer: Answer, attribute: Callable[[Step], Culprit], bad: str) -> Iterator[str]:
@@ -238,7 +243,7 @@ def conclude(
         if step in unmeasured and (version := unmeasured[step][0])
     ]
 
-    gaps = searched.selection.gaps
+    gaps = (*cover.gaps, *searched.selection.gaps, *late_input(options))
     verdict, doubts = decide(bool(culprits), answer.ends, options.fixes, gaps, out_of_time, answer.interrupted)
     if verdict == "no-change":
         advice += _after_no_change(searched, options, measuring.workload)

@@ -50,12 +50,12 @@ def _read(end: LockEnd, constraints: Constraints, python: str | None, applicatio
         raise BuildError(f"{end.text} needs Python {lock.requires_python}.")
     own = application.package.name if application else None
     pins = {name: version for name, version in lock.pins.items() if name != own}
-    gaps = [
-        f"{where}: {name} is left out, because it is a local folder. Run `deps` in the project, on two git refs."
+    gaps = {
+        name: f"{where}: {name} is left out, because it is a local folder. Run `deps` in the project, on two git refs."
         for name, where in lock.local.items()
         if canonicalize_name(name.partition("[")[0].strip("./")) not in ("", own)
-    ]
-    lock = replace(lock, pins=pins, gaps=(*lock.gaps, *gaps))
+    }
+    lock = replace(lock, pins=pins, gaps=lock.gaps | gaps)
     given = {r.name: v for r in constraints.requirements if (v := exact_version(r))}
     return lock if end.day else replace(lock, pins=lock.pins | given)
 
@@ -99,7 +99,7 @@ def _point(
     if not pins:
         raise InputError("Nothing says which packages to resolve for a date.", "Name them with --with.")
     versions = pinned({name: str(Version(version)) for name, version in pins.items()})
-    return Cover((Point(python, versions, variables=constraints.variables),), notes=notes, gaps=lock.gaps)
+    return Cover((Point(python, versions, variables=constraints.variables),), notes=notes, gaps=(*lock.gaps.values(),))
 
 
 def _own_pythons(ends: Sequence[LockEnd]) -> Iterator[tuple[str, ...]]:
@@ -198,7 +198,7 @@ def deps(good: str, bad: str, options: Options, progress: Progress | None = None
                 for point in cover.ends:
                     smoke_runs.give_up_failures(point)
                 selection, settings = smoke_runs.prepare(cover.ends, measuring.settings, progress.stage)
-                selection, points = selection.with_gaps(*cover.gaps), cover.points
+                points = cover.points
                 line = refiner.commits.weighted(points, points[-1]) if len(points) > 2 else Line(points)
             answer = searcher(tools, measuring, refiner, progress)(line, selection, settings)
             searched = replace(searched, selection=selection, settings=settings, answer=answer)

@@ -53,7 +53,7 @@ def find(
             measuring, validator = opened()
             refiner = refiner_of(options, tools, validator.smoke_runs, progress)
             yanked = Cover(notes=yanked_notes(subject, [revisions[0], revisions[-1]], package, options))
-            stale = outdated(subject, [good, bad], revisions)
+            stale = Cover(gaps=outdated(subject, [good, bad], revisions))
         search = searcher(tools, measuring, refiner, progress)
         searched = Searched(subject.name, operands, revisions=revisions)
         try:
@@ -61,13 +61,12 @@ def find(
                 # 1. Find dependencies on which both ends run, and hold them still. A sweep saw its step between the
                 #    ends' own locks, so to find all of that step, the moves of the pins are part of the line.
                 with offering():
-                    held = validator.cover(revisions) + yanked
+                    held = validator.cover(revisions) + yanked + stale
                 held = validator.with_own_days(held) if options.locked else held
                 searched = replace(searched, cover=held)
 
                 # 2. Keep the benchmarks that can be compared between the ends.
                 selection, settings = validator.smoke_runs.prepare(held.ends, measuring.settings, progress.stage)
-                selection = selection.with_gaps(*stale)
                 searched = replace(searched, selection=selection, settings=settings)
                 points = held.points
                 line = refiner.commits.weighted(points, points[-1]) if revisions[0].commit else Line(points)

@@ -64,15 +64,15 @@ def revisions_of(tools: Toolchain, package: Package, texts: Sequence[str]) -> It
         yield [known[text] for text in texts]
 
 
-def outdated(package: Package, texts: Sequence[str], revisions: Sequence[Revision]) -> list[str]:
+def outdated(package: Package, texts: Sequence[str], revisions: Sequence[Revision]) -> tuple[str, ...]:
     """A sentence for each branch that was read from an old copy of the repository, since its remote did not answer."""
     repository = package.repository if any(revision.commit for revision in revisions) else None
-    return [
+    return tuple(
         f"{repository.location} does not answer ({repository.stale}), so {text} is as it was when it last did. "
         "Make it reachable, or give a commit."
         for text in texts
         if repository and repository.may_have_moved(text)
-    ]
+    )
 
 
 def revisions_between(wheels: Wheels, package: Package, good: str, bad: str) -> list[Revision]:

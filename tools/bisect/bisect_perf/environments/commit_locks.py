@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from bisect_perf.environments import pythons
 from bisect_perf.environments.lock_ends import LOCK_NAMES, in_commit, lock_in
@@ -11,6 +12,12 @@ from bisect_perf.errors import BuildError, InputError
 from bisect_perf.history.index import Index
 from bisect_perf.history.package import Package
 from bisect_perf.model import Point, Revision
+
+
+class LockedLine(NamedTuple):
+    points: list[Point]
+    gaps: tuple[str, ...]
+    """A sentence for each installed package that an end's lock takes from git or a URL."""
 
 
 def _held(package: Package, revision: Revision, python: str | None = None) -> UserLock | None:
@@ -24,7 +31,7 @@ def _held(package: Package, revision: Revision, python: str | None = None) -> Us
     return None
 
 
-def _line(proposer: LockProposer, index: Index, revisions: Sequence[Revision], python: str) -> list[Point]:
+def _line(proposer: LockProposer, index: Index, revisions: Sequence[Revision], python: str) -> LockedLine:
     """A lock holds every tool of the project's too, so only the packages that the two ends need are installed."""
     package, ends = proposer.package, (revisions[0], revisions[-1])
     locks = [_held(package, end, python) or UserLock({}, None, ()) for end in ends]
@@ -42,12 +49,13 @@ def _line(proposer: LockProposer, index: Index, revisions: Sequence[Revision], p
             pins = proposer.permitted(lock.pins)
             point = point.repinned({name: pins[name] for name, _ in point.pins if name in pins})
         points.append(point)
-    return [*points[:-1], points[-1].repinned(dict(new.pins))]
+    gaps = (lock.gaps[name] for lock in locks for name, _ in points[0].pins if name in lock.gaps)
+    return LockedLine([*points[:-1], points[-1].repinned(dict(new.pins))], tuple(gaps))
 
 
 def on_own_locks(
     proposer: LockProposer, index: Index, interpreters: pythons.Pythons, revisions: Sequence[Revision]
-) -> Iterator[list[Point] | BuildError]:
+) -> Iterator[LockedLine | BuildError]:
     """For each Python that may suit, the line or why there is none. Nothing, unless both ends hold a lock."""
     package, constraints = proposer.package, proposer.constraints
     if package.index or proposer.companion or not all(revision.commit for revision in revisions):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from bisect_perf.environments.commit_locks import LockedLine
 from bisect_perf.environments.locks import Lock, LockProposer
 from bisect_perf.errors import BuildError
 from bisect_perf.model import Point, Revision, Sample, moved_pins
@@ -48,7 +49,7 @@ class LockValidator:
         smoke_runs: SmokeRuns,
         announce: Callable[[str], None],
         recorded: Callable[[Revision], Lock | None] = lambda revision: None,
-        own_locks: Callable[[Sequence[Revision]], Iterable[list[Point] | BuildError]] = lambda revisions: (),
+        own_locks: Callable[[Sequence[Revision]], Iterable[LockedLine | BuildError]] = lambda revisions: (),
     ) -> None:
         self._own_locks = own_locks
         self.proposer, self.smoke_runs, self._announce, self._recorded = proposer, smoke_runs, announce, recorded
@@ -113,17 +114,17 @@ class LockValidator:
             if isinstance(line, BuildError):
                 problems.append(str(line))
                 continue
-            self.smoke_runs.run(ends := [line[0], line[-1]])
+            self.smoke_runs.run(ends := [line.points[0], line.points[-1]])
             if not (broken := [end for end in ends if all(sample.error for sample in self.smoke_runs.at(end))]):
                 for end in ends:
                     self.smoke_runs.give_up_failures(end)
-                return Cover(tuple(line), own_locks=True)
+                return Cover(tuple(line.points), own_locks=True, gaps=line.gaps)
             problems.insert(0, self.smoke_runs.at(broken[0])[0].error)
             break
-        notes = [
+        gaps = [
             f"The commits' own lock files do not serve ({last_line(each)}), so dates were used." for each in problems
         ]
-        return self._dated(revisions) + Cover(notes=tuple(notes[:1]))
+        return self._dated(revisions) + Cover(gaps=tuple(gaps[:1]))
 
     def _dated(self, revisions: Sequence[Revision]) -> Cover:
         """Points under one lock, if one serves both ends.
@@ -184,8 +185,8 @@ class LockValidator:
                 bridge = replace(point, python=lock.base.python)
                 between = [] if self.smoke_runs.failures(bridge) else [bridge]
                 return Cover((point, *between, self.proposer.point(lock, point.revision)))
-        note = (
+        gap = (
             f"The benchmarks do not run on the dependencies of {point}'s own day, so a change in those was not "
             "ruled out. `bisect-perf deps` compares two locks of your own."
         )
-        return Cover((point,), notes=(note,))
+        return Cover((point,), gaps=(gap,))

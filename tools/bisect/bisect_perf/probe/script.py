@@ -7,7 +7,7 @@ import sys
 from types import ModuleType
 from typing import Any, Callable
 
-from .events import Events, peak_memory
+from .events import Events, peak_with_children
 from .gauges import Repeat, clocked
 from .turns import Turns, Usage, own_clock
 
@@ -43,7 +43,7 @@ def run(request: dict[str, Any], events: Events, execute: Callable[..., dict[str
         timings, wall = clocked(lambda: execute(request), clock)
         allows = "one core" if turns.suits_one_core("wall", usage.since()) and not timings else "in turn"
         events.value("wall", wall, "seconds", wall, allows=allows, own_clock=clock is own_clock)
-        events.value("memory", peak_memory(), "bytes", wall)
+        events.value("memory", peak_with_children(), "bytes", wall)
         for label, seconds in timings.items():
             events.value("%" + label, seconds, "seconds", wall)
     except BaseException as error:

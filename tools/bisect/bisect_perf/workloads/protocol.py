@@ -86,9 +86,6 @@ class Selection(NamedTuple):
     witnesses: tuple[str, ...] = ()
     """Measures that nobody asked for, but that would show a slowdown which the benchmarks miss."""
 
-    def with_gaps(self, *gaps: str) -> "Selection":
-        return self._replace(gaps=(*self.gaps, *gaps))
-
 
 class Workload(Protocol):
     """A kind subclasses this, and so inherits the defaults. An instance must survive pickling, to reach a cluster."""

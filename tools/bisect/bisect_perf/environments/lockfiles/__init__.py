@@ -42,7 +42,7 @@ class UserLock:
     indexes: dict[str, str] = field(default_factory=dict, repr=False)
     """The URL of the index that each package was locked from, where the format says."""
     installer: str = field(default="", compare=False)
-    gaps: tuple[str, ...] = ()
+    gaps: dict[str, str] = field(default_factory=dict)
     """A sentence for each package from git or a URL, which is left out or stood in for."""
     local: dict[str, str] = field(default_factory=dict)
     """The packages that are left out because they come from a folder, each with its place in the lock."""
@@ -57,9 +57,10 @@ def read_lock(path: Path, markers: Mapping[str, str] | None = None, origin: Orig
         pins.notes.append(f"{file.name} is for Python {requires_python}, but was read for {pins.python}.")
     if not pins.versions:
         raise InputError(
-            " ".join([f"{file.name} pins no package for this Python and platform.", *[*pins.gaps, *pins.notes][:3]]),
+            " ".join(
+                [f"{file.name} pins no package for this Python and platform.", *[*pins.gaps.values(), *pins.notes][:3]]
+            ),
             hint="Give the output of `pip list --format=freeze`, or a uv.lock, poetry.lock or pylock.toml.",
         )
     versions = dict(sorted(pins.versions.items()))
-    notes, gaps = tuple(pins.notes), tuple(pins.gaps)
-    return UserLock(versions, requires_python, notes, pins.indexes, form.INSTALLER, gaps, pins.local)
+    return UserLock(versions, requires_python, tuple(pins.notes), pins.indexes, form.INSTALLER, pins.gaps, pins.local)

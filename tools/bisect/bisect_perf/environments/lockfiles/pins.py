@@ -29,8 +29,8 @@ class Pins:
     def __init__(self, markers: Mapping[str, str]) -> None:
         self.versions: dict[str, str] = {}
         self.notes: list[str] = []
-        self.gaps: list[str] = []
-        """What the lock has, and an environment made from it will not."""
+        self.gaps: dict[str, str] = {}
+        """By package, what the lock has and an environment made from it will not."""
         self.local: dict[str, str] = {}
         """The packages that come from a folder, each with its place in the lock."""
         self.indexes: dict[str, str] = {}
@@ -86,15 +86,15 @@ class Pins:
         if found := _VERSION_IN_URL.search(unquote(url.partition("#")[0]).partition("&subdirectory")[0]):
             version = found[1] or found[2]
             self.add(name, version, where)
-            self.gaps.append(f"{where}: {name} comes from a URL, and the index's release {version} stands in for it.")
+            self.note_url(name, where)
         else:
-            self.gaps.append(
+            self.gaps[canonicalize_name(name)] = (
                 f"{where}: {name} is left out, because its source names no release. "
                 f"If it is needed, add --with {name}=={stated_version or 'VERSION'}."
             )
 
     def note_url(self, name: str, where: str) -> None:
-        self.gaps.append(f"{where}: {name} comes from a URL, and the index's release stands in for it.")
+        self.gaps[canonicalize_name(name)] = f"{where}: {name} comes from a URL. The index's release stands in for it."
 
     def skip_local(self, name: str, where: str) -> None:
         self.local[name] = where

@@ -76,7 +76,7 @@ def _read_line(line: str, where: str, pins: Pins) -> None:
         if pins.applies(marker, where):
             pins.add_url(named[1] or named[2], url.strip(), where)
     elif _URL.match(target) and not _LOCAL.match(target):
-        pins.gaps.append(f"{where}: this URL is left out. If it is needed, add --with NAME==VERSION.")
+        pins.gaps[where] = f"{where}: this URL is left out. If it is needed, add --with NAME==VERSION."
     elif editable or _LOCAL.match(target):
         pins.skip_local(without_urls(target), where)
     elif option := _OPTION.match(line):
