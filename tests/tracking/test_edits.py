@@ -5,9 +5,12 @@ import threading
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from asv.benchmarks import Benchmarks
 
+from bisect_perf import asv_plugin
 from bisect_perf.errors import InputError
 from bisect_perf.model import Point, Sample
 from bisect_perf.tracking.edits import make_room, writing
@@ -83,6 +86,14 @@ def test_results_that_an_earlier_edit_left_hidden_are_not_overwritten(details):
     make_room(FOLDER, [details | {"version": "w"}])
 
     assert len(stored().records) == 4 and all(series.is_earlier_form for series in stored().series)
+
+
+def test_asv_run_keeps_what_it_no_longer_discovers_and_what_was_edited(details):
+    before = len(record({"b.C.track_deleted(1)": costs(1)}).records)
+
+    asv_plugin._save(Benchmarks(SimpleNamespace(results_dir=FOLDER, benchmark_dir="."), [details | {"version": "w"}]))
+
+    assert len(stored().records) == before and recorded_benchmarks(FOLDER)["b.C.track_x"]["version"] == "w"
 
 
 def test_a_parameter_is_recorded_without_its_credential_unless_nothing_else_tells_two_apart(details):

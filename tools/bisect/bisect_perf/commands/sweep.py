@@ -102,8 +102,7 @@ def _measure(
     ends = list(dict.fromkeys([*list(points.values())[:1], *list(points.values())[-1:]]))
     asked = digest(workload.identity, options.bench, options.metric)
     names, described, notes = _benchmarks(workload, smoke_runs, ends, writer.folder, pairs.selections.get(asked, []))
-    former = getattr(workload, "former_identity", lambda: None)()
-    if edited := make_room(writer.folder, redact_json(described), former):
+    if edited := make_room(writer.folder, redact_json(described), workload.former_identity()):
         notes.append(f"{some(edited, 3)} changed since the last sweep. What was recorded is kept, as an earlier form.")
     writer.learn(described)
     pairs = PairFile(writer.folder / writer.machine, options.device)  # Its pairs may have moved.
