@@ -169,7 +169,7 @@ def test_a_safe_directory_of_another_owner_is_checked_out(project, tmp_path, mon
 
 
 def test_a_failure_shows_no_credentials(remote, repository):
-    with pytest.raises(UnreachableError, match=r"Cannot reach ssh://example\.invalid/demo") as caught:
+    with pytest.raises(UnreachableError, match=r"Cannot reach ssh://me@example\.invalid/demo") as caught:
         Repository(remote("exit 1", "ssh://me:hunter2@example.invalid/demo"), Cache())
     assert "hunter2" not in str(caught.value)
     with pytest.raises(GitError, match=r"example\.invalid") as caught:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bisect_perf.errors import InputError
 from bisect_perf.model import Metric, Sample
-from bisect_perf.system.text import printable, some
+from bisect_perf.system.text import printable, redact_words, some
 from bisect_perf.workloads import catalogue
 from bisect_perf.workloads.outcome import LISTING, Outcome
 from bisect_perf.workloads.printed import MAX_OUTPUT, read_times
@@ -106,7 +106,8 @@ class WholeRun(Workload):
         return ""
 
     def described(self, samples: Sequence[Sample]) -> list[catalogue.Details]:
-        stem, title = " ".join([Path(self.entry).stem, *self._typed]), " ".join([self.entry, *self._typed])
+        typed = redact_words(self._typed)
+        stem, title = " ".join([Path(self.entry).stem, *typed]), " ".join([self.entry, *typed])
         witness = self._name(_PROCESS_WALL)
         return [
             catalogue.of_reproducer(
