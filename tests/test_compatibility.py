@@ -164,3 +164,16 @@ def test_every_option_of_the_api_remains():
 )
 def test_exit_statuses(cache, run, arguments, status):
     assert run(*arguments.split(), *SEARCH[3:]).status == status
+
+
+def test_the_cache_of_e091961_opens_whole(tmp_path):
+    unpack(STORED.with_name("e091961") / "stored.tar.gz", tmp_path)
+    before, store = rows(cache := tmp_path / "cache/v1"), Store(Cache())
+    for key, block, samples in before:
+        opened = store.get(key, Block(tuple(map(str, json.loads(block)["points"])), ()))
+        assert [(each.benchmark, each.value) for each in opened] == [
+            (each["benchmark"], each["value"]) for each in json.loads(samples)
+        ]
+    assert rows(cache) == before != []
+    for path in (cache / "explanations").iterdir():
+        assert "Phases" in html([Detail(tuple(details(json.loads(path.read_text())["explanation"])))])

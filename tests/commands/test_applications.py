@@ -116,3 +116,18 @@ def test_a_search_of_commits_honours_each_ones_lock(run, shop):
     assert outcome.releases == [("dep", "1.2")], outcome.err
     assert outcome.report["culprits"][0]["brought_by"]["commit"] == bump
     assert run("compare", ".", good, "HEAD", *COMMAND[1:]).status == 1
+
+
+def test_each_commit_reads_its_own_tracked_files(run, shop):
+    Path("cost.py").write_text("import shop\nprint('took', open('size.txt').read(), 's')\n")
+    good = shop.relock({**uv_lock("1.0"), "size.txt": "1"})
+    guilty = shop.relock({"size.txt": "3"})
+    shop.commits(2)
+    assert run("deps", good, "HEAD", "--script", "cost.py", "--no-explain", "--no-reduce").commits == [guilty]
+
+
+def test_a_package_from_git_that_was_left_out_forbids_no_change(run, shop):
+    for name, commit in (("good.txt", "a" * 40), ("bad.txt", "b" * 40)):
+        Path(name).write_text(f"dep==1.{int(name == 'bad.txt')}\nforked @ git+https://example.invalid/f@{commit}\n")
+    outcome = run("deps", "good.txt", "bad.txt", *COMMAND)
+    assert (outcome.report["verdict"], "forked is left out" in outcome.out) == ("inconclusive", True)

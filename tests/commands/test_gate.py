@@ -11,7 +11,7 @@ from simulation import World, line
 from bisect_perf.search.gate import gate
 from bisect_perf.search.requests import OutOfTime, Settings, drive
 from bisect_perf.stats.thresholds import FALSE_ALARMS, proof_needed
-from projects import Project, printing
+from projects import Project, printing, printing
 
 SUITE = """
 import demo
@@ -208,3 +208,28 @@ def test_a_bare_repository_has_no_working_tree(tmp_path, project, run):
     outcome = run("compare", tmp_path / "bare", "HEAD", "WORKTREE", "--script", "cost.py")
     assert outcome.status == 2
     assert "no working tree" in outcome.err
+
+
+def test_a_lifted_cap_is_measured_as_users_will_install_it(project, index, run):
+    for version, cost in (("1.0", 1), ("2.0", 9)):
+        index.publish("dep", version, f"COST = {cost}")
+    Path("cost.py").write_text(printing("demo", "dep"))
+    project.requires = ["dep<2"]
+    base = project.commit()
+    project.requires = ["dep<3"]
+    project.commit()
+    outcome = run("compare", project.folder, base, "HEAD", "--script", "cost.py")
+    assert (outcome.status, "dep" in outcome.out) == (1, True)
+
+
+def test_a_branch_of_a_remote_that_no_longer_answers_is_not_passed(project, run, tmp_path, monkeypatch):
+    (ssh := tmp_path / "ssh").write_text('for last; do :; done\nexec sh -c "git ${last#git-}"\n')
+    monkeypatch.setenv("GIT_SSH_COMMAND", f"sh {ssh}")
+    monkeypatch.setenv("GIT_SSH_VARIANT", "simple")
+    head = project.commit()
+    words = ("compare", f"ssh://example.invalid{project.folder}", project.first)
+    assert run(*words, "main", "--script", "cost.py").status == 0
+    ssh.write_text("exit 255")
+    outcome = run(*words, "main", "--script", "cost.py")
+    assert (outcome.status, "does not answer" in outcome.out) == (3, True)
+    assert run(*words, head, "--script", "cost.py").status == 0

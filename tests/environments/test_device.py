@@ -156,3 +156,8 @@ def test_real_cuda_packages_resolve(real_cache, monkeypatch, jaxlib, cudnn):
     assert pins["jax-cuda12-plugin"] == pins["jax-cuda12-pjrt"] == jaxlib
     assert pins["nvidia-cudnn-cu12"].startswith(cudnn)
     assert "nvidia-cublas-cu12" in pins
+
+
+def test_a_search_for_the_cpu_keeps_jax_off_the_gpu(process, monkeypatch):
+    monkeypatch.delenv("JAX_PLATFORMS", raising=False)
+    assert process("import demo, os\nassert os.environ['JAX_PLATFORMS'] == 'cpu'\n")["wall"].gaps == ()

@@ -1,6 +1,8 @@
 """A command as the reproducer."""
 
+import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -88,3 +90,12 @@ def test_what_cannot_be_meant_is_refused(words, message):
 
 def test_a_stray_operand_is_no_command(run):
     assert "Unexpected argument 3.0" in run("demo", "1.0", "2.0", "3.0").err
+
+
+def test_every_run_gets_the_standard_input(index, tmp_path):
+    for minor, cost in enumerate((1, 4)):
+        index.publish("demo", f"1.{minor}", f"import sys\nprint('took', 1 + {cost} * len(sys.stdin.read()), 's')\n")
+    words = ["compare", "demo", "1.0", "1.1", "--json", "-", "--", "python", "-m", "demo"]
+    done = subprocess.run([sys.executable, "-m", "bisect_perf", *words], input="ab", capture_output=True, text=True)
+    (change,) = json.loads(done.stdout)["culprits"][0]["changes"]
+    assert change["ratio"] == pytest.approx(3)

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bisect_perf.errors import InputError
-from bisect_perf.workloads.printed import MAX_LINE, MAX_OUTPUT, Reading, read_times, runs_forever
+from bisect_perf.workloads.printed import MAX_LINE, MAX_OUTPUT, Reading, read_times
 
 NOISE = """\
 2024-05-01 12:00:00.123456: E external/xla/slow_operation_alarm.cc:133] The operation took 2.5s
@@ -102,13 +102,12 @@ def test_keys_do_not_depend_on_versions_or_results(before, after):
     assert list(read_times(before)) == list(read_times(after)) != []
 
 
-def test_numbered_calls_are_a_first_call_and_a_steady_state():
-    times = [9.0, 5.0, *[0.9] * 28]
+def test_numbered_calls_are_a_first_call_and_a_mean_that_holds_the_rare_slow_ones():
+    times = [9.0, *[0.5] * 19, 8.5]
     output = "".join(f"Time elapsed for call {n}: {time} seconds\n" for n, time in enumerate(times))
-    assert values(output) == {
-        "Time elapsed for call (first call)": 9.0,
-        "Time elapsed for call (steady state)": 0.9,
-    }
+    assert values(output) == pytest.approx(
+        {"Time elapsed for call (first call)": 9.0, "Time elapsed for call (steady state)": 0.9}
+    )
 
 
 def test_each_bar_gives_its_last_rate():
@@ -123,27 +122,9 @@ def test_each_bar_gives_its_last_rate():
     }
 
 
-@pytest.mark.parametrize(
-    ("output", "expected"),
-    [
-        ("\r1it [00:00, 9.0it/s]\r40it [00:04, 9.9it/s]", True),
-        ("\r 0%| | 1/999 [00:01<16:00, 1.0s/it]\r 1%| | 5/999 [00:05<16:00, 1.0s/it]", True),
-        ("\r10%| | 1/10 [00:01<00:09, 1.0s/it]\r50%| | 5/10 [00:05<00:05, 1.0s/it]", False),
-        ("\r1it [00:00, 9.0it/s]\r20it [00:02, 9.9it/s]", False),
-        ("\r0it [00:00, ?it/s]\r1it [00:20, 20.0s/it]", False),
-        ("\r1it [00:00, 9.0it/s]\r40it [00:04, 9.9it/s]\n", False),
-        ("\r1it [00:00, 9.0it/s]\r40it [00:04, 9.9it/s]\nsaving", False),
-        ("", False),
-    ],
-)
-def test_runs_forever(output, expected):
-    assert runs_forever(output) is expected
-
-
-@pytest.mark.parametrize("reader", [read_times, runs_forever])
-def test_oversize_output_is_refused(reader):
+def test_oversize_output_is_refused():
     with pytest.raises(InputError, match="1,048,576"):
-        reader("x" * (MAX_OUTPUT + 1))
+        read_times("x" * (MAX_OUTPUT + 1))
 
 
 @pytest.mark.parametrize("piece", ["1", "1.", "1,", "1 ", " ", "a", "\x1b[", "[00:00, ", "0:", "a=", "(", "1±"])
@@ -158,7 +139,6 @@ PIECES = "0 1 12 0.5 1,234 1e-3 1e99 ٣ ² . , : = ± s ms min h it/s s/it time 
 @settings(derandomize=True, deadline=None, max_examples=300, database=None)
 @given(st.lists(st.sampled_from([*PIECES.split(), " ", " ", "\n", "\r"]) | st.text(max_size=2)).map("".join))
 def test_any_output_gives_usable_readings(output):
-    assert runs_forever(output) in (True, False)
     for key, reading in read_times(output).items():
         assert key
         assert 0 < reading.value < math.inf

@@ -81,3 +81,16 @@ def test_a_script_may_name_the_package_under_search_by_url_and_with_an_extra(ind
     block = '# /// script\n# dependencies = ["demo[complete]@git+https://example.org/demo.git@main"]\n# ///\n'
     Path("use.py").write_text(block + "import demo, extra\nprint('took', demo.COST, 's')\n")
     assert run("compare", "demo", "1.0", "3.0", "--script", "use.py").releases == [("demo", "3.0")]
+
+
+def test_the_memory_of_a_child_process_counts(process):
+    script = "import demo, subprocess, sys\nsubprocess.run([sys.executable, '-c', 'b\"x\" * 300_000_000'])\n"
+    assert process(script, metric="memory")["memory"].value > 300e6
+
+
+def test_too_few_printed_digits_forbid_no_change(index, run):
+    for minor, cost in enumerate((0.06, 0.14)):
+        index.publish("demo", f"1.{minor}", f"COST = {cost}")
+    Path("cost.py").write_text("import demo\nprint(f'took {demo.COST:.1f} s')\n")
+    outcome = run("compare", "demo", "1.0", "1.1", "--script", "cost.py", "--metric", "printed")
+    assert (outcome.status, "digits" in outcome.out) == (3, True)

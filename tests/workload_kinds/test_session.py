@@ -104,3 +104,14 @@ def test_a_terminals_colours_are_no_part_of_the_session(tmp_path):
     (path := tmp_path / "log").write_text(IPYTHON.replace("In [", "\x1b[32mIn [").replace("]: ", "]: \x1b[0m"))
     session = open_workload(WorkloadSpec(package="demo", script=path), Cache(tmp_path / "cache"))
     assert session.cells(path)[::2] == ["import demo", "%timeit -n1 -r1 work()"]
+
+
+def test_a_cell_from_jupyter_runs_whole(process):
+    session = "In [1]: import demo\n        size = 3\n\nIn [2]: %time assert size == 3\n"
+    assert all(sample.value for sample in process(session, name="paste.txt").values())
+
+
+def test_code_that_is_taken_for_output_forbids_no_change():
+    text = "In [1]: import demo\nsize = 3\n\nIn [2]: %timeit demo.work()\n"
+    (gap,) = opened(text).gaps
+    assert "`size = 3` is taken for output" in gap
