@@ -10,8 +10,8 @@ from bisect_perf.report.phrases import count, interval_text, times
 _LINES_ON_A_TERMINAL, _LINES_IN_A_FILE = 20, 300  # A longer patch is only named.
 _OUTPUTS = {
     "same": (
-        "With it, the reproducer gets the same results from the package, and prints and writes the same. "
-        "Times, and single numbers that vary from run to run, were not compared."
+        "With it, the reproducer gets the same results from the package, prints the same, and leaves the same files "
+        "in its working folder. Times, and single numbers that vary from run to run, were not compared."
     ),
     "as before": "With it, some of the reproducer's outputs differ: those are as they were before the culprit.",
     "different": "With it, the reproducer's outputs differ from those on either side of the culprit.",

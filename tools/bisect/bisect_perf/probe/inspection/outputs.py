@@ -92,6 +92,8 @@ def _compiled_state(value: Any) -> list[Any]:
         return [value.__qualname__, value.__defaults__, [cell.cell_contents for cell in value.__closure__ or ()]]
     if isinstance(value, types.MethodType):
         return [value.__func__, value.__self__]
+    if isinstance(value, types.MappingProxyType):
+        return [dict(value)]
     reduce = copyreg.dispatch_table.get(type(value))
     saved: Any = reduce(value) if reduce else value.__reduce_ex__(4)
     return [saved] if isinstance(saved, str) else [*saved[1:3], *(list(items or ()) for items in saved[3:5])]

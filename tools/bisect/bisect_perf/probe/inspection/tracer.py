@@ -10,6 +10,8 @@ import contextlib
 import hashlib
 import inspect
 import os
+import resource
+import stat
 import sys
 import threading
 from types import CodeType, FrameType, GeneratorType
@@ -21,7 +23,29 @@ from .recorder import Recorder
 _MOST_CALLS = 3  # The later calls of each function share one output.
 _MOST_FILE_BYTES = 2**30  # Hashing this much takes a few seconds.
 _THROUGH_A_DEPENDENCY = [{**unread("call"), "kind": "traced", "whole": True}]  # As with `jax.jit(package.f)(x)`.
-_STARTING = ("os.fork", "os.posix_spawn", "os.system", "subprocess.Popen")
+
+
+def _files_in(folder: str) -> set[tuple[str, int, int]]:
+    """The path, size and time of change of each file. An audit hook would make tracing several times slower."""
+    paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    facts = ((path, os.lstat(path)) for path in paths)
+    return {(path, each.st_size, each.st_mtime_ns) for path, each in facts if stat.S_ISREG(each.st_mode)}
+
+
+def _digest(path: str) -> str:
+    found = hashlib.sha256()
+    with open(path, "rb") as file:
+        while chunk := file.read(2**20):
+            found.update(chunk)
+    return found.hexdigest()
+
+
+def _has_children() -> bool:
+    try:
+        os.waitpid(-1, os.WNOHANG)
+    except ChildProcessError:
+        return False
+    return True
 
 
 class Tracer(Recorder):
@@ -36,8 +60,8 @@ class Tracer(Recorder):
         self._later: dict[str, Summary] = collections.defaultdict(Summary)
         self._latest: dict[str, str] = {}
         self._arguments: dict[int, tuple[str, int, Any, list[Leaf]]] = {}
-        self._written: dict[str, None] = {}
-        self._ours = os.path.dirname(request["events"])
+        self._folder, self._files = request["root"], _files_in(request["root"])
+        self._children = resource.getrusage(resource.RUSAGE_CHILDREN)
 
     def _keep(self, name: str, call: int, leaves: list[Leaf]) -> None:
         if call <= _MOST_CALLS:
@@ -58,27 +82,15 @@ class Tracer(Recorder):
                 output = f"argument {name} of {frame.f_code.co_name}"
                 self._arguments[id(value)] = (output, call, value, self._describer.describe(value))
 
-    def _on_audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and not isinstance(arguments[0], int) and arguments[2] & (os.O_WRONLY | os.O_RDWR):
-            self._written[os.path.abspath(os.fsdecode(arguments[0]))] = None
-        elif event == "os.rename":
-            self._written[os.path.abspath(os.fsdecode(arguments[1]))] = None
-        # No event tells of a process that `multiprocessing` spawns, but for the import of the module that does it.
-        elif event in _STARTING or (event == "import" and arguments[0].startswith("multiprocessing.popen_")):
-            self._outputs["what its child processes compute"] = [unread("process")]
-
-    def _files(self) -> list[Leaf]:
-        """Those that are still there, in the order of their writing, since their names may be random."""
-        paths = [path for path in list(self._written) if os.path.isfile(path) and os.path.dirname(path) != self._ours]
-        if sum(map(os.path.getsize, paths)) > _MOST_FILE_BYTES:
-            return [unread("too large")]
-        found = hashlib.sha256()
-        for path in paths:
-            found.update(b"%d:" % os.path.getsize(path))
-            with open(path, "rb") as file:
-                while chunk := file.read(2**20):
-                    found.update(chunk)
-        return Describer().describe(found.digest()) if paths else []
+    def _written(self) -> list[Leaf]:
+        """The content of the files that changed in the working folder. Their names may be random."""
+        try:
+            changed = _files_in(self._folder) - self._files
+            if sum(size for _, size, _ in changed) > _MOST_FILE_BYTES:
+                return [unread("too large")]
+            return Describer().describe(sorted(_digest(path) for path, _, _ in changed)) if changed else []
+        except OSError:
+            return [unread("file")]
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
         """Hear of the calls outside the revision. Inside it there may be many millions, so those do the least."""
@@ -119,7 +131,6 @@ class Tracer(Recorder):
 
     @contextlib.contextmanager
     def recording(self) -> Iterator[None]:
-        sys.addaudithook(self._on_audit)
         threading.settrace(self._on_call)
         sys.settrace(self._on_call)
         try:
@@ -138,8 +149,6 @@ class Tracer(Recorder):
         self._outputs.update({f"{name}, later calls": [later.leaf] for name, later in list(self._later.items())})
         if self._describer.is_spent:
             self._outputs["the calls that were not recorded"] = [unread("too large")]
-        try:
-            files = self._files()
-        except OSError:
-            files = [unread("file")]
-        return {"entered": entered, "returned": {**self._outputs, "the files that it writes": files}}
+        if _has_children() or resource.getrusage(resource.RUSAGE_CHILDREN) != self._children:
+            self._outputs["what its child processes compute"] = [unread("process")]
+        return {"entered": entered, "returned": {**self._outputs, "the files that it writes": self._written()}}
