@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from projects import printing
+
 
 @pytest.mark.parametrize(("before", "after"), [(0, 6), (6, 0), (3, 4)], ids=["first", "last", "middle"])
 def test_the_culprit_is_found_wherever_it_lies(project, search, before, after):
@@ -73,6 +75,40 @@ def test_a_reverted_commit_is_history_even_if_a_later_release_hides_the_revert(p
     outcome = run("demo", "1.0", "1.2", "--repo", project.folder, "--script", "cost.py", "--no-explain")
     assert (outcome.commits, outcome.releases, outcome.report["unresolved"]) == ([culprit], [("demo", "1.2")], [])
     assert any(reverted[:9] in warning and revert[:9] in warning for warning in outcome.report["warnings"])
+
+
+def test_a_commit_that_was_mended_in_other_lines_is_no_culprit(project, run):
+    cost = "import demo.cache, demo.user\nFACTOR = 3 if demo.user.CALLS and not demo.cache.ON else 1\n"
+    files = {"demo/cost.py": cost, "demo/cache.py": "ON = False\n", "demo/user.py": "CALLS = False\n"}
+    good = project.commit(files=files)
+    mended = project.commit(files={"demo/user.py": "CALLS = True\n"})
+    project.commits(4)
+    project.commit(files={"demo/cache.py": "ON = True\n"})
+    culprit = project.commit(factor=3)
+    outcome = run(project.folder, good, "HEAD", "--script", "cost.py", "--no-explain", "--no-reduce")
+    assert (outcome.commits, outcome.report["unresolved"], outcome.report["skipped"]) == ([culprit], [], [])
+    assert any(mended[:9] in warning and "undoing it" in warning for warning in outcome.report["warnings"])
+
+
+def test_a_release_that_was_mended_in_other_lines_is_no_culprit_with_no_history(index, run):
+    Path("cost.py").write_text(printing("demo"))
+    for number, (calls, cached, other) in enumerate([(0, 0, 1), (1, 0, 1), (1, 0, 1), (1, 0, 1), (1, 1, 1), (1, 1, 3)]):
+        source = f"__version__ = '1.{number}'\nCALLS = {calls}\nCACHED = {cached}\nOTHER = {other}\n"
+        index.publish("demo", f"1.{number}", f"{source}COST = OTHER * (3 if CALLS and not CACHED else 1)\n")
+    outcome = run("demo", "1.0", "1.5", "--script", "cost.py", "--no-explain", "--no-reduce")
+    assert outcome.releases == [("demo", "1.5")]
+    assert any("1.0 → 1.1" in warning and "undoing it" in warning for warning in outcome.report["warnings"])
+
+
+@pytest.mark.parametrize(("factor", "named"), [(1, "1.1"), (1 / 3, None)], ids=["still slow", "repaired"])
+def test_a_release_after_bad_is_named_only_if_it_has_the_slowdown(project, index, search, factor, named):
+    project.release("1.0", index)
+    bad = project.commit(factor=3)
+    project.commit(factor=factor)
+    project.release("1.1", index)
+    outcome = search(bad=bad)
+    assert (outcome.commits, outcome.releases) == ([bad], [("demo", named)])
+    assert any("1.1 is the first release" in warning for warning in outcome.report["warnings"]) == (not named)
 
 
 def branched(project, factor):

@@ -15,11 +15,12 @@ FILE = "demo/wörk [1].py"
     [
         ("a\nslow\nc\n", "a\nb\nc\n", 1.0),
         ("a\nslow\nc\n", "a\nquick\nc\n", 0.5),
+        ("a\nw\nx\ny\nz\nc\n", "a\nw\nx\ny\n1\n2\n3\n4\nc\n", 0.2),
         ("a\nc\n", "a\n    b\nc\n", 1.0),
         ("a\nslow\nc\n", "slow\na\nc\n", None),
         ("a\nslow\nc\n", "a\nslow\nc\nd\n", None),
     ],
-    ids=["revert", "rewrite", "put back", "move", "elsewhere"],
+    ids=["revert", "rewrite", "one of its lines", "put back", "move", "elsewhere"],
 )
 def test_a_commit_undoes_a_change_by_taking_its_lines_back(tmp_path, changed, later, share):
     project = Project(tmp_path / "demo")

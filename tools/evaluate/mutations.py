@@ -19,6 +19,7 @@ STATS, SEARCH, UNTIDY = "stats", "search/test_search.py -k 'not calibration'", "
 VERDICT, SCRATCH, SCRIPTS = "pipeline/test_verdict.py", "measure/test_scratch.py", "workload_kinds/test_scripts.py"
 FAILURES, CHECKOUT = "probe/test_survived_failures.py", "history/test_checkout.py"
 ECONOMY, COMPANY = "search/test_economy.py -k 'not calibration'", "measure/test_company.py"
+GUILT, VETO = "search/test_guilt.py -k 'not calibration'", "search/test_veto.py"
 
 MUTATIONS = [
     ("reduce/sameness.py", '"broken" in found or ', "", "reduce -k less"),
@@ -49,10 +50,23 @@ MUTATIONS = [
     ("search/pairing.py", "levelled.value / levelled.beside", "levelled.value", ECONOMY),
     ("measure/parents.py", "parent.children >= _CONFIRMING_CHILDREN", "False", f"{COMPANY} -k renews"),
     ("probe/turns.py", " and used.busy >= 0.75 * own", "", f"{COMPANY} -k sleeping"),
-    ("search/falls.py", "for look in (self._by_edits, self._by_dips):", "for look in (self._by_dips,):", UNTIDY),
-    ("search/falls.py", "for look in (self._by_edits, self._by_dips):", "for look in (self._by_edits,):", UNTIDY),
+    ("search/falls.py", "edits[:_MOST_EDITS]", "edits[:1]", GUILT),
+    ("search/guilt.py", "findings.mended.add(key)", "pass", GUILT),
+    ("search/guilt.py", 'if there == "gives back" else "no test"', 'if True else "no test"', GUILT),
+    ("search/agenda.py", "if not mended or goal.tentative", "if not mended or True", GUILT),
+    ("search/veto.py", "if shown[change] is False or taken == _MOST_RUNS:", "if False:", VETO),
+    ("search/veto.py", "objects = self._cost_objects(pair, name)", "objects = False", VETO),
+    ("search/veto.py", "noted if self._settings.chosen else doubted", "noted", VETO),
+    ("search/veto.py", "[2] + fallen >= claimed / 2", "[2] >= claimed / 2", VETO),
+    ("search/compare.py", "if all(map(self._lacks_digits, verdicts)):", "if False:", VETO),
+    ("search/evidence.py", "return self._rejected.isdisjoint(points)", "return True", VETO),
+    ("search/evidence.py", " if id(sample) not in self._trials", "", VETO),
+    ("search/baseline.py", "endings[0] not in endings[1:]", "False", VETO),
+    ("search/locate.py", "step_odds(fast, slow, self._evidence.settings.smallest) > 0", "True", VETO),
+    ("stats/ratios.py", "40 * below", "10 * below", STATS),
+    ("pipeline/undoing.py", "not all(map(is_unchanged, self.others))", "False", "pipeline/test_undoing.py"),
     ("search/findings.py", "if step.pair not in history.get(c.benchmark, [step.pair])", "if True", UNTIDY),
-    ("search/findings.py", "if left and (plain or dropped or not self.has_culprit(name)):", "if False:", UNTIDY),
+    ("search/findings.py", "if plain or dropped or not self.has_culprit(benchmark)", "if False", UNTIDY),
     ("search/evidence.py", " or objection(sample, self.settings.reference)", "", f"{VERDICT} -k repairs"),
     ("search/evidence.py", "1 / value if sample.higher_is_better else value", "value", "workload_kinds -k lower_rate"),
     ("search/baseline.py", "sample.printed.among not in counts", "False", f"{VERDICT} -k gap"),

@@ -15,7 +15,7 @@ from bisect_perf.history.wheel import Wheel
 from bisect_perf.model import Point, Revision, as_pin, digest, of_pin
 from bisect_perf.pipeline.refinement import CommitLines
 from bisect_perf.reduce.edits import Edit, Lines, hunks_between
-from bisect_perf.reduce.patch import carried, patched, python_files
+from bisect_perf.reduce.patch import as_lines, carried, patched, python_files
 from bisect_perf.search.requests import Undoing, Without
 
 _UNDONE = "BISECT_PERF_UNDONE"
@@ -85,7 +85,7 @@ class Undoer:
         for commit in (old, new):
             present = repository.blobs(commit)
             texts = {name: repository.read_bytes(commit, path) for name, path in paths.items() if path in present}
-            sides.append({n: tuple(line.decode() for line in text.splitlines(True)) for n, text in texts.items()})
+            sides.append({name: as_lines(text) for name, text in texts.items()})
         return sides
 
     def _undo(self, old: Revision, new: Revision, python: str) -> _Undo:

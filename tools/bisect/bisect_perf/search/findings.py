@@ -255,7 +255,15 @@ class Findings:
         smallest, left = self._evidence.settings.smallest, after.quantile(0.5)
         surely_left = after.quantile(0.01) if left > 0 else -after.quantile(0.99)
         small = abs(left) < smallest or surely_left < _SURELY_LEFT * smallest
-        return (left < 0 and not exactly) or (small and abs(left) < _MOST_LEFT * before.quantile(0.5))
+        if (left < 0 and not exactly) or (small and abs(left) < _MOST_LEFT * before.quantile(0.5)):
+            return True
+        # Later samples of a point may have met another load. Each confirmation timed both its sides under the same.
+        risen, left = (self._confirmed(pairs, benchmark) for pairs in (rises, [*rises, *falls]))
+        return (left < 0 and not exactly) or abs(left) < min(_SURELY_LEFT * smallest, _MOST_LEFT * risen)
+
+    def _confirmed(self, pairs: Sequence[Pair], benchmark: str) -> float:
+        changes = (change for pair in pairs for change in self.steps[pair].changes if change.benchmark == benchmark)
+        return self.sign * sum(math.log(change.ratio) for change in changes)
 
     def _history(self, benchmark: str) -> set[Pair]:
         """The steps that are cancelled, or spent on cancelling."""
