@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from bisect_perf.model import Line, stretch
-from bisect_perf.search.compare import screen, second_look
+from bisect_perf.search.compare import compare, screen, second_look
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Findings, Span, Step, fast_first
 from bisect_perf.search.requests import Pair, Refine, Search, Undoing
@@ -110,6 +110,9 @@ class Falls:
         shown = yield from screen(evidence, pair, benchmark, purpose, depth)
         if not shown and (expected or rise < BEYOND_A_BURST):
             shown = yield from second_look(evidence, pair, benchmark, purpose)
+        if not shown and expected and rise < PLAIN_TO_SEE:  # A screen misses such a fall too often to blame anyone by.
+            found = yield from compare(evidence, pair, [benchmark], purpose, lead=benchmark)
+            shown = found[benchmark].verdict == "slower"
         if shown:
             self._tried.add(span.pair)
         return shown
