@@ -9,7 +9,13 @@ from bisect_perf.model import Change, Role, Sample
 from bisect_perf.search.evidence import RUNS_IN_A_MEAN, Evidence, rounding
 from bisect_perf.search.requests import Pair, Search
 from bisect_perf.stats.e_values import EValues
-from bisect_perf.stats.intermittent import FEWEST_AGAINST_A_TAIL, against_a_tail, odds_of_means, standing_out
+from bisect_perf.stats.intermittent import (
+    FEWEST_AGAINST_A_TAIL,
+    against_a_tail,
+    odds_of_means,
+    standing_out,
+    within_noise,
+)
 from bisect_perf.stats.noise import step_odds
 from bisect_perf.stats.thresholds import ALSO_SLOWER, DIFFERENT, NOT_INTERMITTENT, RULED_OUT
 
@@ -20,7 +26,7 @@ MOST_PROCESSES = 240  # Ends a test that noise keeps undecided. It is about ten 
 _LONGER_IF_INTERMITTENT = 2  # Only its slow processes tell the sides apart, so such a test may go on for longer.
 _FEWEST_A_SIDE = 3  # The fewest values whose median withstands one stray.
 _ENOUGH_TO_SEE_DIGITS = 8  # With this many values a side, more would not make up for digits that are lacking.
-_CHEAP_SECONDS = 10.0  # Until the suspected side has run for this long, its tail is held to the stricter proof.
+_CHEAP_SECONDS = 30.0  # Until the suspected side has run for this long, its tail is held to the stricter proof.
 _NEARLY = 0.8  # A step's interval must reach this share of `min_change`. Ruling out one that close takes too long.
 _SCREEN_ODDS = (math.log(1 / 60), math.log(20))  # A wrong no loses a step, while a wrong yes only costs time.
 _MOST_SCREENING = 60  # A screen proves nothing, so it gets a quarter of a test's processes.
@@ -144,9 +150,16 @@ class _Test:
         return self.leaning in ("same", "faster") and against_a_tail(*self._logs(), self._smallest) < proof
 
     @property
+    def _is_wide(self) -> bool:
+        """Slow processes can hide among values that lie far apart anyway, so those get twice as many, of both sides."""
+        return not all(map(within_noise, self._logs()))
+
+    @property
     def needs_samples(self) -> bool:
         cheap = sum(sample.seconds for sample in self._sides[1]) < _CHEAP_SECONDS
-        return self.needs_bets or (not self._hopeless and self.tail_in_doubt(RULED_OUT if cheap else NOT_INTERMITTENT))
+        if self.needs_bets or self._hopeless:
+            return self.needs_bets
+        return self.tail_in_doubt((RULED_OUT if cheap else NOT_INTERMITTENT) ** (2 if self._is_wide else 1))
 
     @property
     def fewest_more(self) -> int:
@@ -160,7 +173,7 @@ class _Test:
     def needs_only_the_second(self) -> bool:
         """All that is lacking is to have seen more of the suspected side."""
         first, second = self._logs()
-        if self.needs_bets:
+        if self.needs_bets or self._is_wide:
             return False
         return len(second) < len(first) or not (standing_out(first, second, self._smallest) or self.tail_in_doubt(1.0))
 

@@ -60,7 +60,9 @@ def _objects(sides: Sides, smallest: float) -> bool | None:
     if (runs := min(map(len, sides))) < 2:
         return None
     odds, (rise, least, _) = step_odds(*sides, smallest), shift(*sides)
-    if odds >= _ODDS[1] and least > smallest / 2 and rise >= smallest:
+    # Four runs a side fall wholly apart by chance once in 70, so only a large gap ends it that early.
+    margin = smallest / 2 if runs >= _MOST_RUNS else max(smallest, _FAR_MORE)
+    if odds >= _ODDS[1] and least > margin and rise >= smallest:
         return True
     most = _MOST_RUNS_IF_SLOWER if odds > 0 and rise >= smallest else _MOST_RUNS
     return False if odds <= _ODDS[0] or runs >= most else None
