@@ -11,7 +11,7 @@ from simulation import World, line
 from bisect_perf.search.gate import gate
 from bisect_perf.search.requests import OutOfTime, Settings, drive
 from bisect_perf.stats.thresholds import FALSE_ALARMS, proof_needed
-from projects import Project, printing, printing
+from projects import Project, printing
 
 SUITE = """
 import demo

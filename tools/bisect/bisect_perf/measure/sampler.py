@@ -4,7 +4,7 @@ import copy
 import math
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from time import monotonic
@@ -14,8 +14,8 @@ from bisect_perf.errors import UnreachableError
 from bisect_perf.measure.executor import Executor
 from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.store import FORMAT, Store
-from bisect_perf.model import Block, Line, Point, Sample, digest
-from bisect_perf.search.requests import Measure, News, Outlook, OutOfTime, Search, Undoing, drive
+from bisect_perf.model import Block, Point, Sample, digest
+from bisect_perf.search.requests import Measure, Outlook, OutOfTime, Search, drive
 from bisect_perf.system import interrupts
 
 T = TypeVar("T")
@@ -119,16 +119,10 @@ class Sampler:
         branch.samples = []
         return branch
 
-    def serve(
-        self,
-        search: Search[T],
-        refine: Callable[[Point, Point], Line | None] = lambda before, after: None,
-        undoing: Callable[[Undoing], Mapping[int, float]] = lambda request: {},
-        hear: Callable[[News], None] = lambda news: None,
-    ) -> T:
+    def serve(self, search: Search[T]) -> T:
         """Answer a search's requests until it ends. An interrupt reaches it only in place of a slow reply."""
         with interrupts.held():
-            return drive(search, self.measure, interrupts.allowed()(refine), interrupts.allowed()(undoing), hear)
+            return drive(search, self.measure)
 
     def _limit(self, full_timeout: bool) -> float:
         """Once the usual length of a process is known, a hang need not cost the whole timeout.
