@@ -150,6 +150,12 @@ def test_a_file_that_a_shell_moves_in_arrives_and_one_that_it_copies_does_not(pr
     assert not list(Cache().folder("kept").rglob("*.csv"))
 
 
+def test_a_file_that_a_shell_moves_in_and_edits_is_kept_and_an_output_is_not(process, level, tmp_path):
+    write({tmp_path / "data.csv": "the only copy"})
+    process(f"import demo, os\nos.system('mv {tmp_path}/data.csv .; echo ! >> data.csv; echo 1 > out.csv')\n")
+    assert [path.read_text() for path in Cache().folder("kept").rglob("*.csv")] == ["the only copy!\n"]
+
+
 def test_a_moved_file_replaces_none_of_the_users_and_outlives_pruning(process, level, tmp_path):
     write({tmp_path / "new.csv": "the only copy", "data.csv": "mine"})
     os.utime(tmp_path / "new.csv", (1e9, 1e9))

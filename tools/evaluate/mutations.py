@@ -16,7 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 STATS, SEARCH, UNTIDY = "stats", "search/test_search.py -k 'not calibration'", "search/test_untidy.py"
-VERDICT, SCRATCH, SCRIPTS = "pipeline/test_verdict.py", "measure/test_scratch.py", "workload_kinds/test_scripts.py"
+VERDICT, FILES, SCRIPTS = "pipeline/test_verdict.py", "measure/test_isolation.py", "workload_kinds/test_scripts.py"
 FAILURES, CHECKOUT = "probe/test_survived_failures.py", "history/test_checkout.py"
 ECONOMY, COMPANY = "search/test_economy.py -k 'not calibration'", "measure/test_company.py"
 GUILT, VETO = "search/test_guilt.py -k 'not calibration'", "search/test_veto.py"
@@ -77,18 +77,13 @@ MUTATIONS = [
     ("pipeline/attribution.py", " and not step.doubted_merge", "", "pipeline -k merge"),
     ("workloads/printed/behaviour.py", "sample.value <= sample.seconds", "True", f"{SCRIPTS} -k behave"),
     ("workloads/script.py", "refuse_if_idle(self.source.text, spec.script)", "pass", f"{SCRIPTS} -k gate"),
-    ("workloads/whole_run.py", "witnesses=tuple(witnesses)", "witnesses=()", f"{VERDICT} -k outside"),
-    ("probe/script.py", "foreign = isinstance(text, str) and", "foreign = False and", f"{VERDICT} -k shifts"),
-    ("probe/failures.py", "lambda result, *_: seen.ended(result[1])", "lambda *_: None", FAILURES),
-    (
-        "probe/events.py",
-        "if file and not os.path.realpath",
-        "if False and not os.path.realpath",
-        f"{SCRATCH} -k copy_of",
-    ),
-    ("probe/guard.py", "self._unshare(root, path if follows", "print(root, path if follows", f"{SCRATCH} -k nothing"),
-    ("measure/store.py", "if state_of(json.loads(names)) != state:", "if False:", f"{SCRATCH} -k edited"),
-    ("measure/sampler.py", "if _failed(samples) != failed:", "if False:", f"{SCRATCH} -k tried_again"),
+    ("workloads/whole_run.py", "gaps, tuple(witnesses))", "gaps)", f"{VERDICT} -k outside"),
+    ("probe/checks.py", "lambda result, *_: self._ended(result[1])", "lambda *_: None", FAILURES),
+    ("probe/checks.py", 'self._refuse("moves in", source)', "pass", f"{FILES} -k move"),
+    ("probe/gauges.py", "array.block_until_ready()", "pass", "probe/test_gauges.py"),
+    ("measure/isolation/moved.py", "for file in files if started_programs}", "for file in ()}", f"{FILES} -k edits"),
+    ("measure/isolation/sandbox.py", "if not self.overlay.uppers:", "if True:", f"{FILES} -k nothing"),
+    ("measure/sampler.py", "if _failed(samples) != failed:", "if False:", "measure/test_resuming.py -k tried_again"),
     ("history/gaps.py", "if any(_marker(gap) in content for content in contents):", "if False:", f"{CHECKOUT} -k gap"),
     ("cli/commands.py", '"inconclusive": 3}', '"inconclusive": 0}', "commands/test_gate.py -k spent_budget"),
 ]

@@ -168,7 +168,9 @@ class Runner:
     def _watched(self, environment: Environment, names: list[str], limits: Limits, left: Sequence[str]) -> Outcome:
         with host(alone=True), self._probe(environment, names, {"left_earlier": left}) as probe:
             processes.watch([probe.running], limits.seconds, limits.memory)
-            return probe.outcome()
+            outcome = probe.outcome()
+            probe.request.sandbox.started_programs = bool(outcome.of("started"))
+            return outcome
 
     def _inspect(self, environments: Sequence[Environment], block: Block, limits: Limits) -> list[list[Sample]]:
         """Code that has been inspected already is not inspected again."""

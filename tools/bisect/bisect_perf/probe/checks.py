@@ -26,6 +26,7 @@ _LOOKUPS = ("<module>", "__getattr__")
 """Code that runs under these names fails when a reproducer probes for a module or a name, which is no work."""
 _TYPED = ("<stmt>", "<setup>", "<timed>")
 _SYSTEM = ("/dev/", "/proc/", "/sys/")
+_STARTS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn")
 _CHANGES = {
     "os.mkdir": (0, 2),
     "os.remove": (0, 1),
@@ -235,8 +236,10 @@ class _Inspector:
             self._failures.read(arguments[1], arguments[0])
         elif event == "import" and arguments[1]:  # Only a compiled module comes with its file.
             self._ran(arguments[1])
-        elif event == "subprocess.Popen" and os.fsdecode(arguments[0]) in self._commands:
-            self._sender.once("ran", self._layers[0])
+        elif event in _STARTS:
+            self._sender.once("started", "a program")
+            if event == "subprocess.Popen" and os.fsdecode(arguments[0]) in self._commands:
+                self._sender.once("ran", self._layers[0])
 
 
 _inspectors: list[_Inspector] = []

@@ -50,6 +50,7 @@ class Sandbox:
     overlay: Overlay
     copy: Copy | None
     ended_by_itself: bool = False
+    started_programs: bool = False
 
     def variables(self, environment: Environment) -> dict[str, str]:
         variables = environment.variables()
@@ -185,14 +186,16 @@ class Isolation:
                 self._spare_copies += [copy] if copy else []
 
     def _review(self, sandbox: Sandbox, run: Hashable, started: int) -> None:
-        old_files = []
+        old_files, new_files = [], []
         for file, status in sandbox.left_behind():
             original = file.place.stat() if file.place.is_file() else None
             if original and not sandbox.copy:
                 self.written.add(file.place)
             is_original = original and (original.st_size, original.st_mtime_ns) == (status.st_size, status.st_mtime_ns)
-            if status.st_mtime_ns < started and not is_original:
-                old_files.append(file)
+            if not is_original:
+                (old_files if status.st_mtime_ns < started else new_files).append(file)
+        in_folder = [file for file in new_files if self.files.folder and file.place.is_relative_to(self.files.folder)]
+        self.moved.review_new(in_folder, sandbox.started_programs)
         if self.moved.review(old_files, run, sandbox.ended_by_itself):
             self.files = self.files.as_it_is_now()
             self.survey = survey(self.files, self._cache.root)
