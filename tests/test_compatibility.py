@@ -105,7 +105,10 @@ def test_a_stored_explanation_is_still_shown(cache):
 def test_stored_wheels_and_installations_serve_a_new_search(cache, run):
     before = installed(cache)
     assert run(*SEARCH, "--fresh", "--no-explain").releases == [("demo", "1.2")]
-    assert installed(cache) == before != {}
+    after = installed(cache)
+    assert after.items() >= before.items() != {}
+    added = {path.relative_to(cache).parts[0] for path in after.keys() - before.keys()}
+    assert added <= {"revisions"}  # Those have the culprit undone.
 
 
 def test_recorded_results_open_whole_and_are_published(run):

@@ -8,7 +8,7 @@ import pytest
 
 from projects import Project
 
-WORK = "import dep, shop\nprint('took', dep.COST * shop.COST, 's')\n"
+WORK = "import dep, shop\nprint(f'took {dep.COST * shop.COST:.4f} s')\n"
 COMMAND = ("--no-explain", "--", "python", "-m", "shop")
 
 
@@ -119,7 +119,7 @@ def test_a_search_of_commits_honours_each_ones_lock(run, shop):
 
 
 def test_each_commit_reads_its_own_tracked_files(run, shop):
-    Path("cost.py").write_text("import shop\nprint('took', open('size.txt').read(), 's')\n")
+    Path("cost.py").write_text("import shop\nprint('took', open('size.txt').read() + '.000 s')\n")
     good = shop.relock({**uv_lock("1.0"), "size.txt": "1"})
     guilty = shop.relock({"size.txt": "3"})
     shop.commits(2)

@@ -51,14 +51,14 @@ def test_dependencies_whose_day_needs_another_python_are_still_searched(index, r
     assert moved(culprit) == {"engine": ("1.0", "2.0")}
 
 
-def test_dependencies_that_cannot_be_had_as_they_were_get_a_note(index, run):
+def test_dependencies_that_cannot_be_had_as_they_were_forbid_no_change(index, run):
     index.publish("engine", "1.0", "VALUE = 1", day="2024-01-01")
     index.publish("engine", "2.0", "COST = 1", day="2024-04-01")
     for version, day in (("1.0", "2024-01-15"), ("2.0", "2024-04-15")):
         index.publish("demo", version, "import engine\nCOST = engine.COST", ["engine"], day)
     Path("cost.py").write_text(printing("demo"))
     outcome = run("demo", "1.0", "2.0", "--script", "cost.py")
-    assert outcome.report["verdict"] == "no-change"
+    assert outcome.report["verdict"] == "inconclusive"
     assert "do not run on the dependencies of 1.0's own day" in " ".join(outcome.report["warnings"])
 
 

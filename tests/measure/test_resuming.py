@@ -51,10 +51,3 @@ def test_stored_samples_that_a_fresh_run_contradicts_are_given_up(gate, tmp_path
     gate(stop_after=20)
     (tmp_path / "power").write_text("1")
     assert gate()[0] == "found"
-
-
-def test_a_run_that_failed_is_tried_again(gate, tmp_path):
-    (tmp_path / "power").write_text("no number")
-    assert gate(stop_after=2)[0] == "inconclusive"
-    (tmp_path / "power").write_text("1")
-    assert gate()[0] == "found"

@@ -222,7 +222,7 @@ def test_a_statement_collects_garbage_only_where_timeit_would(index, options, co
 
 
 @pytest.mark.parametrize(
-    ("counts", "turns", "taken"), [({}, 4, 13), ({"number": 1}, 1, 7), ({"repeat": 20}, 4, 20), ({"number": 64}, 64, 3)]
+    ("counts", "turns", "taken"), [({}, 4, 32), ({"number": 1}, 1, 7), ({"repeat": 20}, 4, 20), ({"number": 64}, 64, 3)]
 )
 def test_the_counts_that_are_not_given_are_chosen(counts, turns, taken):
     assert batches(lambda turns: turns / 256, **counts) == (turns, [turns / 256] * taken)

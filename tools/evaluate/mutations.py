@@ -83,7 +83,7 @@ MUTATIONS = [
     ("probe/gauges.py", "array.block_until_ready()", "pass", "probe/test_gauges.py"),
     ("measure/isolation/moved.py", "for file in files if started_programs}", "for file in ()}", f"{FILES} -k edits"),
     ("measure/isolation/sandbox.py", "if not self.overlay.uppers:", "if True:", f"{FILES} -k nothing"),
-    ("measure/sampler.py", "if _failed(samples) != failed:", "if False:", "measure/test_resuming.py -k tried_again"),
+    ("measure/sampler.py", "if _failed(samples) != failed:", "if False:", f"{FILES} -k tried_again"),
     ("history/gaps.py", "if any(_marker(gap) in content for content in contents):", "if False:", f"{CHECKOUT} -k gap"),
     ("cli/commands.py", '"inconclusive": 3}', '"inconclusive": 0}', "commands/test_gate.py -k spent_budget"),
 ]

@@ -22,8 +22,8 @@ _DEEPEST_IN_HOME, _MOST_IN_HOME = 3, 20_000  # Deep enough for `.cache/tool/file
 @dataclass(frozen=True)
 class Inspection:
     survived: tuple[Survived, ...]
-    ran: frozenset[str]
-    """The folders of installed code of which some ran."""
+    ran_revision: bool
+    ran_installed_code: bool
     written: tuple[str, ...]
     """The files that it left where the next process finds them."""
     state: tuple[str, ...]
@@ -81,7 +81,9 @@ def _times(paths: Sequence[str]) -> dict[str, int]:
     return found
 
 
-def inspect(run: Callable[[Sequence[str]], Outcome], isolation: Isolation, cache: Path) -> Inspection:
+def inspect(
+    run: Callable[[Sequence[str]], Outcome], environment: Environment, isolation: Isolation, cache: Path
+) -> Inspection:
     """`run` makes one watched process, which is told of the files that an earlier one left."""
     in_home = _hidden_in_home(isolation, cache)
     _refuse_harm(outcome := run(()))
@@ -99,7 +101,8 @@ def inspect(run: Callable[[Sequence[str]], Outcome], isolation: Isolation, cache
         state = [path for path in written if path in read or times.get(path) == left[path]]
     return Inspection(
         outcome.survived(),
-        frozenset(_named(outcome, "ran")),
+        str(environment.revision) in _named(outcome, "ran"),
+        bool(outcome.of("ran")),
         tuple(written),
         tuple(state),
         next((event["platform"] for event in outcome.of("device")), None) or "",
@@ -110,11 +113,11 @@ def inspect(run: Callable[[Sequence[str]], Outcome], isolation: Isolation, cache
 
 def gaps(inspections: Sequence[Inspection], environment: Environment) -> Iterator[str]:
     """What a revision's inspections, one for each of the workload's processes, hold against `no-change`."""
-    point, ran = environment.point, {layer for each in inspections for layer in each.ran}
+    point = environment.point
     hint = "Have the reproducer use it, through the `python` that is on the PATH."
-    if point.revision and not environment.is_application and str(environment.revision) not in ran:
+    if point.revision and not environment.is_application and not any(each.ran_revision for each in inspections):
         yield f"No code of {point.revision.package} was seen to run. {hint}"
-    elif (point.revision or point.pins) and not ran:
+    elif (point.revision or point.pins) and not any(each.ran_installed_code for each in inspections):
         yield f"No code of the environment under test was seen to run. {hint}"
     if state := [printable(path) for each in inspections for path in each.state]:
         yield (

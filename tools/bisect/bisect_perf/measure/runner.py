@@ -181,7 +181,7 @@ class Runner:
                 key = (environment.code, *(() if self.workload.runs_whole else names))
                 if key not in self._inspections:
                     run = partial(self._watched, environment, names, limits)
-                    self._inspections[key] = inspect(run, self.isolation, self._cache.root)
+                    self._inspections[key] = inspect(run, environment, self.isolation, self._cache.root)
                 seen |= dict.fromkeys(names, self._inspections[key])
             found = tuple(gaps(list(seen.values()), environment))
             samples.append([replace(each.sample(environment.point, name), gaps=found) for name, each in seen.items()])

@@ -9,6 +9,7 @@ import importlib
 import os
 import re
 import sys
+import time
 from types import SimpleNamespace
 from typing import Any, Callable
 
@@ -32,7 +33,7 @@ def _looped(call: Callable[[], Any], calls: int) -> tuple[Any, float]:
             result = call()
         return result
 
-    return clocked(loop)
+    return clocked(loop, time.perf_counter)
 
 
 class _Timer:
