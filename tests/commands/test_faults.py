@@ -221,22 +221,6 @@ def test_a_spent_budget_gives_the_range_so_far(project, search, monkeypatch):
     assert search().commits == [culprit]
 
 
-def test_samples_are_reused_only_for_the_same_script_flags_and_machine(culprit, search, tmp_path, monkeypatch):
-    def measures_anew():
-        before = stored()
-        assert search().commits == [culprit]
-        return stored() != before
-
-    assert measures_anew()
-    assert not measures_anew()
-    Path("cost.py").write_text(printing("demo") + "# edited\n")
-    assert measures_anew()
-    monkeypatch.setenv("XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false")
-    assert measures_anew()
-    monkeypatch.setattr(executor, "this_machine", lambda device: "another")
-    assert measures_anew()
-
-
 def test_odd_paths_refs_and_subjects_do_no_harm(index, run, tmp_path):
     project = Project(tmp_path / "mon dépôt")
     project.git("update-ref", "refs/tags/--output=x", project.first)

@@ -480,4 +480,4 @@ def test_other_locks_are_tied_to_their_origins_too(index, private, tmp_path, tex
 @pytest.mark.parametrize("text", [POETRY + 'source = {type = "url", url = "URL"}', PYLOCK + 'archive.url = "URL"'])
 def test_a_locked_url_is_not_replaced_in_silence(text):
     Path("lock").write_text(text.replace("URL", "http://127.0.0.1:1/lib.whl"))
-    assert "lib comes from a URL" in read_lock(Path("lock"), None).notes[0]
+    assert "lib comes from a URL" in read_lock(Path("lock"), None).gaps["lib"]

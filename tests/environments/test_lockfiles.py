@@ -33,7 +33,7 @@ def test_every_format_gives_the_same_pins(lock):
     found = read_lock(lock, LINUX)
     assert found.pins == PINS
     assert found.requires_python == (None if lock.stem == "freeze" else ">=3.9")
-    assert any("--with tool==" in note and ", line " in note for note in found.notes)
+    assert any("--with tool==" in note and ", line " in note for note in found.gaps.values())
     assert "secret" not in repr(found)
 
 
@@ -54,20 +54,21 @@ def test_files_saved_on_windows(read, lock, encoding):
     [
         ("Ml_Dtypes == 0.4.0", {"ml-dtypes": "0.4.0"}, None),
         ("b===1.0\nB==1.0.0", {"b": "1.0"}, None),
-        ("-e .[test]", {}, "the project itself"),
+        ("-e .[test]", {}, None),
         ("b @ file:///build/b_1700000000/work", {}, "--with b==VERSION"),
-        ("b @ file:///build/dist/b-1.26.4-cp311-cp311-linux_x86_64.whl#sha256=00", {"b": "1.26.4"}, "1.26.4"),
-        ("b @ git+https://me:secret@example.org/b.git@v1.2.3", {"b": "1.2.3"}, "1.2.3"),
+        ("b @ file:///build/dist/b-1.26.4-cp311-cp311-linux_x86_64.whl#sha256=00", {"b": "1.26.4"}, "stands in"),
+        ("b @ git+https://me:secret@example.org/b.git@v1.2.3", {"b": "1.2.3"}, "stands in"),
         ("b @ git+https://me:secret@example.org/b.git@1234567", {}, "--with b==VERSION"),
-        ("-e git+https://me:secret@example.org/b.git@1.2#egg=b", {"b": "1.2"}, "1.2"),
-        ("https://example.org/b-2.0.tar.gz", {"b": "2.0"}, "2.0"),
+        ("-e git+https://me:secret@example.org/b.git@1.2#egg=b", {"b": "1.2"}, "stands in"),
+        ("https://example.org/b-2.0.tar.gz", {"b": "2.0"}, "stands in"),
         ("git+https://me:secret@example.org/b.git", {}, "--with NAME==VERSION"),
     ],
 )
 def test_requirement_lines(read, line, pins, note):
     found = read(f"a==1\n{line}\n")
     assert found.pins == {"a": "1", **pins}
-    assert [note in text and "line 2" in text for text in found.notes] == ([True] if note else [])
+    assert [note in text and "line 2" in text for text in found.gaps.values()] == ([True] if note else [])
+    assert bool(found.local) == line.startswith("-e .")
     assert "secret" not in repr(found)
 
 

@@ -52,7 +52,7 @@ def test_only_the_flags_that_are_confirmed_to_help_are_reported():
     [("", "--outer --ours"), ("os.environ['XLA_FLAGS'] = '--own'", "--own --ours"), ("os.environ.clear()", "--ours")],
 )
 def test_flags_on_trial_follow_those_that_the_reproducer_sets(code, seen):
-    start = "import os; from bisect_perf.probe import guard; guard._add_flags('--ours')"
+    start = "import os; from bisect_perf.probe import flags; os.environ[flags.ADDED_FLAGS] = '--ours'; flags.start()"
     command = [sys.executable, "-c", f"{start}\n{code}\nos.system('echo $XLA_FLAGS')"]
     assert subprocess.check_output(command, env={**os.environ, "XLA_FLAGS": "--outer"}, text=True).strip() == seen
 

@@ -290,7 +290,7 @@ def test_benchmarks_that_moved_for_different_reasons_are_each_explained(project)
 def test_no_change_suggests_a_command_that_works(run, project):
     Path("my use.py").write_text(USE)
     commits = planted(project, EACH_TIME, EACH_TIME + "# New.\n")
-    Path("cheap.py").write_text("import demo\nprint('took 1 s')\n")
+    Path("cheap.py").write_text("import demo\nprint('took 1.000 s')\n")
     [advice] = run(project.folder, *commits, "--script", "cheap.py", "--min-change", "50").report["advice"]
     assert advice.endswith(f"bisect-perf explain {project.folder} {commits[1]} --script cheap.py")
     outcome = run("explain", project.folder, commits[1], "--script", "my use.py")

@@ -109,13 +109,16 @@ def test_a_script_shares_one_core_with_its_anchor(workload):
         ("from time import sleep\nsleep(0.2)", "in turn"),
         (f"import threading\n(t := threading.Thread(target=lambda: {BUSY})).start()\nt.join()", "in turn"),
         (f"import time\ntime.perf_counter()\n{BUSY}", "in turn"),
-        (f"open('{{shared}}', 'w').close()\n{BUSY}", "in turn"),
     ],
-    ids=["busy", "sleeping", "threaded", "with a clock", "with a shared file"],
+    ids=["busy", "sleeping", "threaded", "with a clock"],
 )
-def test_only_one_busy_thread_that_keeps_to_itself_may_share_a_core(workload, tmp_path, text, allows):
-    (sample,) = script(workload, text.format(shared=tmp_path / "shared"))("use.py: wall")
+def test_only_one_busy_thread_that_keeps_to_itself_may_share_a_core(workload, text, allows):
+    (sample,) = script(workload, text)("use.py: wall")
     assert sample.allows == allows
+
+
+def test_a_script_whose_writes_last_has_no_company(process, tmp_path):
+    assert process(f"import demo\nopen('{tmp_path}/log', 'w').close()\n{BUSY}")["wall"].allows == "in turn"
 
 
 def test_a_process_that_sleeps_on_a_shared_core_keeps_its_sample(workload):
@@ -165,7 +168,7 @@ def test_there_is_nothing_to_pair_when_no_benchmark_can_be_compared():
 
 
 def test_forked_processes_have_their_own_revision_and_a_confirmation_renews_their_parent(workload):
-    told = "raise OSError(f\"{demo.COST} {hash('a')} {hash(os.getcwd())} {sys.modules['this'].__name__}\")"
+    told = "raise OSError(f\"{demo.COST} {hash('a')} {hash(os.environ['TMPDIR'])} {sys.modules['this'].__name__}\")"
     process = workload(stmt=told, setup="import demo, os, sys")
     vars(process.workload).update(prepares_first=True, preload=("this",), can_fork=lambda points, names: True)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bisect_perf.measure import sampler
+from bisect_perf.measure import executor, sampler
 from bisect_perf.system.cache import Cache
 
 
@@ -40,10 +40,14 @@ def test_a_search_that_was_cut_short_goes_on_and_a_finished_one_is_measured_anew
     assert (verdict, again, rest) == ("no-change", "no-change", whole - 8)
 
 
-@pytest.mark.parametrize("change", ["a file in the folder", "a variable"])
-def test_another_folder_or_environment_is_another_question(gate, change, monkeypatch):
+@pytest.mark.parametrize("change", ["a file in the folder", "a variable", "the machine"])
+def test_another_folder_environment_or_machine_is_another_question(gate, change, monkeypatch):
     gate(stop_after=8)
-    Path("notes.txt").touch() if "file" in change else monkeypatch.setenv("DEMO_BACKEND", "other")
+    {
+        "a file in the folder": Path("notes.txt").touch,
+        "a variable": lambda: monkeypatch.setenv("DEMO_BACKEND", "other"),
+        "the machine": lambda: monkeypatch.setattr(executor, "this_machine", lambda device: "another"),
+    }[change]()
     assert gate() == gate()
 
 

@@ -101,10 +101,9 @@ def test_a_printed_result_is_no_time(gate):
     assert "`0.001` is not read as a time: it is the same in every process" in outcome.out
 
 
-def test_a_line_that_the_package_adds_shifts_none_of_the_scripts(gate):
-    outcome = gate("", "print('took', 0.9, 's')", "import demo\nprint('took 0.1 s')\nprint('took 0.3 s')\n")
-    assert outcome.status == 0
-    assert [end["change"]["after"] for end in outcome.report["ends"]] == [0.1, 0.3]
+def test_a_line_that_the_package_adds_is_not_compared_with_one_of_the_scripts(gate):
+    outcome = gate("", "print('took 0.900 s')", "import demo\nprint('took 0.100 s')\nprint('took 0.300 s')\n")
+    assert (outcome.status, outcome.report["culprits"]) == (3, [])
 
 
 @pytest.mark.slow

@@ -41,7 +41,7 @@ def test_a_search_in_the_browser(run, project, index, monkeypatch):
     assert outcome.commits == [culprit]
 
     [drawing] = drawings(Path("out/report.html").read_text())
-    assert dots(drawing) == outcome.report["runs"]
+    assert dots(drawing) == outcome.report["runs"] - 2  # The inspections of the ends have no time.
     assert {"1.0", "1.1", culprit[:9], "1"} <= {text.text for text in drawing.iter(f"{SVG}text")}
     with browse(Path("out/report.html").resolve().as_uri()) as visit:
         page = visit.page

@@ -93,7 +93,7 @@ def test_news_names_what_moved(news, text):
 @pytest.mark.parametrize("content", [search_content, compare_content])
 def test_a_report_says_how_each_benchmark_was_timed(content):
     def text(*taken):
-        samples = [SimpleNamespace(benchmark=name, timing=way, error="") for name, way in taken]
+        samples = [SimpleNamespace(benchmark=name, timing=way, error="", role="search") for name, way in taken]
         ends = tuple(EndComparison(name, "same", None) for name in "ab")
         report = Report(verdict="no-change", package="x", good="1", bad="2", ends=ends, timing=timing("ab", samples))
         return markdown(content(report))
