@@ -104,7 +104,8 @@ class Progress:
         for sample in taken:
             if (sample.error or sample.lower_bound) and sample.point not in self._failed and not self._status:
                 self._failed.add(sample.point)
-                self._log(f"  {sample.point}: {last_line(sample.error) or 'timed out'}")
+                reason = last_line(sample.error).removeprefix(f"{sample.point} ")
+                self._log(f"  {sample.point}: {reason or 'timed out'}")
         self._show(changed=False)
 
     def news(self, state: str, text: str) -> None:
