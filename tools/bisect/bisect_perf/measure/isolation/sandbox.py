@@ -186,7 +186,7 @@ class Isolation:
                 self._spare_copies += [copy] if copy else []
 
     def _review(self, sandbox: Sandbox, run: Hashable, started: int) -> None:
-        old_files, new_files = [], []
+        old_files, new_files = list[Arrival](), list[Arrival]()
         for file, status in sandbox.left_behind():
             original = file.place.stat() if file.place.is_file() else None
             if original and not sandbox.copy:
