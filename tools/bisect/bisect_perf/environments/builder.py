@@ -109,7 +109,7 @@ def _tool_sources() -> tuple[dict[Path, Path], str]:
 
 def create_virtual_environment(interpreter: Path, folder: Path, app_data: Path) -> None:
     """Make one that holds no packages, whatever the user's own settings for virtualenv say."""
-    import virtualenv  # A search that repeats from the cache never needs it, and it is slow to import.
+    import virtualenv  # It is slow to import, and an environment that is built already does without it.
 
     arguments = [str(folder), f"--python={interpreter}", f"--app-data={app_data}", "--no-seed"]
     inherited = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.match(name)}
