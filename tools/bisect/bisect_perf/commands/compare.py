@@ -16,7 +16,7 @@ from bisect_perf.model import Change, Point, Revision, moved_pins
 from bisect_perf.options import Options, command_line
 from bisect_perf.pipeline.ends import compared, timing, tried_at, with_trial_runs
 from bisect_perf.pipeline.validation import Cover
-from bisect_perf.pipeline.verdict import decide, lone_run_notes, smaller_notes, witness_notes
+from bisect_perf.pipeline.verdict import decide, lone_run_notes, smaller_notes, timed_anew, witness_notes
 from bisect_perf.report.model import Culprit, Facts, Report
 from bisect_perf.report.phrases import count, times
 from bisect_perf.report.progress import Progress
@@ -122,7 +122,7 @@ def compare(
             seed=options.seed,
             culprits=culprits,
             ends=ends,
-            timing=timing([end.benchmark for end in ends], samples, [e.benchmark for e in result.ends if e.retimed]),
+            timing=timing([end.benchmark for end in ends], samples, timed_anew(result.ends)),
             warnings=as_warnings(measuring.workload.notes, cover.notes, selection.notes, asides, doubts),
             environments=installed(tools, cover.ends),
             devices=sampler.devices,

@@ -26,7 +26,7 @@ from bisect_perf.pipeline.refinement import Refiner
 from bisect_perf.pipeline.timeline import timeline
 from bisect_perf.pipeline.undoing import Undoer, is_made_up
 from bisect_perf.pipeline.validation import Cover
-from bisect_perf.pipeline.verdict import decide, lone_run_notes, smaller_notes, witness_notes
+from bisect_perf.pipeline.verdict import decide, lone_run_notes, smaller_notes, timed_anew, witness_notes
 from bisect_perf.report.model import (
     Culprit,
     EndComparison,
@@ -179,7 +179,7 @@ def conclude(
 ) -> Report:
     answer, cover, sampler = searched.answer, searched.cover, measuring.sampler
     # What follows is timed as the search was, but between other points than those of the trial runs.
-    retimed = [end.benchmark for end in answer.ends if end.retimed]
+    retimed = timed_anew(answer.ends)
     settings = replace(searched.settings.in_turn(retimed), hints=(), reference=(), witnesses=(), co_measured={})
     good, bad = searched.operands[-2:]
     attributor = Attributor(

@@ -96,10 +96,15 @@ def smaller_notes(ends: Sequence[Comparison], fixes: bool, min_change: float) ->
     ]
 
 
+def timed_anew(ends: Sequence[Comparison]) -> list[str]:
+    """The benchmarks whose first timing lone runs contradicted."""
+    return [end.benchmark for end in ends if end.retimed]
+
+
 def lone_run_notes(ends: Sequence[Comparison]) -> list[str]:
     """What lone, whole runs showed, where the verdict does not say it."""
     notes = []
-    if retimed := [end.benchmark for end in ends if end.retimed]:
+    if retimed := timed_anew(ends):
         notes.append(
             f"Processes that ran alone contradicted those that were timed together, so {some(retimed, 5)} was timed "
             "anew, one process at a time."
