@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from projects import Project
+from projects import BACKEND, Project, pyproject
 
 WORK = "import dep, shop\nprint(f'took {dep.COST * shop.COST:.4f} s')\n"
 COMMAND = ("--no-explain", "--", "python", "-m", "shop")
@@ -131,3 +131,27 @@ def test_a_package_from_git_that_was_left_out_forbids_no_change(run, shop):
         Path(name).write_text(f"dep==1.{int(name == 'bad.txt')}\nforked @ git+https://example.invalid/f@{commit}\n")
     outcome = run("deps", "good.txt", "bad.txt", *COMMAND)
     assert (outcome.report["verdict"], "forked is left out" in outcome.out) == ("inconclusive", True)
+
+
+def test_a_package_from_git_is_built_at_its_commit_and_its_commits_are_searched(run, shop, tmp_path):
+    fork = Project(tmp_path / "fork", "dep")
+    fork.commits(2)
+    guilty, last = fork.commit(factor=3), fork.commit()
+    for name, commit in (("good.txt", fork.first), ("bad.txt", last)):
+        Path(name).write_text(f"other==1.0\ndep @ git+{fork.folder.as_uri()}@{commit}\n")
+    outcome = run("deps", "good.txt", "bad.txt", *COMMAND)
+    assert outcome.commits == [guilty], outcome.err
+
+    Path("good.txt").write_text("other==1.0\ndep==1.0\n")
+    outcome = run("deps", "good.txt", "bad.txt", *COMMAND)
+    assert f"dep 1.0 → {last[:9]}" in outcome.out and "pin 'dep==1.0'" in outcome.out
+
+
+def test_a_folder_in_the_repository_is_built_as_each_commit_has_it(run, shop):
+    Path("libs/dep/dep").mkdir(parents=True)
+    build = {"libs/dep/pyproject.toml": pyproject("dep", "1.0"), "libs/dep/backend.py": BACKEND.read_text()}
+    good = shop.relock({**build, "libs/dep/dep/__init__.py": "COST = 1", "requirements.txt": "other==1.0\n./libs/dep"})
+    guilty = shop.relock({"libs/dep/dep/__init__.py": "COST = 4"})
+    shop.relock({"requirements.txt": "other==2.0\n./libs/dep"})
+    outcome = run("deps", good, "HEAD", *COMMAND)
+    assert [(c["package"], c["commit"]) for c in outcome.report["culprits"]] == [("dep", guilty)], outcome.err

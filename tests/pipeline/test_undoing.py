@@ -35,4 +35,4 @@ def test_an_undo_holds_until_a_release_edits_what_it_takes_back(index):
     assert undone(points[2]).edits == {"demo/__init__.py": b"A = 1\nB = 1\n", "demo/table": b"x"}
     with pytest.raises(BuildError, match="does not apply"):
         undone(points[3])
-    assert list(undoer.editing(Undoing(points[:2], points[1:]))) == [1]
+    assert list(undoer.editing(Undoing(points[:2], points[1:]))) == [1, 2]

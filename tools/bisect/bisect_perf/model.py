@@ -99,7 +99,10 @@ class PinChange:
     after: str | None
 
     def __str__(self) -> str:
-        return f"{self.package} {self.before or 'absent'} → {self.after or 'absent'}"
+        before, after = (
+            of_pin(self.package, version) if version else "absent" for version in (self.before, self.after)
+        )
+        return f"{self.package} {before} → {after}"
 
 
 def moved_pins(before: Point, after: Point) -> tuple[PinChange, ...]:

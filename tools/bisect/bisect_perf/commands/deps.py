@@ -1,7 +1,7 @@
 """Which dependency, between two locks or two dates, changed the cost?"""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -14,6 +14,7 @@ from bisect_perf.commands.conclusion import Searched, conclude, searcher
 from bisect_perf.commands.interruption import interruptible
 from bisect_perf.commands.setup import holding_cache, open_measuring, open_toolchain, refiner_of
 from bisect_perf.environments import pythons
+from bisect_perf.environments.from_git import FromGit
 from bisect_perf.environments.lock_ends import LockEnd, read_end
 from bisect_perf.environments.lockfiles import UserLock
 from bisect_perf.environments.locks import Constraints
@@ -22,7 +23,7 @@ from bisect_perf.errors import BuildError, InputError
 from bisect_perf.history.git import Repository
 from bisect_perf.history.index import Index, Release
 from bisect_perf.history.package import Package, declared_name
-from bisect_perf.model import Line, Point, digest, pin_lines, pinned
+from bisect_perf.model import Line, Point, digest, of_pin, pin_lines, pinned
 from bisect_perf.options import Options
 from bisect_perf.pipeline.smoke_runs import SmokeRuns
 from bisect_perf.pipeline.validation import Cover
@@ -33,9 +34,15 @@ from bisect_perf.system import interrupts
 from bisect_perf.system.cache import Cache, write_atomically
 from bisect_perf.system.text import some
 
+_Reader = Callable[[LockEnd, str | None], UserLock]
+
+
+def _released(pins: Mapping[str, str]) -> dict[str, str]:
+    return {name: version for name, version in pins.items() if not of_pin(name, version).commit}
+
 
 def _releases(index: Index, file: str, pins: Mapping[str, str]) -> Iterator[tuple[str, Release]]:
-    for name, version in pins.items():
+    for name, version in _released(pins).items():
         if (release := index.find(name, version)) is None:
             hint = f"Remove it from the file, or override it: --with {name}==VERSION."
             where = "the index that it names" if index.settings.home(name, Version(version)) else "the index"
@@ -43,15 +50,18 @@ def _releases(index: Index, file: str, pins: Mapping[str, str]) -> Iterator[tupl
         yield name, release
 
 
-def _read(end: LockEnd, constraints: Constraints, python: str | None, application: Application | None) -> UserLock:
+def _read(
+    constraints: Constraints, own: str | None, from_git: FromGit | None, end: LockEnd, python: str | None
+) -> UserLock:
     """An end's pins, with those given by `--with` in their place. A date has none."""
     lock = end.read(pythons.markers(python) if python else None)
     if python and not pythons.allows(lock.requires_python, python):
         raise BuildError(f"{end.text} needs Python {lock.requires_python}.")
-    own = application.package.name if application else None
+    if from_git:
+        lock = from_git.pinned(lock, end, {own, *(r.name for r in constraints.requirements if exact_version(r))})
     pins = {name: version for name, version in lock.pins.items() if name != own}
     gaps = {
-        name: f"{where}: {name} is left out, because it is a local folder. Run `deps` in the project, on two git refs."
+        name: f"{where}: {name} is left out, because it is a folder that git does not hold. Commit it."
         for name, where in lock.local.items()
         if canonicalize_name(name.partition("[")[0].strip("./")) not in ("", own)
     }
@@ -62,7 +72,7 @@ def _read(end: LockEnd, constraints: Constraints, python: str | None, applicatio
 
 def _follow(index: Index, locks: Sequence[UserLock]) -> tuple[str, ...]:
     """Tie each pin to the index that it was locked from, and name the moves that versions cannot express."""
-    good, bad = ({pin: lock.indexes.get(pin[0]) for pin in lock.pins.items()} for lock in locks)
+    good, bad = ({pin: lock.indexes.get(pin[0]) for pin in _released(lock.pins).items()} for lock in locks)
     index.follow([good, bad])
     moved = [pin[0] for pin, url in good.items() if url and bad.get(pin) not in (None, url)]
     note = f"Only the index differs between the ends for {some(moved)}. Both ends use the same files of these."
@@ -77,15 +87,20 @@ def _day(index: Index, end: LockEnd, lock: UserLock) -> str | None:
 
 
 def _point(
-    resolver: Resolver, constraints: Constraints, end: LockEnd, target: Target, application: Application | None
+    resolver: Resolver,
+    constraints: Constraints,
+    read: _Reader,
+    end: LockEnd,
+    target: Target,
+    application: Application | None,
 ) -> Cover:
-    lock, python = _read(end, constraints, target.python, application), target.python
-    pins, notes = lock.pins, lock.notes
+    lock, python = read(end, target.python), target.python
+    pins, notes = _released(lock.pins), lock.notes
     for name, release in _releases(resolver.index, end.text, pins):
         if not pythons.installable(release, python):
             raise BuildError(f"{name} {release.version} has no wheel for Python {python}.")
     wanted = (*constraints.requirements, *(application.requirements(python) if application else ()))
-    if missing := [requirement for requirement in wanted if requirement.name not in pins]:
+    if missing := [requirement for requirement in wanted if requirement.name not in lock.pins]:
         resolution = resolver.resolve(target, [*missing, *as_requirements(pins.items())])
         pins, chosen = resolution.pins, resolution.pins.keys() - pins.keys()
         if end.day and chosen and chosen <= set(resolution.undated):
@@ -96,6 +111,7 @@ def _point(
         # A project's own requirements file often pins only what it imports. Pins that disagree are taken as they are.
         with suppress(BuildError):
             pins = resolver.resolve(target, as_requirements(pins.items())).pins | pins
+    pins |= lock.pins
     if not pins:
         raise InputError("Nothing says which packages to resolve for a date.", "Name them with --with.")
     versions = pinned({name: str(Version(version)) for name, version in pins.items()})
@@ -114,11 +130,12 @@ def _cover(
     resolver: Resolver,
     interpreters: pythons.Pythons,
     constraints: Constraints,
+    read: _Reader,
     ends: Sequence[LockEnd],
     application: Application | None,
 ) -> Cover:
     """The points of both ends, on their own Pythons, or else on the first that suits both."""
-    locks = [_read(end, constraints, None, application) for end in ends]
+    locks = [read(end, None) for end in ends]
     _follow(resolver.index, locks)
     days = [_day(resolver.index, end, lock) for end, lock in zip(ends, locks, strict=True)]
     if ends[0].day and ends[1].day and ends[0].day > ends[1].day:
@@ -130,12 +147,13 @@ def _cover(
         try:
             for python in pair:
                 interpreters.executable(python)
-            gaps = _follow(resolver.index, [_read(ends[i], constraints, pair[i], application) for i in (0, 1)])
+            gaps = _follow(resolver.index, [read(ends[i], pair[i]) for i in (0, 1)])
             if own and own[0][0] != own[0][1] and pair[0] == pair[1]:
                 both = " and ".join(own[0])
                 gaps += (f"The ends have Python {both}, but both ran on {pair[0]}, so that move was not ruled out.",)
             good, bad = (
-                _point(resolver, constraints, ends[i], Target(pair[i], days[i], subject), application) for i in (0, 1)
+                _point(resolver, constraints, read, ends[i], Target(pair[i], days[i], subject), application)
+                for i in (0, 1)
             )
             return good + bad + Cover(gaps=gaps)
         except BuildError as error:
@@ -178,7 +196,13 @@ def deps(good: str, bad: str, options: Options, progress: Progress | None = None
             here = functools.cache(lambda: Repository(".", tools.cache))
             ends = [read_end(text, here) for text in (good, bad)]
             application = stack.enter_context(application_of(tools, ends, options))
-            cover = _cover(tools.resolver, tools.pythons, measuring.constraints, ends, application)
+            # A cluster's workers and a GPU's resolver know only releases.
+            is_local = options.cluster is None and options.device == "cpu"
+            from_git = FromGit(tools.packages, tools.index, tools.cache, stack) if is_local else None
+            read = functools.partial(
+                _read, measuring.constraints, application.package.name if application else None, from_git
+            )
+            cover = _cover(tools.resolver, tools.pythons, measuring.constraints, read, ends, application)
         if options.cluster is not None and (tied := tools.index.beyond_settings()):
             problem = f"A cluster's workers cannot be told which index to take {some(tied)} from."
             raise InputError(

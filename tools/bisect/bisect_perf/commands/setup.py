@@ -118,7 +118,7 @@ def refiner_of(options: Options, tools: Toolchain, smoke_runs: SmokeRuns, progre
     )
     is_local = options.cluster is None and options.device == "cpu"
     upgrades = UpgradeLines(
-        tools.index, tools.wheels, tools.companions, tools.builder.dependencies, options.pre, is_local
+        tools.index, tools.packages, tools.wheels, tools.companions, tools.builder.dependencies, options.pre, is_local
     )
     return Refiner(commits, upgrades, tools.pythons, Crossing(smoke_runs.works, upgrades.chain))
 

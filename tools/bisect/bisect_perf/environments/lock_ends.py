@@ -67,20 +67,22 @@ def _holding(data: bytes) -> Origin:
 def _installed(text: str, folder: Path, packages: Path) -> LockEnd:
     """The environment is only read, since its interpreter may be gone."""
     lines = []
-    for each in distributions(path=[str(packages)]):
+    for each in sorted(distributions(path=[str(packages)]), key=lambda each: str(each.metadata["Name"])):
         source = json.loads(each.read_text("direct_url.json") or "{}")
         if each.metadata["Name"] in (None, "pip"):
             continue
         if "dir_info" in source:
             lines.append(f"-e ./{each.name}")
+        elif vcs := source.get("vcs_info"):
+            lines += [f"{each.name}=={each.version}", f"{each.name} @ git+{source['url']}@{vcs.get('commit_id')}"]
         elif source:  # As `pip freeze` would say, but with the version in place of an address that may be secret.
-            lines.append(f"{each.name} @ git+https://installed@{each.version}")
+            lines.append(f"{each.name} @ https://installed/{each.name}-{each.version}.zip")
         else:
             lines.append(f"{each.name}=={each.version}")
     settings = path.read_text("utf-8", "replace") if (path := folder / "pyvenv.cfg").exists() else ""
     stated = re.search(r"^version(?:_info)? *=(.*)", settings, re.MULTILINE)
     python = _version(stated[1] if stated else packages.parent.name.removeprefix("python"))
-    return LockEnd(text, path=Path(text), origin=_holding("\n".join(sorted(lines)).encode()), python=python)
+    return LockEnd(text, path=Path(text), origin=_holding("\n".join(lines).encode()), python=python)
 
 
 def _on_disk(text: str, path: Path) -> LockEnd | None:

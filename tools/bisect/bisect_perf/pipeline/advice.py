@@ -70,7 +70,8 @@ def _pin(name: str, releases: Sequence[Release], measured: str, *ranges: str) ->
 def _held(step: Step, fast: Point) -> list[str]:
     """An exact pin, as at a fast point, for each dependency that moves in a step."""
     versions = dict(fast.pins)
-    return [f"'{pin.package}=={versions[pin.package]}'" for pin in moved_pins(*step.pair) if pin.package in versions]
+    held = (of_pin(pin.package, versions[pin.package]) for pin in moved_pins(*step.pair) if pin.package in versions)
+    return [f"'{each.package}=={each}'" if each.version else f"{each.package} at commit {each}" for each in held]
 
 
 def release_after_bad(culprit: Culprit, bad: Point, packages: Packages) -> Revision | None:

@@ -11,7 +11,7 @@ from bisect_perf.environments.wheels import Wheels
 from bisect_perf.history.index import Index
 from bisect_perf.history.package import Package, Packages
 from bisect_perf.history.shipping import labelled
-from bisect_perf.model import PYTHON, PinChange, Point, Revision, moved_pins, moves
+from bisect_perf.model import PYTHON, PinChange, Point, Revision, moved_pins, moves, of_pin
 from bisect_perf.pipeline.refinement import CommitLines, leaders
 from bisect_perf.profiles import Companion, companions
 from bisect_perf.report.model import Culprit, Facts
@@ -105,7 +105,8 @@ class Attributor:
         )
         if package.name != self.subject:
             moved = PinChange(package.name, culprit.last_good_release, culprit.first_bad_release)
-            culprit = replace(culprit, kind="dependency", pins=(moved, *culprit.pins))
+            is_released = moved.before and moved.after
+            culprit = replace(culprit, kind="dependency", pins=(moved, *culprit.pins) if is_released else culprit.pins)
         return culprit
 
     def _between(self, culprit: Culprit, good: str | None, bad: str | None) -> Culprit:
@@ -187,7 +188,8 @@ class Attributor:
             return self._companion(culprit, step, lead.after)
         if lead.package == PYTHON:
             return self._interpreter(culprit, before.python, after.python)
-        return self._between(culprit, lead.before, lead.after)
+        good, bad = (version and of_pin(lead.package, version).version for version in (lead.before, lead.after))
+        return self._between(culprit, good, bad)
 
     def _interpreter(self, culprit: Culprit, old: str, new: str) -> Culprit:
         """A step from one series to another is named by them, since their other patch releases were not measured."""

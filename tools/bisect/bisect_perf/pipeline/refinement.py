@@ -22,7 +22,7 @@ from bisect_perf.history.index import Index
 from bisect_perf.history.package import BUILD_FILES, Packages
 from bisect_perf.history.reverts import undoing_commits
 from bisect_perf.history.wheel import needs
-from bisect_perf.model import Line, PinChange, Point, Revision, as_pin, moved_pins
+from bisect_perf.model import Line, PinChange, Point, Revision, as_pin, moved_pins, of_pin
 from bisect_perf.pipeline.crossing import Crossing, line_through
 from bisect_perf.profiles import companions
 from bisect_perf.search.requests import Undoing
@@ -31,8 +31,6 @@ Depth = Literal["releases", "pure commits", "all commits"]
 """How far a search descends. Commits of a compiled package take long to build, so they count only on request."""
 _UNLIKELY = 0.02
 """The weight of a commit that touches no installed file. It is not zero, since a build can read any file."""
-_MOST_UNDOING = 8
-"""Placing a commit in a line takes a few calls of git, and a search tries only the likeliest anyway."""
 _NOT_RUN = re.compile(r"(^|/)(tests?/|test_[^/]*\.py$|[^/]*_test\.py$)|\.(md|rst|pyi)$")
 
 
@@ -208,7 +206,7 @@ class CommitLines:
         files = [file for file in repository.changed_files([old.commit, new.commit])[0] if not _NOT_RUN.search(file)]
         shares = undoing_commits(repository, (old.commit, new.commit), files, first, last)
         # Where one change brings in several, the largest share comes last and so stays.
-        likeliest = sorted(shares, key=shares.__getitem__)[-_MOST_UNDOING:]
+        likeliest = sorted(shares, key=shares.__getitem__)
         return {bisect_left(points, True, lo=1, key=partial(holds, each)) - 1: shares[each] for each in likeliest}
 
 
@@ -217,6 +215,7 @@ class UpgradeLines:
     """Lines from one set of pins to another: first by package, and then through the guilty package's releases."""
 
     index: Index
+    packages: Packages
     wheels: Wheels
     companion_resolver: CompanionResolver
     installed: Callable[[Point], Path]
@@ -240,6 +239,13 @@ class UpgradeLines:
         if len(moves) != 1:
             return None
         (move,), subject = moves, before.revision
+        name, folded = move.package, {subject.package: as_pin(subject)} if subject else {}
+        old, new = (of_pin(name, str(version)).commit for version in (move.before, move.after))
+        if old and new and (path := self.packages.get(name).history().path(old, new))[:1] == [old]:
+            base = after.repinned({**folded, name: None})
+            return Line(tuple(base.at(Revision(name, commit=commit)) for commit in path))
+        if old or new:
+            return None
         if any(move.package == companion.name for companion in companions().values()):
             nightlies = (
                 _unyanked(self.index, move.package, str(move.before), str(move.after), after.python) if self.pre else ()
@@ -249,7 +255,6 @@ class UpgradeLines:
         if subject and subject.commit and not self.pins_commits:
             return line_through(*points)
         # The dependency becomes the revision under test, so that its commits can be searched next.
-        name, folded = move.package, {subject.package: as_pin(subject)} if subject else {}
         return Line(tuple(p.repinned({**folded, name: None}).at(Revision(name, dict(p.pins)[name])) for p in points))
 
     def _releases(self, upgrade: Upgrade, move: PinChange) -> list[Point]:

@@ -135,7 +135,7 @@ class Undoer:
         return _with(point, revision)
 
     def editing(self, request: Undoing) -> dict[int, float]:
-        """The changes of a line that edit a step's lines: by git, or else the first release that its undo misses."""
+        """The changes of a line that edit a step's lines: by git, or else all from the first that its undo misses."""
         old, new = (point.revision for point in request.step)
         if not (old and new) or old == new or (old.commit and new.commit):
             return self._commits.undoing(request)
@@ -150,6 +150,5 @@ class Undoer:
                 return True
             return False
 
-        if is_edited(request.points[0]) or not is_edited(request.points[-1]):
-            return {}
-        return {bisect_left(request.points, True, lo=1, key=is_edited) - 1: _UNKNOWN_SHARE}
+        first = bisect_left(request.points, True, key=is_edited)
+        return dict.fromkeys(range(max(first - 1, 0), len(request.points) - 1), _UNKNOWN_SHARE)

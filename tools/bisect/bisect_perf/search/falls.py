@@ -15,7 +15,6 @@ from bisect_perf.search.findings import Findings, Span, Step, fast_first
 from bisect_perf.search.requests import Pair, Refine, Search, Undoing
 from bisect_perf.stats.noise import BEYOND_A_BURST, PLAIN_TO_SEE
 
-_MOST_EDITS = 6  # For each step. A revert undoes more of it than any other change does, so it comes first.
 _A_REVERT = 0.5  # A change that undoes this share of the edits is tried even if a later one has put them back.
 _DEPTH = 0.6  # The share of a step, in logs, that a fall must reach. A revert takes all of it, and noise seldom half.
 _MOST_WEIGHING = 24  # The probes that may go to learning how much of a rise a fall leaves.
@@ -60,8 +59,8 @@ class Falls:
             # Where the undo gave time back, or the program stays, only a revert that was itself reverted is to fear.
             least = _A_REVERT if is_guilty or evidence.programs.same(*within.pair, benchmark) else 0.0
             edits += [(within, *edit) for edit in (yield from self._edits(step, within, least))]
-        edits.sort(key=lambda edit: -edit[1])
-        for within, share, position, span, rest in edits[:_MOST_EDITS]:
+        edits.sort(key=lambda edit: -edit[1])  # A revert undoes more of the step than any other change does.
+        for within, share, position, span, rest in edits:
             if evidence.programs.of(within.points[0], benchmark):  # A trace costs less than a timing.
                 yield from evidence.trace(span.pair, benchmark, f"tracing {stretch(*span.pair)}")
                 if evidence.programs.same(*span.pair, benchmark):

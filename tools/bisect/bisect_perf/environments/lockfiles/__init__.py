@@ -46,6 +46,9 @@ class UserLock:
     """A sentence for each package from git or a URL, which is left out or stood in for."""
     local: dict[str, str] = field(default_factory=dict)
     """The packages that are left out because they come from a folder, each with its place in the lock."""
+    folders: dict[str, Path] = field(default_factory=dict)
+    git: dict[str, tuple[str, str]] = field(default_factory=dict, repr=False)
+    """The URL and the ref of each package from git. `from_git` installs these and `folders` as they are."""
 
 
 def read_lock(path: Path, markers: Mapping[str, str] | None = None, origin: Origin = ON_DISK) -> UserLock:
@@ -55,7 +58,7 @@ def read_lock(path: Path, markers: Mapping[str, str] | None = None, origin: Orig
     requires_python = form.read(file, pins)
     if not pins.python_fits(requires_python):
         pins.notes.append(f"{file.name} is for Python {requires_python}, but was read for {pins.python}.")
-    if not pins.versions:
+    if not (pins.versions or pins.git):
         raise InputError(
             " ".join(
                 [f"{file.name} pins no package for this Python and platform.", *[*pins.gaps.values(), *pins.notes][:3]]
@@ -63,4 +66,5 @@ def read_lock(path: Path, markers: Mapping[str, str] | None = None, origin: Orig
             hint="Give the output of `pip list --format=freeze`, or a uv.lock, poetry.lock or pylock.toml.",
         )
     versions = dict(sorted(pins.versions.items()))
-    return UserLock(versions, requires_python, tuple(pins.notes), pins.indexes, form.INSTALLER, pins.gaps, pins.local)
+    others = (pins.gaps, pins.local, pins.folders, pins.git)
+    return UserLock(versions, requires_python, tuple(pins.notes), pins.indexes, form.INSTALLER, *others)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -33,6 +34,10 @@ class Pins:
         """By package, what the lock has and an environment made from it will not."""
         self.local: dict[str, str] = {}
         """The packages that come from a folder, each with its place in the lock."""
+        self.folders: dict[str, Path] = {}
+        """Those of them whose path the lock gives."""
+        self.git: dict[str, tuple[str, str]] = {}
+        """The packages that come from git, each with its URL and its ref."""
         self.indexes: dict[str, str] = {}
         self._origins: dict[str, str] = {}
         self._environment: dict[str, Any] = {**default_environment(), **_both_pythons(markers)}
@@ -86,18 +91,25 @@ class Pins:
         if found := _VERSION_IN_URL.search(unquote(url.partition("#")[0]).partition("&subdirectory")[0]):
             version = found[1] or found[2]
             self.add(name, version, where)
+        if canonicalize_name(name) in self.versions:
             self.note_url(name, where)
         else:
             self.gaps[canonicalize_name(name)] = (
-                f"{where}: {name} is left out, because its source names no release. "
+                f"{where}: {name} is left out, because its source cannot be reached and names no release. "
                 f"If it is needed, add --with {name}=={stated_version or 'VERSION'}."
             )
 
     def note_url(self, name: str, where: str) -> None:
         self.gaps[canonicalize_name(name)] = f"{where}: {name} comes from a URL. The index's release stands in for it."
 
-    def skip_local(self, name: str, where: str) -> None:
+    def add_git(self, name: str, url: str | None, ref: str | None) -> None:
+        if url:
+            self.git[canonicalize_name(name)] = (url, ref or "HEAD")
+
+    def add_folder(self, name: str, where: str, path: Path | None) -> None:
         self.local[name] = where
+        if path:
+            self.folders[name] = path
 
 
 def without_urls(text: str, width: int = 80) -> str:

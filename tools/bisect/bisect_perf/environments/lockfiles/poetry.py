@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import Literal
 
 from packaging.utils import canonicalize_name
+from pydantic import Field
 from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
 from bisect_perf.environments.lockfiles.files import Entry, LockFile, Table
@@ -18,6 +19,7 @@ class _Dependency(Table):
 class _Source(Table):
     type: Literal["legacy", "url", "file", "git", "directory"] = "legacy"
     reference: str = ""
+    resolved_reference: str = Field(default="", alias="resolved_reference")
     url: str | None = None
 
 
@@ -68,9 +70,10 @@ def read(file: LockFile, pins: Pins) -> str | None:
         if not any(pins.applies(marker, where, lock.extras) for marker in conditions or [""]):
             continue
         if package.source.type == "directory":
-            pins.skip_local(package.name, where)
+            pins.add_folder(package.name, where, file.path.parent / (package.source.url or ""))
         elif package.source.type == "git" or not package.version:
             pins.add_url(package.name, f"@{package.source.reference}", where, package.version)
+            pins.add_git(package.name, package.source.url, package.source.resolved_reference)
         elif pins.python_fits(python_specifier(package.python_versions)):
             kind, url = package.source.type, package.source.url or PYPI_SIMPLE_ENDPOINT
             origin = file.index(url) if kind == "legacy" else file.folder(url) if kind == "file" else None

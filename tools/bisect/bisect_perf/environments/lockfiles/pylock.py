@@ -43,9 +43,10 @@ def read(file: LockFile, pins: Pins) -> str | None:
         if not pins.applies(package.marker, where, lock.default_groups):
             continue
         if package.directory is not None:
-            pins.skip_local(package.name, where)
+            pins.add_folder(package.name, where, file.path.parent / str(package.directory.get("path")))
         elif package.vcs:
             pins.add_url(package.name, f"@{package.vcs.get('requested-revision')}", where, package.version)
+            pins.add_git(package.name, package.vcs.get("url"), package.vcs.get("commit-id"))
         elif package.version:
             path = next((each.path for each in (package.archive, *package.wheels) if each.path), None)
             pins.add(package.name, package.version, where, file.index(package.index) or file.folder(path))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from packaging.requirements import Requirement
 
@@ -21,6 +22,7 @@ _OPTION = re.compile(r"-[ifc]|--[a-z-]++")
 _TRAILING_OPTIONS = re.compile(r"\s--[a-z].*")
 _URL = re.compile(r"[a-z+]++://|git\+")
 _LOCAL = re.compile(r"\.|/|~|file:|[A-Za-z]:[\\/]")
+_GIT = re.compile(r"git\+([a-z]++://[^/]*+[^@#]*+)(?:@([^#]++))?")
 _NAME_IN_URL = re.compile(r"[#&]egg=([\w.]++(?:-(?!\d)[\w.]++)*+)|/(\w[\w.]*+)-\d[^/]*\.(?:whl|tar\.gz)")
 _FREEZE = "`pip list --format=freeze` writes a file that works, also in a conda environment."
 
@@ -40,7 +42,7 @@ def read(file: LockFile, pins: Pins) -> None:
             if len(line) > MAX_REQUIREMENT or "\0" in line:
                 raise InputError(f"{where}: this is not a requirement.", hint=f"Save it as UTF-8. {_FREEZE}")
             if not (include := _INCLUDE.fullmatch(line)):
-                _read_line(line, where, pins)
+                _read_line(line, where, pins, file.path.parent)
                 continue
             if ":/" in include[1] or depth == MAX_DEPTH:
                 raise InputError(
@@ -67,18 +69,24 @@ def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
             parts = []
 
 
-def _read_line(line: str, where: str, pins: Pins) -> None:
+def _add_url(name: str, url: str, where: str, pins: Pins) -> None:
+    pins.add_url(name, url, where)
+    if git := _GIT.match(url):
+        pins.add_git(name, git[1], git[2])
+
+
+def _read_line(line: str, where: str, pins: Pins, folder: Path) -> None:
     editable = _EDITABLE.match(line)
     target = line[editable.end() :] if editable else line
     named = _NAME_IN_URL.search(target)
     if named and (_URL.match(target) or _LOCAL.match(target)):
         url, _, marker = target.partition("; ")
         if pins.applies(marker, where):
-            pins.add_url(named[1] or named[2], url.strip(), where)
+            _add_url(named[1] or named[2], url.strip(), where, pins)
     elif _URL.match(target) and not _LOCAL.match(target):
         pins.gaps[where] = f"{where}: this URL is left out. If it is needed, add --with NAME==VERSION."
     elif editable or _LOCAL.match(target):
-        pins.skip_local(without_urls(target), where)
+        pins.add_folder(without_urls(target), where, folder / target.partition("[")[0].removeprefix("file://"))
     elif option := _OPTION.match(line):
         pins.notes.append(f"{where}: the option {option[0]} is ignored.")
     else:
@@ -98,7 +106,7 @@ def _read_requirement(line: str, where: str, pins: Pins) -> None:
         return
     exact = [s.version for s in requirement.specifier if s.operator in ("==", "===") and "*" not in s.version]
     if requirement.url:
-        pins.add_url(requirement.name, requirement.url, where)
+        _add_url(requirement.name, requirement.url, where, pins)
     elif not exact:
         raise InputError(
             f"{where}: `{without_urls(line)}` does not pin one version.",

@@ -67,9 +67,12 @@ def read(file: LockFile, pins: Pins) -> str | None:
     for index in dict.fromkeys(i for off in _choices(lock) for i in _needed(lock, file, pins, off, taken)):
         package, where = lock.package[index], file.where(index)
         if package.is_project or "directory" in package.source:
-            pins.skip_local("." if "." in package.source.values() else package.name, where)
+            path = package.source.get("editable") or package.source.get("directory")
+            name = "." if "." in package.source.values() else package.name
+            pins.add_folder(name, where, file.path.parent / path if path else None)
         elif "git" in package.source or not package.version:
-            pins.add_url(package.name, package.source.get("git", ""), where, package.version)
+            pins.add_url(package.name, url := package.source.get("git", ""), where, package.version)
+            pins.add_git(package.name, re.split("[?#]", url)[0], url.partition("#")[2])
         else:
             origin = file.index(package.source.get("registry")) or file.folder(package.source.get("path"))
             pins.add_fork(package.name, package.version, where, origin)
