@@ -133,9 +133,8 @@ class Attributor:
             url, facts = web and f"{web}/compare/{old}...{new}", replace(culprit.facts, unproven=True)
             return replace(culprit, candidates=tuple(commits), url=url, facts=facts)
         # A commit inside a merged branch belongs to the pull request that its merge names.
-        merges = [
-            pair[1].revision.commit for pair in reversed(step.enclosing) if pair[1].revision and pair[1].revision.commit
-        ]
+        outer = (after.revision for _, after in reversed(step.enclosing) if _package(after) == package.name)
+        merges = [revision.commit for revision in outer if revision and revision.commit]
         subjects = (repository.commit(sha).subject for sha in (new, *merges))
         number = next((match[1] or match[2] for match in map(_PULL_REQUEST.search, subjects) if match), None)
         return replace(
