@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 from bisect_perf import cli
-from bisect_perf.commands.setup import open_measuring, open_toolchain
 from bisect_perf.measure.isolation import overlay
+from bisect_perf.measure.trial_runs import TrialRuns
 from bisect_perf.model import Point, Revision
 from bisect_perf.options import Options
-from bisect_perf.pipeline.smoke_runs import SmokeRuns
+from bisect_perf.pipeline.setup import open_measuring, open_toolchain
 from bisect_perf.report.progress import Progress
 from projects import FolderIndex, Project, printing
 from serving import serve
@@ -133,7 +133,7 @@ def process(index):
         tools = open_toolchain(options := Options(script=Path(name), **options))
         with open_measuring(options, tools, "demo", Progress()) as measuring:
             point = Point(f"3.{sys.version_info.minor}", revision=Revision("demo", version))
-            samples = SmokeRuns(measuring.sampler, measuring.workload).at(point)
+            samples = TrialRuns(measuring.sampler, measuring.workload).at(point)
         assert not samples[0].error, samples[0].error
         return {sample.benchmark.partition(": ")[2]: sample for sample in samples}
 

@@ -15,9 +15,9 @@ import pytest
 import bisect_perf
 from bisect_perf.measure import executor
 from bisect_perf.measure.store import Store
-from bisect_perf.model import Block
-from bisect_perf.report.details import details
+from bisect_perf.model.samples import Block
 from bisect_perf.report.document import Detail
+from bisect_perf.report.explanation.details import details
 from bisect_perf.report.html import html
 from bisect_perf.system.cache import Cache
 from bisect_perf.tracking.site.bars import read_chart
@@ -83,7 +83,7 @@ def test_every_stored_sample_opens(cache):
 
 
 def test_a_stored_search_gets_the_same_answer_under_the_same_keys_and_loses_no_sample(cache, run):
-    """Those samples do not say what their processes read or survived, so a verdict needs new ones."""
+    """Those samples do not say what their processes read or swallowed, so a verdict needs new ones."""
     before = rows(cache)
     report = run(*SEARCH).report
     assert set(before) < set(rows(cache))

@@ -72,7 +72,7 @@ def test_before_any_run_there_is_a_report_of_the_question(culprit, search, inter
 
 
 def test_the_trial_runs_give_the_ends_numbers_and_the_whole_range_remains(culprit, search, interrupt):
-    later = interrupt("pipeline.smoke_runs.SmokeRuns.prepare")
+    later = interrupt("pipeline.trial_runs.TrialRuns.prepare")
     outcome = search()
     [end] = [end for end in outcome.report["ends"] if end["benchmark"] == PRINTED]
     assert (end["verdict"], end["change"]["ratio"], end["change"]["interval"]) == ("unclear", 3, [0, None])

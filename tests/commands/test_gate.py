@@ -8,8 +8,9 @@ import pytest
 from gate import simulate
 from simulation import World, line
 
+from bisect_perf.errors import OutOfTime
 from bisect_perf.search.gate import gate
-from bisect_perf.search.requests import OutOfTime, Settings, drive
+from bisect_perf.search.requests import Settings, drive
 from bisect_perf.stats.thresholds import FALSE_ALARMS, proof_needed
 from projects import Project, printing
 

@@ -12,7 +12,8 @@ import bisect_perf
 from bisect_perf.errors import InputError
 from bisect_perf.history.index import Index
 from bisect_perf.history.settings import read_settings
-from bisect_perf.model import Point, Sample
+from bisect_perf.model import Point
+from bisect_perf.model.samples import Sample
 from bisect_perf.profiles import profile, profiles
 from bisect_perf.system.cache import Cache
 from bisect_perf.tracking import ranges

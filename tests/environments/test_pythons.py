@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from bisect_perf.commands.setup import open_toolchain
 from bisect_perf.environments import pythons
 from bisect_perf.errors import BuildError
 from bisect_perf.model import Point
 from bisect_perf.options import Options
+from bisect_perf.pipeline.setup import open_toolchain
 
 
 @pytest.fixture

@@ -9,11 +9,12 @@ import pytest
 from bisect_perf.explain.compiled import what_changed
 from bisect_perf.explain.flags import differing, helpful_flags
 from bisect_perf.explain.growth import growth
-from bisect_perf.explain.observation import CompiledStep
-from bisect_perf.model import Point, Sample
+from bisect_perf.measure.inspection.observation import CompiledStep
+from bisect_perf.model import Point
+from bisect_perf.model.samples import Sample
 from bisect_perf.probe.flags import ADDED_FLAGS
 from bisect_perf.probe.inspection import hlo
-from bisect_perf.report.summary import summary
+from bisect_perf.report.explanation.summary import summary
 from bisect_perf.search.requests import Settings, drive
 
 

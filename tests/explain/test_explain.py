@@ -13,20 +13,20 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from bisect_perf.commands import conclusion
+from bisect_perf.cli.options import explaining
 from bisect_perf.commands.operands import open_package, read_revision
-from bisect_perf.commands.setup import open_measuring, open_toolchain
 from bisect_perf.errors import MeasureError
 from bisect_perf.explain.explainer import Explainer
-from bisect_perf.explain.observer import Observer
-from bisect_perf.explain.outputs import compare_outputs
 from bisect_perf.explain.xla_defaults import defaults
-from bisect_perf.model import Change, Point, Sample
+from bisect_perf.measure.inspection.observer import Observer
+from bisect_perf.measure.inspection.outputs import compare_outputs
+from bisect_perf.model import Change, Point
+from bisect_perf.model.samples import Sample
 from bisect_perf.options import Options
-from bisect_perf.pipeline import explaining
+from bisect_perf.pipeline.setup import open_measuring, open_toolchain
 from bisect_perf.probe.inspection.outputs import describe
 from bisect_perf.report.progress import Progress
-from bisect_perf.search.steps import Step
+from bisect_perf.search.findings import Step
 from bisect_perf.workloads.printed import read_times
 from projects import Project
 

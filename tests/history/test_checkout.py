@@ -15,8 +15,8 @@ from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.errors import InputError, UnreachableError
 from bisect_perf.history import git
 from bisect_perf.history.checkout import Checkouts, submodule_url
-from bisect_perf.history.gaps import Gaps
 from bisect_perf.history.git import CutOffError, Gap, IncompleteError, Repository
+from bisect_perf.history.missing_files import Gaps
 from bisect_perf.history.package import Package
 from bisect_perf.history.tags import commit_by_content
 from bisect_perf.history.wheel import Wheel

@@ -14,8 +14,8 @@ from cluster import simulate
 
 import bisect_perf
 from bisect_perf.measure.cluster.payloads import WorkloadPayload
-from bisect_perf.model import Sample
-from bisect_perf.search.worker_speeds import WorkerSpeeds
+from bisect_perf.model.samples import Sample
+from bisect_perf.search.pairing import WorkerSpeeds
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads import open_workload
 from bisect_perf.workloads.protocol import WorkloadSpec

@@ -6,8 +6,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from bisect_perf.model import Point, Sample
-from bisect_perf.pipeline.methods import with_methods
+from bisect_perf.measure.timing import with_methods
+from bisect_perf.model import Point
+from bisect_perf.model.samples import Sample
 from bisect_perf.search.requests import Settings
 from one_process import OneProcess
 

@@ -58,7 +58,7 @@ def test_nothing_of_the_users_is_written_to_and_no_run_warms_the_next(process, h
     Path("use.py").write_text(WRITES)
     before = snapshot(Path.cwd(), far, home / ".cache")
     sample = process(WRITES)["wall"]  # The inspection comes first, so the timed run would meet what it left.
-    assert (sample.survived, sample.gaps) == ((), ())
+    assert (sample.swallowed, sample.gaps) == ((), ())
     assert snapshot(Path.cwd(), far, home / ".cache") == before
 
 
@@ -71,7 +71,7 @@ def test_git_reaches_no_real_branch(process, project, level, where, monkeypatch,
     commit = "git -c user.name=T -c user.email=t@example.org commit -q --allow-empty -m Bump"
     sample = process(f"import demo, os\nos.system({commit!r})\n")["wall"]
     assert project.git("log", "--all", "--format=%H") == before
-    assert not sample.survived or (level, where) in {("copy", "subfolder"), ("copy", "worktree")}
+    assert not sample.swallowed or (level, where) in {("copy", "subfolder"), ("copy", "worktree")}
 
 
 @only_view
@@ -82,7 +82,7 @@ def test_a_view_covers_absolute_paths_and_the_home(process, home, level):
         f"assert os.getuid() == {os.getuid()}\nos.system('echo lost > ~/.cache/models/weights; mkdir ~/.cache/new')\n"
     )
     sample = process(script)["wall"]
-    assert (sample.survived, sample.gaps) == ((), ())
+    assert (sample.swallowed, sample.gaps) == ((), ())
     assert Path("cache/result").read_text() == "mine"
     assert [path.read_text() for path in (home / ".cache").glob("*/*")] == ["downloaded"]
 

@@ -9,13 +9,14 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from bisect_perf.advice.releases import Adviser
 from bisect_perf.environments.locks import Constraints
 from bisect_perf.history.index import File, Release
-from bisect_perf.model import Change, Point, Revision, Sample
-from bisect_perf.pipeline.advice import Adviser
+from bisect_perf.model import Change, Point, Revision
+from bisect_perf.model.samples import Sample
 from bisect_perf.report.model import Culprit
+from bisect_perf.search.findings import Step
 from bisect_perf.search.requests import Settings, drive
-from bisect_perf.search.steps import Step
 
 CHANGE = Change("run", 4.0, (3.0, 5.0))
 

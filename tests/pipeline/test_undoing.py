@@ -2,11 +2,11 @@
 
 import pytest
 
-from bisect_perf.commands.setup import open_toolchain
 from bisect_perf.errors import BuildError
+from bisect_perf.lines.undoing import Undoer
 from bisect_perf.model import Point, Revision, pinned
 from bisect_perf.options import Options
-from bisect_perf.pipeline.undoing import Undoer, is_made_up
+from bisect_perf.pipeline.setup import open_toolchain
 from bisect_perf.search.requests import Undoing, Without
 
 

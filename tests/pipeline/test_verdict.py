@@ -5,14 +5,15 @@ from pathlib import Path
 import pytest
 
 from bisect_perf import Options, compare
-from bisect_perf.model import Point, Printed, Revision, Sample, Survived
-from bisect_perf.pipeline.comparable import comparable
+from bisect_perf.measure.comparable import comparable
+from bisect_perf.model import Point, Revision
+from bisect_perf.model.samples import Printed, Sample, SwallowedError
 from bisect_perf.pipeline.verdict import decide
 from bisect_perf.search.compare import Comparison
 from bisect_perf.workloads.protocol import Selection
 
 ENDS = [Point("3.11", revision=Revision("demo", version)) for version in ("1.0", "2.0")]
-CERTAIN, EXPECTED = (Survived("ValueError", "broken", certain) for certain in (True, False))
+CERTAIN, EXPECTED = (SwallowedError("ValueError", "broken", certain) for certain in (True, False))
 NOISY = "import random, time, demo\nn = lambda x: x * random.uniform(0.99, 1.01)\n"
 
 
@@ -24,10 +25,10 @@ NOISY = "import random, time, demo\nn = lambda x: x * random.uniform(0.99, 1.01)
         ({"error": "skipped: too old", "skipped": True}, {}, False, "no value at 1.0 (skipped: too old)"),
         ({}, {"lower_bound": True}, True, None),
         ({"lower_bound": True}, {"lower_bound": True}, False, "timeouts at both ends"),
-        ({"survived": (EXPECTED,)}, {}, False, "1.0 is no baseline, because it went on after a failure: ValueError"),
-        ({}, {"survived": (EXPECTED,)}, True, "At 2.0, the reproducer goes on after a failure"),
-        ({"survived": (CERTAIN,)}, {"survived": (CERTAIN,)}, True, "At both ends"),
-        ({"survived": (EXPECTED,)}, {"survived": (EXPECTED,)}, True, None),
+        ({"swallowed": (EXPECTED,)}, {}, False, "1.0 is no baseline, because it went on after a failure: ValueError"),
+        ({}, {"swallowed": (EXPECTED,)}, True, "At 2.0, the reproducer goes on after a failure"),
+        ({"swallowed": (CERTAIN,)}, {"swallowed": (CERTAIN,)}, True, "At both ends"),
+        ({"swallowed": (EXPECTED,)}, {"swallowed": (EXPECTED,)}, True, None),
         ({"printed": Printed("", among=2)}, {"printed": Printed("", among=3)}, False, "cannot be matched"),
     ],
 )

@@ -41,7 +41,7 @@ FORKING = "import multiprocessing\nforking = multiprocessing.get_context('fork')
 )
 def test_a_failure_is_seen_wherever_it_was_swallowed(process, script, what, certain):
     Path("helper.py").write_text("import demo\ntry:\n    demo.work()\nexcept:\n    pass\n")
-    (failure,) = process(f"import demo\n{script}\n", BROKEN)["wall"].survived
+    (failure,) = process(f"import demo\n{script}\n", BROKEN)["wall"].swallowed
     assert (failure.what[: len(what)], failure.certain) == (what, certain)
 
 
@@ -53,4 +53,4 @@ def test_probing_and_the_packages_own_handling_are_no_failures(process):
         "try:\n    from demo import new_name\nexcept Exception:\n    pass\n"
         "try:\n    demo.new_name\nexcept AttributeError:\n    pass\n"
     )
-    assert process(script, demo)["wall"].survived == ()
+    assert process(script, demo)["wall"].swallowed == ()

@@ -8,9 +8,9 @@ from textwrap import dedent
 
 import pytest
 
-from bisect_perf.reduce.edits import hunks_between
+from bisect_perf.history.diffs.edits import hunks_between
+from bisect_perf.history.diffs.patch import carried, changed_lines, diff, patched
 from bisect_perf.reduce.names import Names
-from bisect_perf.reduce.patch import carried, changed_lines, diff, patched
 
 
 def lines(text):

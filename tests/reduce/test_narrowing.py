@@ -5,9 +5,9 @@ import threading
 
 import pytest
 
-from bisect_perf.explain.observation import Record
+from bisect_perf.history.diffs.edits import hunks_between
+from bisect_perf.measure.inspection.observation import Record
 from bisect_perf.probe.inspection.outputs import describe
-from bisect_perf.reduce.edits import hunks_between
 from bisect_perf.reduce.names import Names
 from bisect_perf.reduce.narrowing import Narrowing
 from bisect_perf.reduce.sameness import Sameness

@@ -7,11 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from bisect_perf.commands import conclusion
-from bisect_perf.explain.outputs import printed_results
 from bisect_perf.history.package import Package
+from bisect_perf.measure.inspection.outputs import printed_results
 from bisect_perf.model import Revision
-from bisect_perf.pipeline import reducing
 from bisect_perf.reduce.layout import Layout
 from bisect_perf.system.cache import Cache
 

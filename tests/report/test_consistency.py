@@ -11,11 +11,12 @@ import pytest
 from rich.console import Console
 
 from bisect_perf.model import Change, PinChange, Revision
+from bisect_perf.model.samples import Skipped
 from bisect_perf.report.content import compare_content, search_content
+from bisect_perf.report.explanation.summary import summary
 from bisect_perf.report.html import html
 from bisect_perf.report.markdown import markdown
-from bisect_perf.report.model import Culprit, EndComparison, Facts, Report, Skipped, Unresolved
-from bisect_perf.report.summary import summary
+from bisect_perf.report.model import Culprit, EndComparison, Facts, Report, Unresolved
 from bisect_perf.report.terminal import show
 
 RATIOS = {"slower": 3.0, "faster": 0.3, "same": 1.0, "unclear": 1.15}

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 import pytest
 
 from bisect_perf import Options, deps, find
-from bisect_perf.commands import conclusion
-from bisect_perf.model import Point, Revision, Sample
-from bisect_perf.report.details import plots
+from bisect_perf.model import Point, Revision
+from bisect_perf.model.samples import Sample
+from bisect_perf.report.content import plots
 from bisect_perf.report.document import Bullets, Detail, Diff, Heading, Paragraph, Source, Table, Tick
 from bisect_perf.report.html import html
 from bisect_perf.report.markdown import markdown

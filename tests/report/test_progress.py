@@ -7,16 +7,16 @@ from types import SimpleNamespace
 import pytest
 from rich.console import Console
 
-from bisect_perf.model import Change, Line, Point, Revision, Sample
-from bisect_perf.pipeline.ends import timing
-from bisect_perf.pipeline.news import Herald
-from bisect_perf.pipeline.verdict import decide, smaller_notes
+from bisect_perf.model import Change, Line, Outlook, Point, Revision
+from bisect_perf.model.samples import Sample
+from bisect_perf.pipeline.events import ProgressReporter
+from bisect_perf.pipeline.verdict import decide
 from bisect_perf.report import progress as module
 from bisect_perf.report.content import compare_content, search_content
 from bisect_perf.report.markdown import markdown
 from bisect_perf.report.model import EndComparison, Report
 from bisect_perf.search.compare import Comparison
-from bisect_perf.search.requests import News, Outlook
+from bisect_perf.search.requests import Event
 
 A, B, C = (Point("3.11", revision=Revision("demo", commit=letter * 40)) for letter in "abc")
 OLD, NEW = (Point("3.11", revision=Revision("demo", version)) for version in ("1.0", "1.1"))
@@ -74,17 +74,17 @@ def test_a_terminal_keeps_only_stages_and_its_live_line_fits(monkeypatch, width)
 @pytest.mark.parametrize(
     ("news", "text"),
     [
-        (News("confirmed", (A, B), "run", 2.0), 'demo bbbbbbbbb "Slow down" (in 1.1), 2.00× in run'),
-        (News("suspect", (A, B, C), "run"), "demo aaaaaaaaa..ccccccccc (in 1.1), in run"),
-        (News("undone", (OLD, NEW), "run", 2.0), "demo 1.0 → 1.1 is cancelled by a later change"),
-        (News("cleared", (A, A.repinned({"x": "2"})), "run"), "x absent → 2 did not hold up on new samples"),
-        (News("suspect", (A, replace(A, python="3.12")), "run"), "python 3.11 → 3.12, in run"),
+        (Event("confirmed", (A, B), "run", 2.0), 'demo bbbbbbbbb "Slow down" (in 1.1), 2.00× in run'),
+        (Event("suspect", (A, B, C), "run"), "demo aaaaaaaaa..ccccccccc (in 1.1), in run"),
+        (Event("undone", (OLD, NEW), "run", 2.0), "demo 1.0 → 1.1 is cancelled by a later change"),
+        (Event("cleared", (A, A.repinned({"x": "2"})), "run"), "x absent → 2 did not hold up on new samples"),
+        (Event("suspect", (A, replace(A, python="3.12")), "run"), "python 3.11 → 3.12, in run"),
     ],
 )
 def test_news_names_what_moved(news, text):
     history = SimpleNamespace(commit=lambda sha: SimpleNamespace(subject="Slow down"))
     told, packages = [], {"demo": SimpleNamespace(history=lambda: history)}
-    herald = Herald(packages, lambda before, after: Line((A, B, C)), lambda *line: told.append(line))
+    herald = ProgressReporter(packages, lambda before, after: Line((A, B, C)), lambda *line: told.append(line))
     herald.refine(OLD, NEW)
     herald.hear(news)
     assert told == [(news.state, text)]

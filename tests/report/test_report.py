@@ -7,9 +7,10 @@ import pytest
 from rich.console import Console
 
 from bisect_perf.model import Change, PinChange
+from bisect_perf.model.samples import Skipped
 from bisect_perf.report.content import search_content
 from bisect_perf.report.markdown import markdown
-from bisect_perf.report.model import Culprit, EndComparison, PinnedEnvironment, Reduction, Report, Skipped, Unresolved
+from bisect_perf.report.model import Culprit, EndComparison, PinnedEnvironment, Reduction, Report, Unresolved
 from bisect_perf.report.terminal import show
 
 GOLDEN = Path(__file__).parents[1] / "data" / "golden"

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
+from bisect_perf.pipeline.reproducer import End, reproducer
 from bisect_perf.profiles import profiles
-from bisect_perf.report.reproducer import End, reproducer
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads import open_workload
 from bisect_perf.workloads.protocol import WorkloadSpec

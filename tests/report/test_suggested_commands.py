@@ -12,15 +12,15 @@ from rich.console import Console
 import bisect_perf
 from bisect_perf import cli
 from bisect_perf.commands import explain as explain_module
-from bisect_perf.commands.conclusion import Searched, _after_no_change
 from bisect_perf.errors import MeasureError
 from bisect_perf.options import Options, command_line
+from bisect_perf.pipeline.conclusion import _after_no_change
 from bisect_perf.report.content import search_content
 from bisect_perf.report.markdown import markdown
 from bisect_perf.report.model import Report
 from bisect_perf.report.terminal import show
 from bisect_perf.search.compare import Comparison
-from bisect_perf.search.steps import Answer
+from bisect_perf.search.findings import Answer
 from bisect_perf.system.cache import Cache
 from bisect_perf.tracking.site.build import _recorded
 from bisect_perf.tracking.site.pages import _cards

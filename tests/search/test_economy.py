@@ -8,8 +8,9 @@ import pytest
 from calibrate import simulate
 from simulation import World, line, point_at, position
 
-from bisect_perf.model import Sample
-from bisect_perf.search.requests import OutOfTime, Settings, drive
+from bisect_perf.errors import OutOfTime
+from bisect_perf.model.samples import Sample
+from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import find_steps
 
 PAIRED = Settings(0.05, together=2, most_together=4, methods={"time": "slices"})

@@ -11,8 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from simulation import NOISES, World, line, position, recorded
 
-from bisect_perf.model import Line, Sample
-from bisect_perf.search.requests import OutOfTime, Settings, drive
+from bisect_perf.errors import OutOfTime
+from bisect_perf.model import Line
+from bisect_perf.model.samples import Sample
+from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import find_steps
 
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)

@@ -1,4 +1,4 @@
-"""The search on untidy histories: timeouts, failures, intermittent steps, witnesses, reverts and merges."""
+"""The search on untidy histories: timeouts, failures, intermittent steps, whole_run, reverts and merges."""
 
 import itertools
 import math
@@ -16,7 +16,7 @@ from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import find_steps
 
 ENDS = line(1).points
-WITNESSED = Settings(witnesses=("wall", "cpu"))
+WITNESSED = Settings(whole_run=("wall", "cpu"))
 
 
 def quiet(commits, steps, **more):
@@ -157,9 +157,9 @@ def test_a_suspect_that_fresh_samples_clear_is_not_blamed_and_the_next_needs_mor
 
 
 def witnessed(time, wall, noise=None, commits=30):
-    """A machine on which every process yields the time that was asked for, and two witnesses that go together."""
+    """A machine on which every process yields the time that was asked for, and two whole_run that go together."""
     worlds = {"time": quiet(commits, time)}
-    worlds |= {name: World(commits, wall, noise or itertools.repeat(1.0)) for name in WITNESSED.witnesses}
+    worlds |= {name: World(commits, wall, noise or itertools.repeat(1.0)) for name in WITNESSED.whole_run}
     requests = []
 
     def measure(request):
@@ -206,7 +206,7 @@ def test_noisy_witnesses_leave_a_quiet_gate_open():
 def test_witnesses_count_in_the_gates_budget_for_false_alarms():
     worlds = [quiet(1, {1: 3.0}) for _ in range(2)]
     for world, count in zip(worlds, (0, 20), strict=True):
-        ruling(world.measure, Settings(witnesses=tuple(map(str, range(count)))))
+        ruling(world.measure, Settings(whole_run=tuple(map(str, range(count)))))
     assert worlds[0].rounds < worlds[1].rounds
 
 

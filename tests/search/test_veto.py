@@ -7,12 +7,12 @@ from dataclasses import replace
 import pytest
 from simulation import World, line, point_at, position, recorded
 
-from bisect_perf.model import Printed, Sample, Survived
-from bisect_perf.pipeline.verdict import decide, lone_run_notes
-from bisect_perf.search.baseline import objection
-from bisect_perf.search.confirm_steps import confirm_steps
-from bisect_perf.search.gate import gate
-from bisect_perf.search.requests import OutOfTime, Settings, drive
+from bisect_perf.errors import OutOfTime
+from bisect_perf.model.samples import Printed, Sample, SwallowedError
+from bisect_perf.pipeline.verdict import decide
+from bisect_perf.search.evidence import objection
+from bisect_perf.search.gate import confirm_steps, gate
+from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import find_steps
 
 PAIRED = Settings(together=2, most_together=4, methods={"time": "slices"})
@@ -113,7 +113,7 @@ def script(costs, life=2.0, digits=6):
 )
 def test_a_printed_step_must_show_in_the_whole_process(ask, wall, other, life, verdict):
     measure = script({"time": (0.2, 0.8), "other": (1.0, other), "process wall": (2.0, wall)}, life)
-    end = ask(measure, Settings(witnesses=("process wall",), co_measured={"time": ["other"]}))
+    end = ask(measure, Settings(whole_run=("process wall",), co_measured={"time": ["other"]}))
     assert (end.verdict, "--metric printed" in doubts(end)) == (verdict, verdict == "unclear")
 
 
@@ -147,7 +147,11 @@ def swallowing(world, failing):
             return [replace(s, value=1.0) if position(s.point) in failing else s for s in world.measure(request)]
         return [
             Sample(
-                p, "time", error="only inspected", skipped=True, survived=(Survived("E"),) * (position(p) in failing)
+                p,
+                "time",
+                error="only inspected",
+                skipped=True,
+                swallowed=(SwallowedError("E"),) * (position(p) in failing),
             )
             for block in request.blocks
             for p in block.points
@@ -171,7 +175,7 @@ def test_a_sweep_confirms_no_step_from_a_side_that_swallows_a_failure():
 
 @pytest.mark.parametrize("ends", [False, True])
 def test_two_sides_that_end_differently_did_different_work(ends):
-    slow = Sample(ENDS[1], "time", survived=(Survived("exit status 1", ends=ends),))
+    slow = Sample(ENDS[1], "time", swallowed=(SwallowedError("exit status 1", ends=ends),))
     assert bool(objection(Sample(ENDS[0], "time"), [slow])) == ends
     assert not objection(replace(slow, point=ENDS[0]), [slow])
 

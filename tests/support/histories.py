@@ -3,7 +3,8 @@
 from itertools import pairwise
 from pathlib import Path
 
-from bisect_perf.model import Change, Point, Sample
+from bisect_perf.model import Change, Point
+from bisect_perf.model.samples import Sample
 from bisect_perf.tracking.findings import Finding, FindingStore, StepName
 from bisect_perf.tracking.lock_table import LockedRelease, LockSpan, LockTable
 from bisect_perf.tracking.pairs import PairFile, Verdict

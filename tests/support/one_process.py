@@ -7,7 +7,8 @@ from pathlib import Path
 from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.runner import Runner
-from bisect_perf.model import Block, Point, Revision
+from bisect_perf.model import Point, Revision
+from bisect_perf.model.samples import Block
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads import open_workload
 from bisect_perf.workloads.outcome import LISTING

@@ -12,7 +12,8 @@ from asv.benchmarks import Benchmarks
 
 from bisect_perf import asv_plugin
 from bisect_perf.errors import InputError
-from bisect_perf.model import Point, Sample
+from bisect_perf.model import Point
+from bisect_perf.model.samples import Sample
 from bisect_perf.tracking.edits import make_room, writing
 from bisect_perf.tracking.recorded import read_recorded
 from bisect_perf.tracking.results import ResultsWriter, recorded_benchmarks

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from bisect_perf.commands.setup import open_measuring, open_toolchain
 from bisect_perf.model import Revision
 from bisect_perf.options import Options
+from bisect_perf.pipeline.setup import open_measuring, open_toolchain
 from bisect_perf.report.progress import Progress
 
 # These tests declare their costs, by moving the clock that the probe reads.
@@ -69,7 +69,7 @@ def test_a_test_is_timed_without_its_fixtures_and_always_after_the_same_others(p
     with open_measuring(options, tools, "demo", Progress()) as measuring:
         validator = measuring.validator(tools, "demo", Progress())
         point = validator.proposer.point(validator.own(revision := Revision("demo", "1.0")), revision)
-        values = {s.benchmark.partition("::")[2]: s.value for s in validator.smoke_runs.at(point)}
+        values = {s.benchmark.partition("::")[2]: s.value for s in validator.trial_runs.at(point)}
         assert values == {"test_plain[1]": 102, "test_plain[3]": 6, "test_handed": 5, "test_pedantic": 4}
         assert measuring.sampler.once([point], ["tests/test_a.py::test_plain[3]"], "")[0].value == 6
 

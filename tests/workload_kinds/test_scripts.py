@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from bisect_perf.errors import InputError
-from bisect_perf.model import Point, Printed, Sample
+from bisect_perf.model import Point
+from bisect_perf.model.samples import Printed, Sample
 from bisect_perf.workloads.idle import refuse_if_idle
 from bisect_perf.workloads.printed.behaviour import doubt_about, is_doubtful
 

@@ -18,7 +18,7 @@ from itertools import cycle, product
 
 from simulation import World, position, recorded, recorded_columns
 
-from bisect_perf.model import Sample
+from bisect_perf.model.samples import Sample
 from bisect_perf.search.requests import Measure, Settings
 
 

@@ -17,7 +17,7 @@ from functools import partial
 
 from simulation import NOISES, World, line, position
 
-from bisect_perf.model import Sample
+from bisect_perf.model.samples import Sample
 from bisect_perf.search.compare import compare
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.gate import gate

@@ -77,7 +77,7 @@ MUTATIONS = [
     ("pipeline/attribution.py", " and not step.doubted_merge", "", "pipeline -k merge"),
     ("workloads/printed/behaviour.py", "sample.value <= sample.seconds", "True", f"{SCRIPTS} -k behave"),
     ("workloads/script.py", "refuse_if_idle(self.source.text, spec.script)", "pass", f"{SCRIPTS} -k gate"),
-    ("workloads/whole_run.py", "gaps, tuple(witnesses))", "gaps)", f"{VERDICT} -k outside"),
+    ("workloads/whole_run.py", "gaps, tuple(whole_run))", "gaps)", f"{VERDICT} -k outside"),
     ("probe/checks.py", "lambda result, *_: self._ended(result[1])", "lambda *_: None", FAILURES),
     ("probe/checks.py", 'self._refuse("moves in", source)', "pass", f"{FILES} -k move"),
     ("probe/gauges.py", "array.block_until_ready()", "pass", "probe/test_gauges.py"),

@@ -19,10 +19,11 @@ from typing import Any
 from generated import Project
 
 from bisect_perf.commands.operands import open_package, revisions_of
-from bisect_perf.commands.setup import open_measuring, open_toolchain
 from bisect_perf.measure.sampler import Sampler
-from bisect_perf.model import Block, Method, Point
+from bisect_perf.model import Point
+from bisect_perf.model.samples import Block, Method
 from bisect_perf.options import Options
+from bisect_perf.pipeline.setup import open_measuring, open_toolchain
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.requests import Measure
 
@@ -97,7 +98,7 @@ def measure(kind: str, ratio: float, count: int, cache: Path | None) -> tuple[Me
         ):
             validator, sampler = measuring.validator(tools, "demo", Progress()), measuring.sampler
             ends = validator.cover(revisions).ends
-            selection, settings = validator.smoke_runs.prepare(ends, measuring.settings, lambda note: None)
+            selection, settings = validator.trial_runs.prepare(ends, measuring.settings, lambda note: None)
             name = selection.benchmarks[0]
             method, in_turn, paired = settings.methods.get(name, "in turn"), [], []
             for _ in range(count):

@@ -9,9 +9,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from bisect_perf.model import Block, Line, Point, Revision, Sample
+from bisect_perf.model import Line, Point, Revision
+from bisect_perf.model.samples import Block, Sample
+from bisect_perf.search.findings import Answer, Step
 from bisect_perf.search.requests import Measure, Settings, Undoing, Without, drive
-from bisect_perf.search.steps import Answer, Step, find_steps
+from bisect_perf.search.steps import find_steps
 
 RECORDING = Path(__file__).parents[2] / "tests" / "data" / "same-code.csv"
 PAIRED_RECORDING = RECORDING.with_name("same-code-paired.csv")

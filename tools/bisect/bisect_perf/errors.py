@@ -25,5 +25,13 @@ class BuildError(BisectPerfError):
     """A revision or its dependencies cannot be resolved, built or installed."""
 
 
+class WrongPythonError(BuildError):
+    """The same may work on another Python."""
+
+
 class MeasureError(BisectPerfError):
     """Nothing could be measured."""
+
+
+class OutOfTime(Exception):
+    """The budget is spent. That is no failure: whatever is known by then is reported."""

@@ -11,13 +11,13 @@ from asv.console import log
 from asv.repo import get_repo
 from packaging.utils import canonicalize_name
 
-from bisect_perf.commands.setup import open_measuring
-from bisect_perf.environments.builder import Environment
 from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.errors import BisectPerfError
 from bisect_perf.history.package import Package
 from bisect_perf.model import Point
+from bisect_perf.model.environment import Environment
 from bisect_perf.options import Options
+from bisect_perf.pipeline.setup import open_measuring
 from bisect_perf.report.progress import Progress
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.locks import host

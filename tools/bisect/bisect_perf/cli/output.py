@@ -12,7 +12,7 @@ import click
 
 from bisect_perf.errors import InputError
 from bisect_perf.model import digest
-from bisect_perf.report.cures import patch_file
+from bisect_perf.report.content import patch_file
 from bisect_perf.report.document import Part
 from bisect_perf.report.html import html
 from bisect_perf.report.markdown import markdown

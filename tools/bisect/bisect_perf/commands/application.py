@@ -19,7 +19,8 @@ from bisect_perf.history.wheel import needs
 from bisect_perf.history.worktree import worktree_revision
 from bisect_perf.model import Point, Revision
 from bisect_perf.options import Options
-from bisect_perf.system.text import some
+from bisect_perf.report import notes
+from bisect_perf.report.notes import Note
 
 _NO_INPUT = re.compile(r"(^|/)(\.github/|pyproject\.toml$|(README|CHANGELOG|LICENSE)[^/]*$)")
 """These change along with many a lock, and no run reads them."""
@@ -37,8 +38,8 @@ class Application:
         wheels = (self.wheels.of(revision, python) for revision in {self.good, self.bad})
         return [need for wheel in wheels for need in needs(wheel.metadata, pythons.markers(python))]
 
-    def follow_files(self, ends: Sequence[LockEnd], folder: Path | None) -> tuple[str, ...]:
-        """Have each commit's processes see its own tracked files. Returns a sentence on those that they cannot."""
+    def follow_files(self, ends: Sequence[LockEnd], folder: Path | None) -> tuple[Note, ...]:
+        """Have each commit's processes see its own tracked files. Returns a note on those that they cannot."""
         if self.good == self.bad:
             return ()
         repository = self.package.history()
@@ -47,8 +48,7 @@ class Application:
         files = [file for file in changed if Path(file).name not in unread and not _NO_INPUT.search(file)]
         self.package.varying_files = [f for f in files if folder and (repository.top / f).is_relative_to(folder)]
         others = [file for file in files if file not in self.package.varying_files and not file.endswith(".py")]
-        gap = f"{some(others, 5)} changed too, and both ends read the working tree's. Run it from the project's top."
-        return (gap,) if others else ()
+        return (notes.FilesOfWorkingTree(others),) if others else ()
 
     def line(self, good: Point, bad: Point, runs: Callable[[Point], bool]) -> tuple[Point, ...]:
         """From GOOD's code on GOOD's pins to BAD's on BAD's, with the code and the pins moving one at a time."""

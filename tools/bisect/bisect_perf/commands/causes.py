@@ -1,7 +1,6 @@
 """`sweep --bisect`: searching each confirmed step that has no finding, and storing what the search says."""
 
 import os
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,30 +9,21 @@ from pathlib import Path
 from typing import Any
 
 from bisect_perf.commands.find import find
-from bisect_perf.errors import BuildError, InputError, MeasureError
+from bisect_perf.errors import BuildError, InputError, MeasureError, OutOfTime
 from bisect_perf.history.package import Package, is_location
 from bisect_perf.model import Change
 from bisect_perf.options import Options, command_line
+from bisect_perf.pipeline.setup import budget_of
+from bisect_perf.report import notes
+from bisect_perf.report.culprits import released
 from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Operation, Site
+from bisect_perf.report.explanation.summary import summary
 from bisect_perf.report.model import Culprit, Interrupted, Report
 from bisect_perf.report.phrases import times
 from bisect_perf.report.progress import Progress
-from bisect_perf.report.summary import summary
-from bisect_perf.report.wording import released
-from bisect_perf.search.requests import OutOfTime
 from bisect_perf.system.text import last_line, redact
 from bisect_perf.tracking.configs import from_root
-from bisect_perf.tracking.findings import (
-    Finding,
-    FindingStore,
-    Patch,
-    Place,
-    StepName,
-    identifier,
-    merged,
-    notes_on,
-    repair_of,
-)
+from bisect_perf.tracking.findings import Finding, FindingStore, Patch, Place, StepName, identifier, merged, repair_of
 from bisect_perf.tracking.recorded import read_recorded
 from bisect_perf.tracking.series import Link, Series, pattern_of
 from bisect_perf.tracking.summary import Swept
@@ -96,8 +86,10 @@ def _of_culprit(culprit: Culprit, report: Report, **common: Any) -> Finding:
     explanation: Explanation = _without_code(culprit.explanation)
     found = culprit.reduction
     # These say why the culprit's ratio is not that of the step on the chart.
-    left = [f"Not accounted for: about {times(each.ratio)} in {each.benchmark}." for each in report.unresolved]
-    left = notes_on(culprit.changes, [*report.other_steps, *left])
+    own = {change.benchmark for change in culprit.changes}
+    left = [str(note) for note in report.notes if isinstance(note, notes.OtherStep) and note.change.benchmark in own]
+    unresolved = (each for each in report.unresolved if each.benchmark in own)
+    left += [f"Not accounted for: about {times(each.ratio)} in {each.benchmark}." for each in unresolved]
     name = (culprit.commit or "")[:9] or f"{culprit.package}-{culprit.first_bad_release or report.bad[:9]}"
     return Finding(
         id=identifier(name, *_qualifiers(common)),
@@ -217,12 +209,9 @@ def search_causes(
         if link.confirmed and not (causes and all(map(is_settled, causes))):
             waiting[link.before, link.after, link.slower].append((series, link))
 
-    def is_spent() -> bool:
-        return options.budget is not None and time.monotonic() >= progress.started + options.budget
-
+    budget = budget_of(options, progress)
     for number, ((before, after, _), steps) in enumerate(waiting.items(), 1):
-        if is_spent():
-            raise OutOfTime
+        budget.check()
         ends = f"{recorded.table.label(before)} → {recorded.table.label(after)}"
         progress.stage(f"search {number} of {len(waiting)}: {ends}, {times(steps[0][1].estimate.ratio)}")
         interrupted = False
@@ -233,7 +222,7 @@ def search_causes(
         except (BuildError, MeasureError, InputError) as error:
             swept.problems[ends] = last_line(str(error))
             continue
-        complete = not (interrupted or is_spent())
+        complete = not interrupted and budget.left > 0
         had_history = not any(culprit.kind == "range" for culprit in report.culprits) or has_history()
         found = _findings(report, steps, operand, options, root, complete=complete, had_history=had_history)
         _store(list(found), steps, store)

@@ -1,30 +1,28 @@
 """The gate: is HEAD slower than BASE? Nothing between them is searched."""
 
-import time
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
-from bisect_perf.commands.conclusion import as_warnings, installed, late_input
-from bisect_perf.commands.interruption import delivered, interruptible
 from bisect_perf.commands.operands import open_package, outdated, revisions_of
-from bisect_perf.commands.setup import holding_cache, open_measuring, open_toolchain
 from bisect_perf.errors import InputError
 from bisect_perf.history.git import DEEPEN
 from bisect_perf.history.package import Package
 from bisect_perf.history.worktree import WORKTREE
+from bisect_perf.measure.locks import Locks
 from bisect_perf.model import Change, Point, Revision, moved_pins
-from bisect_perf.options import Options, command_line
-from bisect_perf.pipeline.ends import compared, timing, tried_at, with_trial_runs
-from bisect_perf.pipeline.validation import Cover
-from bisect_perf.pipeline.verdict import decide, lone_run_notes, smaller_notes, timed_anew, witness_notes
+from bisect_perf.options import Options
+from bisect_perf.pipeline.passes import answer
+from bisect_perf.pipeline.question import Question
+from bisect_perf.pipeline.setup import open_measuring, open_toolchain
+from bisect_perf.report import notes
 from bisect_perf.report.model import Culprit, Facts, Report
-from bisect_perf.report.phrases import count, times
+from bisect_perf.report.notes import Note
+from bisect_perf.report.phrases import times
 from bisect_perf.report.progress import Progress
-from bisect_perf.search.gate import GateResult, gate
-from bisect_perf.search.requests import OutOfTime
-from bisect_perf.system import interrupts
+from bisect_perf.search.findings import Step
 from bisect_perf.system.text import some
-from bisect_perf.workloads.protocol import Selection
 
 
 def _culprit(package: Package, points: Sequence[Point], changes: tuple[Change, ...], name_commits: bool) -> Culprit:
@@ -49,86 +47,49 @@ def _culprit(package: Package, points: Sequence[Point], changes: tuple[Change, .
     return replace(culprit, candidates=tuple(package.history().since(base.commit, head.commit)))
 
 
-def _other_causes(package: Package, base: str, head: str, revisions: Sequence[Revision], cover: Cover) -> Iterator[str]:
-    """A note for whatever differs between the two sides besides HEAD's own changes."""
+def _other_causes(
+    package: Package, base: str, head: str, revisions: Sequence[Revision], locks: Locks
+) -> Iterator[Note]:
+    """Whatever differs between the two sides besides HEAD's own changes."""
     old, new = (revision.commit for revision in revisions)
     if base != WORKTREE and old and new and (lag := len(package.history().since(new, old))):
-        yield f"{head} lacks {count(lag, 'commit')} of {base}, whose effects count too."
+        yield notes.BehindBase(head, base, lag)
     if old and new and package.history().is_cut_off(old, new):
-        yield f"Commits between {base} and {head} are missing from this report, though their effects count. {DEEPEN}"
-    if cover.points and (moved := moved_pins(*cover.ends)):
-        yield f"These moved too, and may be the cause of a change: {some([*map(str, moved)])}."
+        yield notes.CommitsMissing(base, head, DEEPEN)
+    if moved := moved_pins(*locks.ends):
+        yield notes.PinsMovedToo(moved)
 
 
-@holding_cache
+def _question(operands: Sequence[str], options: Options, progress: Progress, stack: ExitStack) -> Question:
+    package, base, head = operands
+    tools = open_toolchain(options)
+    subject = open_package(tools, package, options.repo, head)
+    revisions = stack.enter_context(revisions_of(tools, subject, [base, head]))
+    if revisions[0] == revisions[1]:
+        hint = f"Give two different ones; {WORKTREE} stands for uncommitted changes."
+        raise InputError(f"{base} and {head} are the same revision.", hint)
+    measuring = stack.enter_context(open_measuring(options, tools, subject.name, progress, ["compare", *operands]))
+
+    def line() -> Locks:
+        validator = measuring.validator(tools, subject.name, progress)
+        locks = validator.as_installed(validator.held(revisions))
+        locks = replace(locks, points=locks.ends).noting(*outdated(subject, [base, head], revisions))
+        return locks.noting(*_other_causes(subject, base, head, revisions, locks))
+
+    def blame_all(step: Step) -> Culprit:
+        name = head if head in (WORKTREE, str(revisions[1])) else f"{head} ({revisions[1]})"
+        sizes = some([f"{times(change.ratio)} in {change.benchmark}" for change in step.changes], 3)
+        progress.event("confirmed", f"{subject.name} {name} is {measuring.settings.sought}, {sizes}")
+        return _culprit(subject, step.pair, step.changes, WORKTREE not in (base, head) and not options.releases_only)
+
+    return Question(
+        tools=tools, measuring=measuring, line=line, package=subject.name, revisions=revisions, blame_all=blame_all
+    )
+
+
 def compare(
     package: str, base: str, head: str, options: Options | None = None, progress: Progress | None = None
 ) -> Report:
     """Compare two revisions. Either may be `WORKTREE`: the checkout as it is, with its uncommitted changes."""
-    options, progress = options or Options(), progress or Progress()
-    with interruptible("compare", [package, base, head], options, progress) as stack:
-        with interrupts.allowed():
-            tools = open_toolchain(options)
-            subject = open_package(tools, package, options.repo, head)
-            revisions = stack.enter_context(revisions_of(tools, subject, [base, head]))
-            if revisions[0] == revisions[1]:
-                hint = f"Give two different ones; {WORKTREE} stands for uncommitted changes."
-                raise InputError(f"{base} and {head} are the same revision.", hint)
-            measuring = stack.enter_context(
-                open_measuring(options, tools, subject.name, progress, ["compare", package, base, head])
-            )
-            validator, sampler = measuring.validator(tools, subject.name, progress), measuring.sampler
-        cover, selection = Cover(), Selection()
-        try:
-            with interrupts.allowed():
-                cover = validator.as_installed(validator.cover(revisions))
-                cover += Cover(gaps=outdated(subject, [base, head], revisions))
-                selection, settings = validator.smoke_runs.prepare(cover.ends, measuring.settings, progress.stage)
-            result = sampler.serve(gate(cover.points[0], cover.points[-1], selection.benchmarks, settings))
-        except OutOfTime:
-            result = GateResult(out_of_time=True)
-        except KeyboardInterrupt:
-            result = GateResult(interrupted=True)
-
-        sought, samples = "faster" if options.fixes else "slower", tuple(sampler.samples)
-        changes = tuple(end.change for end in result.ends if end.verdict == sought and end.change)
-        culprits: tuple[Culprit, ...] = ()
-        if changes:
-            name = head if head in (WORKTREE, str(revisions[1])) else f"{head} ({revisions[1]})"
-            sizes = some([f"{times(change.ratio)} in {change.benchmark}" for change in changes], 3)
-            progress.news("confirmed", f"{subject.name} {name} is {sought}, {sizes}")
-            name_commits = WORKTREE not in (base, head) and not options.releases_only
-            culprits = (interrupts.insisting(lambda: _culprit(subject, cover.ends, changes, name_commits)),)
-        gaps = (*cover.gaps, *selection.gaps, *late_input(options))
-        verdict, doubts = decide(
-            bool(changes), result.ends, options.fixes, gaps, result.out_of_time, result.interrupted
-        )
-        ends = compared(result.ends)
-        if result.out_of_time or result.interrupted:
-            ends = with_trial_runs(ends, selection.benchmarks, cover.ends or tried_at(revisions, samples), samples)
-        asides = [
-            *interrupts.insisting(lambda: list(_other_causes(subject, base, head, revisions, cover))),
-            *lone_run_notes(result.ends),
-            *witness_notes(result.ends, selection.witnesses, options.fixes),
-            *smaller_notes(result.ends, options.fixes, options.min_change),
-        ]
-        report = Report(
-            verdict=verdict,
-            package=subject.name,
-            good=base,
-            bad=head,
-            fixes=options.fixes,
-            min_change=options.min_change,
-            seed=options.seed,
-            culprits=culprits,
-            ends=ends,
-            timing=timing([end.benchmark for end in ends], samples, timed_anew(result.ends)),
-            warnings=as_warnings(measuring.workload.notes, cover.notes, selection.notes, asides, doubts),
-            environments=installed(tools, cover.ends),
-            devices=sampler.devices,
-            command=command_line([package, base, head], options, "compare"),
-            runs=sampler.runs,
-            seconds=time.monotonic() - progress.started,
-            samples=samples,
-        )
-        return delivered(report)
+    operands, options, progress = [package, base, head], options or Options(), progress or Progress()
+    return answer("compare", operands, options, progress, partial(_question, operands, options, progress))

@@ -2,17 +2,15 @@
 
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from bisect_perf.commands.application import Application, application_of
-from bisect_perf.commands.conclusion import Searched, conclude, searcher
-from bisect_perf.commands.interruption import interruptible
-from bisect_perf.commands.setup import holding_cache, open_measuring, open_toolchain, refiner_of
 from bisect_perf.environments import pythons
 from bisect_perf.environments.from_git import FromGit
 from bisect_perf.environments.lock_ends import LockEnd, read_end
@@ -23,14 +21,16 @@ from bisect_perf.errors import BuildError, InputError
 from bisect_perf.history.git import Repository
 from bisect_perf.history.index import Index, Release
 from bisect_perf.history.package import Package, declared_name
-from bisect_perf.model import Line, Point, digest, of_pin, pin_lines, pinned
+from bisect_perf.measure.locks import Locks
+from bisect_perf.model import Point, digest, of_pin, pin_lines, pinned
 from bisect_perf.options import Options
-from bisect_perf.pipeline.smoke_runs import SmokeRuns
-from bisect_perf.pipeline.validation import Cover
+from bisect_perf.pipeline.passes import answer
+from bisect_perf.pipeline.question import Question
+from bisect_perf.pipeline.setup import open_measuring, open_toolchain
+from bisect_perf.report import notes
 from bisect_perf.report.model import Report
+from bisect_perf.report.notes import Note
 from bisect_perf.report.progress import Progress
-from bisect_perf.search.requests import OutOfTime
-from bisect_perf.system import interrupts
 from bisect_perf.system.cache import Cache, write_atomically
 from bisect_perf.system.text import some
 
@@ -60,23 +60,22 @@ def _read(
     if from_git:
         lock = from_git.pinned(lock, end, {own, *(r.name for r in constraints.requirements if exact_version(r))})
     pins = {name: version for name, version in lock.pins.items() if name != own}
-    gaps = {
-        name: f"{where}: {name} is left out, because it is a folder that git does not hold. Commit it."
+    others = {
+        name: notes.FolderLeftOut(where, name)
         for name, where in lock.local.items()
         if canonicalize_name(name.partition("[")[0].strip("./")) not in ("", own)
     }
-    lock = replace(lock, pins=pins, gaps=lock.gaps | gaps)
+    lock = replace(lock, pins=pins, inexact={**lock.inexact, **others})
     given = {r.name: v for r in constraints.requirements if (v := exact_version(r))}
     return lock if end.day else replace(lock, pins=lock.pins | given)
 
 
-def _follow(index: Index, locks: Sequence[UserLock]) -> tuple[str, ...]:
+def _follow(index: Index, locks: Sequence[UserLock]) -> list[Note]:
     """Tie each pin to the index that it was locked from, and name the moves that versions cannot express."""
     good, bad = ({pin: lock.indexes.get(pin[0]) for pin in _released(lock.pins).items()} for lock in locks)
     index.follow([good, bad])
     moved = [pin[0] for pin, url in good.items() if url and bad.get(pin) not in (None, url)]
-    note = f"Only the index differs between the ends for {some(moved)}. Both ends use the same files of these."
-    return (note,) if moved else ()
+    return [notes.OnlyIndexDiffers(moved)] if moved else []
 
 
 def _day(index: Index, end: LockEnd, lock: UserLock) -> str | None:
@@ -93,9 +92,9 @@ def _point(
     end: LockEnd,
     target: Target,
     application: Application | None,
-) -> Cover:
+) -> Locks:
     lock, python = read(end, target.python), target.python
-    pins, notes = _released(lock.pins), lock.notes
+    pins, noted = _released(lock.pins), lock.notes
     for name, release in _releases(resolver.index, end.text, pins):
         if not pythons.installable(release, python):
             raise BuildError(f"{name} {release.version} has no wheel for Python {python}.")
@@ -106,7 +105,7 @@ def _point(
         if end.day and chosen and chosen <= set(resolution.undated):
             problem = f"Nothing can be resolved as of {end.day}, because the index gives no upload times."
             raise InputError(problem, "Give two lock files, or use an index that dates its files.")
-        notes += undated_note(resolution.undated, chosen)
+        noted += undated_note(resolution.undated, chosen)
     elif end.commit and lock.installer == "pip install":
         # A project's own requirements file often pins only what it imports. Pins that disagree are taken as they are.
         with suppress(BuildError):
@@ -115,7 +114,7 @@ def _point(
     if not pins:
         raise InputError("Nothing says which packages to resolve for a date.", "Name them with --with.")
     versions = pinned({name: str(Version(version)) for name, version in pins.items()})
-    return Cover((Point(python, versions, variables=constraints.variables),), notes=notes, gaps=(*lock.gaps.values(),))
+    return Locks((Point(python, versions, variables=constraints.variables),), notes=(*noted, *lock.inexact.values()))
 
 
 def _own_pythons(ends: Sequence[LockEnd]) -> Iterator[tuple[str, ...]]:
@@ -126,14 +125,14 @@ def _own_pythons(ends: Sequence[LockEnd]) -> Iterator[tuple[str, ...]]:
         yield pythons.series(good), pythons.series(bad)
 
 
-def _cover(
+def _locks(
     resolver: Resolver,
     interpreters: pythons.Pythons,
     constraints: Constraints,
     read: _Reader,
     ends: Sequence[LockEnd],
     application: Application | None,
-) -> Cover:
+) -> Locks:
     """The points of both ends, on their own Pythons, or else on the first that suits both."""
     locks = [read(end, None) for end in ends]
     _follow(resolver.index, locks)
@@ -147,15 +146,14 @@ def _cover(
         try:
             for python in pair:
                 interpreters.executable(python)
-            gaps = _follow(resolver.index, [read(ends[i], pair[i]) for i in (0, 1)])
+            noted = _follow(resolver.index, [read(ends[i], pair[i]) for i in (0, 1)])
             if own and own[0][0] != own[0][1] and pair[0] == pair[1]:
-                both = " and ".join(own[0])
-                gaps += (f"The ends have Python {both}, but both ran on {pair[0]}, so that move was not ruled out.",)
+                noted.append(notes.OnOnePython(own[0][0], own[0][1], pair[0]))
             good, bad = (
                 _point(resolver, constraints, read, ends[i], Target(pair[i], days[i], subject), application)
                 for i in (0, 1)
             )
-            return good + bad + Cover(gaps=gaps)
+            return (good + bad).noting(*noted)
         except BuildError as error:
             problems.append(str(error))
     raise BuildError("No Python suits both ends.\n" + "\n".join(problems[:3]), "Override a pin with --with.")
@@ -180,52 +178,49 @@ def _package_in(repo: str, cache: Cache, index: Index) -> Package:
     return Package(name, cache, index, repo)
 
 
-@holding_cache
+def _question(good: str, bad: str, options: Options, progress: Progress, stack: ExitStack) -> Question:
+    tools = open_toolchain(options)
+    if options.repo:
+        tools.packages.add(_package_in(options.repo, tools.cache, tools.index))
+    measuring = stack.enter_context(open_measuring(options, tools, None, progress, ["deps", good, bad]))
+    progress.stage("reading the two ends")
+    here = functools.cache(lambda: Repository(".", tools.cache))
+    ends = [read_end(text, here) for text in (good, bad)]
+    application = stack.enter_context(application_of(tools, ends, options))
+    name = application.package.name if application else None
+    # A cluster's workers and a GPU's resolver know only releases.
+    is_local = options.cluster is None and options.device == "cpu"
+    from_git = FromGit(tools.packages, tools.index, tools.cache, stack) if is_local else None
+    read = partial(_read, measuring.constraints, name, from_git)
+    locks = _locks(tools.resolver, tools.pythons, measuring.constraints, read, ends, application)
+    if options.cluster is not None and (tied := tools.index.beyond_settings()):
+        problem = f"A cluster's workers cannot be told which index to take {some(tied)} from."
+        raise InputError(problem, "Leave out --cluster, or add that index to uv's settings here and on the workers.")
+
+    def line() -> Locks:
+        found = locks
+        if application:
+            found = found.noting(
+                *application.follow_files(ends, None if options.cluster else measuring.workload.files.folder)
+            )
+            found = replace(
+                found, points=application.line(locks.points[0], locks.points[-1], measuring.trial_runs.works)
+            )
+        if len(found.points) == 1:
+            raise InputError(f"{good} and {bad} give the same versions.", "Give two ends that differ.")
+        return found
+
+    return Question(
+        tools=tools,
+        measuring=measuring,
+        line=line,
+        application=name,
+        installer=ends[1].read().installer if application else "",
+        repeatable=[_repeatable(end, tools.cache) for end in ends],
+    )
+
+
 def deps(good: str, bad: str, options: Options, progress: Progress | None = None) -> Report:
     """Search between two lock files, git refs of the project here, virtual environments or dates."""
     progress = progress or Progress()
-    with interruptible("deps", [good, bad], options, progress) as stack:
-        with interrupts.allowed():
-            tools = open_toolchain(options)
-            if options.repo:
-                tools.packages.add(_package_in(options.repo, tools.cache, tools.index))
-            measuring = stack.enter_context(open_measuring(options, tools, None, progress, ["deps", good, bad]))
-            smoke_runs = SmokeRuns(measuring.sampler, measuring.workload)
-            refiner = refiner_of(options, tools, smoke_runs, progress)
-            progress.stage("reading the two ends")
-            here = functools.cache(lambda: Repository(".", tools.cache))
-            ends = [read_end(text, here) for text in (good, bad)]
-            application = stack.enter_context(application_of(tools, ends, options))
-            # A cluster's workers and a GPU's resolver know only releases.
-            is_local = options.cluster is None and options.device == "cpu"
-            from_git = FromGit(tools.packages, tools.index, tools.cache, stack) if is_local else None
-            read = functools.partial(
-                _read, measuring.constraints, application.package.name if application else None, from_git
-            )
-            cover = _cover(tools.resolver, tools.pythons, measuring.constraints, read, ends, application)
-        if options.cluster is not None and (tied := tools.index.beyond_settings()):
-            problem = f"A cluster's workers cannot be told which index to take {some(tied)} from."
-            raise InputError(
-                problem, "Leave out --cluster, or add that index to uv's settings here and on the workers."
-            )
-        searched = Searched(None, [good, bad], cover, repeatable=[_repeatable(end, tools.cache) for end in ends])
-        try:
-            with interrupts.allowed():
-                if application:
-                    folder = None if options.cluster else measuring.workload.files.folder
-                    cover += Cover(gaps=application.follow_files(ends, folder))
-                    cover = replace(cover, points=application.line(cover.points[0], cover.points[-1], smoke_runs.works))
-                    name, installer = application.package.name, ends[1].read().installer
-                    searched = replace(searched, cover=cover, application=name, installer=installer)
-                if len(cover.points) == 1:
-                    raise InputError(f"{good} and {bad} give the same versions.", "Give two ends that differ.")
-                for point in cover.ends:
-                    smoke_runs.give_up_failures(point)
-                selection, settings = smoke_runs.prepare(cover.ends, measuring.settings, progress.stage)
-                points = cover.points
-                line = refiner.commits.weighted(points, points[-1]) if len(points) > 2 else Line(points)
-            answer = searcher(tools, measuring, refiner, progress)(line, selection, settings)
-            searched = replace(searched, selection=selection, settings=settings, answer=answer)
-        except (OutOfTime, KeyboardInterrupt) as stop:
-            searched = searched.stopped(stop)
-        return conclude(searched, options, tools, measuring, refiner, progress)
+    return answer("deps", [good, bad], options, progress, partial(_question, good, bad, options, progress))

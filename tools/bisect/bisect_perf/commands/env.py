@@ -1,10 +1,10 @@
 """One revision's environment, for a user to look around in."""
 
 from bisect_perf.commands.operands import open_package, revisions_of
-from bisect_perf.commands.setup import constraints_of, open_toolchain
-from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import BuildError
+from bisect_perf.model.environment import Environment
 from bisect_perf.options import Options
+from bisect_perf.pipeline.setup import constraints_of, open_toolchain
 from bisect_perf.profiles import profile
 from bisect_perf.report.progress import Progress
 

@@ -1,44 +1,38 @@
 """Where no version is to blame: one revision, and one reproducer or two."""
 
-import math
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
-from bisect_perf.commands.conclusion import as_warnings, environments
 from bisect_perf.commands.operands import open_package, read_revision
-from bisect_perf.commands.setup import Measuring, constraints_of, open_measuring, open_toolchain
-from bisect_perf.errors import InputError, MeasureError
+from bisect_perf.errors import InputError, MeasureError, OutOfTime
+from bisect_perf.explain.culprits import modules_of
 from bisect_perf.explain.explainer import Explainer, Question
-from bisect_perf.explain.observer import Side
+from bisect_perf.explain.two_reproducers import ReproducerPair, explainable
+from bisect_perf.measure.inspection.observer import Side
 from bisect_perf.measure.sampler import Sampler
 from bisect_perf.model import Point
+from bisect_perf.model.samples import has_value
 from bisect_perf.options import Options, command_line
-from bisect_perf.pipeline.explaining import modules_of
-from bisect_perf.pipeline.reproducer_pair import ReproducerPair
-from bisect_perf.pipeline.smoke_runs import SmokeRuns
-from bisect_perf.pipeline.verdict import OUT_OF_TIME
+from bisect_perf.pipeline.conclusion import environments
+from bisect_perf.pipeline.setup import Measuring, constraints_of, open_measuring, open_toolchain
 from bisect_perf.profiles import companions
+from bisect_perf.report import notes
 from bisect_perf.report.explanation import FORMAT, Explanation, Figure
+from bisect_perf.report.explanation.summary import summary
 from bisect_perf.report.model import ExplainReport
+from bisect_perf.report.notes import Doubt
 from bisect_perf.report.progress import Progress
-from bisect_perf.report.summary import summary
-from bisect_perf.search.requests import OutOfTime
 from bisect_perf.system.text import printable
 
 VARIED = ("script", "stmt", "setup", "bench")
 """The options that may differ between two reproducers."""
-_INSPECTION_FACTOR = 40
-"""Inspecting may take this many times as long as a timed process, since counting calls is slow."""
-_LEAST_INSPECTION_SECONDS = 120.0
 
 
 def _explanation(samplers: Sequence[Sampler], question: Question) -> Explanation:
-    longest = max(sample.seconds for sampler in samplers for sample in sampler.samples)
-    deadline = time.monotonic() + max(_LEAST_INSPECTION_SECONDS, _INSPECTION_FACTOR * longest)
     try:
-        found = Explainer(question, samplers[0].limits, min(deadline, samplers[0].deadline or math.inf)).explain()
+        found = Explainer(question, samplers[0].limits, samplers[0].budget).explain()
     except MeasureError as error:
         if len(samplers) == 1:
             raise MeasureError(f"No explanation: {error}.", "If time ran out, raise --timeout or --budget.") from None
@@ -48,17 +42,17 @@ def _explanation(samplers: Sequence[Sampler], question: Question) -> Explanation
 
 def _measured(sides: Sequence[Measuring], point: Point, blank: ExplainReport) -> tuple[ExplainReport, Question]:
     """The report with one reproducer's costs or the ratio of two, and the question that is left to explain."""
-    smoke_runs = [SmokeRuns(side.sampler, side.workload) for side in sides]
-    for each in smoke_runs:
+    trial_runs = [side.trial_runs for side in sides]
+    for each in trial_runs:
         each.give_up_failures(point)
-    selections = [each.select([point]) for each in smoke_runs]
+    selections = [each.select([point]) for each in trial_runs]
     for selection in selections:
         if not selection.benchmarks:
-            raise MeasureError(" ".join(selection.gaps))
+            raise MeasureError(" ".join(str(note) for note in selection.notes if isinstance(note, Doubt)))
     yields = [selection.benchmarks for selection in selections]
-    taken = [sample for sample in smoke_runs[0].at(point) if sample.benchmark in yields[0]]
+    taken = [sample for sample in trial_runs[0].at(point) if has_value(sample) and sample.benchmark in yields[0]]
     if len(sides) == 1:
-        benchmarks = [*sides[0].workload.explainable(yields[0]).values()][:1]
+        benchmarks = [*explainable(sides[0].workload, yields[0]).values()][:1]
         figures = (Figure(name=s.benchmark, unit=s.unit, before=None, after=s.value) for s in taken)
         report = replace(blank, measured=tuple(figures))
     else:
@@ -72,8 +66,7 @@ def _measured(sides: Sequence[Measuring], point: Point, blank: ExplainReport) ->
         report.changes[0] if report.verdict in ("slower", "faster") else None,
         memory=any(sample.benchmark == benchmarks[0] and sample.unit == "bytes" for sample in taken),
     )
-    notes = as_warnings(*(each.gaps for each in selections), *(each.notes for each in selections))
-    return replace(report, warnings=notes), question
+    return replace(report, notes=tuple(note for each in selections for note in each.notes)), question
 
 
 def explain(package: str, revision: str, variants: Sequence[Options], progress: Progress) -> ExplainReport:
@@ -88,7 +81,7 @@ def explain(package: str, revision: str, variants: Sequence[Options], progress: 
         sides = [stack.enter_context(open_measuring(each, tools, subject.name, progress)) for each in variants]
         for workload in (side.workload for side in sides):
             if workload.benchmarks:  # Too many are refused now, before anything is built.
-                workload.explainable(workload.benchmarks)
+                explainable(workload, workload.benchmarks)
         # One environment serves both, so that only the code differs.
         needs = [line for side in sides for line in side.workload.requirements]
         both = replace(
@@ -109,14 +102,14 @@ def explain(package: str, revision: str, variants: Sequence[Options], progress: 
             point = validator.proposer.point(lock, wanted)
             report, question = _measured(sides, point, blank)
         except OutOfTime:
-            raise MeasureError(OUT_OF_TIME) from None
+            raise MeasureError(str(notes.BudgetRanOut())) from None
         progress.stage("looking inside")
         named = zip(variants, question.sides, strict=True)
         return replace(
             report,
             reproducers=tuple(printable(str(each.script or each.stmt or side.benchmark)) for each, side in named),
             explanation=_explanation([side.sampler for side in sides], question),
-            warnings=as_warnings(lock.notes, *(side.workload.notes for side in sides), report.warnings),
+            notes=(*lock.notes, *report.notes),
             environments=environments([tools.add_device_pins(point)]),
             devices=sides[0].sampler.devices,
             runs=sum(side.sampler.runs for side in sides),

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from bisect_perf import tracking
 from bisect_perf.commands.operands import open_package
-from bisect_perf.commands.setup import open_toolchain
 from bisect_perf.errors import InputError
 from bisect_perf.history.package import BUILD_FILES
 from bisect_perf.options import Options
+from bisect_perf.pipeline.setup import open_toolchain
 from bisect_perf.tracking.configs import config_of, write_config
 from bisect_perf.tracking.lock_table import LockTable, history_name
 from bisect_perf.workloads.files import RECORDED

@@ -5,13 +5,14 @@ from contextlib import contextmanager, suppress
 
 from packaging.version import InvalidVersion, Version
 
-from bisect_perf.errors import BisectPerfError, BuildError, InputError, MeasureError
+from bisect_perf.errors import BisectPerfError, BuildError, InputError, MeasureError, OutOfTime
 from bisect_perf.history.index import Index
 from bisect_perf.history.package import Package
+from bisect_perf.measure.locks import LockValidator
 from bisect_perf.model import Revision
 from bisect_perf.options import Options, command_line
-from bisect_perf.pipeline.validation import LockValidator
-from bisect_perf.search.requests import OutOfTime
+from bisect_perf.report import notes
+from bisect_perf.report.notes import Note
 
 
 def _usable(index: Index, name: str) -> list[Version]:
@@ -77,7 +78,7 @@ def offering_nearest(
         raise
 
 
-def yanked_notes(package: Package, ends: Sequence[Revision], operand: str, options: Options) -> tuple[str, ...]:
+def yanked_notes(package: Package, ends: Sequence[Revision], operand: str, options: Options) -> tuple[Note, ...]:
     """A yanked end can still be measured, but people cannot install it by chance."""
     if not (package.index and all(end.version for end in ends)):
         return ()
@@ -89,7 +90,5 @@ def yanked_notes(package: Package, ends: Sequence[Revision], operand: str, optio
         _nearest(release.version, other, usable, lambda version: True) if release.yanked else release.version
         for release, other in zip(releases, (high, low), strict=True)
     )
-    note = f"{' and '.join(yanked)} {'are' if yanked[1:] else 'is'} yanked."
-    if good and bad and good < bad:
-        note += f" For the nearest releases that are not: {command_line([operand, str(good), str(bad)], options)}"
-    return (note,)
+    command = command_line([operand, str(good), str(bad)], options) if good and bad and good < bad else ""
+    return (notes.Yanked(yanked, command=command),)

@@ -14,6 +14,8 @@ from bisect_perf.history.git import DEEPEN
 from bisect_perf.history.package import Package, declared_name, is_location
 from bisect_perf.history.worktree import WORKTREE, worktree_revision
 from bisect_perf.model import PYTHON, Revision
+from bisect_perf.report import notes
+from bisect_perf.report.notes import Note
 
 _UNNAMED = "unnamed"
 
@@ -64,12 +66,11 @@ def revisions_of(tools: Toolchain, package: Package, texts: Sequence[str]) -> It
         yield [known[text] for text in texts]
 
 
-def outdated(package: Package, texts: Sequence[str], revisions: Sequence[Revision]) -> tuple[str, ...]:
-    """A sentence for each branch that was read from an old copy of the repository, since its remote did not answer."""
+def outdated(package: Package, texts: Sequence[str], revisions: Sequence[Revision]) -> tuple[Note, ...]:
+    """A note for each branch that was read from an old copy of the repository, since its remote did not answer."""
     repository = package.repository if any(revision.commit for revision in revisions) else None
     return tuple(
-        f"{repository.location} does not answer ({repository.stale}), so {text} is as it was when it last did. "
-        "Make it reachable, or give a commit."
+        notes.StaleBranch(repository.location, repository.stale, text)
         for text in texts
         if repository and repository.may_have_moved(text)
     )

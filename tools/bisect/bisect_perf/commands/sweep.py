@@ -8,18 +8,20 @@ from packaging.utils import canonicalize_name
 
 from bisect_perf.commands.causes import search_causes, update_repairs
 from bisect_perf.commands.operands import open_package
-from bisect_perf.commands.setup import Measuring, holding_cache, open_measuring, open_toolchain
 from bisect_perf.environments.toolchain import Toolchain
-from bisect_perf.errors import BuildError, InputError, MeasureError
+from bisect_perf.errors import BuildError, InputError, MeasureError, OutOfTime
 from bisect_perf.history.package import Package, is_location
+from bisect_perf.measure.locks import LockValidator
+from bisect_perf.measure.trial_runs import TrialRuns
 from bisect_perf.model import Point, digest
+from bisect_perf.model.samples import has_value
 from bisect_perf.options import Options
-from bisect_perf.pipeline.smoke_runs import SmokeRuns
-from bisect_perf.pipeline.validation import LockValidator
+from bisect_perf.pipeline.setup import Measuring, open_measuring, open_toolchain
 from bisect_perf.profiles import profile
+from bisect_perf.report import notes
+from bisect_perf.report.notes import Note
 from bisect_perf.report.progress import Progress
-from bisect_perf.search.requests import OutOfTime
-from bisect_perf.system.text import last_line, redact_json, some
+from bisect_perf.system.text import last_line, redact_json
 from bisect_perf.tracking import ranges
 from bisect_perf.tracking.configs import config_of, configured_suite, write_config
 from bisect_perf.tracking.edits import make_room, writing
@@ -45,8 +47,8 @@ def _with_suite(options: Options, root: Path, package: str) -> Options:
 
 
 def _benchmarks(
-    workload: Workload, smoke_runs: SmokeRuns, ends: list[Point], folder: Path, known: list[str]
-) -> tuple[list[str], list[Details], list[str]]:
+    workload: Workload, trial_runs: TrialRuns, ends: list[Point], folder: Path, known: list[str]
+) -> tuple[list[str], list[Details], list[Note]]:
     """The benchmarks to measure, their details, and notes. A reproducer has to run to show them, but only once."""
     if workload.benchmarks:
         return list(workload.benchmarks), workload.described([]), []
@@ -57,10 +59,10 @@ def _benchmarks(
     }
     if known and recorded.keys() >= set(known):
         return [recorded[each][0] for each in known], [recorded[each][1] for each in known], []
-    selection, samples = smoke_runs.asked(ends)
+    selection, samples = trial_runs.asked(ends)
     # The last sample of each stands for it, and one that holds a value is put last.
-    latest = {sample.benchmark: sample for sample in sorted(samples, key=lambda sample: not sample.error)}
-    names = [name for name in (*selection.benchmarks, *selection.witnesses[:1]) if name in latest]
+    latest = {sample.benchmark: sample for sample in sorted(samples, key=has_value)}
+    names = [name for name in (*selection.benchmarks, *selection.whole_run[:1]) if name in latest]
     return names, workload.described([latest[name] for name in names]), list(selection.notes)
 
 
@@ -79,10 +81,10 @@ def _measure(
     pairs = PairFile(writer.folder / writer.machine, options.device)
     if pairs.device != options.device:
         raise InputError(f"{writer.machine} holds results of --device {pairs.device}.", "Give another --machine.")
-    proposer, smoke_runs = tools.proposer(package, measuring.constraints), SmokeRuns(sampler, workload)
+    proposer, trial_runs = tools.proposer(package, measuring.constraints), measuring.trial_runs
     # The core tier validates a lock of the built-in suites, so that the table does not depend on what is swept.
     core = () if _has_reproducer(options) else tuple(profile(package.name).core)
-    proofs = SmokeRuns(sampler, workload, core) if core and set(core) != set(workload.benchmarks or ()) else smoke_runs
+    proofs = TrialRuns(sampler, workload, core) if core and set(core) != set(workload.benchmarks or ()) else trial_runs
 
     def point_of(key: str) -> Point:
         return place(key, table, LockValidator(proposer, proofs.anew(), progress.stage), tools.wheels)
@@ -101,19 +103,19 @@ def _measure(
     # 2. Learn which benchmarks there are.
     ends = list(dict.fromkeys([*list(points.values())[:1], *list(points.values())[-1:]]))
     asked = digest(workload.identity, options.bench, options.metric)
-    names, described, notes = _benchmarks(workload, smoke_runs, ends, writer.folder, pairs.selections.get(asked, []))
+    names, described, noted = _benchmarks(workload, trial_runs, ends, writer.folder, pairs.selections.get(asked, []))
     if edited := make_room(writer.folder, redact_json(described), workload.former_identity()):
-        notes.append(f"{some(edited, 3)} changed since the last sweep. What was recorded is kept, as an earlier form.")
+        noted.append(notes.BenchmarksEdited(edited))
     writer.learn(described)
     pairs = PairFile(writer.folder / writer.machine, options.device)  # Its pairs may have moved.
     if not workload.benchmarks and names == redact_json(names):  # A name that is masked cannot be read back.
         pairs.selections[asked] = [f"{version} {name}" for name, version in map(writer.recorded_name, names)]
     swept.benchmarks = {writer.recorded_name(name)[0] for name in names}
-    for note in (*workload.notes, *notes, *(f"warning: {note}" for note in writer.notes)):
-        progress.stage(note)
+    for note in (*workload.notes, *noted, *(f"warning: {note}" for note in writer.notes)):
+        progress.stage(str(note))
 
     # 3. Time neighbours together, and test on fresh processes whatever looks like a step.
-    parts = (workload, sampler, smoke_runs, measuring.settings, writer, pairs, tools.cache, swept.problems)
+    parts = (workload, sampler, trial_runs, measuring.settings, writer, pairs, tools.cache, swept.problems)
     sweeper = Sweeper(list(points), names, point_of, *parts)
     swept.measured = sweeper.measured
     sweeper.measure(rounds)
@@ -133,7 +135,6 @@ def as_recorded(package: str, text: str | None, options: Options, root: Path) ->
     return Swept(name, options.device)
 
 
-@holding_cache
 def sweep(
     package: str,
     text: str | None,
@@ -150,7 +151,7 @@ def sweep(
     subject = open_package(tools, package, options.repo, "HEAD")
     name = history_name(subject.name, ranges.branch_of(subject, text))
     options, swept = _with_suite(options, root, subject.name), Swept(name, options.device, benchmarks=())
-    with writing(root, name, progress.stage):
+    with tools.cache.in_use(), writing(root, name, progress.stage):
         table = LockTable(root, name)
         writer = ResultsWriter(root, table, machine, options.device)
         if table.branch:

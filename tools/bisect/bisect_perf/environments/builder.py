@@ -9,8 +9,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import starmap
 from pathlib import Path
@@ -23,6 +22,7 @@ from bisect_perf.history.index import Index
 from bisect_perf.history.package import Packages
 from bisect_perf.history.wheel import Wheel
 from bisect_perf.model import Point, digest, of_pin, pin_lines
+from bisect_perf.model.environment import INSTALLERS, NOT_INHERITED, Environment
 from bisect_perf.probe.flags import ADDED_FLAGS
 from bisect_perf.profiles import SHIPPED
 from bisect_perf.system import processes
@@ -33,66 +33,9 @@ from bisect_perf.system.parallel import map_in_threads
 PROBE = "bisect_perf_probe"
 """The name under which a measured environment imports our `probe` folder."""
 INSTALL_REFUSED = "bisect-perf: this environment is fixed, so nothing was installed"
-_NOT_INHERITED = re.compile(
-    r"PYTHON(?!HASHSEED$|MALLOC$|OPTIMIZE$|_GIL$|_JIT$)|PIP_|UV_|VIRTUAL_?ENV|CONDA_PREFIX$|__PYVENV"
-    r"|JAX_COMPILATION_CACHE_DIR$|GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR)$"
-)
 INSPECTION = "BISECT_PERF_INSPECTION"
 """Where this variable is set, each Python process starts `probe/checks.py`."""
 _COMPILING_SECONDS = 3600  # The largest packages take minutes on a slow machine.
-INSTALLERS = ("pip", "pip3", "uv", "conda", "mamba")
-
-
-@dataclass(frozen=True)
-class Environment:
-    point: Point
-    folder: Path
-    dependencies: Path
-    revision: Path | None
-    modules: tuple[str, ...]
-    """What must be imported from the folder `revision`, and from nowhere else."""
-    code: str = ""
-    """A digest of all that it runs, which a release often shares with its tag, and a commit with its parent."""
-    held: tuple[str, ...] = ()
-    """The modules of a project that is among the pins, because a dependency of it is the revision."""
-    is_application: bool = False
-    """Whether the revision is of the project whose lock is searched."""
-    tracked: Mapping[Path, bytes | None] = field(default_factory=dict)
-    """That project's files as its commit has them, where they may differ from the user's. None is for one it lacks."""
-
-    @property
-    def provided(self) -> tuple[str, ...]:
-        """The modules that a checkout beside the reproducer must not stand in for."""
-        return (*self.modules, *self.held)
-
-    @property
-    def layers(self) -> list[Path]:
-        """The folders of the installed code, in the order in which they are searched."""
-        return [layer for layer in (self.revision, self.dependencies) if layer]
-
-    @property
-    def commands(self) -> list[str]:
-        """The revision's console scripts."""
-        return [path.name for path in self.revision.glob("bin/*")] if self.revision else []
-
-    @property
-    def python(self) -> Path:
-        return self.folder / "bin" / "python"
-
-    def variables(self, inherited: Mapping[str, str] = os.environ) -> dict[str, str]:
-        """The caller's variables, less those that would let its packages or caches in."""
-        return {
-            **{name: value for name, value in inherited.items() if not _NOT_INHERITED.match(name)},
-            # JAX prefers any GPU plugin that a lock holds.
-            **({"JAX_PLATFORMS": "cpu"} if self.point.device == "cpu" else {}),
-            **dict(self.point.variables),
-            "PATH": os.pathsep.join([str(self.folder / "bin"), inherited.get("PATH", os.defpath)]),
-            "PYTHONNOUSERSITE": "1",
-            "PYTHONDONTWRITEBYTECODE": "1",
-            "PYTHONUNBUFFERED": "1",
-            "PYTHONUTF8": "1",
-            "PIP_DRY_RUN": "1",  # For a pip that is called by its full path.
-        }
 
 
 @lru_cache
@@ -112,7 +55,7 @@ def create_virtual_environment(interpreter: Path, folder: Path, app_data: Path) 
     import virtualenv  # It is slow to import, and an environment that is built already does without it.
 
     arguments = [str(folder), f"--python={interpreter}", f"--app-data={app_data}", "--no-seed"]
-    inherited = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.match(name)}
+    inherited = {name: value for name, value in os.environ.items() if not NOT_INHERITED.match(name)}
     try:
         virtualenv.cli_run(arguments, setup_logging=False, env={**inherited, "VIRTUALENV_CONFIG_FILE": os.devnull})
     except RuntimeError as error:

@@ -12,12 +12,13 @@ from bisect_perf.errors import BuildError, InputError
 from bisect_perf.history.index import Index
 from bisect_perf.history.package import Package
 from bisect_perf.model import Point, Revision
+from bisect_perf.report.notes import Note
 
 
 class LockedLine(NamedTuple):
     points: list[Point]
-    gaps: tuple[str, ...]
-    """A sentence for each installed package that an end's lock takes from git or a URL."""
+    notes: tuple[Note, ...]
+    """One for each installed package that an end's lock takes from git or a URL."""
 
 
 def _held(package: Package, revision: Revision, python: str | None = None) -> UserLock | None:
@@ -49,8 +50,8 @@ def _line(proposer: LockProposer, index: Index, revisions: Sequence[Revision], p
             pins = proposer.permitted(lock.pins)
             point = point.repinned({name: pins[name] for name, _ in point.pins if name in pins})
         points.append(point)
-    gaps = (lock.gaps[name] for lock in locks for name, _ in points[0].pins if name in lock.gaps)
-    return LockedLine([*points[:-1], points[-1].repinned(dict(new.pins))], tuple(gaps))
+    inexact = (lock.inexact[name] for lock in locks for name, _ in points[0].pins if name in lock.inexact)
+    return LockedLine([*points[:-1], points[-1].repinned(dict(new.pins))], tuple(inexact))
 
 
 def on_own_locks(

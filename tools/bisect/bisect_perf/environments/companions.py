@@ -7,7 +7,7 @@ from packaging.version import Version
 
 from bisect_perf.environments.pythons import installable
 from bisect_perf.environments.wheels import Wheels
-from bisect_perf.errors import BuildError
+from bisect_perf.errors import WrongPythonError
 from bisect_perf.history.index import Index, Release
 from bisect_perf.history.package import Packages
 from bisect_perf.model import Point, Revision
@@ -42,7 +42,7 @@ class CompanionResolver:
         if accepted := self.accepted(leader, python):
             return str(accepted[0].version)
         name = companions()[leader.package].name
-        raise BuildError(f"{leader.package} {leader} accepts no {name} that the index has for Python {python}.")
+        raise WrongPythonError(f"{leader.package} {leader} accepts no {name} that the index has for Python {python}.")
 
     def carry(self, start: Point, leaders: Sequence[Revision], end: str) -> list[Point]:
         """Points along some revisions that take the companion from `start`'s version to `end`.

@@ -72,6 +72,6 @@ class FromGit:
         return replace(
             lock,
             pins=lock.pins | {revision.package: as_pin(revision) for revision in revisions.values()},
-            gaps={name: gap for name, gap in lock.gaps.items() if name not in revisions},
+            inexact={name: note for name, note in lock.inexact.items() if name not in revisions},
             local={name: where for name, where in lock.local.items() if name not in revisions},
         )

@@ -11,11 +11,13 @@ from bisect_perf.environments import pythons
 from bisect_perf.environments.companions import CompanionResolver
 from bisect_perf.environments.resolver import Resolver, Target, as_requirements, exact_version, undated_note
 from bisect_perf.environments.wheels import Wheels
-from bisect_perf.errors import BuildError
+from bisect_perf.errors import BuildError, WrongPythonError
 from bisect_perf.history.package import Package
 from bisect_perf.history.wheel import needs
 from bisect_perf.model import Pins, Point, Revision, pinned
 from bisect_perf.profiles import companions, profile
+from bisect_perf.report import notes
+from bisect_perf.report.notes import Note
 
 _NEARBY_RELEASES = 3
 """How far a failing dependency is moved each way. Each try builds an environment and runs the benchmarks."""
@@ -37,7 +39,7 @@ class Lock:
 
     base: Point
     day: str | None = field(default=None, compare=False)
-    notes: tuple[str, ...] = field(default=(), compare=False)
+    notes: tuple[Note, ...] = field(default=(), compare=False)
 
 
 def _unmet(wanted: Sequence[Requirement], point: Point) -> list[Requirement]:
@@ -72,7 +74,7 @@ class LockProposer:
         """What a revision needs, with what its companion needs in place of the companion."""
         wheel = self._wheels.of(revision, python)
         if not pythons.allows(wheel.metadata.get("requires_python"), python):
-            raise BuildError(f"{revision} does not support Python {python}.")
+            raise WrongPythonError(f"{revision} does not support Python {python}.")
         extras = [extra for r in self.constraints.requirements if r.name == self.package.name for extra in r.extras]
         wanted = needs(wheel.metadata, pythons.markers(python), [*self.package.extras, *extras])
         for versions, lines in profile(self.package.name).undeclared.items():
@@ -112,12 +114,10 @@ class LockProposer:
         left_out = self.companion and self.companion.name
         pins = {name: version for name, version in resolution.pins.items() if name != left_out}
         asked = {r.name for r in (*self.constraints.requirements, *more) if exact_version(r)} | dict(held).keys()
-        later = ", ".join(f"{name} {pins[name]}" for name in resolution.later if name in pins.keys() - asked)
-        notes = undated_note(resolution.undated, pins.keys() - asked)
-        if later:
-            which = "The other dependencies" if notes else "Dependencies"
-            notes += (f"{which} are as of {day}, except {later}: the index has nothing usable from then.",)
-        return Lock(Point(python, pinned(pins), variables=self.constraints.variables), day, notes)
+        later = [f"{name} {pins[name]}" for name in resolution.later if name in pins.keys() - asked]
+        undated = undated_note(resolution.undated, pins.keys() - asked)
+        noted = (*undated, notes.LaterThanDay(day, later, bool(undated))) if later else undated
+        return Lock(Point(python, pinned(pins), variables=self.constraints.variables), day, noted)
 
     def propose(self, revisions: Sequence[Revision], day: str | None, python: str | None = None) -> Lock:
         """A lock for the requirements of all these revisions as of a day, on the first Python that has one."""
@@ -129,7 +129,8 @@ class LockProposer:
             except BuildError as error:
                 problems.append(error)
         # An error that only rules out one Python says least, so any other is shown in its place.
-        raise min(problems, key=lambda e: "Python 3" in str(e), default=BuildError("No Python suits the reproducer."))
+        problems.sort(key=lambda error: isinstance(error, WrongPythonError))
+        raise problems[0] if problems else BuildError("No Python suits the reproducer.")
 
     def permitted(self, pins: Mapping[str, str]) -> dict[str, str]:
         """Those of a lock's versions that the user and the benchmarks do not overrule."""
@@ -160,5 +161,5 @@ class LockProposer:
                 )
             except BuildError:
                 continue
-            note = f"{name} is {release.version}, because the benchmark fails inside {name} {version}."
+            note = notes.DependencyMoved(name, str(release.version), version)
             yield Lock(moved.base, lock.day, (*moved.notes, note))

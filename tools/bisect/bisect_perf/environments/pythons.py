@@ -20,7 +20,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
 from bisect_perf.environments.uv import Uv
-from bisect_perf.errors import BisectPerfError, BuildError
+from bisect_perf.errors import BisectPerfError, BuildError, WrongPythonError
 from bisect_perf.history.index import File, Release
 
 OLDEST = 8
@@ -183,7 +183,7 @@ class Pythons:
         if path := self._executables[python]:
             return path
         hint = f"Install Python {python}, or choose another with --python."
-        raise BuildError(f"Python {python} is not installed, and uv cannot fetch it.", hint)
+        raise WrongPythonError(f"Python {python} is not installed, and uv cannot fetch it.", hint)
 
     def full_version(self, python: str) -> str:
         self.executable(python)

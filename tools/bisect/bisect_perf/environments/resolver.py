@@ -16,13 +16,14 @@ from bisect_perf.environments.companions import CompanionResolver
 from bisect_perf.environments.pythons import Pythons, installable
 from bisect_perf.environments.uv import UNDATED, Uv
 from bisect_perf.environments.uv import exact_version as exact_version
-from bisect_perf.errors import BuildError, UnreachableError
+from bisect_perf.errors import BuildError, UnreachableError, WrongPythonError
 from bisect_perf.history.index import Index
 from bisect_perf.history.settings import local_path
 from bisect_perf.model import Pins, Revision, digest, pin_lines
 from bisect_perf.profiles import companions
+from bisect_perf.report import notes
+from bisect_perf.report.notes import Note
 from bisect_perf.system.cache import Cache
-from bisect_perf.system.text import some
 
 _FILTERED = re.compile(r"`([\w.-]+)` was filtered by `exclude-newer")
 _MOST_RELAXATIONS = 40
@@ -49,12 +50,10 @@ class Resolution:
     """The packages that no date could be applied to, for want of an upload time of theirs or of the subject."""
 
 
-def undated_note(undated: Sequence[str], chosen: Collection[str]) -> tuple[str, ...]:
+def undated_note(undated: Sequence[str], chosen: Collection[str]) -> tuple[Note, ...]:
     """The note for a lock in which the date could not be applied to some of the `chosen` packages."""
-    names = [name for name in undated if name in chosen]
-    what = "Dependencies" if len(names) == len(chosen) else f"Some dependencies ({some(names)})"
-    note = f"{what} could not be dated, because the index gives no upload times. They are the newest that fit today."
-    return (note,) if names else ()
+    names = tuple(name for name in undated if name in chosen)
+    return (notes.Undated(names, are_all=len(names) == len(chosen)),) if names else ()
 
 
 def as_requirements(pins: Iterable[tuple[str, str]]) -> list[Requirement]:
@@ -100,7 +99,7 @@ class Resolver:
             if not package.get("wheels"):
                 release = self.index.find(package["name"], package.get("version", ""))
                 if not release or not installable(release, target.python):
-                    raise BuildError(
+                    raise WrongPythonError(
                         f"{package['name']} {package.get('version')} has no wheel for Python {target.python}."
                     )
         undated = [
@@ -177,7 +176,7 @@ class Resolver:
             for release in self._companions.accepted(Revision(leader, version=str(choice)), target.python):
                 if release.version in offered:
                     return as_requirements([(leader, str(choice)), (companion.name, str(release.version))])
-        raise BuildError(
+        raise WrongPythonError(
             f"{leader} {version} accepts no {companion.name} that the index has for Python {target.python}."
         )
 

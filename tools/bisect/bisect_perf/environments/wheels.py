@@ -9,11 +9,11 @@ from pathlib import Path
 from bisect_perf.environments.packing import is_buildable, pack
 from bisect_perf.environments.pythons import Pythons, best_wheel, installable
 from bisect_perf.environments.uv import Uv
-from bisect_perf.errors import BuildError
+from bisect_perf.errors import BuildError, WrongPythonError
 from bisect_perf.history.checkout import Checkouts
-from bisect_perf.history.gaps import Gaps
 from bisect_perf.history.git import GitError, run_git
 from bisect_perf.history.index import Index, Release
+from bisect_perf.history.missing_files import Gaps
 from bisect_perf.history.package import Package, Packages
 from bisect_perf.history.wheel import Wheel
 from bisect_perf.model import Revision, digest
@@ -103,7 +103,7 @@ class Wheels:
 
     def _from_release(self, package: Package, release: Release, python: str, folder: Path) -> None:
         if not installable(release, python):
-            raise BuildError(f"it has no wheel for Python {python} on this platform")
+            raise WrongPythonError(f"it has no wheel for Python {python} on this platform")
         problem = "its wheel holds no code"
         if file := best_wheel(release, python):
             (folder / "wheel").mkdir()

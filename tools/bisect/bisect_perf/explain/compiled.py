@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from bisect_perf.explain.observation import CompiledStep
+from bisect_perf.measure.inspection.observation import CompiledStep
 from bisect_perf.report.phrases import count
 from bisect_perf.system.text import some
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bisect_perf.explain.difference import Difference
-from bisect_perf.explain.observation import Cost, Observation, WindowCosts
-from bisect_perf.explain.sources import Frame, Sources
+from bisect_perf.measure.inspection.observation import Cost, Observation, WindowCosts, total
+from bisect_perf.measure.inspection.sources import Frame, Sources
 from bisect_perf.report.explanation import Figure, Place, Site, WindowName
 
 FunctionKey = tuple[str, str]
@@ -16,10 +16,6 @@ _SMALLEST_RATIO = 1.25  # With one process a side, a function's cost can differ 
 _MOST_SITES = 5  # This and the next keep an explanation short enough to read.
 _MOST_CALLERS = 3
 _CALLER_SHARE = 0.1  # A caller that less of a function's growth passes through does not explain it.
-
-
-def total(costs: Iterable[Cost]) -> float:
-    return sum(cost.amount for cost in costs)
 
 
 def by_function(costs: Iterable[Cost], sources: Sources) -> dict[FunctionKey, list[Cost]]:

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-from bisect_perf.explain.sources import Frame, Sources, Stack
+from bisect_perf.measure.inspection.sources import Frame, Sources, Stack
 from bisect_perf.report.explanation import EditScope, Hunk, Place
 from bisect_perf.system.text import printable
 

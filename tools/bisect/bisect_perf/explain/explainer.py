@@ -1,6 +1,5 @@
 """From two sides, or one, to an explanation."""
 
-import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -10,16 +9,17 @@ from bisect_perf.errors import MeasureError
 from bisect_perf.explain import phases, programs, python
 from bisect_perf.explain.contrast import Contrast
 from bisect_perf.explain.difference import Difference
-from bisect_perf.explain.observation import CallCounts, Observation
-from bisect_perf.explain.observer import Observer, Side, TooSlow
-from bisect_perf.explain.outputs import compare_outputs, values_differ
-from bisect_perf.explain.sources import Suspects
+from bisect_perf.explain.pitfalls import traps
 from bisect_perf.explain.stacks import stacks
-from bisect_perf.explain.traps import traps
+from bisect_perf.measure.inspection.observation import CallCounts, Observation
+from bisect_perf.measure.inspection.observer import Observer, Side, TooSlow
+from bisect_perf.measure.inspection.outputs import compare_outputs, values_differ
+from bisect_perf.measure.inspection.sources import Suspects
 from bisect_perf.measure.probing import CORES, Limits
 from bisect_perf.model import Change, moved_pins
 from bisect_perf.profiles import companions
 from bisect_perf.report.explanation import FORMAT, OUTSIDE_JAX, Explanation, Place, Trap
+from bisect_perf.system.budget import Budget
 
 
 @dataclass(frozen=True)
@@ -76,10 +76,10 @@ def _traps(question: Question, contrast: Contrast) -> list[Trap]:
 
 
 class Explainer:
-    """`limits` hold for each process, and `deadline`, on the monotonic clock, for them all."""
+    """`limits` hold for each process, and `budget` for them all."""
 
-    def __init__(self, question: Question, limits: Limits, deadline: float) -> None:
-        self._question, self._limits, self._deadline = question, limits, deadline
+    def __init__(self, question: Question, limits: Limits, budget: Budget) -> None:
+        self._question, self._limits, self._budget = question, limits, budget
         sides = question.sides[::-1] if question.backwards else question.sides
         suspects = Suspects(question.suspects, reproducer=not question.is_step)
         self._observers = [Observer(side, suspects) for side in sides]
@@ -91,7 +91,7 @@ class Explainer:
         """Whether a part is missing because its process failed."""
 
     def _share(self, share: float) -> Limits:
-        return replace(self._limits, seconds=min(self._limits.seconds, share * (self._deadline - time.monotonic())))
+        return replace(self._limits, seconds=min(self._limits.seconds, share * self._budget.left))
 
     def _watch(self) -> Contrast:
         """The sides' times are compared, so what the benchmark measures is watched for one side at a time.
@@ -100,7 +100,7 @@ class Explainer:
         """
         question, (slow, *others) = self._question, self._observers[::-1]
         side, watch = question.sides[-1], partial(Observer.watch, memory=question.memory, clocks=not question.is_step)
-        can_overlap = side.runner.workload.prepares_first and side.point.device == "cpu" and len(CORES) > 1
+        can_overlap = not side.runner.workload.is_users and side.point.device == "cpu" and len(CORES) > 1
         if can_overlap and question.is_step and self._window == "steady":
             seen = watch(slow, self._share(1.0), others)
         else:

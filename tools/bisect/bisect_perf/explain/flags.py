@@ -36,7 +36,7 @@ def flagged(point: Point, flags: Sequence[str]) -> Point:
 
 def helpful_flags(point: Point, benchmark: str, flags: Sequence[str], settings: Settings) -> Search[Flag | None]:
     """The fewest of the flags that are confirmed to give most of the time that any of them give."""
-    evidence = Evidence(settings, (flagged(point, flags), point))
+    evidence = Evidence(settings, (point, flagged(point, flags)))  # A build may refuse a flag, so that is no reference.
 
     def gain(chosen: Sequence[str]) -> Search[float | None]:
         """The log of the ratio, or None if the build refuses one of the flags."""
@@ -61,7 +61,7 @@ def helpful_flags(point: Point, benchmark: str, flags: Sequence[str], settings: 
         chosen = sorted((yield from needed(left, cures, [1.0] * len(left))))
         pair, proof, words = (flagged(point, chosen), point), proof_to_confirm(failures), " ".join(chosen)
         found = yield from compare(
-            evidence, pair, [benchmark], f"checking {words}", proof=proof, lead=benchmark, most=_MOST_TO_CONFIRM
+            evidence, pair, [benchmark], f"checking {words}", proof=proof, main=benchmark, most=_MOST_TO_CONFIRM
         )
         if found[benchmark].verdict == "slower" and (change := found[benchmark].change):
             return {

@@ -6,9 +6,9 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from bisect_perf.model import Sample
+from bisect_perf.model import Pair
+from bisect_perf.model.samples import Sample, measured
 from bisect_perf.report.explanation import Growth
-from bisect_perf.search.requests import Pair
 
 _NUMBER = re.compile(r"(?<![\w.#])\d+(?:[,_]\d{3}\b)*(?![\w.])")
 _WIDEST = 100  # Sizes far below the largest show fixed costs, and not the growth.
@@ -29,9 +29,9 @@ def _exponent(costs: Mapping[int, float]) -> float:
 
 def growth(samples: Iterable[Sample], pair: Pair, benchmark: str) -> Growth | None:
     values: dict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
-    for s in samples:
-        if s.point in pair and s.value > 0 and not (s.error or s.lower_bound):
-            values[s.benchmark][pair.index(s.point)].append(1 / s.value if s.higher_is_better else s.value)
+    for sample in measured(samples):
+        if sample.point in pair and sample.value > 0:
+            values[sample.benchmark][pair.index(sample.point)].append(sample.cost)
     for family in _families([name for name, sides in values.items() if all(sides)], benchmark):
         sizes = sorted(size for size in family if size and size * _WIDEST >= max(family))
         if sizes and sizes[-1] >= _NARROWEST * sizes[0]:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from bisect_perf.explain.compiled import what_changed
-from bisect_perf.explain.contrast import Contrast, Growth, by_function, total
-from bisect_perf.explain.observation import Cost, Lowering, WindowCosts
+from bisect_perf.explain.contrast import Contrast, Growth, by_function
+from bisect_perf.measure.inspection.observation import Cost, Lowering, WindowCosts, total
 from bisect_perf.report.explanation import Figure, Operation, Phase, ProgramSummary, Site
 
 _COSTS = {"flops": ("XLA flops", ""), "bytes": ("bytes accessed", "bytes"), "temporary": ("temporary memory", "bytes")}

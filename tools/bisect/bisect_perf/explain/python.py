@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from bisect_perf.explain.contrast import Contrast, FunctionKey, by_function, total
-from bisect_perf.explain.observation import CallCounts
-from bisect_perf.explain.sources import Sources
+from bisect_perf.explain.contrast import Contrast, FunctionKey, by_function
+from bisect_perf.measure.inspection.observation import CallCounts, total
+from bisect_perf.measure.inspection.sources import Sources
 from bisect_perf.report.explanation import Figure, Phase, Site
 from bisect_perf.system.text import printable
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from bisect_perf.explain.contrast import Contrast
-from bisect_perf.explain.observation import Cost, WindowCosts
-from bisect_perf.explain.sources import MODULE, Sources, Stack
+from bisect_perf.measure.inspection.observation import Cost, WindowCosts
+from bisect_perf.measure.inspection.sources import MODULE, Sources, Stack
 from bisect_perf.report.explanation import Phase, Stacks
 from bisect_perf.system.text import printable
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
-from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import MeasureError
+from bisect_perf.model.environment import Environment
 from bisect_perf.system import processes
 from bisect_perf.system.locks import host
 from bisect_perf.system.text import last_line

@@ -10,7 +10,8 @@ import psutil
 from bisect_perf.measure.devices import driver
 from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.runner import Runner
-from bisect_perf.model import Block, Sample, digest
+from bisect_perf.model import digest
+from bisect_perf.model.samples import Block, Sample
 
 
 class Executor(Protocol):

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bisect_perf.environments.builder import INSPECTION, PROBE, Environment
+from bisect_perf.environments.builder import INSPECTION, PROBE
 from bisect_perf.measure.devices import with_device
 from bisect_perf.measure.isolation.sandbox import Sandbox
+from bisect_perf.model.environment import Environment
 from bisect_perf.system import processes
 from bisect_perf.workloads.outcome import Event, Outcome
 from bisect_perf.workloads.protocol import Staged
@@ -45,7 +46,7 @@ def spawn(request: ProbeRequest, outlived: bool = False) -> AbstractContextManag
     """Start a new interpreter."""
     environment, sandbox = request.environment, request.sandbox
     variables, path = sandbox.variables(environment), sandbox.folder / "request"
-    variables |= {INSPECTION: str(path)} if "left_earlier" in request.more else {}
+    variables |= {INSPECTION: str(path)} if request.more.get("watch") == "checks" else {}
     launch = processes.Launch(variables, request.staged.cwd, request.stdin, request.pauses, outlived)
     return sandbox.start([environment.python, "-m", PROBE, path], launch)
 
@@ -71,6 +72,10 @@ class Probe:
         events = reversed(self._heard()) if self.running.paused else ()
         return next((event for event in events if event["event"] == "resting"), {})
 
+    def awaits(self, measure: str) -> bool:
+        """Is it resting until that is timed?"""
+        return self.rest.get("turn") == measure or measure in self.rest.get("serving", ())
+
     def move_to(self, core: int) -> None:
         with suppress(OSError):  # It may have ended.
             os.sched_setaffinity(self.running.pid, {core})
@@ -90,7 +95,7 @@ class Probe:
         self.request.sandbox.ended_by_itself = finished.ending == "exited"
         environment = self.request.environment
         events = with_device(environment.point, [*self._heard()], finished.output)
-        return Outcome(environment, finished, events, self.running.halted)
+        return Outcome(environment, finished, events, self.running.halted, self.request.staged.root)
 
 
 @contextmanager

@@ -1,22 +1,32 @@
 """Answering a search's requests for samples: from the store, if it resumes a search that was cut short."""
 
 import copy
-import math
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from time import monotonic
 from typing import TypeVar
 
-from bisect_perf.errors import UnreachableError
+from bisect_perf.errors import OutOfTime, UnreachableError
 from bisect_perf.measure.executor import Executor
 from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.store import FORMAT, Store
-from bisect_perf.model import Block, Point, Sample, digest
-from bisect_perf.search.requests import Measure, Outlook, OutOfTime, Search, drive
+from bisect_perf.model import Outlook, Point, digest
+from bisect_perf.model.samples import (
+    Block,
+    Failed,
+    Inspected,
+    Measured,
+    OverLimit,
+    Sample,
+    has_value,
+    measured,
+    timed_out,
+)
+from bisect_perf.search.requests import Measure, Search, drive
 from bisect_perf.system import interrupts
+from bisect_perf.system.budget import Budget
 
 T = TypeVar("T")
 _HANG_FACTOR = 20
@@ -27,18 +37,18 @@ _TRIES_TO_AGREE = 3  # Noise may put one fresh run outside all the stored ones, 
 
 
 def _agrees(fresh: Sample, stored: Sequence[Sample], margin: float) -> bool:
-    values = [s.value for s in stored if not (s.error or s.lower_bound)]
-    if fresh.error or fresh.lower_bound:
-        return any((bool(s.error), s.lower_bound) == (bool(fresh.error), fresh.lower_bound) for s in stored)
+    if not isinstance(fresh, Measured):
+        return any(type(sample) is type(fresh) for sample in stored)
+    values = [sample.value for sample in measured(stored)]
     return bool(values) and min(values) / margin <= fresh.value <= max(values) * margin
 
 
 def _failed(samples: Sequence[Sample]) -> set[tuple[int, str, bool]]:
-    """The run and benchmark of each sample that failed, timed out or went on after a failure."""
+    """The run and benchmark of each sample that failed, passed a limit or swallowed an error."""
     return {
-        (s.run, s.benchmark, bool(s.error))
+        (s.run, s.benchmark, has_value(s))
         for s in samples
-        if not s.skipped and (s.error or s.lower_bound or s.survived)
+        if isinstance(s, Failed | OverLimit) or (isinstance(s, Measured) and s.swallowed)
     }
 
 
@@ -56,24 +66,23 @@ class Sampler:
         store: Store,
         question: str,
         limits: Limits,
+        budget: Budget,
         *,
-        deadline: float | None = None,
         fresh: bool = False,
         least_factor: float = 2.4,
         starting: Callable[[str, Outlook], None] = lambda purpose, outlook: None,
         listener: Callable[[str, Sequence[Sample]], None] = lambda purpose, samples: None,
     ) -> None:
         self.executor, self._store, self.limits = executor, store, limits
-        self.deadline, self._starting, self._listener = deadline, starting, listener
+        self.budget, self._starting, self._listener = budget, starting, listener
         self._question = digest(FORMAT, executor.machine, question, limits)
-        self._least_factor, self._slowest, self._slowest_smoke_run = least_factor, 0.0, 0.0
+        self._least_factor, self._slowest, self._slowest_trial_run = least_factor, 0.0, 0.0
         self._retried: set[Point] = set()
         self._begin(None if fresh else store.unfinished(self._question))
-        self.patience: float | None = None
-        """The limit for a process, where all that matters is whether it is quicker than that."""
+        self._patience: float | None = None
 
     def _begin(self, resumed: str | None) -> None:
-        self._is_resumed, self._ran_out = resumed is not None, False
+        self._is_resumed = resumed is not None
         self._chain = self._attempt = resumed or uuid.uuid4().hex
         self._trials: Counter[Block] = Counter()
         self.samples: list[Sample] = []
@@ -82,7 +91,7 @@ class Sampler:
 
     def finish(self) -> None:
         """The question has its answer, unless the budget ran out. Asked again, it will be measured anew."""
-        if not self._ran_out:
+        if not self.budget.ran_out:
             self._store.finish(self._question)
 
     def starts_anew(self, ends: Sequence[Point], benchmarks: Sequence[str], margin: float) -> bool:
@@ -107,16 +116,15 @@ class Sampler:
     @property
     def devices(self) -> tuple[str, ...]:
         """The GPUs and drivers that the samples were taken on."""
-        return tuple(sorted({sample.device for sample in self.samples if sample.device}))
+        return tuple(sorted({sample.device for sample in measured(self.samples) if sample.device}))
 
-    def within(self, seconds: float) -> float:
-        """The moment that many seconds from now, or the budget's end if that comes first."""
-        return min(monotonic() + seconds, self.deadline or math.inf)
+    def within(self, budget: Budget, patience: float | None = None) -> "Sampler":
+        """One that goes on from here with a budget of its own, and whose further samples are no part of this one's.
 
-    def branch(self) -> "Sampler":
-        """One that goes on from here, with a deadline and samples of its own."""
+        `patience` is the limit for a process, where all that matters is whether it is quicker than that.
+        """
         branch = copy.copy(self)
-        branch.samples = []
+        branch.budget, branch._patience, branch.samples = budget, patience, [*self.samples]
         return branch
 
     def serve(self, search: Search[T]) -> T:
@@ -130,24 +138,20 @@ class Sampler:
         A limit that is barely above that length could not tell a hang from noise, so it is raised to `least_factor`
         times the length, even beyond --timeout.
         """
-        if self.patience:
-            return min(self.patience, self.limits.seconds)
+        if self._patience:
+            return min(self._patience, self.limits.seconds)
         if full_timeout or not self._slowest:
             return self.limits.seconds
         limit = min(self.limits.seconds, max(_SHORTEST_LIMIT_SECONDS, _HANG_FACTOR * self._slowest))
-        return max(limit, self._least_factor * self._slowest_smoke_run)
+        return max(limit, self._least_factor * self._slowest_trial_run)
 
     def _take(self, request: Measure, full_timeout: bool) -> Iterator[tuple[int, list[Sample]]]:
-        limit = self._limit(full_timeout)
-        left = self.deadline - monotonic() if self.deadline else limit
-        if left <= 0:
-            self._ran_out = True
-            raise OutOfTime
+        self.budget.check()
+        limit, left = self._limit(full_timeout), self.budget.left
         self._starting(request.purpose, request.outlook)
         for position, samples in self.executor.run(request.blocks, replace(self.limits, seconds=min(limit, left))):
-            if left < limit and any(s.lower_bound or s.error.startswith("timed out") for s in samples):
-                self._ran_out = True
-                raise OutOfTime  # The budget cut it short, which says nothing about the point.
+            if left < limit and any(map(timed_out, samples)):
+                self.budget.stop()  # The budget cut it short, which says nothing about the point.
             self._retried.update(sample.point for sample in samples if _failed([sample]))
             self._listener(request.purpose, samples)
             yield position, samples
@@ -173,7 +177,7 @@ class Sampler:
             return [sample for _, samples in sorted(self._take(request, True)) for sample in samples]
         keys = [digest(self._chain, position, block) for position, block in enumerate(request.blocks)]
         samples = self._measure(request, keys, full_timeout=False)
-        self._chain = digest(keys, [(sample.value, sample.error) for sample in samples])
+        self._chain = digest(keys, [sample.value if has_value(sample) else sample.reason for sample in samples])
         return samples
 
     def _measure(self, request: Measure, keys: Sequence[str], full_timeout: bool) -> list[Sample]:
@@ -185,8 +189,8 @@ class Sampler:
                 position = wanted[index]
                 results[position] = self._keep(keys[position], blocks[position], samples)
         samples = [sample for result in results for sample in result or ()]
-        self._slowest = max([self._slowest, *(sample.seconds for sample in samples if not sample.lower_bound)])
-        self._slowest_smoke_run = self._slowest if full_timeout else self._slowest_smoke_run
+        self._slowest = max([self._slowest, *(sample.seconds for sample in measured(samples))])
+        self._slowest_trial_run = self._slowest if full_timeout else self._slowest_trial_run
         self.samples += samples
         self.runs += len({(sample.block, sample.run) for sample in samples})
         return samples
@@ -200,5 +204,6 @@ class Sampler:
         keys = [digest(self._attempt, self._trials[block], block) for block in blocks]
         return self._measure(Measure(blocks, purpose), keys, full_timeout=True)
 
-    def inspect(self, point: Point, benchmarks: Sequence[str], purpose: str) -> list[Sample]:
-        return self.measure(Measure((Block((point,), tuple(benchmarks), "inspect"),), purpose))
+    def inspect(self, point: Point, benchmarks: Sequence[str], purpose: str) -> list[Inspected]:
+        seen = self.measure(Measure((Block((point,), tuple(benchmarks), "inspect"),), purpose))
+        return [sample for sample in seen if isinstance(sample, Inspected)]

@@ -2,17 +2,18 @@
 
 Format 1 has the table `blocks`. Format 2 added `inputs`, which is no longer written. Format 3 adds `attempts`, with
 the blocks of each attempt at a question, and `unfinished`, with the attempt that a repeated command goes on with.
-Opening an earlier store adds tables, and changes no row.
+Its rows name their `outcome`, where earlier ones had every field. Opening an earlier store changes no row.
 """
 
 import errno
 import json
 import sqlite3
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
-from bisect_perf.model import Block, Point, Printed, Sample, Survived, digest
+from bisect_perf.model import Point, digest
+from bisect_perf.model.samples import Block, Printed, Sample, SwallowedError
 from bisect_perf.system.cache import Cache
 
 FORMAT = 3
@@ -23,19 +24,46 @@ _TABLES = (
 )
 
 
-def _printed(stored: list[Any]) -> Printed:
-    """In format 2, the last item says whether a package printed the line."""
-    return Printed(*(item for item in stored if not isinstance(item, bool)))
+_OUTCOMES: dict[str, type[Sample]] = {each.__name__: each for each in Sample.__subclasses__()}
+_WORK = {"slices": "repeated calls", "one core": "one busy thread"}
+
+
+def _migrated(old: dict[str, Any]) -> dict[str, Any]:
+    """A row of format 1 or 2, as format 3 has it."""
+    error = old["error"]
+    if not error:
+        outcome = "OverLimit" if old["lower_bound"] else "Measured"
+    elif error.startswith(("timed out after", "it used more memory")):
+        outcome = "OverLimit"
+    elif old["skipped"]:
+        outcome = "Traced" if error == "only traced" else "Listed" if error == "only listed" else "Skipped"
+    else:
+        outcome = "Failed"
+    renamed = {
+        "swallowed": old.get("survived", ()),
+        "reference": old.get("beside", 0.0),
+        "work": _WORK.get(old.get("allows", ""), "other"),
+        "printed": old.get("printed") and [item for item in old["printed"] if not isinstance(item, bool)],
+        "is_one_call": old.get("bounds_one_call", False),
+        "limit": "memory" if "memory" in error else "time",
+        "why": error,
+        "details": old.get("listing", ""),
+        "error": error if outcome == "Failed" else "",
+    }
+    names = {each.name for each in fields(_OUTCOMES[outcome])}
+    return {"outcome": outcome} | {name: value for name, value in (old | renamed).items() if name in names}
 
 
 def _sample(point: Point, row: dict[str, Any]) -> Sample:
-    nested: dict[str, Any] = {
-        "suspects": tuple(row["suspects"]),
-        "gaps": tuple(row.get("gaps", ())),
-        "survived": tuple(Survived(*each) for each in row.get("survived", ())),
-        "printed": _printed(row["printed"]) if row.get("printed") else None,
-    }
-    return Sample(point, **row | nested)
+    values = dict(row) if "outcome" in row else _migrated(row)
+    values["swallowed"] = tuple(SwallowedError(*each) for each in values["swallowed"])
+    values |= {"suspects": tuple(values["suspects"])} if "suspects" in values else {}
+    values |= {"printed": Printed(*values["printed"])} if values.get("printed") else {}
+    return _OUTCOMES[values.pop("outcome")](point, **values)
+
+
+def _row(sample: Sample) -> dict[str, Any]:
+    return {"outcome": type(sample).__name__} | {name: value for name, value in vars(sample).items() if name != "point"}
 
 
 class Store:
@@ -67,7 +95,7 @@ class Store:
         return None
 
     def put(self, attempt: str, key: str, block: Block, samples: list[Sample]) -> None:
-        rows = [{name: value for name, value in vars(sample).items() if name != "point"} for sample in samples]
+        rows = [*map(_row, samples)]
         self._execute("INSERT OR IGNORE INTO attempts VALUES (?, ?)", attempt, key)
         self._execute(
             "INSERT OR REPLACE INTO blocks VALUES (?, ?, ?)", key, json.dumps(asdict(block)), json.dumps(rows)

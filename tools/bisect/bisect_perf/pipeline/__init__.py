@@ -1,7 +1,5 @@
-"""The stages that the commands share.
+"""The one pipeline behind `find`, `deps`, `compare`, `python` and a sweep's searches. Start reading at `passes`.
 
-Before a search, `smoke_runs` and `validation` turn revisions into points that are known to run. During it,
-`refinement` supplies finer lines. After it, `attribution` names each step, and `interactions`, `advice` and
-`explaining` follow it up. Each stage is given only the parts that it uses, and returns its notes with its result.
-This package may import `explain` and the layers below that, but neither `options` nor the toolchain.
+A `Question` enters: two ends and the line between them. The `passes` answer it in the order that the `queue` chooses,
+and `conclusion` makes the `Report` that leaves. `setup` turns `Options` into the few values that each part needs.
 """

@@ -32,11 +32,11 @@ def main() -> None:
     request = _read(sys.argv[1])
     if "preload" in request:
         request = _read(parent.serve(request))
-    ballast = _ballast() if request.get("methods") else []  # noqa: F841
+    ballast = _ballast() if request.get("timing") else []  # noqa: F841
     events = Events(request)
-    module = "inspection" if "inspection" in request else request["action"]
+    module = "inspection" if request.get("watch") in ("costs", "calls", "outputs") else request["action"]
     importlib.import_module("." + module, __package__).run(request, events)
-    if request["device"] != "cpu" or "left_earlier" in request:
+    if request["device"] != "cpu" or request.get("watch") == "checks":
         device.report(events)
     events.send(event="done")
     sys.stdout.flush()

@@ -9,12 +9,12 @@ import itertools
 import re
 import sys
 import time
-from typing import Any, Callable, Iterator
+from typing import Any, Callable
 
 from . import suite
 from .events import Events
 from .gauges import Repeat
-from .turns import Repeated, Turns
+from .turns import REPEATED, Repeated, Turns
 
 _STAGE = re.compile(r"\.track_(\w+)_(lower|compile|run)\(")
 
@@ -38,29 +38,6 @@ def _stages(request: dict[str, Any], name: str) -> Any:
     return harness.stages(match[1], size) if match and hasattr(harness, "stages") else None
 
 
-@contextlib.contextmanager
-def _compiling_once(folder: str | None) -> Iterator[None]:
-    """Let JAX keep the executable in a folder, for any process that lowers the same program. Older ones cannot."""
-    import jax
-
-    if not folder or not all(
-        hasattr(jax.config, f"jax_{s}") for s in ("enable_compilation_cache", "compilation_cache_dir")
-    ):
-        yield
-        return
-    from jax.experimental.compilation_cache import compilation_cache
-
-    jax.config.update("jax_compilation_cache_dir", folder)
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-    try:
-        jax.config.update("jax_enable_compilation_cache", True)
-        compilation_cache.reset_cache()
-        yield
-    finally:
-        jax.config.update("jax_enable_compilation_cache", False)
-        compilation_cache.reset_cache()
-
-
 def _prepare(request: dict[str, Any], name: str, stage: str) -> None:
     """Build a benchmark's workload, and take its program through the stages before its own."""
     harness, size = _harness(request, name)
@@ -69,10 +46,7 @@ def _prepare(request: dict[str, Any], name: str, stage: str) -> None:
     if stage in ("compile", "run") and (stages := _stages(request, name)):
         stages.lowered  # noqa: B018
         if stage == "run":
-            # A later measure may read this program's compile time, unless only run times are asked for.
-            only_runs = all(_STAGE.search(each) for each in request["names"])
-            with _compiling_once(request.get("executables") if only_runs else None):
-                stages.compiled  # noqa: B018
+            stages.compiled  # noqa: B018
 
 
 def _repeated(request: dict[str, Any], name: str) -> Repeated:
@@ -114,7 +88,7 @@ def run(request: dict[str, Any], events: Events) -> None:
     suite.enter(request)
     names = request["names"]
     fingerprints = _Fingerprints(request, events)
-    if request.get("trace"):
+    if request.get("watch") == "program":
         return fingerprints.send(names[-1])
     turns, sliced = Turns(request, events), {}
     for _, group in itertools.groupby(names, _workload_of):
@@ -123,11 +97,11 @@ def run(request: dict[str, Any], events: Events) -> None:
             stage = match[2] if (match := _STAGE.search(name)) else ""
             with suite.reporting(name, events):
                 _prepare(request, name, stage)
-                if stage == "run" and turns.methods.get(name) == "slices":
+                if stage == "run" and name in turns.sliced:
                     events.start(name)
                     sliced[name] = _repeated(request, name)
                 elif stage == "run":
-                    suite.take(request, name, events, turns, allows="slices")
+                    suite.take(request, name, events, turns, work=REPEATED)
                 elif stage:
                     _set_clock(request, name, turns.clock(name))
                     suite.take(request, name, events, turns, can_share=True)

@@ -174,7 +174,7 @@ class _Failures:
         return on_event
 
     def _send(self, what: str, certain: bool, detail: object = "") -> None:
-        self._sender.once("survived", what, certain=certain, detail=str(detail)[:200])
+        self._sender.once("swallowed", what, certain=certain, detail=str(detail)[:200])
 
     def _from_installed_code(self, error: BaseException) -> bool:
         traceback = error.__traceback__

@@ -50,7 +50,7 @@ def _child(words: list[str], may_search: bool) -> None:
     import subprocess
 
     if not may_search or not shutil.which(words[0]):
-        raise ModuleNotFoundError(f"No command named {words[0]!r}")
+        raise ModuleNotFoundError(f"No command named {words[0]!r}", name=words[0])
     if (status := subprocess.run(words).returncode) < 0:
         raise RuntimeError(f"{words[0]} was killed by signal {-status}")
     sys.exit(status)

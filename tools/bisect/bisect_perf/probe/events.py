@@ -52,4 +52,5 @@ class Events:
 
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_OURS)]
         text = "".join(traceback.format_list(frames[-4:]) + traceback.format_exception_only(type(error), error))
-        self.send(event="failure", name=name, text=text, files=[frame.filename for frame in frames])
+        missing = error.name if isinstance(error, ModuleNotFoundError) else None
+        self.send(event="failure", name=name, text=text, files=[frame.filename for frame in frames], missing=missing)

@@ -1,4 +1,4 @@
-"""A parent that has imported some dependencies, and forks the probe's processes. `measure/parents.py` drives it.
+"""A parent that has imported some dependencies, and forks the probe's processes. `measure/forks.py` drives it.
 
 Each child gets a minder, which waits for it and passes each of its stops and its end on to the tool.
 """

@@ -16,7 +16,7 @@ from typing import Any, Callable
 from .events import Events
 from .gauges import Repeat, batches, clocked, steady_time
 from .running_call import UNTIMED
-from .turns import Repeated, Turns, calls_in_a_slice
+from .turns import REPEATED, Repeated, Turns, calls_in_a_slice
 
 _FIXTURES = ("benchmark", "codspeed_benchmark")
 _BLOCKED = ("benchmark", "codspeed", "randomly")
@@ -60,12 +60,12 @@ class _Timer:
         self._events.start(name, calls=1)
         result = call()
         self._events.start(name)
-        if self._turns.methods.get(name) == "slices":
+        if name in self._turns.sliced:
             calls = calls_in_a_slice(timed)
             self._turns.serve({name: Repeated(lambda: timed(calls) / calls, calls)})
         else:
             with self._turns.turn(name):
-                self.values[name] = steady_time(*batches(timed)), {"allows": "slices"}
+                self.values[name] = steady_time(*batches(timed)), {"work": REPEATED}
         self._events.start(name, UNTIMED)
         return result
 
@@ -233,14 +233,13 @@ def run(request: dict[str, Any], events: Events) -> None:
     turns = Turns(request, events)
     timer = _Timer(events, turns)
     plugin = _Plugin(request["names"], timer, events)
-    served = {name for name, method in turns.methods.items() if method == "slices"}
 
     def report(nodeid: str) -> None:
         """A value is sent only now, since a test's failure must come with it."""
         if nodeid in timer.values:
             value, facts = timer.values[nodeid]
             events.value(nodeid, value, "seconds", turns.seconds(), **facts)
-        elif nodeid not in served and nodeid not in plugin.reported:
+        elif nodeid not in turns.sliced and nodeid not in plugin.reported:
             events.send(event="skip", name=nodeid, text="it hands no function to its fixture")
         turns.restart()
 

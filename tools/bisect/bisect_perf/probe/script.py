@@ -9,7 +9,7 @@ from typing import Any, Callable
 
 from .events import Events, peak_with_children
 from .gauges import Repeat, clocked
-from .turns import Turns, Usage, own_clock
+from .turns import ONE_THREAD, Turns, Usage, own_clock
 
 
 def run_as_main(path: str) -> None:
@@ -41,8 +41,8 @@ def run(request: dict[str, Any], events: Events, execute: Callable[..., dict[str
     usage = Usage.now()
     try:
         timings, wall = clocked(lambda: execute(request), clock)
-        allows = "one core" if turns.suits_one_core("wall", usage.since()) and not timings else "in turn"
-        events.value("wall", wall, "seconds", wall, allows=allows, own_clock=clock is own_clock)
+        work = ONE_THREAD if turns.is_one_thread("wall", usage.since()) and not timings else "other"
+        events.value("wall", wall, "seconds", wall, work=work, own_clock=clock is own_clock)
         events.value("memory", peak_with_children(), "bytes", wall)
         for label, seconds in timings.items():
             events.value("%" + label, seconds, "seconds", wall)

@@ -10,7 +10,7 @@ from typing import Any, Callable
 
 from .events import Events, peak_memory
 from .gauges import Repeat, Statement, batches, collecting, steady_time
-from .turns import Repeated, Turns, calls_in_a_slice
+from .turns import REPEATED, Repeated, Turns, calls_in_a_slice
 
 
 def _namespace() -> dict[str, Any]:
@@ -34,7 +34,7 @@ def run(request: dict[str, Any], events: Events) -> None:
             first = statement.time(clock=turns.clock("first"))
         events.value("first", first, "seconds", turns.seconds(), **facts)
         events.value("memory", peak_memory(), "bytes", turns.seconds())
-        if turns.methods.get("steady") == "slices":
+        if "steady" in turns.sliced:
             events.start("steady")
             calls = calls_in_a_slice(statement.time)
             turns.serve({"steady": Repeated(lambda: statement.time(calls) / calls, calls)})
@@ -42,7 +42,7 @@ def run(request: dict[str, Any], events: Events) -> None:
             with turns.turn("steady"):
                 events.start("steady")
                 steady = steady_time(*batches(statement.time))
-            events.value("steady", steady, "seconds", turns.seconds(), allows="slices")
+            events.value("steady", steady, "seconds", turns.seconds(), work=REPEATED)
     except BaseException as error:
         events.failure(None, error)
 

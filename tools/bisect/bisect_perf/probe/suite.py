@@ -22,7 +22,7 @@ from .events import Events, peak_memory
 from .gauges import Repeat
 from .running_call import UNTIMED, WALL_CLOCKS, announce_calls
 from .stmt import as_function
-from .turns import Repeated, Turns
+from .turns import REPEATED, Repeated, Turns
 
 _ADDRESS = re.compile(r" at 0x[\da-fA-F]+(?=[>;,])")
 
@@ -153,7 +153,7 @@ def _measure(benchmark: Any, name: str, events: Events, turns: Turns, can_share:
     try:
         sliceable = _can_be_sliced(benchmark)
         if hasattr(benchmark, "benchmark_timing"):
-            if sliceable and turns.methods.get(name) == "slices":
+            if sliceable and name in turns.sliced:
                 _time_in_slices(benchmark, name, turns)
             announce_calls(benchmark, name, events)
         with turns.turn(name, can_share) as facts:
@@ -161,7 +161,7 @@ def _measure(benchmark: Any, name: str, events: Events, turns: Turns, can_share:
                 events.start(name, benchmark.unit)
             result = benchmark.do_run()
         value = peak_memory() if benchmark.type == "peakmemory" else _number(result)
-        return value, {"allows": "slices"} if sliceable else facts
+        return value, {"work": REPEATED} if sliceable else facts
     except SkipNotImplemented as skip:  # Any other NotImplementedError skips only in a setup.
         raise Skipped(str(skip)) from None
     finally:

@@ -1,7 +1,7 @@
-"""Taking turns with the other processes of a block. `measure/company.py` is the tool's half.
+"""Taking turns with the other processes of a block. `measure/timing/` is the tool's half.
 
-A process that has company rests by stopping itself, so that none of its threads can disturb a timing. It first sends a
-`resting` event that says what it waits for, and on waking it reads the tool's orders from a file.
+A process that lives beside others rests by stopping itself, so that none of its threads can disturb a timing. It first
+sends a `resting` event that says what it waits for, and on waking it reads the tool's orders from a file.
 """
 
 from __future__ import annotations
@@ -19,6 +19,8 @@ from typing import Any, Callable, Iterator, Mapping, NamedTuple
 from .events import Events
 from .gauges import median
 
+REPEATED, ONE_THREAD = "repeated calls", "one busy thread"
+"""What a benchmark does, as its `value` event tells the tool."""
 SLICE_SECONDS = 0.01
 """The machine's speed changes little within a few slices of this length, while waking takes a small part of one."""
 _QUEUE = "/proc/thread-self/schedstat"
@@ -92,10 +94,11 @@ def calls_in_a_slice(timed: Callable[[int], float]) -> int:
 
 
 class Turns:
-    """`methods` says how each benchmark is to be timed in company. It is empty for a process that runs alone."""
+    """The request's `timing` names the benchmarks that wait for others. A process that runs alone has none."""
 
     def __init__(self, request: dict[str, Any], events: Events) -> None:
-        self.methods: dict[str, str] = request.get("methods", {})
+        self._timing: dict[str, dict[str, bool]] = request.get("timing", {})
+        self.sliced = {name for name, how in self._timing.items() if how["is_sliced"]}
         self._orders, self._events = request["orders"], events
         self._cores = request.get("cores")
         self._started, self._rested, self._limit = own_clock(), 0.0, 0.0
@@ -109,13 +112,13 @@ class Turns:
 
     def clock(self, name: str) -> Callable[[], float]:
         """The clock for a benchmark that happens once."""
-        return own_clock if self.methods.get(name) in ("one core", "side by side") else time.perf_counter
+        return own_clock if name in self._timing and self._timing[name]["own_clock"] else time.perf_counter
 
-    def suits_one_core(self, name: str, used: Usage) -> bool:
+    def is_one_thread(self, name: str, used: Usage) -> bool:
         """The margins allow for the idle threads that a BLAS starts, and for the host taking the core away.
 
-        A trial run must show one busy thread. In company, `own_clock` is right for a thread that sleeps too. Its sample
-        must then stand, since a slowdown of only some processes might be just that.
+        A trial run must show one busy thread. Beside others, `own_clock` is right for a thread that sleeps too. Its
+        sample must then stand, since a slowdown of only some processes might be just that.
         """
         own = used.wall - used.queued
         is_busy = own >= _SHORTEST_SHARED and used.busy >= 0.75 * own
@@ -144,8 +147,8 @@ class Turns:
         return orders
 
     def wait_for_turn(self, name: str) -> bool:
-        """Returns whether there was any company to wait for."""
-        if waits := self.methods.get(name, "slices") != "slices":
+        """Returns whether there was any other process to wait for."""
+        if waits := name in self._timing and name not in self.sliced:
             self._rest(turn=name)
         return waits
 
@@ -159,8 +162,8 @@ class Turns:
         waited, started = self.wait_for_turn(name), Usage.now()
         try:
             yield facts
-            if can_share and self.suits_one_core(name, started.since()):
-                facts["allows"] = "one core"
+            if can_share and self.is_one_thread(name, started.since()):
+                facts["work"] = ONE_THREAD
         finally:
             if not can_share:  # Such a measure repeats its calls for a set time, which says nothing of the whole run.
                 self._events.send(event="repeated", seconds=started.since().wall)

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from bisect_perf.history.diffs.edits import Edit, Files, Lines
+from bisect_perf.history.diffs.patch import as_lines, carried
+from bisect_perf.history.diffs.pieces import Piece
 from bisect_perf.history.package import Package
 from bisect_perf.model import Revision
-from bisect_perf.reduce.edits import Edit, Files, Lines
-from bisect_perf.reduce.patch import as_lines, carried
-from bisect_perf.reduce.pieces import Piece
 
 _COMPILED = (".so", ".pyd", ".dylib")
 

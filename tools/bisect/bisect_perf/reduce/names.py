@@ -11,8 +11,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
-from bisect_perf.reduce.edits import Edit, Files
-from bisect_perf.reduce.pieces import DEFINITIONS, parse
+from bisect_perf.history.diffs.edits import Edit, Files
+from bisect_perf.history.diffs.pieces import DEFINITIONS, parse
 
 Name = tuple[str, str, str]
 """A module, a scope in it and a name. With no module it is an attribute of anything, or else a module itself."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from bisect_perf.reduce.edits import Edit
+from bisect_perf.history.diffs.edits import Edit
 from bisect_perf.reduce.names import Names
 from bisect_perf.search.requests import Search
 from bisect_perf.search.subsets import needed

@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from bisect_perf.explain.observation import Record
-from bisect_perf.explain.outputs import RESULT, gap, identical
+from bisect_perf.history.diffs.edits import Edit
+from bisect_perf.measure.inspection.observation import Record
+from bisect_perf.measure.inspection.outputs import RESULT, gap, identical
 from bisect_perf.probe.inspection.outputs import Leaf
-from bisect_perf.reduce.edits import Edit
 from bisect_perf.report.model import Likeness
 
 

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from bisect_perf.explain.contrast import total
-from bisect_perf.explain.observation import Cost, WindowCosts
-from bisect_perf.explain.sources import MODULE, Frame
-from bisect_perf.reduce.edits import Edit
+from bisect_perf.history.diffs.edits import Edit
+from bisect_perf.measure.inspection.observation import Cost, WindowCosts, total
+from bisect_perf.measure.inspection.sources import MODULE, Frame
 
 Functions = Collection[tuple[str, str]]
 """Files and the functions in them that were entered."""

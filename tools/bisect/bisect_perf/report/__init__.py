@@ -1,5 +1,5 @@
 """What the user reads: reports, and progress while a command runs.
 
-A `Report` or `ExplainReport` (`model`) enters. `content` turns it into a list of parts (`document`), which leave
-as terminal text, Markdown or HTML. Nothing is measured here. It may import `measure` and the layers below that.
+A `Report` or `ExplainReport` (`model`) enters, with its `notes` and `advice` as facts. `content` turns it into a list
+of parts (`document`), which leave as terminal text, Markdown or HTML. It reads only results.
 """

@@ -1,21 +1,62 @@
 """What each command's report says, and in what order: the answer comes first, and what to do about it last."""
 
-import re
-from collections.abc import Iterable, Iterator
+import shlex
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 from bisect_perf.model import PYTHON
-from bisect_perf.report.cures import next_steps, patch_parts
-from bisect_perf.report.details import details, plots
-from bisect_perf.report.document import Bullets, Code, Detail, Filed, Heading, Paragraph, Part, Table
+from bisect_perf.model.samples import Sample, has_value, timed_out
+from bisect_perf.report import advice
+from bisect_perf.report.culprits import released, title
+from bisect_perf.report.document import (
+    Bullets,
+    Code,
+    Detail,
+    Dot,
+    DotKind,
+    Filed,
+    Heading,
+    Paragraph,
+    Part,
+    Plot,
+    Plots,
+    Table,
+)
 from bisect_perf.report.explanation import Explanation
-from bisect_perf.report.model import TIMINGS, BaseReport, Culprit, EndComparison, ExplainReport, Report
-from bisect_perf.report.phrases import CHANGE_HEADER, change_cells, change_table, count, duration, times
-from bisect_perf.report.summary import shown
-from bisect_perf.report.wording import released, title
+from bisect_perf.report.explanation.details import details
+from bisect_perf.report.explanation.summary import shown
+from bisect_perf.report.model import (
+    TIMINGS,
+    BaseReport,
+    Culprit,
+    EndComparison,
+    ExplainReport,
+    HistoryPosition,
+    Reduction,
+    Report,
+)
+from bisect_perf.report.notes import Note
+from bisect_perf.report.phrases import CHANGE_HEADER, change_cells, change_table, count, duration, interval_text, times
 from bisect_perf.system.text import last_line, some
 
 _MOST_SKIPS = 8  # More reasons for skipping would bury the answer, and the JSON has them all.
 _WORST_FIRST = ("slower", "unclear", "faster", "same")
+_MOST_PLOTS = 6  # Each plot adds to the page's size, and to the wait for it.
+_LEGEND = (
+    "A dot is one process, and the line joins the medians. Filled dots confirmed a difference, and a triangle timed "
+    "out. Releases are in bold, and a numbered band is a culprit."
+)
+_LINES_ON_A_TERMINAL, _LINES_IN_A_FILE = 20, 300  # A longer patch is only named.
+_OUTPUTS = {
+    "same": (
+        "With it, the reproducer gets the same results from the package, prints the same, and leaves the same files "
+        "in its working folder. Times, and single numbers that vary from run to run, were not compared."
+    ),
+    "as before": "With it, some of the reproducer's outputs differ: those are as they were before the culprit.",
+    "different": "With it, the reproducer's outputs differ from those on either side of the culprit.",
+    "unknown": "The reproducer's outputs could not be compared in full, so it may do less work.",
+}
 
 
 def _sought(report: Report) -> str:
@@ -70,6 +111,42 @@ def _culprit(culprit: Culprit) -> Iterator[Part]:
     yield from _why(culprit.explanation)
 
 
+def patch_file(number: int) -> str:
+    return f"culprit-{number}.patch"
+
+
+def _target(reduction: Reduction) -> str:
+    return reduction.applies_to if "." in reduction.applies_to else reduction.applies_to[:9]
+
+
+def patch_parts(number: int, culprit: Culprit) -> Iterator[Part]:
+    if not (found := culprit.reduction):
+        yield from map(Paragraph, filter(None, [culprit.facts.unreduced]))
+        return
+    yield Paragraph(
+        f"{patch_file(number)} undoes {found.changes} of its {count(found.of, 'change')}, in "
+        f"{count(found.lines, 'line')}. On {_target(found)} it measures {times(found.ratio)} "
+        f"({interval_text(found.interval)}) in {found.benchmark}."
+    )
+    unfinished = "" if found.complete else " Time ran out, so --reduce with more time may find a smaller one."
+    caveat = "It shows the cause, and has not passed the project's own tests."
+    yield Paragraph(f"{_OUTPUTS[found.outputs]} {caveat}{unfinished}")
+    code = Code(found.patch.removesuffix("\n").replace("\r\n", "\n"), "diff")
+    if found.lines <= _LINES_IN_A_FILE:
+        yield code if found.lines <= _LINES_ON_A_TERMINAL else Filed((code,))
+
+
+def next_steps(report: Report) -> Iterator[Note]:
+    """The best come first: the advice to upgrade or to pin, then a flag, and then a patch."""
+    yield from report.recommended
+    for flag in filter(None, (culprit.explanation.get("flag") for culprit in report.culprits)):
+        name, _, value = flag["variable"].partition("=")
+        yield advice.SetFlag(flag["gain"], name, command=f"export {name}={shlex.quote(value)}")
+    for number, culprit in enumerate(report.culprits, 1):
+        if found := culprit.reduction:
+            yield advice.ApplyPatch(culprit.package, _target(found), command=f"git apply {patch_file(number)}")
+
+
 def _ends_table(ends: Iterable[EndComparison]) -> Table:
     rows = ((end.benchmark, *change_cells(end.change), end.verdict) for end in ends)
     return Table((*CHANGE_HEADER, "verdict"), tuple(rows))
@@ -95,6 +172,35 @@ def _ends(report: Report) -> Iterator[Part]:
         other_way = (left.ratio > 1) == report.fixes
         which = f", which is a {'slowdown' if report.fixes else 'speed-up'}" if other_way else ""
         yield Paragraph(f"Not accounted for: about {times(left.ratio)} in {left.benchmark}{which}.")
+
+
+def _relative(dots: Sequence[Dot]) -> Iterator[Dot]:
+    start = min(dot.position for dot in dots)
+    usual = statistics.median(dot.value for dot in dots if dot.position == start)
+    return (dot._replace(value=dot.value / (usual or 1.0)) for dot in dots)
+
+
+def plots(
+    samples: Sequence[Sample], history: Sequence[HistoryPosition], benchmarks: Sequence[str]
+) -> list[Plots | Paragraph]:
+    """The first few benchmarks get a plot each, and the rest share one."""
+    positions = {point: position for position, stop in enumerate(history) for point in stop.points}
+    ticks = tuple(stop.tick for stop in history)
+    dots: dict[str, list[Dot]] = defaultdict(list)
+    units: dict[str, str] = {}
+    for sample in samples:
+        if has_value(sample) and sample.point in positions:
+            kind: DotKind = "confirm" if sample.role == "confirm" else "search"
+            kind = "timeout" if timed_out(sample) else kind
+            dots[sample.benchmark].append(Dot(positions[sample.point], sample.value, kind))
+            units.setdefault(sample.benchmark, sample.unit)
+    names = [name for name in dict.fromkeys(benchmarks) if name in dots]
+    own = names if len(names) <= _MOST_PLOTS else names[: _MOST_PLOTS - 1]
+    drawn = [Plot(name, units[name], ticks, tuple(dots[name])) for name in own]
+    if rest := names[len(own) :]:
+        together = tuple(dot for name in rest for dot in _relative(dots[name]))
+        drawn.append(Plot(f"The other {len(rest)} benchmarks, each over its first median", "", ticks, together))
+    return [Plots(tuple(drawn)), Paragraph(_LEGEND)] if drawn else []
 
 
 def _samples(report: BaseReport, benchmarks: list[str]) -> Iterator[Part]:
@@ -133,9 +239,9 @@ def _environments(report: BaseReport) -> Iterator[Part]:
 
 def _closing(report: Report | ExplainReport, *, brief: bool = False) -> Iterator[Part]:
     """A brief closing names only the interpreters and devices, in place of listing every pin."""
-    if report.warnings:
+    if report.notes:
         yield Heading("Notes")
-        yield from _with_commands(report.warnings)
+        yield from _with_commands(report.notes)
     if report.environments and not brief:
         yield from _environments(report)
     yield Heading("To repeat")
@@ -145,13 +251,12 @@ def _closing(report: Report | ExplainReport, *, brief: bool = False) -> Iterator
     yield Paragraph(f"{count(report.runs, 'run')} in {duration(report.seconds)}{where and f', on {where}'}.")
 
 
-def _with_commands(sentences: Iterable[str]) -> Iterator[Part]:
-    """A command that ends a sentence is set as code, since prose loses its spaces and line breaks."""
-    for sentence in sentences:
-        found = re.fullmatch(
-            r"(.*?:) ((?:bisect-perf|uv add|poetry add|pip install|git apply|export) .*)", sentence, re.DOTALL
-        )
-        yield from (Paragraph(found[1]), Code(found[2])) if found else [Paragraph(sentence)]
+def _with_commands(notes: Iterable[Note]) -> Iterator[Part]:
+    """A command is set as code, since prose loses its spaces and line breaks."""
+    for note in {str(note): note for note in notes}.values():
+        yield Paragraph(note.sentence)
+        if note.command:
+            yield Code(note.command)
 
 
 def _bug_title(report: Report) -> Iterator[Part]:

@@ -1,13 +1,16 @@
 """The answers of the commands. A report's JSON has the same fields as its class."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal
 
-from bisect_perf.model import Change, PinChange, Point, Revision, Sample
-from bisect_perf.report import wording
+from bisect_perf.model import Change, PinChange, Point, Revision
+from bisect_perf.model.samples import Sample
+from bisect_perf.report import culprits as wording
 from bisect_perf.report.document import Tick
 from bisect_perf.report.explanation import Explanation, Figure
+from bisect_perf.report.notes import Note
 from bisect_perf.system.text import redact_json
 
 SCHEMA = 1
@@ -43,7 +46,7 @@ class Reduction:
 
 @dataclass(frozen=True, kw_only=True)
 class Facts:
-    """What is known of a culprit besides its keys in the JSON. `wording` makes the notes from it."""
+    """What is known of a culprit besides its keys in the JSON. `culprits.py` makes the notes from it."""
 
     shipped_early: tuple[str, ...] = ()
     """The pre-releases and yanked releases that held the commit before `first_bad_release`."""
@@ -120,7 +123,7 @@ class Unresolved:
 
 
 @dataclass(frozen=True)
-class Skipped:
+class SkippedRevision:
     revision: str
     reason: str
 
@@ -143,7 +146,11 @@ class HistoryPosition:
     tick: Tick
 
 
-_NOT_IN_JSON = ("samples", "history", "reproducer", "other_steps")
+_NOT_IN_JSON = ("samples", "history", "reproducer", "notes", "recommended")
+
+
+def _in_words(notes: Iterable[Note]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(str, notes)))
 
 
 def _without_facts(items: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -165,6 +172,8 @@ class BaseReport:
     samples: tuple[Sample, ...] = field(default=(), repr=False)
     history: tuple[HistoryPosition, ...] = field(default=(), repr=False)
     """The places where the samples were taken, in order. Both serve the plots, and are left out of the JSON."""
+    notes: tuple[Note, ...] = field(default=(), repr=False)
+    """The facts behind `warnings`, which is how the JSON has them."""
 
     def to_json(self) -> str:
         data = asdict(replace(self, samples=(), history=()), dict_factory=_without_facts)
@@ -193,13 +202,17 @@ class Report(BaseReport):
     unresolved: tuple[Unresolved, ...] = ()
     narrowed: Culprit | None = None
     """If the search was interrupted or its budget ran out, this is the unconfirmed range that was left."""
-    skipped: tuple[Skipped, ...] = ()
-    warnings: tuple[str, ...] = ()
-    other_steps: tuple[str, ...] = field(default=(), repr=False)
-    """Those of the warnings that tell of confirmed steps which are no culprits. The JSON has them only as warnings."""
-    advice: tuple[str, ...] = ()
+    skipped: tuple[SkippedRevision, ...] = ()
+    warnings: tuple[str, ...] = field(init=False)
+    advice: tuple[str, ...] = field(init=False)
+    recommended: tuple[Note, ...] = field(default=(), repr=False)
+    """The facts behind `advice`."""
     reproducer: str = field(default="", repr=False)
     """A script that shows both ends without this tool. It is left out of the JSON."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "warnings", _in_words(self.notes))
+        object.__setattr__(self, "advice", _in_words(self.recommended))
 
 
 class Interrupted(KeyboardInterrupt):
@@ -226,4 +239,7 @@ class ExplainReport(BaseReport):
     measured: tuple[Figure, ...] = ()
     """With one reproducer, these are its costs in a single timed process."""
     explanation: Explanation
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "warnings", _in_words(self.notes))

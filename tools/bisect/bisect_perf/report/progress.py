@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
-from bisect_perf.model import Point, Sample, stretch
+from bisect_perf.model import Outlook, Pair, Point, stretch
+from bisect_perf.model.samples import Measured, Sample, has_failed, has_value, timed_out
 from bisect_perf.report.phrases import count, quantity, times
-from bisect_perf.search.requests import Outlook, Pair
 from bisect_perf.system.text import last_line, printable
 
 _QUIET_SECONDS = 10.0  # While neither the stage nor the range changes, a log gets a sign of life this seldom.
@@ -23,6 +23,14 @@ _SPINNER_CELLS = 2
 
 def _roughly(seconds: float) -> str:
     return f"{max(5, 5 * round(seconds / 5))} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+
+
+def _shown(sample: Sample) -> str:
+    return (
+        "≥ " * timed_out(sample) + quantity(sample.value, sample.unit)
+        if has_value(sample)
+        else last_line(sample.reason)
+    )
 
 
 class Progress:
@@ -97,18 +105,16 @@ class Progress:
         now = time.monotonic()
         self._pace.append((now - self._waiting_since, processes))
         self._waiting_since, self._processes = now, self._processes + processes
-        taken = [sample for sample in samples if not sample.skipped]
+        taken = [sample for sample in samples if has_value(sample) or has_failed(sample)]
         if last := [sample for sample in taken if sample.run == taken[-1].run][:_MOST_VALUES]:
-            values = (last_line(s.error) or "≥ " * s.lower_bound + quantity(s.value, s.unit) for s in last)
-            self._latest = f"{last[0].point}: {', '.join(dict.fromkeys(values))}"
+            self._latest = f"{last[0].point}: {', '.join(dict.fromkeys(map(_shown, last)))}"
         for sample in taken:
-            if (sample.error or sample.lower_bound) and sample.point not in self._failed and not self._status:
+            if not isinstance(sample, Measured) and sample.point not in self._failed and not self._status:
                 self._failed.add(sample.point)
-                reason = last_line(sample.error).removeprefix(f"{sample.point} ")
-                self._log(f"  {sample.point}: {reason or 'timed out'}")
+                self._log(f"  {sample.point}: {last_line(sample.reason).removeprefix(f'{sample.point} ')}")
         self._show(changed=False)
 
-    def news(self, state: str, text: str) -> None:
+    def event(self, state: str, text: str) -> None:
         """A lasting line about a step. People grep for the state `confirmed`, so no other line says that word."""
         self._log(f"{state}: {text}", "bold" if state == "confirmed" else "")
 

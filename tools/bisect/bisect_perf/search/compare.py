@@ -5,9 +5,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from bisect_perf.model import Change, Role, Sample
+from bisect_perf.model import Change, Outlook, Pair
+from bisect_perf.model.samples import Role, Valued, timed_out
 from bisect_perf.search.evidence import RUNS_IN_A_MEAN, Evidence, rounding
-from bisect_perf.search.requests import Pair, Search
+from bisect_perf.search.requests import Search
 from bisect_perf.stats.e_values import EValues
 from bisect_perf.stats.intermittent import (
     FEWEST_AGAINST_A_TAIL,
@@ -20,7 +21,7 @@ from bisect_perf.stats.noise import step_odds
 from bisect_perf.stats.thresholds import ALSO_SLOWER, DIFFERENT, NOT_INTERMITTENT, RULED_OUT
 
 Verdict = Literal["slower", "faster", "same", "unclear"]
-Doubt = Literal["", "noise", "timeouts", "failures", "unproven", "digits", "whole run", "only printed"]
+Cause = Literal["", "noise", "timeouts", "failures", "unproven", "digits", "whole run", "only printed"]
 
 MOST_PROCESSES = 240  # Ends a test that noise keeps undecided. It is about ten times what unchanged ends take.
 _LONGER_IF_INTERMITTENT = 2  # Only its slow processes tell the sides apart, so such a test may go on for longer.
@@ -42,7 +43,7 @@ class Comparison:
     benchmark: str
     verdict: Verdict
     change: Change | None
-    doubt: Doubt = ""
+    doubt: Cause = ""
     """Why the verdict is `unclear`."""
     error: str = ""
     """If that is for processes that gave nothing, where one of them ran and what it said."""
@@ -50,8 +51,6 @@ class Comparison:
     """Only some processes are slower, so `change` is a ratio of means."""
     whole: tuple[float, float] | None = None
     """The seconds of a whole process on each side, where those contradict `change`."""
-    retimed: bool = False
-    """Lone runs contradicted the processes that were timed together, so it was timed anew, in turn."""
 
     def inverted(self) -> "Comparison":
         opposite: dict[Verdict, Verdict] = {"slower": "faster", "faster": "slower"}
@@ -78,10 +77,10 @@ class _Test:
         self._min_change, self._smallest = min_change, math.log1p(min_change)
         self._e_values = EValues(self._smallest, _by_process(evidence, pair, benchmark))
         self.leaning: Verdict = "unclear"
-        self._sides: tuple[list[Sample], list[Sample]] = ([], [])
+        self._sides: tuple[list[Valued], list[Valued]] = ([], [])
         self._best = {"slower": 1.0, "faster": 1.0, "no_step": 1.0}
 
-    def add(self, sample: Sample, by_coin: bool) -> None:
+    def add(self, sample: Valued, by_coin: bool) -> None:
         """Only a sample whose side a coin chose can be bet on."""
         side = self._pair.index(sample.point)
         self._sides[side].append(sample)
@@ -106,7 +105,7 @@ class _Test:
         return "same"
 
     def _timed_out(self, side: int) -> bool:
-        return any(sample.lower_bound for sample in self._sides[side])
+        return any(map(timed_out, self._sides[side]))
 
     @property
     def _hopeless(self) -> bool:
@@ -190,9 +189,9 @@ class _Test:
             return replace(unclear, doubt="timeouts")
         # A proof of "slower" holds among the processes that ran. It is the all-clear that needs every one.
         for point in (self._pair[side] for side in called_fast if self.leaning != "slower"):
-            for error in self._evidence.failures(point, self._benchmark)[-1:]:
-                doubt: Doubt = "timeouts" if error.startswith("timed out") else "failures"
-                return replace(unclear, doubt=doubt, error=f"{point}: {error}")
+            for failure in self._evidence.failures(point, self._benchmark)[-1:]:
+                doubt: Cause = "timeouts" if timed_out(failure) else "failures"
+                return replace(unclear, doubt=doubt, error=f"{point}: {failure.reason}")
         verdicts: list[Verdict] = ["slower", "same"] if self.leaning == "unclear" else [self.leaning]
         if all(map(self._lacks_digits, verdicts)):
             return replace(unclear, doubt="digits")
@@ -205,8 +204,9 @@ class _Test:
 class Comparing:
     """Is the second point slower? Only samples taken here count, and each benchmark stops once decided.
 
-    With a `lead` this is a confirmation: the lead alone needs the e-value `proof`, and once it is decided
-    the others go on only while they look slower too. Without one, the witnesses that object are in the results too.
+    With a `main` benchmark this is a confirmation: that one alone needs the e-value `proof`, and once it is decided
+    the others go on only while they look slower too. Without one, the whole run's times are in the results too, if
+    they look slower while no benchmark does.
     """
 
     def __init__(
@@ -217,18 +217,18 @@ class Comparing:
         purpose: str,
         *,
         proof: float = DIFFERENT,
-        lead: str | None = None,
+        main: str | None = None,
         most: int = MOST_PROCESSES,
         min_change: float | None = None,
         role: Role = "search",
     ) -> None:
-        self._role: Role = "confirm" if lead else role
-        self._evidence, self._pair, self._purpose, self._lead, self._most = evidence, pair, purpose, lead, most
+        self._role: Role = "confirm" if main else role
+        self._evidence, self._pair, self._purpose, self._main, self._most = evidence, pair, purpose, main, most
         size = min_change or evidence.settings.min_change
         self._tests = {
-            n: _Test(evidence, pair, n, proof if lead in (None, n) else ALSO_SLOWER, size) for n in benchmarks
+            n: _Test(evidence, pair, n, proof if main in (None, n) else ALSO_SLOWER, size) for n in benchmarks
         }
-        self._witnesses = {} if lead else {n: _Test(evidence, pair, n, proof, size) for n in evidence.witnesses}
+        self._whole_run = {} if main else {n: _Test(evidence, pair, n, proof, size) for n in evidence.whole_run}
         self._assumed: Collection[str] = ()
         self._taken, self._put_aside = 0, False
 
@@ -247,8 +247,8 @@ class Comparing:
         return {name: result for name, result in done.items() if result.verdict == "slower"}
 
     def _objecting(self) -> dict[str, _Test]:
-        """The witnesses that look slower while no benchmark is: those proven so, or else those still unclear."""
-        looking = {} if self._any_slower() else {n: test for n, test in self._witnesses.items() if test.looks_slower}
+        """The whole run's times that look slower while no benchmark is: those proven so, or else the unclear."""
+        looking = {} if self._any_slower() else {n: test for n, test in self._whole_run.items() if test.looks_slower}
         proven = {name: test for name, test in looking.items() if test.result().verdict == "slower"}
         return proven or {n: test for n, test in looking.items() if test.leaning == "unclear" or test.tail_in_doubt()}
 
@@ -256,8 +256,8 @@ class Comparing:
     def undecided(self) -> Mapping[str, _Test]:
         """The tests that the next processes are for."""
         waiting = {name: test for name, test in self._tests.items() if name not in self._assumed and test.needs_samples}
-        if self._lead and self._lead not in waiting:
-            confirmed = self._tests[self._lead].result().verdict == "slower"
+        if self._main and self._main not in waiting:
+            confirmed = self._tests[self._main].result().verdict == "slower"
             return {name: test for name, test in waiting.items() if confirmed and test.needs_bets and test.looks_slower}
         # The tail of a faster benchmark matters only for an all-clear, so it waits until one is in sight.
         urgent = {name: test for name, test in waiting.items() if test.needs_bets or test.leaning != "faster"}
@@ -271,17 +271,20 @@ class Comparing:
             self._put_aside = bool(until and until())
             if self._put_aside or (self._taken >= self._most and not any(test.by_means for test in waiting.values())):
                 break
-            # The test that is nearest to its end sets the size of a block, since dear measures may drop out then.
+            # The test that is nearest to its end sets the size of a block, since slow measures may drop out then.
             needed = [test.fewest_more for test in waiting.values()]
-            hopeful = until is not None and self._role == "search" and self._taken < settings.most_together
-            size = max(settings.together, 1 if hopeful else min(*needed, settings.most_together))
-            evidence.focus(pair, sorted(waiting, key=lambda name: name != self._lead), exact=not self._lead)
-            evidence.expect(max(needed))
+            size = max(settings.together, min(*needed, settings.most_together))
             by_coin = not all(test.needs_only_the_second for test in waiting.values())
             points = [evidence.coin.choice(pair) if by_coin else pair[1] for _ in range(size * settings.width)]
             self._taken += len(points)
-            for sample in (yield from evidence.measure(points, list(waiting), self._purpose, self._role)):
-                if test := self._tests.get(sample.benchmark) or self._witnesses.get(sample.benchmark):
+            # No all-clear rests on forks. And a parent has one set of pins, so forks would give the coins away.
+            may_fork = bool(self._main) and pair[0].at(None) == pair[1].at(None)
+            outlook = Outlook(
+                ratio=evidence.ratio(pair, self._main or next(iter(waiting))), processes_to_go=max(needed)
+            )
+            taking = evidence.measure(points, [*waiting], self._purpose, self._role, may_fork=may_fork, outlook=outlook)
+            for sample in (yield from taking):
+                if test := self._tests.get(sample.benchmark) or self._whole_run.get(sample.benchmark):
                     test.add(sample, by_coin)
         evidence.intermittent.update(name for name, result in self.results().items() if result.intermittent)
 
@@ -299,8 +302,8 @@ class Comparing:
             result = test.result(tail_matters=all_clear or test.leaning != "faster")
             if name in self._assumed:
                 result = Comparison(name, "slower", self._at_hand(name))
-            elif name in undecided and result.doubt == "noise" and not self._lead:
-                doubt: Doubt = "unproven" if self._put_aside else "noise"
+            elif name in undecided and result.doubt == "noise" and not self._main:
+                doubt: Cause = "unproven" if self._put_aside else "noise"
                 result = Comparison(name, "unclear", self._at_hand(name), doubt)
             results[name] = result
         return results
@@ -339,16 +342,14 @@ def screen(
                 break
         if until is not None and evidence.processes >= until:
             return False
-        evidence.focus(pair, [benchmark])
         scarcer = int(len(slow) < len(fast))
         points = [pair[(scarcer + i) % 2] for i in range(batch)]
-        yield from evidence.probe(points, benchmark, purpose)
+        yield from evidence.probe(points, benchmark, purpose, Outlook(ratio=evidence.ratio(pair, benchmark)))
     return odds > 0
 
 
 def second_look(evidence: Evidence, pair: Pair, benchmark: str, purpose: str) -> Search[bool]:
     """`screen` after more samples of both points. A screen often ends on two or three, which may all have been slow."""
-    evidence.focus(pair, [benchmark])
     for _ in range(_SECOND_LOOK_MEANS if benchmark in evidence.intermittent else _SECOND_LOOK):
         yield from evidence.probe(pair, benchmark, purpose)
     return (yield from screen(evidence, pair, benchmark, purpose))

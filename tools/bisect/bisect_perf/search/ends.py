@@ -9,18 +9,18 @@ import math
 from collections.abc import Sequence
 
 from bisect_perf.model import Change
+from bisect_perf.model.samples import timed_out
 from bisect_perf.search.compare import Comparing, Comparison
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Findings, fast_first
 from bisect_perf.search.requests import Search
 from bisect_perf.stats.intermittent import within_noise
-from bisect_perf.stats.noise import BEYOND_A_BURST, PLAIN_TO_SEE, step_odds
+from bisect_perf.stats.noise import PLAIN_TO_SEE, step_odds
 
 _LOOKS_SLOWER = math.log(200)  # A false start costs a search and a confirmation, which is far more than the proof.
 _LOOKS_NO_SLOWER = math.log(1 / 60)
-_LATER_VALUES = 2  # Of the slow end, taken after those that made it look slower.
-_FOR_AN_INTERVAL, _FOR_A_RATIO = 4, 2  # Values of each end. Where processes are dear, the interval may stay open.
-_DEAR_SECONDS = 2.0  # Proving that a benchmark is no slower takes some 25 processes, and so from here on a minute.
+_FOR_AN_INTERVAL, _FOR_A_RATIO = 4, 2  # Values of each end. Where processes take long, the interval may stay open.
+_LONG_SECONDS = 2.0  # Proving that a benchmark is no slower takes some 25 processes, and so from here on a minute.
 
 
 class Ends:
@@ -29,25 +29,21 @@ class Ends:
         self._pair = fast_first(findings.whole.pair, findings.sign)
         self._comparing = Comparing(evidence, self._pair, benchmarks, "comparing the ends")
         self._assumed: list[str] = []  # The benchmarks that are searched although they only look slower.
-        self._early: dict[str, int] = {}  # How many values of the slow end there were when the search began.
 
-    def _is_dear(self, name: str) -> bool:
-        return self._evidence.seconds_per_sample(name) >= _DEAR_SECONDS
+    def _takes_long(self, name: str) -> bool:
+        return self._evidence.seconds_per_sample(name) >= _LONG_SECONDS
 
     def _rise(self, name: str) -> float:
         return self._evidence.rise(*self._pair, name) or 0.0
-
-    def _is_glaring(self, name: str) -> bool:
-        return self._is_dear(name) and self._rise(name) >= BEYOND_A_BURST
 
     def _odds(self, name: str) -> float:
         """The log odds of a step, or 0 while the values are few, or may be those of an unreliable benchmark."""
         evidence = self._evidence
         fast, slow = (evidence.singles(point, name) for point in self._pair)
-        if min(len(fast), len(slow)) < (1 if self._is_glaring(name) else 2 if self._is_dear(name) else 3):
+        if min(len(fast), len(slow)) < (2 if self._takes_long(name) else 3):
             return 0.0
-        timed_out = any(sample.lower_bound for sample in evidence.samples(self._pair[0], name))
-        if timed_out or any(evidence.failures(point, name) for point in self._pair):
+        has_timed_out = any(map(timed_out, evidence.samples(self._pair[0], name)))
+        if has_timed_out or any(evidence.failures(point, name) for point in self._pair):
             return 0.0
         return step_odds(fast, slow, evidence.settings.smallest) if within_noise(fast) and within_noise(slow) else 0.0
 
@@ -57,16 +53,13 @@ class Ends:
     def open(self) -> Search[None]:
         """Compare them until some benchmark looks slower, or else to the end."""
         evidence, names = self._evidence, self._benchmarks
-        if max(map(self._rise, names), default=0.0) >= PLAIN_TO_SEE and not all(map(self._is_glaring, names)):
+        if max(map(self._rise, names), default=0.0) >= PLAIN_TO_SEE:
             # The trial runs have shown it already. Coins would only be slower to give each end a second value.
-            evidence.focus(self._pair, names, exact=True)
-            has_anchor = bool(evidence.pairing.paired(names))
-            yield from evidence.measure(self._pair[has_anchor:], names, "comparing the ends")
+            has_reference = bool(evidence.pairing.paired(names))
+            yield from evidence.measure(self._pair[has_reference:], names, "comparing the ends", may_fork=False)
         yield from self._comparing.run(until=lambda: bool(self._looking_slower()))
         self._assumed = [name for name in self._looking_slower() if name in self._comparing.undecided]
         self._findings.set_ends(self.results())
-        self._early = {name: len(evidence.singles(self._pair[1], name)) for name in names}
-        evidence.shortcuts = bool(self._findings.changed)
         rises = {name: self._rise(name) for name in self._comparing.undecided if name in names}
         self._findings.maybe_changed = [name for name, rise in rises.items() if rise >= evidence.settings.smallest]
 
@@ -79,35 +72,26 @@ class Ends:
     def prove(self) -> Search[None]:
         """Settle whether the benchmarks that only look slower are so, unless a culprit shows it."""
         self._assumed = [name for name in self._assumed if self._is_implied(name)]
-        if self._assumed and not (yield from self._still_look_slower()):
-            self._assumed = []
+        yield from self._measure_ratios()
         self._findings.maybe_changed = []
         explained = [name for name in self._findings.changed if self._findings.has_culprit(name)]
 
         def the_rest_can_wait() -> bool:
             rest = self._comparing.undecided
-            return bool(explained) and all(self._is_dear(n) and self._odds(n) <= _LOOKS_NO_SLOWER for n in rest)
+            return bool(explained) and all(self._takes_long(n) and self._odds(n) <= _LOOKS_NO_SLOWER for n in rest)
 
         self._comparing.assume_slower(self._assumed)
         yield from self._comparing.run(until=the_rest_can_wait)
         self._findings.set_ends(self.results())
 
-    def _still_look_slower(self) -> Search[bool]:
-        """A burst may have slowed the end's first values. A step that is undone before it would then seem to last."""
-        evidence, (fast, slow) = self._evidence, self._pair
+    def _measure_ratios(self) -> Search[None]:
+        """A report gives the ends' ratio for the benchmarks that need no proof too, and trial runs do not count."""
+        evidence = self._evidence
         for name in self._assumed:
-            wanted = _FOR_A_RATIO if self._is_dear(name) else _FOR_AN_INTERVAL
+            wanted = _FOR_A_RATIO if self._takes_long(name) else _FOR_AN_INTERVAL
             for turn in range(wanted):
                 short = [end for end in self._pair if len(evidence.without_trials(end, name)) <= turn]
                 yield from evidence.probe(short, name, "comparing the ends")
-        if max(map(self._rise, self._assumed)) >= BEYOND_A_BURST:
-            return True
-        name = next(name for name in self._findings.changed if name in self._assumed)
-        evidence.focus(self._pair, [name])
-        lacking = self._early[name] + _LATER_VALUES - len(evidence.singles(slow, name))
-        yield from evidence.probe([slow] * lacking, name, "comparing the ends")
-        later = evidence.singles(slow, name)[self._early[name] :]
-        return bool(later) and step_odds(evidence.singles(fast, name), later, evidence.settings.smallest) > 0
 
     def _is_implied(self, name: str) -> bool:
         return self._findings.has_culprit(name) and self._rise(name) >= self._evidence.settings.smallest / 2

@@ -4,14 +4,25 @@ import math
 import random
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 
-from bisect_perf.model import Block, Change, Point, Role, Sample
-from bisect_perf.search.baseline import objection
-from bisect_perf.search.pairing import Pairing
-from bisect_perf.search.requests import Measure, NotWorthMore, Outlook, Pair, Search, Settings
-from bisect_perf.search.worker_speeds import WorkerSpeeds
+from bisect_perf.model import Change, Outlook, Pair, Point
+from bisect_perf.model.samples import (
+    Block,
+    Failed,
+    Inspected,
+    Measured,
+    OverLimit,
+    Role,
+    Sample,
+    Traced,
+    Valued,
+    has_value,
+    measured,
+    timed_out,
+)
+from bisect_perf.search.pairing import Pairing, WorkerSpeeds
+from bisect_perf.search.requests import Measure, Search, Settings
 from bisect_perf.stats import noise
 from bisect_perf.stats.intermittent import looks_intermittent
 from bisect_perf.stats.ratios import log_mean, shift, shift_of_means
@@ -19,9 +30,32 @@ from bisect_perf.stats.ratios import log_mean, shift, shift_of_means
 RUNS_IN_A_MEAN = 12  # If a quarter of the processes are slow, 97% of such means hold a slow one.
 _FLAKES_FORGIVEN = 2  # A point that has worked may fail by accident, but one that keeps failing would stall the search.
 _SMALLEST_COST = 1e-12  # A reproducer may report zero, which has no log.
+_NO_OUTLOOK = Outlook()
 
 
-def rounding(samples: Sequence[Sample]) -> tuple[float, float]:
+def objection(sample: Sample, slow_end: Sequence[Sample]) -> str:
+    """Why the sample did other work than those of the slow end, or nothing if it can be compared with them.
+
+    Work that fails is often quick. A point that swallows an error which the slow end does not have would look fast,
+    and the commit that repairs it would take the blame.
+    """
+    if not (others := [each for each in slow_end if each.benchmark == sample.benchmark and not timed_out(each)]):
+        return ""
+    expected = {failure.what for each in others for failure in each.swallowed}
+    if unexpected := [failure for failure in sample.swallowed if failure.what not in expected]:
+        return f"it went on after a failure: {unexpected[0]}"
+    # Two sides that end differently did different work, whichever of them ends with an error.
+    endings = [{failure.what for failure in each.swallowed if failure.ends} for each in (sample, *others)]
+    if not timed_out(sample) and endings[0] not in endings[1:]:
+        own, usual = (", ".join(sorted(each)) or "no error" for each in endings[:2])
+        return f"it ends with {own}, and {others[0].point} with {usual}"
+    counts = {each.printed.among for each in measured(others) if each.printed}
+    if isinstance(sample, Measured) and sample.printed and counts and sample.printed.among not in counts:
+        return "it prints another number of times under this label, so they cannot be matched"
+    return ""
+
+
+def rounding(samples: Sequence[Valued]) -> tuple[float, float]:
     """How far, in logs, the typical cost may lie below and above what was printed, for want of digits."""
     share = statistics.median(sample.printed.rounding if sample.printed else 0.0 for sample in samples)
     below, above = -math.log1p(-share) if share < 1 else math.inf, math.log1p(share)
@@ -42,8 +76,9 @@ class Programs:
         return self._known[min(stages, key=lambda name: (len(self._co_measured.get(name, ())), name))]
 
     def add(self, sample: Sample) -> None:
+        program = sample.program if isinstance(sample, Measured | Traced) else ""
         known = self._of_all(sample.benchmark)
-        known[sample.point] = sample.program or known.get(sample.point, "")
+        known[sample.point] = program or known.get(sample.point, "")
 
     def of(self, point: Point, benchmark: str) -> str | None:
         """Empty if the point gave none, and None if it has not been asked."""
@@ -67,98 +102,84 @@ class Programs:
 class Evidence:
     """Asks for samples and keeps them. `ends` are the two points between which a change is sought.
 
-    Every request for samples asks for the `witnesses` too.
+    Every request for samples asks for the `whole_run` times too.
     """
 
-    def __init__(self, settings: Settings, ends: Pair, witnesses: Sequence[str] = ()) -> None:
-        self.settings, self.witnesses = settings, tuple(witnesses)
+    def __init__(self, settings: Settings, ends: Pair, whole_run: Sequence[str] = ()) -> None:
+        self.settings, self.ends, self.whole_run = settings, ends, tuple(whole_run)
         self.coin = random.Random(f"{settings.seed} {ends[0]} {ends[1]}")
         self.skipped: dict[Point, str] = {}
         self.intermittent: set[str] = set()  # The benchmarks that are slower in only some processes.
         self.processes = 0
-        self.worth_more: Callable[[], bool] | None = None  # Once this says no, measuring raises `NotWorthMore`.
-        self.ends = ends
-        self.pairing = Pairing(settings, ends[settings.fixes])
-        self.shortcuts = False  # Whether processes may take them, where no all-clear rests on those.
-        self.outlook = Outlook()
+        self.cleared = 0  # How many suspects did not hold up on new samples.
         self.made_up: set[Point] = set()  # The points with a step undone, which are in nobody's history.
+        self.pairing, self.programs = Pairing(settings.methods), Programs(settings.co_measured)
         self._inspected: dict[tuple[Point, str], Sample | None] = {}
         self._rejected: set[Point] = set()  # The points whose inspection showed other work than the slow end's.
         self._trials = {id(sample) for sample in settings.hints}
-        self._exact = False
-        self._samples: dict[tuple[Point, str], list[Sample]] = defaultdict(list)
-        self._failures: dict[tuple[Point, str], list[str]] = defaultdict(list)
+        self._samples: dict[tuple[Point, str], list[Valued]] = defaultdict(list)
+        self._failures: dict[tuple[Point, str], list[Sample]] = defaultdict(list)
         self._asked: set[str] = set()
         self._ends_time_out: set[str] = set()
-        self._longest_timeout: dict[str, Sample] = {}
-        self._finished: dict[str, list[Sample]] = defaultdict(list)
+        self._longest_timeout: dict[str, Valued] = {}
+        self._first_finished: dict[str, Measured] = {}
         self._speeds = WorkerSpeeds()
-        self.programs = Programs(settings.co_measured)
         for sample in settings.hints if settings.width == 1 else ():
             self._admit(sample)
 
-    def focus(self, pair: Pair, benchmarks: Sequence[str], *, exact: bool = False) -> None:
-        """Turn to a pair, whose first point should be the faster. `exact` forbids shortcuts."""
-        # A parent has one set of pins. Forking only where the coins agree on them would give the coins away.
-        self._exact = exact or pair[0].at(None) != pair[1].at(None)
-        for name in self.pairing.paired(benchmarks)[:1]:
-            self.pairing.anchor = self._anchor_for(pair, name)
-        rise, sign = self.rise(*pair, benchmarks[0]) if benchmarks else None, -1 if self.settings.fixes else 1
-        self.outlook = Outlook(ratio=None if rise is None else math.exp(sign * rise))
-
-    def _anchor_for(self, pair: Pair, benchmark: str) -> Point:
-        """Noise cancels best between processes that do alike, so a small step needs an anchor of about its own cost."""
-
-        def is_near(one: Point, other: Point) -> bool:
-            return abs(self.rise(one, other, benchmark) or 0.0) < 2 * noise.PLAIN_TO_SEE
-
-        # A point with no paired value could not be put on the scale of the others.
-        new = [pair[0]] if any(sample.beside for sample in self.samples(pair[0], benchmark)) else []
-        usable = [point for point in (*self.pairing.anchors, *new) if self.usable(point, benchmark)] or [pair[0]]
-        return next((point for point in usable if not is_near(*pair) or is_near(point, pair[0])), usable[0])
-
-    def expect(self, processes: int) -> None:
-        self.outlook = replace(self.outlook, processes_to_go=processes)
+    def ratio(self, pair: Pair, benchmark: str) -> float | None:
+        """The best guess at the later point's cost over the earlier one's. The first of `pair` is the faster."""
+        rise = self.rise(*pair, benchmark)
+        return None if rise is None else math.exp(-rise if self.settings.fixes else rise)
 
     def measure(
-        self, points: Sequence[Point], benchmarks: Sequence[str], purpose: str, role: Role = "search"
-    ) -> Search[list[Sample]]:
+        self,
+        points: Sequence[Point],
+        benchmarks: Sequence[str],
+        purpose: str,
+        role: Role = "search",
+        *,
+        may_fork: bool = True,
+        outlook: Outlook = _NO_OUTLOOK,
+    ) -> Search[list[Valued]]:
         """Run each point, and return the samples that hold a value or a bound, and were timed as planned."""
-        if self.worth_more and not self.worth_more():
-            raise NotWorthMore
         self._asked.update(benchmarks)
-        names = tuple(dict.fromkeys([*benchmarks, *self.witnesses]))
+        names, faster_end = tuple(dict.fromkeys([*benchmarks, *self.whole_run])), self.ends[self.settings.fixes]
         paired, methods = self.pairing.paired(names), self.pairing.methods(names)
-        # Until the workers' speeds are known, each block starts with the same reference point: the faster end.
+        # A block starts with the faster end if that is the reference process, or until the workers' speeds are known.
         learning = self.settings.width > 1 and not self._speeds.known(name for name in names if name not in paired)
-        first = (self.pairing.anchor,) if paired else (self.ends[self.settings.fixes],) if learning else ()
-        shortcuts = self.shortcuts and not self._exact and self.intermittent.isdisjoint(names)
+        first = (faster_end,) if paired or learning else ()
+        # Forks share their parent's luck, which may be what cleared a suspect or makes only some processes slow.
+        may_fork = may_fork and not self.cleared and self.intermittent.isdisjoint(names)
         groups = self._grouped(points, self.settings.most_together)
-        blocks = tuple(Block((*first, *group), names, role, methods, shortcuts) for group in groups)
-        replies: Sequence[Sample] = yield Measure(blocks, purpose, self.outlook)
+        blocks = tuple(Block((*first, *group), names, role, methods, may_fork) for group in groups)
+        replies: Sequence[Sample] = yield Measure(blocks, purpose, outlook)
         self.processes += len(points)
-        broken, kept = self.pairing.review(replies), []
+        broken, kept = self.pairing.review(replies), list[Valued]()
         for sample in replies:
-            # An anchor's value beside itself is always its level, so only the first says anything.
-            is_news = not (sample.beside and self.pairing.has_level(sample.benchmark))
-            sample = self.pairing.levelled(sample, self.samples(self.pairing.anchor, sample.benchmark))
+            # The reference's value over itself is always its level, so only its first says anything.
+            is_new = True
+            if isinstance(sample, Measured) and sample.reference:
+                is_new = self.pairing.fix_level(sample, self.samples(faster_end, sample.benchmark))
             if sample.run >= len(first):
-                kept += [sample] if self._admit(sample) and sample.benchmark not in broken else []
+                kept += [valued] if (valued := self._admit(sample)) and sample.benchmark not in broken else []
             elif not paired:
-                self._speeds.add(sample, None if sample.error or sample.lower_bound else math.log(self._cost(sample)))
-            elif is_news:
+                self._speeds.add(sample, math.log(self._cost(sample)) if isinstance(sample, Measured) else None)
+            elif is_new:
                 self._admit(sample)
         self._speeds.review(replies)
         return kept
 
-    def probe(self, points: Sequence[Point], benchmark: str, purpose: str) -> Search[None]:
+    def probe(
+        self, points: Sequence[Point], benchmark: str, purpose: str, outlook: Outlook = _NO_OUTLOOK
+    ) -> Search[None]:
         """Give each point one more value to steer by, and take what comes free with it."""
         names = [*self.settings.co_measured.get(benchmark, ()), benchmark]
         if self._rejected:  # Work that fails unseen would go on misleading the search.
             yield from self.inspect(points, [benchmark])
         for _ in range(RUNS_IN_A_MEAN if benchmark in self.intermittent else 1):
             if points := [point for point in points if self.usable(point, benchmark)]:
-                yield from self.measure(points, names, purpose)
+                yield from self.measure(points, names, purpose, outlook=outlook)
 
     def _grouped(self, points: Sequence[Point], most: int) -> list[tuple[Point, ...]]:
         size = max(most, self.settings.together)
@@ -168,28 +189,28 @@ class Evidence:
         """Learn the programs of those points that have not been asked for theirs."""
         if new := [point for point in dict.fromkeys(points) if self.programs.of(point, benchmark) is None]:
             groups = self._grouped(new, self.settings.together)
-            blocks = tuple(Block(group, (benchmark,), "trace", shortcuts=self.shortcuts) for group in groups)
-            for sample in (yield Measure(blocks, purpose, self.outlook)):
+            blocks = tuple(Block(group, (benchmark,), "trace", may_fork=not self.cleared) for group in groups)
+            for sample in (yield Measure(blocks, purpose)):
                 self.programs.add(sample)
 
     def inspect(self, points: Sequence[Point], benchmarks: Sequence[str]) -> Search[bool]:
         """Do the points do the slow end's work? A timed process does not show the failures that it catches.
 
-        One that does not is skipped from now on. Without a reference, the last of the points stands for the slow end.
+        One that does not is skipped from now on. Without samples of it, the last of the points stands for the slow end.
         """
         if not self.settings.inspects:
             return True
         keys = [(point, name) for point in points for name in benchmarks]
         if new := dict.fromkeys(key[0] for key in keys if key not in self._inspected and self.usable(*key)):
             blocks = tuple(Block((point,), tuple(benchmarks), "inspect") for point in new)
-            replies: Sequence[Sample] = yield Measure(blocks, f"inspecting {' and '.join(map(str, new))}", self.outlook)
+            replies: Sequence[Sample] = yield Measure(blocks, f"inspecting {' and '.join(map(str, new))}")
             self._inspected = dict.fromkeys(keys) | self._inspected
             # An inspection that failed says nothing: watching a process may make it too slow for its limit.
-            self._inspected |= {(s.point, s.benchmark): s for s in replies if s.skipped}
+            self._inspected |= {(s.point, s.benchmark): s for s in replies if isinstance(s, Inspected)}
         seen = [sample for key in keys if (sample := self._inspected.get(key))]
-        reference = self.settings.reference or [sample for sample in seen if sample.point == points[-1]]
+        slow_end = self.settings.slow_end or [sample for sample in seen if sample.point == points[-1]]
         for sample in seen:
-            if sample.point not in self._rejected and (why := objection(sample, reference)):
+            if sample.point not in self._rejected and (why := objection(sample, slow_end)):
                 self._reject(sample.point, benchmarks, why)
         return self._rejected.isdisjoint(points)
 
@@ -197,7 +218,7 @@ class Evidence:
         self._rejected.add(point)
         self._skip(point, why)
         for name in benchmarks:
-            self._failures[point, name].append(why)
+            self._failures[point, name].append(Failed(point, name, why))
         for key in [key for key in self._samples if key[0] == point and point not in self.ends]:
             del self._samples[key]
 
@@ -205,36 +226,36 @@ class Evidence:
         if point not in self.made_up:
             self.skipped.setdefault(point, why)
 
-    def _admit(self, sample: Sample) -> bool:
-        key, error = (sample.point, sample.benchmark), sample.error or objection(sample, self.settings.reference)
-        if sample.lower_bound:
-            # A timeout is the slowdown that we seek if an end shows it too. Otherwise it is a hang.
-            if sample.point in self.ends:
-                self._ends_time_out.add(sample.benchmark)
-            elif sample.benchmark not in self._ends_time_out:
-                error = f"timed out after {sample.value:.0f} s"
-        if error:
-            self._failures[key].append(error)
-            if not self.usable(*key) and sample.benchmark in self._asked:
-                self._skip(sample.point, error)
-            return False
+    def _admit(self, sample: Sample) -> Valued | None:
+        """Keep a sample as a value and return it, or else keep it as a failure."""
+        key, name = (sample.point, sample.benchmark), sample.benchmark
+        if has_value(sample) and timed_out(sample) and sample.point in self.ends:
+            self._ends_time_out.add(name)
+        if has_value(sample) and (why := objection(sample, self.settings.slow_end)):
+            sample = Failed(*key, why)
+        # A timeout is the slowdown that we seek if an end shows it too. Otherwise it is a hang.
+        if not has_value(sample) or (timed_out(sample) and name not in self._ends_time_out):
+            self._failures[key].append(sample)
+            if not self.usable(*key) and name in self._asked:
+                self._skip(sample.point, sample.reason)
+            return None
         self._samples[key].append(sample)
         self.programs.add(sample)
-        if not sample.lower_bound:
-            self._finished[sample.benchmark].append(sample)
-        elif sample.value >= self._longest_timeout.get(sample.benchmark, sample).value:
-            self._longest_timeout[sample.benchmark] = sample
-        return True
+        if isinstance(sample, Measured):
+            self._first_finished.setdefault(name, sample)
+        elif sample.value >= self._longest_timeout.get(name, sample).value:
+            self._longest_timeout[name] = sample
+        return sample
 
-    def samples(self, point: Point, benchmark: str) -> Sequence[Sample]:
+    def samples(self, point: Point, benchmark: str) -> Sequence[Valued]:
         return self._samples.get((point, benchmark), ())
 
-    def without_trials(self, point: Point, benchmark: str) -> list[Sample]:
+    def without_trials(self, point: Point, benchmark: str) -> list[Valued]:
         """The samples that a report may rest on. A trial run may have met cold caches, or a build beside it."""
         return [sample for sample in self.samples(point, benchmark) if id(sample) not in self._trials]
 
-    def failures(self, point: Point, benchmark: str) -> Sequence[str]:
-        """The error of each process that gave neither a value nor a bound."""
+    def failures(self, point: Point, benchmark: str) -> Sequence[Sample]:
+        """The samples that gave neither a value nor a bound."""
         return self._failures.get((point, benchmark), ())
 
     def usable(self, point: Point, benchmark: str) -> bool:
@@ -246,19 +267,20 @@ class Evidence:
         for point in points:
             self._samples.pop((point, benchmark), None)
 
-    def _cost(self, sample: Sample) -> float:
-        if sample.lower_bound and not sample.bounds_one_call and (finished := self._finished[sample.benchmark]):
+    def _cost(self, sample: Valued) -> float:
+        finished = self._first_finished.get(sample.benchmark)
+        if isinstance(sample, OverLimit) and not sample.is_one_call and finished:
             # A timeout gives only seconds, so scale a finished sample's cost by how much longer this one ran.
-            return self._cost(finished[0]) * sample.value / max(finished[0].seconds, _SMALLEST_COST)
+            return self._cost(finished) * sample.value / max(finished.seconds, _SMALLEST_COST)
         value = max(self.pairing.value(sample), _SMALLEST_COST)
         return 1 / value if sample.higher_is_better else value
 
-    def log(self, sample: Sample) -> float:
+    def log(self, sample: Valued) -> float:
         return math.log(self._cost(sample)) - self._speeds.of(sample)
 
-    def alike(self, samples: Iterable[Sample]) -> list[float]:
+    def alike(self, samples: Iterable[Valued]) -> list[float]:
         """The logs, with all timeouts alike. Their bounds differ by the limit of the moment, which is no step."""
-        return [self.log(self._longest_timeout[s.benchmark] if s.lower_bound else s) for s in samples]
+        return [self.log(self._longest_timeout[s.benchmark] if timed_out(s) else s) for s in samples]
 
     def singles(self, point: Point, benchmark: str) -> list[float]:
         """A value for each process."""
@@ -293,23 +315,23 @@ class Evidence:
     def seconds_per_sample(self, benchmark: str) -> float:
         return statistics.fmean([s.seconds for end in self.ends for s in self.samples(end, benchmark)] or [0.0])
 
-    def by_means(self, before: Sequence[Sample], after: Sequence[Sample]) -> bool:
+    def by_means(self, before: Sequence[Valued], after: Sequence[Valued]) -> bool:
         """Must these be compared by their means, because only some processes are slower?"""
         known = after[0].benchmark in self.intermittent
         return known or looks_intermittent(self.alike(before), self.alike(after), self.settings.smallest)
 
-    def change(self, before: Sequence[Sample], after: Sequence[Sample]) -> Change:
+    def change(self, before: Sequence[Valued], after: Sequence[Valued]) -> Change:
         by_means = self.by_means(before, after)
         estimate = shift_of_means if by_means else shift
         ratio, low, high = map(math.exp, estimate([*map(self.log, before)], [*map(self.log, after)]))
         (old_below, old_above), (new_below, new_above) = rounding(before), rounding(after)
         low, high = low * math.exp(-new_below - old_above), high * math.exp(new_above + old_below)
         interval = (
-            0.0 if any(sample.lower_bound for sample in before) else low,
-            None if any(sample.lower_bound for sample in after) or high == math.inf else high,
+            0.0 if any(map(timed_out, before)) else low,
+            None if any(map(timed_out, after)) or high == math.inf else high,
         )
         costs = ([*map(self._cost, side)] for side in (before, after))
         old, new = (statistics.fmean(each) if by_means else statistics.median(each) for each in costs)
-        example = min((*before, *after), key=lambda sample: sample.lower_bound)
+        example = min((*before, *after), key=timed_out)
         unit = "seconds" if example.higher_is_better else example.unit
         return Change(example.benchmark, ratio, interval, old, new, unit)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from bisect_perf.model import Change, Line, Point
+from bisect_perf.model import Change, Line, Pair, Point
 from bisect_perf.search.compare import Comparison
 from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.requests import Pair, Search
+from bisect_perf.search.requests import Search
 from bisect_perf.stats.intermittent import contrast_of_means
 from bisect_perf.stats.noise import PLAIN_TO_SEE, Contrast, contrast
 
@@ -31,13 +31,12 @@ class Span:
     weights: tuple[float, ...]
     enclosing: tuple[Pair, ...] = ()
     place: tuple[int, ...] = (0,)
-    compiled: bool = False
     unless: tuple[Pair, ...] = ()
     """If it leads from a branch to its merge, the merge's other histories. A step in one of them is not this span's."""
 
     @classmethod
     def of(cls, line: Line) -> "Span":
-        return cls(line.points, line.weights or (1.0,) * (len(line.points) - 1), compiled=line.compiled)
+        return cls(line.points, line.weights or (1.0,) * (len(line.points) - 1))
 
     def branches(self, line: Line) -> list["Span"]:
         """The spans of the finer line inside this one. Only an octopus merge has several."""
@@ -98,6 +97,10 @@ class Step:
         return self.points[0], self.points[-1]
 
     @property
+    def largest(self) -> Change:
+        return max(self.changes, key=lambda change: change.factor)
+
+    @property
     def benchmarks(self) -> set[str]:
         return {change.benchmark for change in self.changes}
 
@@ -121,6 +124,8 @@ class Answer:
     skipped: dict[Point, str] = field(default_factory=dict)
     narrowed: Step | None = None
     """If time ran out while a step was being sought, the unconfirmed range that was left."""
+    retimed: frozenset[str] = frozenset()
+    """The benchmarks that were timed anew, in turn, because lone runs contradicted another method."""
     out_of_time: bool = False
     interrupted: bool = False
 
@@ -138,7 +143,7 @@ class Findings:
         # The rises, each with a benchmark, whose undoing at the last point gives time back, and gives none.
         self.guilty: set[tuple[Pair, str]] = set()
         self.mended: set[tuple[Pair, str]] = set()
-        self.given_up: set[str] = set()  # The benchmarks in which a further step was sought for as long as it is worth.
+        self.given_up: set[str] = set()  # The benchmarks in which no further step is sought.
         self._spurious: set[str] = set()  # Those with a remainder that new rounds have not shown again.
         self._ends: tuple[Comparison, ...] = ()
 
@@ -148,9 +153,9 @@ class Findings:
         # The samples that it takes to see a step fall with the square of its size.
         seconds = self._evidence.seconds_per_sample
         changed = sorted(ratios, key=lambda name: seconds(name) / min(math.log(ratios[name]), PLAIN_TO_SEE) ** 2)
-        # The witnesses mostly tell of the same steps, so one of them is enough. One that is being followed stays.
-        followed = [name for name in self.changed if name in self._evidence.witnesses and name not in ends]
-        self.changed = [name for name in self._evidence.witnesses if name in ratios][:1] or changed + followed
+        # The whole run's times mostly show the same steps, so one is enough. One that is being followed stays.
+        followed = [name for name in self.changed if name in self._evidence.whole_run and name not in ends]
+        self.changed = [name for name in self._evidence.whole_run if name in ratios][:1] or changed + followed
 
     def add(self, suspect: Suspect, changes: Sequence[Change]) -> Step:
         """Record a step. One that is confirmed again, in other benchmarks, gains their changes."""
@@ -170,9 +175,9 @@ class Findings:
         return (change.ratio > 1) == (self.sign > 0)
 
     def steps_in(self, benchmark: str) -> list[Step]:
-        """A witness sees the whole process, so every step counts toward it."""
-        witness = benchmark in self._evidence.witnesses
-        return [step for step in self.steps.values() if witness or benchmark in step.benchmarks]
+        """Every step counts toward the whole run's time."""
+        is_whole = benchmark in self._evidence.whole_run
+        return [step for step in self.steps.values() if is_whole or benchmark in step.benchmarks]
 
     def has_culprit(self, benchmark: str) -> bool:
         cancelled = self.cancelled(benchmark)
@@ -339,4 +344,10 @@ class Findings:
             unresolved=unresolved,
             intermittent=tuple(name for name in self.changed if name in self._evidence.intermittent),
             skipped=self._evidence.skipped,
+            retimed=self._evidence.settings.retimed,
         )
+
+    def settled(self) -> Answer:
+        """The answer so far, with only those steps that were shown to be guilty at the last point."""
+        answer, guilty = self.answer(), {pair for pair, _ in self.guilty}
+        return replace(answer, steps=tuple(step for step in answer.steps if step.pair in guilty))

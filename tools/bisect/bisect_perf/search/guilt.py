@@ -10,12 +10,13 @@ from typing import Literal
 
 import numpy as np
 
-from bisect_perf.model import Line, Point, stretch
+from bisect_perf.model import Line, Outlook, Pair, Point, stretch
+from bisect_perf.model.samples import timed_out
 from bisect_perf.search.compare import compare, screen, second_look
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Findings, Span, Step, fast_first
 from bisect_perf.search.locate import by_posterior_median
-from bisect_perf.search.requests import Pair, Refine, Search, Without
+from bisect_perf.search.requests import Refine, Search, Without
 from bisect_perf.stats.noise import PLAIN_TO_SEE
 from bisect_perf.stats.thresholds import CONFIRMED, DIFFERENT
 
@@ -80,13 +81,12 @@ class Guilt:
     def _compare(self, points: Pair, benchmark: str, size: float, purpose: str) -> Search[Outcome]:
         """`points` are one with the step undone, and the same with it."""
         evidence, pair, smallest = self._evidence, fast_first(points, self._sign), self._evidence.settings.smallest
-        evidence.focus(pair, [benchmark])
         for point in points * _FIRST_RUNS:
             yield from evidence.measure([point], [benchmark], purpose)
             if not evidence.usable(point, benchmark):
                 return "no test"
         fast, slow = (evidence.singles(point, benchmark) for point in pair)
-        finished = not any(sample.lower_bound for sample in evidence.samples(pair[0], benchmark))
+        finished = not any(map(timed_out, evidence.samples(pair[0], benchmark)))
         if finished and min(len(fast), len(slow)) >= _FIRST_RUNS and min(slow) - max(fast) >= _BEYOND_NOISE:
             return "gives back"
         # All that is expected is quick to prove. If that is not there, a part of it may still be worth a culprit.
@@ -94,7 +94,7 @@ class Guilt:
         tests = [(whole, DIFFERENT)] if whole > 1.5 * smallest else []
         for least, proof in (*tests, (min(whole, smallest), CONFIRMED)):
             found = yield from compare(
-                evidence, pair, [benchmark], purpose, lead=benchmark, proof=proof, min_change=math.expm1(least)
+                evidence, pair, [benchmark], purpose, main=benchmark, proof=proof, min_change=math.expm1(least)
             )
             if (result := found[benchmark]).verdict == "slower":
                 return "gives back"
@@ -125,7 +125,9 @@ class Guilt:
         if not (shown or (yield from second_look(evidence, ends, benchmark, purpose))):
             return None
         prior = np.array(span.weights[:: self._sign])
-        low, high = yield from by_posterior_median(evidence, points[:: self._sign], prior, benchmark, lambda *_: None)
+        low, high = yield from by_posterior_median(
+            evidence, points[:: self._sign], prior, benchmark, lambda *_: Outlook()
+        )
         low, high = (low, high) if self._sign > 0 else (span.last - high, span.last - low)
         change, rest = span.part(low, high), span.outside(low, high)
         # A release or a merge may hold the repair as well.

@@ -11,11 +11,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from bisect_perf.model import Line, Point, stretch
-from bisect_perf.search.compare import compare, screen, second_look
+from bisect_perf.model import Line, Outlook, Pair, Point, stretch
+from bisect_perf.search.compare import compare, screen
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Span, Suspect, fast_first
-from bisect_perf.search.requests import Outlook, Pair, Refine, Search
+from bisect_perf.search.requests import Refine, Search
 from bisect_perf.stats.intermittent import has_two_modes
 from bisect_perf.stats.noise import Array, split_support, step_odds
 
@@ -39,8 +39,6 @@ class _Frame:
     attempts: int = _ATTEMPTS
     found: tuple[int, int] = (0, 0)
     suspect: Suspect | None = None
-    in_doubt: bool = False
-    """A suspect in it has failed, and only a screen ever showed that it holds a step."""
     beside: list[Span] = field(default_factory=list)
     """If `span` is a merged branch, the rest of its merge: other branches, and the combination."""
 
@@ -61,16 +59,9 @@ class Narrowing:
 
     def enter(self, span: Span, benchmark: str, sign: int, beside: Sequence[Span] = ()) -> Search[None]:
         self._benchmark, self._sign = benchmark, sign
-        self._attend(span)
+        self._likely_range = span
         prior = yield from trace_prior(self._evidence, span.points[::sign], span.weights[::sign], benchmark)
         self._stack.append(_Frame(span, prior, beside=list(beside)))
-
-    def _attend(self, span: Span) -> None:
-        evidence, rise = self._evidence, self._evidence.rise(*span.pair, self._benchmark)
-        evidence.focus(fast_first(span.pair, self._sign), [self._benchmark])
-        to_go = round(_PROBES_FOR_A_HALVING * math.log2(span.last or 1)) + _PROCESSES_TO_CONFIRM
-        evidence.outlook = Outlook(span.pair, span.last, None if rise is None else math.exp(rise), to_go)
-        self._likely_range = span
 
     def favoured_range(self, sign: int) -> Span | None:
         """The narrowest range so far whose ends' samples show the step, for a search that is stopped."""
@@ -83,7 +74,7 @@ class Narrowing:
         return None
 
     def abandon(self) -> None:
-        self._stack, self._likely_range, self._evidence.outlook = [], None, Outlook()
+        self._stack, self._likely_range = [], None
 
     def next_suspect(self) -> Search[Suspect | None]:
         benchmark, sign = self._benchmark, self._sign
@@ -91,11 +82,7 @@ class Narrowing:
             frame = self._stack[-1]
             if frame.suspect:
                 return frame.suspect
-            # A few more samples of a span's ends cost far less than seeking a step that is not there.
-            in_doubt, frame.in_doubt = frame.in_doubt, False
-            if in_doubt and not (yield from self._still_shows_step(frame.span.pair)):
-                self._stack.pop()
-            elif frame.attempts and (found := (yield from self._locate(frame))):
+            if frame.attempts and (found := (yield from self._locate(frame))):
                 span = frame.span.part(*found)
                 finer, beside, doubted = yield from self._refine(span)
                 frame.found, frame.suspect = found, Suspect(span, benchmark, sign, doubted_merge=doubted)
@@ -113,15 +100,14 @@ class Narrowing:
         self.abandon()
         return [span for frame in reversed(frames) for span in (*frame.span.outside(*frame.found), *frame.beside)]
 
-    def reject(self, keep: Collection[Point]) -> None:
-        """Prepare another attempt, after a failed confirmation. The samples of the points in `keep` stay."""
+    def reject(self) -> None:
+        """Prepare another attempt, after a failed confirmation."""
         frame, benchmark = self._stack[-1], self._benchmark
         if frame.found == (0, frame.span.last):
             self._stack.pop()
             return
         frame.suspect, frame.prior = None, np.array(frame.span.weights[:: self._sign])
         frame.attempts -= 1
-        frame.in_doubt = len(self._stack) == 1 and frame.span.pair != self._evidence.ends
         if benchmark in self._creeping:
             return
         if self._turns_out_intermittent(frame):
@@ -130,8 +116,6 @@ class Narrowing:
         elif self._rises_on_both_sides(frame):
             self._creeping.add(benchmark)
             frame.attempts = _ATTEMPTS
-        else:  # A burst of noise may have misled the search, and would again.
-            self._evidence.forget((point for point in frame.span.points[1:-1] if point not in keep), benchmark)
 
     def start_over(self, keep: Collection[Point]) -> None:
         """A side of the suspect did other work. So may any point that was probed, so their samples are dropped."""
@@ -162,11 +146,14 @@ class Narrowing:
         def in_history_order(low: int, high: int) -> tuple[int, int]:
             return (low, high) if self._sign > 0 else (span.last - high, span.last - low)
 
-        def narrowed(low: int, high: int) -> None:
-            self._attend(span.part(*in_history_order(low, high)))
+        def narrowed(low: int, high: int) -> Outlook:
+            self._likely_range = left = span.part(*in_history_order(low, high))
+            rise = self._evidence.rise(*left.pair, self._benchmark)
+            to_go = round(_PROBES_FOR_A_HALVING * math.log2(left.last or 1)) + _PROCESSES_TO_CONFIRM
+            return Outlook(left.pair, left.last, None if rise is None else math.exp(rise), to_go)
 
         if self._benchmark in self._creeping:
-            self._attend(span)
+            self._likely_range = span
             found = yield from by_steepest_stretch(self._evidence, points, self._benchmark)
         else:
             found = yield from by_posterior_median(self._evidence, points, frame.prior, self._benchmark, narrowed)
@@ -188,9 +175,8 @@ class Narrowing:
         # A screen has cleared these branches, but blaming the merge in their place takes proof.
         for finer, inner in cleared:
             pair, name = fast_first(inner.pair, self._sign), self._benchmark
-            verdict = (yield from compare(self._evidence, pair, [name], f"checking {stretch(*inner.pair)}", lead=name))[
-                name
-            ].verdict
+            found = yield from compare(self._evidence, pair, [name], f"checking {stretch(*inner.pair)}", main=name)
+            verdict = found[name].verdict
             if verdict in ("slower", "unclear"):
                 return (inner, span.beside(finer, branches), True) if verdict == "slower" else (None, [], True)
         searched = {finer.pair for finer, inner in cleared if inner.pair == finer.pair}
@@ -206,9 +192,6 @@ class Narrowing:
 
     def _shows_step(self, pair: Pair) -> Search[bool]:
         return screen(self._evidence, fast_first(pair, self._sign), self._benchmark, f"checking {stretch(*pair)}")
-
-    def _still_shows_step(self, pair: Pair) -> Search[bool]:
-        return second_look(self._evidence, fast_first(pair, self._sign), self._benchmark, f"checking {stretch(*pair)}")
 
     def _without_broken_ends(self, span: Span) -> Search[Span | None]:
         evidence, benchmark, ends = self._evidence, self._benchmark, [0, span.last]
@@ -241,7 +224,7 @@ def rises_twice(evidence: Evidence, suspect: Suspect) -> Search[bool]:
     purpose, min_change = f"looking inside {stretch(*suspect.span.pair)}", math.expm1(size / 2)
     for half in ((fast, middle), (middle, slow)):
         found = yield from compare(
-            evidence, half, [benchmark], purpose, lead=benchmark, most=_MOST_FOR_A_CREEP, min_change=min_change
+            evidence, half, [benchmark], purpose, main=benchmark, most=_MOST_FOR_A_CREEP, min_change=min_change
         )
         if found[benchmark].verdict != "slower":
             return False
@@ -280,11 +263,12 @@ def trace_prior(evidence: Evidence, points: Sequence[Point], weights: Sequence[f
 
 
 def by_posterior_median(
-    evidence: Evidence, points: Sequence[Point], prior: Array, benchmark: str, narrowed: Callable[[int, int], None]
+    evidence: Evidence, points: Sequence[Point], prior: Array, benchmark: str, narrowed: Callable[[int, int], Outlook]
 ) -> Search[tuple[int, int]]:
     """Assume one step, and probe the median of the posterior over its position (Horstein, 1963), or its quantiles.
 
-    `narrowed` hears of the smallest range with measured ends that holds the step with a chance of 99%.
+    `narrowed` hears of the smallest range with measured ends that holds the step with a chance of 99%, and says
+    how that looks to a person who is waiting.
     """
     last, batch = len(points) - 1, evidence.settings.batch
     ends = points[0], points[-1]
@@ -302,7 +286,7 @@ def by_posterior_median(
         # below[i] is the probability that the step comes before point i.
         below = np.concatenate([[0.0], np.cumsum(_posterior(evidence, logs, prior))])
         seen = np.array(sorted(logs))
-        narrowed(int(seen[below[seen] <= 0.005].max()), int(seen[below[seen] >= 0.995].min()))
+        outlook = narrowed(int(seen[below[seen] <= 0.005].max()), int(seen[below[seen] >= 0.995].min()))
 
         rounds -= 1
         giving_up = rounds < 0 or failures >= _MOST_FAILURES
@@ -328,8 +312,7 @@ def by_posterior_median(
             ):
                 probes[-1] = scarcer
 
-        purpose = f"narrowing {last} changes"
-        yield from evidence.probe([points[index] for index in probes], benchmark, purpose)
+        yield from evidence.probe([points[index] for index in probes], benchmark, f"narrowing {last} changes", outlook)
         # What is learnt of several workers' speeds changes the older values too.
         for index in {*probes, *(logs if evidence.settings.width > 1 else ())}:
             if values := evidence.logs(points[index], benchmark):

@@ -1,22 +1,24 @@
-"""Making paired samples comparable, and choosing the anchor that they are paired with.
+"""Putting samples on one scale, whatever the machine was doing and whichever worker took them.
 
-A paired process yields its cost over that of the anchor, which was timed together with it, so whatever slowed the
-machine at that moment cancels. That ratio, times one fixed level for the anchor, is a cost like any other. The coins
-never choose an anchor, and a level is fixed before any bet on it, so the error bound is that of unpaired samples.
+A paired process yields its cost over that of a reference process that was timed together with it, so whatever slowed
+the machine at that moment cancels. That ratio, times one fixed level for the reference, is a cost like any other. The
+reference is always the faster end, and its level is fixed before any bet, so the error bound is that of other samples.
+
+Correcting for a worker's speed only sharpens a test. Coins choose what it runs, so a wrong speed favours neither side.
 """
 
-import statistics
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
-from bisect_perf.model import PAIRED, Method, Point, Sample
-from bisect_perf.search.requests import Settings
+from bisect_perf.model.samples import PAIRED, Measured, Method, Sample, Valued, measured
+
+_REFERENCE_RUNS = 3  # Noise only slows a run, so the fastest of a few is close to the worker's true speed.
 
 
 class Pairing:
-    def __init__(self, settings: Settings, anchor: Point) -> None:
-        self.anchor, self._methods = anchor, dict(settings.methods)
-        self._levels: dict[tuple[Point, str], float] = {}
+    def __init__(self, methods: Mapping[str, Method]) -> None:
+        self._methods = dict(methods)
+        self._levels: dict[str, float] = {}
 
     def methods(self, benchmarks: Sequence[str]) -> tuple[tuple[str, Method], ...]:
         return tuple((name, self._methods[name]) for name in benchmarks if name in self._methods)
@@ -26,37 +28,49 @@ class Pairing:
 
     def review(self, samples: Sequence[Sample]) -> set[str]:
         """The benchmarks that could not be timed as planned. From now on they are timed in turn."""
-        valued = (sample for sample in samples if not sample.error and not sample.lower_bound)
-        broken = {s.benchmark for s in valued if s.method != self._methods.get(s.benchmark, s.method)}
+        broken = {s.benchmark for s in measured(samples) if s.method != self._methods.get(s.benchmark, s.method)}
         self._methods = {name: method for name, method in self._methods.items() if name not in broken}
         return broken
 
-    @property
-    def anchors(self) -> list[Point]:
-        """The present one, and those before it."""
-        return list(dict.fromkeys([self.anchor, *(anchor for anchor, _ in self._levels)]))
+    def fix_level(self, sample: Measured, at_reference: Sequence[Sample]) -> bool:
+        """A benchmark's first paired sample fixes its level. Returns whether this was that one."""
+        if is_first := sample.benchmark not in self._levels:
+            self._levels[sample.benchmark] = min([sample.reference, *(each.value for each in measured(at_reference))])
+        return is_first
 
-    def has_level(self, benchmark: str) -> bool:
-        return (self.anchor, benchmark) in self._levels
-
-    def levelled(self, sample: Sample, at_anchor: Sequence[Sample]) -> Sample:
-        """The sample with `beside` as a multiple of the anchor's level: how much slower the machine was at that moment.
-
-        A new anchor takes its level from its values beside earlier ones, which keeps them all on one scale.
-        """
-        if not sample.beside:
-            return sample
-        key = (self.anchor, sample.benchmark)
-        if key not in self._levels:
-            earlier = [self.value(each) for each in at_anchor if each.beside]
-            unpaired = [each.value for each in at_anchor if not each.lower_bound]
-            self._levels[key] = statistics.median(earlier) if earlier else min([sample.beside, *unpaired])
-        return replace(sample, beside=sample.beside / self._levels[key])
-
-    def value(self, levelled: Sample) -> float:
+    def value(self, sample: Valued) -> float:
         """Once a benchmark is timed in turn, its paired samples count by their own values too, like the later ones."""
-        return (
-            levelled.value / levelled.beside
-            if levelled.beside and levelled.benchmark in self._methods
-            else levelled.value
-        )
+        if isinstance(sample, Measured) and sample.reference and sample.benchmark in self._methods:
+            return sample.value / (sample.reference / self._levels[sample.benchmark])
+        return sample.value
+
+
+class WorkerSpeeds:
+    """How fast each of several workers is, from its runs of the faster end."""
+
+    def __init__(self) -> None:
+        self._runs: Counter[tuple[str, str]] = Counter()
+        self._floors: dict[tuple[str, str], float] = {}
+        self._origins: dict[str, float] = {}
+        self._known: set[str] = set()
+
+    def add(self, reference: Sample, log: float | None) -> None:
+        """`log` is None for a run that gave no value."""
+        key = (reference.worker, reference.benchmark)
+        self._runs[key] += 1
+        if log is not None:
+            self._origins.setdefault(reference.benchmark, log)
+            self._floors[key] = min(self._floors.get(key, log), log)
+
+    def review(self, latest: Sequence[Sample]) -> None:
+        """A benchmark's speeds are known while each worker in its latest samples has run the reference enough."""
+        new = {s.benchmark for s in latest if s.worker and self._runs[s.worker, s.benchmark] < _REFERENCE_RUNS}
+        self._known = (self._known | {s.benchmark for s in latest if s.worker}) - new
+
+    def known(self, benchmarks: Iterable[str]) -> bool:
+        return self._known.issuperset(benchmarks)
+
+    def of(self, sample: Sample) -> float:
+        """The log of how much slower a sample's worker is than the first one, or zero if that is not known."""
+        floor = self._floors.get((sample.worker, sample.benchmark))
+        return 0.0 if floor is None else floor - self._origins[sample.benchmark]

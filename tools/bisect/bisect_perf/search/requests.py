@@ -8,12 +8,16 @@ samples resumes it.
 import math
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
-from bisect_perf.model import Block, Line, Method, Point, Sample
+from bisect_perf.errors import OutOfTime
+from bisect_perf.model import Line, Outlook, Pair, Point
+from bisect_perf.model.samples import Block, Method, Sample
+
+if TYPE_CHECKING:
+    from bisect_perf.search.findings import Answer
 
 T = TypeVar("T")
-Pair = tuple[Point, Point]
 
 
 @dataclass(frozen=True)
@@ -35,23 +39,29 @@ class Settings:
     seed: int = 0
     co_measured: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For a benchmark, the others that its process yields at no extra cost."""
-    witnesses: tuple[str, ...] = ()
-    """Benchmarks that nobody asked for and that every process yields, such as a script's wall and CPU time."""
+    whole_run: tuple[str, ...] = ()
+    """The whole run's wall time, and then its CPU time, where a script yields them beside the times that it prints."""
     hints: Sequence[Sample] = ()
     """Samples that are at hand already. They steer, and count towards no verdict."""
-    reference: Sequence[Sample] = ()
+    slow_end: Sequence[Sample] = ()
     """Samples of the slow end. Others are admitted only if they did the same work."""
     inspects: bool = False
     """Whether the workload is the user's own code, so that inspections and whole runs have something to tell."""
     chosen: bool = False
     """Whether --metric or --bench said which costs matter. The whole run's time then has no veto."""
+    retimed: frozenset[str] = frozenset()
+    """The benchmarks that are timed in turn because processes that ran alone contradicted another method."""
 
-    def in_turn(self, benchmarks: Collection[str]) -> "Settings":
-        """These settings, with some benchmarks timed one process at a time."""
-        if not any(name in self.methods for name in benchmarks):
+    def retiming(self, benchmarks: Collection[str]) -> "Settings":
+        if not (dropped := self.methods.keys() & benchmarks):
             return self
-        methods = {name: method for name, method in self.methods.items() if name not in benchmarks}
-        return replace(self, methods=methods) if methods else replace(self, methods={}, together=1, most_together=1)
+        methods = {name: method for name, method in self.methods.items() if name not in dropped}
+        retimed = replace(self, methods=methods, retimed=self.retimed | dropped)
+        return retimed if methods else replace(retimed, together=1, most_together=1)
+
+    @property
+    def sought(self) -> Literal["slower", "faster"]:
+        return "faster" if self.fixes else "slower"
 
     @property
     def batch(self) -> int:
@@ -65,30 +75,16 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Outlook:
-    """How a search stands, for a person who is waiting for it. Each field is None where nothing can be said."""
-
-    left: Pair | None = None
-    """The range that is thought to hold the step."""
-    changes: int | None = None
-    """How many releases, commits or upgrades that range holds."""
-    ratio: float | None = None
-    """The best guess so far at the ratio across it, later over earlier."""
-    processes_to_go: int | None = None
-    """A guess at how many more it takes to settle this step, or this comparison."""
-
-
-@dataclass(frozen=True)
 class Measure:
     """Asks for the samples of these blocks. `purpose` and `outlook` are for the user to read."""
 
     blocks: tuple[Block, ...]
     purpose: str
-    outlook: Outlook = Outlook()
+    outlook: Outlook = field(default_factory=Outlook)
 
 
 @dataclass(frozen=True)
-class News:
+class Event:
     """Tells of a step in the direction sought, as soon as it is suspected, confirmed, cleared or found to be undone."""
 
     state: Literal["suspect", "confirmed", "cleared", "undone"]
@@ -125,47 +121,60 @@ class Without:
     point: Point
 
 
-class OutOfTime(Exception):
-    """Raised in place of a reply when the budget is spent."""
+@dataclass(frozen=True)
+class Starting:
+    """Names the pass that comes next. Whoever drives the search may do something worth more before it goes on."""
+
+    name: Literal["compare", "locate", "confirm", "look for more", "check"]
+    so_far: "Answer | None" = None
+    """The culprits that stand whatever else is found."""
 
 
-class NotWorthMore(Exception):
-    """Raised inside a search, when what it is pursuing has had the processes that it is worth."""
+Search = Generator[Measure | Refine | Undoing | Without | Event | Starting, Any, T]
 
 
-Search = Generator[Measure | Refine | Undoing | Without | News, Any, T]
+class Replies(NamedTuple):
+    """Whatever answers a search. `OutOfTime` or an interrupt in place of a reply is passed on to the search."""
+
+    measure: Callable[[Measure], Sequence[Sample]]
+    refine: Callable[[Point, Point], Line | None] = lambda before, after: None
+    undoing: Callable[[Undoing], Mapping[int, float]] = lambda request: {}
+    hear: Callable[[Event], None] = lambda event: None
+    without: Callable[[Without], Point | None] = lambda request: None
+
+    def _to(self, request: Measure | Refine | Undoing | Without | Event) -> object:
+        match request:
+            case Measure():
+                return self.measure(request)
+            case Refine():
+                return self.refine(request.before, request.after)
+            case Undoing():
+                return self.undoing(request)
+            case Without():
+                return self.without(request)
+            case Event():
+                return self.hear(request)
+
+    def advance(self, search: Search[T]) -> "Starting | T":
+        """Reply until the search starts another pass, or has its answer."""
+        try:
+            request = next(search)
+            while not isinstance(request, Starting):
+                try:
+                    reply = self._to(request)
+                except (OutOfTime, KeyboardInterrupt) as stop:
+                    request = search.throw(stop)
+                else:
+                    request = search.send(reply)
+        except StopIteration as end:
+            answer: T = end.value
+            return answer
+        return request
 
 
-def drive(
-    search: Search[T],
-    measure: Callable[[Measure], Sequence[Sample]],
-    zoom: Callable[[Point, Point], Line | None] = lambda before, after: None,
-    undoing: Callable[[Undoing], Mapping[int, float]] = lambda request: {},
-    hear: Callable[[News], None] = lambda news: None,
-    without: Callable[[Without], Point | None] = lambda request: None,
-) -> T:
-    """Reply to a search until it has its answer."""
-    try:
-        request = next(search)
-        while True:
-            reply: object
-            try:
-                match request:
-                    case Measure():
-                        reply = measure(request)
-                    case Refine():
-                        reply = zoom(request.before, request.after)
-                    case Undoing():
-                        reply = undoing(request)
-                    case Without():
-                        reply = without(request)
-                    case News():
-                        hear(request)
-                        reply = None
-            except (OutOfTime, KeyboardInterrupt) as stop:
-                request = search.throw(stop)
-            else:
-                request = search.send(reply)
-    except StopIteration as end:
-        answer: T = end.value
-        return answer
+def drive(search: Search[T], *replies: Any, **named: Any) -> T:
+    """Run a search to its answer, with the arguments of `Replies`."""
+    advance = Replies(*replies, **named).advance
+    while isinstance(reached := advance(search), Starting):
+        pass
+    return reached

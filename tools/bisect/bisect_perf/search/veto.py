@@ -1,8 +1,8 @@
 """Lone, whole runs have a veto.
 
-Pairs, slices and printed times sharpen a comparison, but each can mislead: processes may queue for a lock only in
-company, a median drops a stall, and a script times only part of its work. So a few plain runs, each with no other
-process of ours alive, must not contradict a verdict. They are too few to prove one.
+Pairs, slices and printed times sharpen a comparison, but each can mislead: processes may queue for a lock only when
+they run at the same time, a median drops a stall, and a script times only part of its work. So a few plain runs, each
+with no other process of ours alive, must not contradict a verdict. They are too few to prove one.
 
 Throughout, a pair's first point is the one that should be the faster.
 """
@@ -14,11 +14,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from bisect_perf.model import Block, Change, Point, Sample
-from bisect_perf.search.baseline import objection
+from bisect_perf.model import Change, Pair, Point
+from bisect_perf.model.samples import Block, Sample, Valued, has_value, measured, timed_out
 from bisect_perf.search.compare import Comparison
-from bisect_perf.search.evidence import Evidence
-from bisect_perf.search.requests import Measure, Pair, Search, Settings
+from bisect_perf.search.evidence import Evidence, objection
+from bisect_perf.search.requests import Measure, Search, Settings
 from bisect_perf.stats.noise import BEYOND_A_BURST, contrast, step_odds
 from bisect_perf.stats.ratios import shift
 
@@ -27,12 +27,11 @@ Sides = tuple[list[float], list[float]]
 
 _MOST_RUNS = 6  # Of each side.
 _MOST_RUNS_IF_SLOWER = 10  # Where they look slower after that many, an all-clear waits for these.
-_FAR_MORE = math.log(2.5)  # Company changes a ratio a little, and a few runs measure it roughly, but not by this much.
+_FAR_MORE = math.log(2.5)  # Pairing changes a ratio a little, and a few runs measure it roughly, but not by this much.
 _SEEN_ALONE = math.log(1.2)  # A few lone runs on a busy machine cannot tell less than this from nothing.
 _PLAIN_ALONE = math.log(1.5)  # Their best guess seldom misses half of a step this large.
 _ODDS = (math.log(1 / 10), math.log(200))  # Below, the runs look no slower. Above, they object.
 _LEAST_SECONDS = 0.1  # Starting and ending a process varies by nearly this much.
-_WALL = "process wall"
 
 
 class Contradicted(Exception):
@@ -42,17 +41,16 @@ class Contradicted(Exception):
         self.benchmark = benchmark
 
 
-def in_turn_if_contradicted(search: Callable[[Settings], Search[T]], settings: Settings) -> Search[tuple[T, set[str]]]:
-    """Start the search anew after each contradiction. It gives the answer, and the benchmarks that were retimed."""
-    retimed: set[str] = set()
+def retiming_if_contradicted(search: Callable[[Settings], Search[T]], settings: Settings) -> Search[T]:
+    """Start the search anew after each contradiction, with that benchmark timed one process at a time."""
     while True:
         try:
-            return (yield from search(settings.in_turn(retimed))), retimed
+            return (yield from search(settings))
         except Contradicted as contradiction:
             name = contradiction.benchmark
             # Whatever comes from the same process can only be timed in the same way.
-            alike = settings.methods if name in settings.witnesses else settings.co_measured.get(name, ())
-            retimed |= {name, *alike, *settings.witnesses} & settings.methods.keys()
+            alike = settings.methods if name in settings.whole_run else settings.co_measured.get(name, ())
+            settings = settings.retiming({name, *alike, *settings.whole_run})
 
 
 def _objects(sides: Sides, smallest: float) -> bool | None:
@@ -90,31 +88,31 @@ def _shows(sides: Sides, size: float, most: float) -> bool | None:
 class Veto:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence, self._settings = evidence, evidence.settings
-        self._runs: dict[tuple[Point, str], list[Sample]] = defaultdict(list)
+        self._runs: dict[tuple[Point, str], list[Valued]] = defaultdict(list)
         self._keep(self._settings.hints)
         self.only_printed: dict[str, tuple[float, float]] = {}
         """The printed times whose step the whole process did not show, with its seconds on each side."""
 
     def _keep(self, samples: Sequence[Sample]) -> None:
         for sample in samples:
-            if not (sample.error or objection(sample, self._settings.reference)):
+            if has_value(sample) and not objection(sample, self._settings.slow_end):
                 self._runs[sample.point, sample.benchmark].append(sample)
 
     def _run(self, pair: Pair, benchmarks: Sequence[str]) -> Search[None]:
         """One more lone run of each side. They share a block, and so a worker."""
         block = Block(tuple(self._evidence.coin.sample(pair, 2)), tuple(benchmarks), "alone")
-        self._keep((yield Measure((block,), f"running {pair[0]} and {pair[1]} alone", self._evidence.outlook)))
+        self._keep((yield Measure((block,), f"running {pair[0]} and {pair[1]} alone")))
 
     def _costs(self, pair: Pair, benchmark: str) -> Sides:
         fast, slow = ([*map(self._evidence.log, self._runs[point, benchmark])] for point in pair)
         return fast, slow
 
-    def _is_in_company(self, benchmark: str) -> bool:
+    def _is_timed_together(self, benchmark: str) -> bool:
         return bool(self._evidence.pairing.methods([benchmark]))
 
     def check_steps(self, pair: Pair, changes: Sequence[Change]) -> Search[list[Change]]:
         """The confirmed slowdowns that stand. It raises `Contradicted` for one that lone runs do not show."""
-        waiting = [change for change in changes if self._is_in_company(change.benchmark)]
+        waiting = [change for change in changes if self._is_timed_together(change.benchmark)]
         for taken in range(_MOST_RUNS + 1):
             shown = {change: self._shows(pair, change) for change in waiting}
             waiting = [change for change in waiting if not shown[change]]
@@ -130,7 +128,7 @@ class Veto:
         return standing
 
     def _shows(self, pair: Pair, change: Change) -> bool | None:
-        if any(sample.lower_bound for sample in self._runs[pair[1], change.benchmark]):
+        if any(map(timed_out, self._runs[pair[1], change.benchmark])):
             return True
         size, is_bound = math.log(change.ratio), change.interval[1] is None
         return _shows(self._costs(pair, change.benchmark), size, math.inf if is_bound else size + _FAR_MORE)
@@ -138,7 +136,7 @@ class Veto:
     def _is_only_printed(self, pair: Pair, change: Change) -> Search[bool]:
         """Does the whole process plainly lack half of the seconds that a printed time claims?"""
         evidence, name, claimed = self._evidence, change.benchmark, change.after - change.before
-        wall = next((witness for witness in evidence.witnesses if witness.endswith(_WALL)), None)
+        wall = next(iter(evidence.whole_run), None)
         samples = [sample for point in pair for sample in evidence.samples(point, name)]
         # A cost that is longer than its process was never read from a clock, and is taken at its word.
         are_times = all(s.printed and s.unit == "seconds" and not s.higher_is_better for s in samples)
@@ -174,13 +172,13 @@ class Veto:
     def check_all_clear(self, pair: Pair, results: Mapping[str, Comparison]) -> Search[dict[str, Comparison]]:
         """The results, in doubt where they rule out every slowdown and the whole process is slower.
 
-        It raises `Contradicted` for a benchmark that is slower alone than in company.
+        It raises `Contradicted` for a benchmark that is slower alone than beside other processes.
         """
         checked = dict(results)
         if any(result.verdict not in ("same", "faster") for result in results.values()):
             return checked
-        costs = [name for name in results if self._is_in_company(name)]
-        costs += [name for name in self._evidence.witnesses if costs and self._is_in_company(name)]
+        costs = [name for name in results if self._is_timed_together(name)]
+        costs += [name for name in self._evidence.whole_run if costs and self._is_timed_together(name)]
         wholes = [name for name in results if self._settings.inspects and self._may_tell_whole(pair, name)]
         for taken in range(_MOST_RUNS_IF_SLOWER + 1):
             for name in costs[:]:
@@ -204,16 +202,16 @@ class Veto:
         return checked
 
     def _cost_objects(self, pair: Pair, benchmark: str) -> bool | None:
-        if any(sample.lower_bound for sample in self._runs[pair[1], benchmark]):
+        if any(map(timed_out, self._runs[pair[1], benchmark])):
             return True
         return _objects(self._costs(pair, benchmark), max(self._settings.smallest, _SEEN_ALONE))
 
     def _may_tell_whole(self, pair: Pair, benchmark: str) -> bool:
         samples = self._evidence.samples(pair[1], benchmark)
-        return self._is_in_company(benchmark) or any(sample.whole for sample in samples)
+        return self._is_timed_together(benchmark) or any(sample.whole for sample in measured(samples))
 
     def _wholes(self, pair: Pair, benchmark: str) -> Sides:
-        fast, slow = ([sample.whole for sample in self._runs[point, benchmark] if sample.whole] for point in pair)
+        fast, slow = ([s.whole for s in measured(self._runs[point, benchmark]) if s.whole] for point in pair)
         return fast, slow
 
     def _whole_objects(self, pair: Pair, benchmark: str) -> bool | None:

@@ -140,12 +140,6 @@ def identifier(*parts: str) -> str:
     return re.sub(r"[^\w.+-]", "_", redact("-".join(filter(None, parts))), flags=re.ASCII)
 
 
-def notes_on(changes: Sequence[Change], notes: Sequence[str]) -> list[str]:
-    """The notes that speak of one of these changes' benchmarks, and not of one whose name only starts alike."""
-    patterns = [rf" {re.escape(change.benchmark)}\.?( |$)" for change in changes]
-    return [note for note in notes if any(re.search(pattern, note) for pattern in patterns)]
-
-
 def merged(old: Finding, new: Finding) -> Finding:
     """One culprit, found twice. The site draws its largest step, so the search of that one gives the explanation."""
     main, other = (new, old) if new.explanation and new.factor > old.factor else (old, new)
@@ -155,7 +149,7 @@ def merged(old: Finding, new: Finding) -> Finding:
         main,
         steps=list(dict.fromkeys([*old.steps, *new.steps])),
         changes=[*main.changes, *added],
-        notes=list(dict.fromkeys([*main.notes, *notes_on(added, other.notes)])),
+        notes=list(dict.fromkeys([*main.notes, *(other.notes if added else ())])),
         patch=main.patch or other.patch,
         complete=new.complete,
         had_history=old.had_history or new.had_history,

@@ -8,8 +8,8 @@ from pathlib import Path
 from bisect_perf.environments.locks import Lock, LockProposer
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError
+from bisect_perf.measure.locks import LockValidator
 from bisect_perf.model import Point, Revision, pin_lines
-from bisect_perf.pipeline.validation import LockValidator
 from bisect_perf.tracking.lock_table import LockedRelease, LockSpan, LockTable
 
 

@@ -18,7 +18,7 @@ from asv.results import Results
 from asv.runner import BenchmarkResult
 
 from bisect_perf.errors import InputError
-from bisect_perf.model import Sample
+from bisect_perf.model.samples import Measured, Sample, Skipped
 from bisect_perf.system.text import redact_json, some
 from bisect_perf.tracking.lock_table import LockTable
 from bisect_perf.workloads.catalogue import Details, full_names, measured_names
@@ -161,11 +161,11 @@ class ResultsWriter:
             outcome: list[Any] = [math.nan] * len(names)
             values: list[Any] = [None] * len(names)
             numbers: list[Any] = [None] * len(names)
-            if not sample.error and not sample.lower_bound:
+            if isinstance(sample, Measured):
                 outcome[index], values[index], numbers[index] = True, [float(f"{sample.value:.5g}")], 1
             elif self.counts(key).get(sample.benchmark):
                 continue  # One failure does not wipe out the samples before it.
-            elif not sample.skipped:
+            elif not isinstance(sample, Skipped):
                 outcome[index] = None
             result = BenchmarkResult(outcome, values, numbers, 0, "", None)
             results.add_result(details, result, record_samples=True, append_samples=True, selected_idx=[index])

@@ -21,7 +21,7 @@ from bisect_perf.tracking.lock_table import LockTable, lock_moves
 from bisect_perf.tracking.pairs import Estimate, Pair, pair_files
 from bisect_perf.tracking.records import Record
 from bisect_perf.tracking.results import recorded_benchmarks
-from bisect_perf.workloads.catalogue import Details, is_witness
+from bisect_perf.workloads.catalogue import Details, is_whole_run
 
 NOISE = {"seconds": 2.5, "ratio": 5.0, "bytes": 1.25}
 """For each unit, a factor that a busy host alone does not move an unpaired value by."""
@@ -111,7 +111,7 @@ class Series:
     @property
     def is_telling(self) -> bool:
         """A witness is of interest only where it saw what the reproducer's own times missed."""
-        return not is_witness(self.details) or any(link.confirmed for link in self.links)
+        return not is_whole_run(self.details) or any(link.confirmed for link in self.links)
 
     @cached_property
     def levels(self) -> dict[str, Level]:

@@ -13,28 +13,29 @@ from statistics import fmean
 
 from bisect_perf.errors import BuildError, InputError, MeasureError
 from bisect_perf.measure.sampler import Sampler
-from bisect_perf.model import Block, Point, Sample, digest
-from bisect_perf.pipeline.methods import most_alive, with_methods
-from bisect_perf.pipeline.smoke_runs import SmokeRuns
-from bisect_perf.search.baseline import objection
-from bisect_perf.search.confirm_steps import confirm_steps
+from bisect_perf.measure.timing import most_alive, with_methods
+from bisect_perf.measure.trial_runs import TrialRuns
+from bisect_perf.model import Point, digest
+from bisect_perf.model.samples import Block, Failed, Measured, OverLimit, Sample, Skipped, has_value, measured
+from bisect_perf.search.evidence import objection
+from bisect_perf.search.gate import confirm_steps
 from bisect_perf.search.requests import Measure, Settings
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import last_line
 from bisect_perf.tracking.pairs import Pair, PairFile, Verdict, pair_files
 from bisect_perf.tracking.results import ResultsWriter
 from bisect_perf.tracking.rounds import Couple, Group, Taken, groups
-from bisect_perf.workloads.catalogue import is_witness
+from bisect_perf.workloads.catalogue import is_whole_run
 from bisect_perf.workloads.protocol import Workload
 
 _NEARLY = 0.8  # A few rounds may understate a step, so one of this share of the smallest is tested too.
 _SMALLEST_VALUE = 1e-12  # A reproducer may report zero, which has no ratio.
 
 
-def _ratio(before: Sample, after: Sample) -> float:
+def _ratio(before: Measured, after: Measured) -> float:
     """Two paired samples have the same third process beside them, which cancels."""
-    paired = before.beside and after.beside
-    old, new = (max(s.value / s.beside if paired else s.value, _SMALLEST_VALUE) for s in (before, after))
+    paired = before.reference and after.reference
+    old, new = (max(s.value / s.reference if paired else s.value, _SMALLEST_VALUE) for s in (before, after))
     return float(f"{old / new if after.higher_is_better else new / old:.5g}")
 
 
@@ -51,7 +52,7 @@ class Sweeper:
         point_of: Callable[[str], Point],
         workload: Workload,
         sampler: Sampler,
-        smoke_runs: SmokeRuns,
+        trial_runs: TrialRuns,
         settings: Settings,
         writer: ResultsWriter,
         pairs: PairFile,
@@ -59,7 +60,7 @@ class Sweeper:
         problems: dict[str, str],
     ) -> None:
         self._keys, self._names, self._point_of, self._workload = set(keys), benchmarks, point_of, workload
-        self._sampler, self._smoke_runs, self._settings, self._cache = sampler, smoke_runs, settings, cache
+        self._sampler, self._trial_runs, self._settings, self._cache = sampler, trial_runs, settings, cache
         self._writer, self._table, self._pairs, self._problems = writer, writer.table, pairs, problems
         self.measured: set[str] = set()
         self._points: dict[str, Point] = {}
@@ -112,21 +113,22 @@ class Sweeper:
         """Whether a sample holds a value to record. If not, this notes why."""
         name = sample.benchmark
         # Work that fails is often quick, so a revision must not go on after a failure that another does not have.
-        tried = (trials[name] for trials in self._trials.values() if name in trials and not trials[name].error)
-        soundest = sorted((trial for trial in tried if not trial.lower_bound), key=lambda trial: len(trial.survived))
-        error = sample.error or objection(sample, soundest[:1])
-        if not (error or sample.lower_bound):
+        tried = measured(trials[name] for trials in self._trials.values() if name in trials)
+        soundest = sorted(tried, key=lambda trial: len(trial.swallowed))
+        if has_value(sample) and (why := objection(sample, soundest[:1])):
+            sample = Failed(sample.point, name, why)
+        if isinstance(sample, Measured):
             return True
-        if error:
-            self._unfit[key].add(name)
-        else:
+        if has_value(sample):
             self._timing_out.add((key, name))
-        if sample.skipped:
+        else:
+            self._unfit[key].add(name)
+        if isinstance(sample, Skipped):
             skips = self._cache.recall("skips", self._skips_key(key)) or ()
             self._cache.remember("skips", self._skips_key(key), sorted({*skips, name}))
         else:
-            self._problems[f"{self._table.label(key)} {name}"] = last_line(error) or "timed out"
-        self._writer.add(key, [replace(sample, error=error)])
+            self._problems[f"{self._table.label(key)} {name}"] = last_line(sample.reason)
+        self._writer.add(key, [sample])
         return False
 
     def _try(self, keys: Iterable[str]) -> None:
@@ -138,13 +140,13 @@ class Sweeper:
                 self._problems[self._table.label(key)], self._trials[key] = last_line(str(error)), {}
                 self._unfit[key].update(self._names)
         new = {key: point for key, point in self._points.items() if key not in self._trials}
-        self._smoke_runs.run([*new.values()])
+        self._trial_runs.run([*new.values()])
         for key, point in new.items():
-            samples = self._smoke_runs.at(point)
+            samples = self._trial_runs.at(point)
             by_name = {sample.benchmark: sample for sample in samples}
             # A reproducer that fails or times out does not say what it would have yielded.
-            stopped = next((s for s in samples if s.lower_bound or (s.error and not s.skipped)), None)
-            absent = stopped or Sample(point, "", error="it is absent, renamed or unreadable there")
+            stopped = next((s for s in samples if isinstance(s, Failed | OverLimit)), None)
+            absent = stopped or Failed(point, "", "it is absent, renamed or unreadable there")
             self._trials[key] = {name: by_name.get(name) or replace(absent, benchmark=name) for name in self._names}
         for key in new:
             for sample in self._trials[key].values():
@@ -162,12 +164,12 @@ class Sweeper:
         return Block(points, group.benchmarks, "sweep", tuple(methods.items()))
 
     def _record(self, group: Group, samples: Sequence[Sample], rounds: int) -> None:
-        values: dict[str, dict[str, Sample]] = {}
+        values: dict[str, dict[str, Measured]] = {}
         for key in group.keys:
             own = {sample.benchmark: sample for sample in samples if sample.point == self._points[key]}
-            absent = Sample(self._points[key], "", error="it gave no value this time")
+            absent = Failed(self._points[key], "", "it gave no value this time")
             taken = (own.get(name) or replace(absent, benchmark=name) for name in group.benchmarks)
-            values[key] = {sample.benchmark: sample for sample in taken if self._admit(key, sample)}
+            values[key] = {s.benchmark: s for s in measured(sample for sample in taken if self._admit(key, sample))}
             # A revision that joins two groups runs twice a round, and the first samples are enough.
             self._writer.add(key, [s for name, s in values[key].items() if self._counts[key].get(name, 0) < rounds])
             self._counts[key] = self._writer.counts(key)
@@ -176,7 +178,7 @@ class Sweeper:
             for name in values[before].keys() & values[after].keys():
                 pair, old, new = self._pair(name, (before, after)), values[before][name], values[after][name]
                 pair.ratios.append(_ratio(old, new))
-                pair.timing = pair.timing if old.beside and new.beside else "in turn"
+                pair.timing = pair.timing if old.reference and new.reference else "in turn"
         self._pairs.save()
 
     def measure(self, rounds: int) -> None:
@@ -213,9 +215,9 @@ class Sweeper:
         sizes = {(c, name): self._suggested(name, c) for name in self._names for c in self._couples(name)}
         found: dict[tuple[Couple, bool], list[str]] = defaultdict(list)
         for (couple, name), size in sorted(sizes.items(), key=lambda item: -abs(item[1])):
-            own = (other for other in self._names if not is_witness(self._writer.details(other)))
-            # A witness speaks only where the reproducer's own times show nothing.
-            silenced = is_witness(self._writer.details(name)) and any(
+            own = (other for other in self._names if not is_whole_run(self._writer.details(other)))
+            # The whole run's time counts only where the reproducer's own times show nothing.
+            silenced = is_whole_run(self._writer.details(name)) and any(
                 size * sizes.get((couple, other), 0) > 0 or self._pair(other, couple).confirmed for other in own
             )
             if size and not silenced:

@@ -2,7 +2,7 @@
 
 A `WorkloadSpec` enters, and a `Workload` leaves: it tells the probe what to run, and reads samples from what the probe
 reports. Nothing here starts a measured process. To add a kind, write a module that implements `protocol.Workload`,
-and name it in `KINDS`. This package may import `environments` and the layers below that.
+and name it in `KINDS`.
 """
 
 from dataclasses import replace

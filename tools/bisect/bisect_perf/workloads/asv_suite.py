@@ -7,12 +7,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
-from bisect_perf.model import Sample, digest
+from bisect_perf.model import digest
+from bisect_perf.model.environment import Environment
+from bisect_perf.model.samples import Failed, Listed, Measured, Sample, Skipped
 from bisect_perf.probe.suite import as_listed
+from bisect_perf.report import notes
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import last_line
 from bisect_perf.workloads.catalogue import Details, full_names, uses_harness
@@ -27,19 +28,19 @@ from bisect_perf.workloads.files import (
 )
 from bisect_perf.workloads.outcome import LISTING, Outcome
 from bisect_perf.workloads.protocol import (
+    Benchmark,
     Selection,
     Staged,
     Workload,
     WorkloadSpec,
     matching,
-    only_one,
+    without_sizes,
     without_skipped,
 )
 from bisect_perf.workloads.standalone import Standalone
 from bisect_perf.workloads.standalone_suite import of_benchmark
 
 _OWN_FOLDER = ".bisect-perf-process"
-_UNIMPORTABLE = "unimportable"
 _EARLIER_STAGES = {"_compile(": ["_lower("], "_run(": ["_lower(", "_compile("]}
 _WRITTEN_BY_ASV = ("env", "html", *RECORDED)
 """These lie beside a suite and can be huge, while their names are common words in it."""
@@ -121,19 +122,12 @@ def _with_deadline(outcome: Outcome) -> Outcome:
     return outcome
 
 
-def _noted(sample: Sample, outcome: Outcome) -> Sample:
-    if sample.benchmark not in {event["name"] for event in outcome.of("found by position")}:
-        return sample
-    note = f"The parameters of {sample.benchmark} read otherwise at {sample.point}, and are matched by position."
-    return replace(sample, note=note)
-
-
-def _comparable(sample: Sample) -> Sample:
+def _comparable(sample: Measured) -> Sample:
     """Only positive values have a ratio. Zero is a skip, so that a count which is always zero fails no gate."""
-    if sample.value > 0:
-        return sample
-    error = f"its value is {sample.value:g}, and only positive values have a ratio; add a constant to it"
-    return Sample(sample.point, sample.benchmark, error=error, skipped=sample.value == 0)
+    why = f"its value is {sample.value:g}, and only positive values have a ratio; add a constant to it"
+    return (
+        sample if sample.value > 0 else (Skipped if sample.value == 0 else Failed)(sample.point, sample.benchmark, why)
+    )
 
 
 class AsvSuite(Workload):
@@ -187,10 +181,11 @@ class AsvSuite(Workload):
         details = self._details.get(name.partition("(")[0], {})
         return uses_harness(details) and not details.get("setup_cache_key")
 
-    def work_of(self, benchmark: str) -> str:
-        """The harness derives all the measures of a class from one function."""
-        method, _, size = super().work_of(benchmark).partition("(")
-        return f"{method.rpartition('.')[0]}({size}" if self._is_harnessed(benchmark) else f"{method}({size}"
+    def benchmark(self, name: str) -> Benchmark:
+        if not self._is_harnessed(name):
+            return Benchmark(name, without_sizes(name), bool(re.match("time(?!raw)", method_of(name))))
+        method, _, size = without_sizes(name).partition("(")  # All of a class's measures come from one function.
+        return Benchmark(name, f"{method.rpartition('.')[0]}({size}", method_of(name).endswith("_run"))
 
     def standalone(self, benchmark: str) -> Standalone:
         method, folder = benchmark.partition("(")[0], self._folder()
@@ -227,13 +222,11 @@ class AsvSuite(Workload):
             failed = [event["name"] for event in outcome.of("failure")]
             if not outcome.finished.ok or None in failed or (failed and not outcome.of("benchmark")):
                 return [replace(outcome.missing(failed[-1] or LISTING if failed else LISTING), benchmark=LISTING)]
-            return [replace(outcome.missing(module), skipped=True, listing=_UNIMPORTABLE) for module in failed] + [
-                Sample(
-                    outcome.point, name, error="only listed", skipped=True, listing="" if later else event["details"]
-                )
-                for event in outcome.of("benchmark")
-                for later, name in enumerate(event["names"])
-            ]
+            listed = [Listed(outcome.point, module, error=outcome.missing(module).reason) for module in failed]
+            for event in outcome.of("benchmark"):
+                details = [event["details"], *[""] * len(event["names"])]  # They are the same for all its sizes.
+                listed += [Listed(outcome.point, *each) for each in zip(event["names"], details, strict=False)]
+            return [*listed]
         outcome = _with_deadline(outcome)
         values = {event["name"]: event for event in outcome.of("value")}
         reported = {event["name"] for event in (*outcome.of("failure"), *outcome.of("skip"))}
@@ -241,25 +234,27 @@ class AsvSuite(Workload):
         lost = [name for name in names if name not in values and name not in reported]
         fatal = next((e["name"] for e in outcome.of("start")[-1:] if e["name"] in lost), lost and lost[0])
         reached = (name for name in names if name not in lost or name == fatal)
+        by_position = {event["name"] for event in outcome.of("found by position")}
         return [
-            _comparable(_noted(outcome.sample(name, values[name]), outcome))
+            _comparable(replace(outcome.sample(name, values[name]), by_position=name in by_position))
             if name in values
             else outcome.missing(name)
             for name in reached
         ]
 
     def only_listed(self, samples: Sequence[Sample]) -> list[str]:
-        if self.benchmarks or not all(sample.skipped for sample in samples):
+        listed = [sample for sample in samples if isinstance(sample, Listed)]
+        if self.benchmarks or len(listed) < len(samples):
             return []
-        broken = {sample.benchmark: sample.error for sample in samples if sample.listing == _UNIMPORTABLE}
-        samples = [sample for sample in samples if sample.benchmark not in broken]
-        # A module that may hold what was asked for is run under its own name, so that its failure is a gap.
+        broken = {sample.benchmark: sample.error for sample in listed if sample.error}
+        listed = [sample for sample in listed if not sample.error]
+        # A module that may hold what was asked for is run under its own name, so that its failure forbids `no-change`.
         wanted = [module for module in broken if _may_hold(self._defined.get(module, [module]), self._pattern)]
         self._unlisted = {**self._unlisted, **{module: why for module, why in broken.items() if module not in wanted}}
-        for details in (json.loads(sample.listing) for sample in samples if sample.listing):
+        for details in (json.loads(sample.details) for sample in listed if sample.details):
             self._details.setdefault(details["name"], details)
         own: dict[str, list[str]] = {}
-        for name in dict.fromkeys(sample.benchmark for sample in samples):
+        for name in dict.fromkeys(sample.benchmark for sample in listed):
             own.setdefault(name.partition("(")[0], []).append(name)
         names = (as_listed(each, self._listed.setdefault(benchmark, each)) for benchmark, each in own.items())
         every = [name for each in names for name in each]
@@ -269,16 +264,5 @@ class AsvSuite(Workload):
 
     def select(self, samples: Sequence[Sample]) -> Selection:
         selection = without_skipped(samples)
-        notes = (
-            f"{name} is not asked for, and cannot be imported: {last_line(why)}" for name, why in self._unlisted.items()
-        )
-        return selection._replace(notes=(*selection.notes, *notes))
-
-    def is_steady(self, benchmark: str) -> bool:
-        return bool(re.match(".*_run$" if self._is_harnessed(benchmark) else "time(?!raw)", method_of(benchmark)))
-
-    def explainable(self, names: Sequence[str]) -> dict[str, str]:
-        return only_one(names)
-
-    def choosing(self, benchmark: str) -> dict[str, Any]:
-        return {"bench": f"^{re.escape(benchmark)}$"}
+        unlisted = (notes.Unimportable(module, last_line(why)) for module, why in self._unlisted.items())
+        return selection._replace(notes=(*selection.notes, *unlisted))

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
 from bisect_perf.model import Point
+from bisect_perf.model.environment import Environment
 from bisect_perf.profiles import profile
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads import catalogue
@@ -15,7 +14,7 @@ from bisect_perf.workloads.protocol import Staged, WorkloadSpec, matching
 
 
 class Builtin(AsvSuite):
-    prepares_first, is_users = True, False
+    is_users = False
 
     def __init__(self, spec: WorkloadSpec, cache: Cache) -> None:
         described, tier = catalogue.describe(cache), spec.tier or ("quick" if spec.bench else "core")
@@ -25,10 +24,9 @@ class Builtin(AsvSuite):
                 f"{subject}.", "Give a reproducer with --script, --stmt, --pytest or --suite, or a command after `--`."
             )
         self._details = {details["name"]: details for details in catalogue.of_package(described, spec.package)}
-        self._tier, self._listed = spec.tier, {}
+        self._package, self._listed = spec.package, {}
         self.identity, self.requirements = catalogue.suites_digest(), tuple(profile(spec.package).requires)
         self.benchmarks = matching(names, spec.bench)
-        self._package, self.preload = spec.package, tuple(profile(spec.package).preload)
 
     @staticmethod
     def accepts(spec: WorkloadSpec) -> bool:
@@ -38,17 +36,11 @@ class Builtin(AsvSuite):
         request = {"action": "builtin", "entry": str(catalogue.FOLDER), "names": names, "lasting": str(lasting)}
         return Staged(request, scratch, catalogue.FOLDER.parent)
 
-    def former_identity(self) -> str:
-        return self.identity
-
     def _folder(self) -> Path:
         return catalogue.FOLDER
 
-    def can_fork(self, points: Sequence[Point], names: Sequence[str]) -> bool:
+    def preload(self, points: Sequence[Point], names: Sequence[str]) -> Sequence[str]:
         """An isolated measure, such as an import or a peak of memory, covers what a parent would have done for it."""
         own = all(point.revision and point.revision.package == self._package for point in points)
         isolated = any(self._details[name.partition("(")[0]].get("isolated") for name in names)
-        return own and bool(self.preload) and not isolated
-
-    def choosing(self, benchmark: str) -> dict[str, Any]:
-        return {**super().choosing(benchmark), "tier": self._tier or "full"}
+        return profile(self._package).preload if own and not isolated else ()

@@ -9,7 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bisect_perf.model import Sample, Tier, digest
+from bisect_perf.model import Tier, digest
+from bisect_perf.model.samples import Sample, has_value
 from bisect_perf.probe.suite import names_of
 from bisect_perf.profiles import SHIPPED, profile
 from bisect_perf.system.cache import Cache
@@ -40,12 +41,14 @@ def _as_identifier(text: str) -> str:
     return word if text in (word, word.replace("_", " ")) else f"{word[:40]}_{digest(text)[:6]}"
 
 
-def of_reproducer(sample: Sample, stem: str, title: str, measure: str, version: str, witness: bool = False) -> Details:
+def of_reproducer(
+    sample: Sample, stem: str, title: str, measure: str, version: str, is_whole_run: bool = False
+) -> Details:
     """One measure of a reproducer, as a benchmark that asv can publish. `stem` tells reproducers apart."""
     return {
         "name": f"{_as_identifier(stem)}.track_{_as_identifier(measure)}",
         "type": "track",
-        "unit": sample.unit,
+        "unit": sample.unit if has_value(sample) else "seconds",
         "params": [],
         "param_names": [],
         "version": version,
@@ -53,8 +56,8 @@ def of_reproducer(sample: Sample, stem: str, title: str, measure: str, version: 
         "reproducer": {
             "benchmark": sample.benchmark,
             "title": f"{redact(title)}: {redact(measure)}",
-            "higher_is_better": sample.higher_is_better,
-            "witness": witness,
+            "higher_is_better": has_value(sample) and sample.higher_is_better,
+            "witness": is_whole_run,
         },
     }
 
@@ -66,7 +69,8 @@ def measured_names(details: Details) -> dict[str, str]:
     return {name: name for name in full_names(details)}
 
 
-def is_witness(details: Details) -> bool:
+def is_whole_run(details: Details) -> bool:
+    """Is it the whole run's time, which is recorded beside the times that a script prints?"""
     return bool(details.get("reproducer", {}).get("witness"))
 
 

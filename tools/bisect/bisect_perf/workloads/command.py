@@ -6,9 +6,11 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from bisect_perf.environments.builder import INSTALLERS, Environment
 from bisect_perf.errors import InputError
-from bisect_perf.model import Sample, digest
+from bisect_perf.model import digest
+from bisect_perf.model.environment import INSTALLERS, Environment
+from bisect_perf.model.samples import Sample, measured
+from bisect_perf.report import notes
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import redact_words
 from bisect_perf.workloads.files import (
@@ -105,7 +107,7 @@ class Command(WholeRun):
             text = "\n".join(words[1:])
         text += "\n" + "\n".join(self._typed) if self.entry in _TIMERS else ""
         if syntax := [word for word in words if word in _SHELL_SYNTAX]:
-            self.gaps += (f"There is no shell, so `{syntax[0]}` is an argument. For a shell, use `sh -c '…'`.",)
+            self.notes += (notes.NoShell(syntax[0]),)
 
         named = [value for word in words if os.path.exists(value := word.rpartition("=")[2].partition("::")[0])]
         paths = beside(Path.cwd())
@@ -144,4 +146,6 @@ class Command(WholeRun):
         return Staged(request, scratch, scratch, self.files.without(environment.provided))
 
     def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
-        return [s for s in super().read(outcome, names) if not (s.printed and _PYTEST_SUMMARY.search(s.printed.line))]
+        samples = super().read(outcome, names)
+        summaries = [s for s in measured(samples) if s.printed and _PYTEST_SUMMARY.search(s.printed.line)]
+        return [sample for sample in samples if sample not in summaries]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from bisect_perf.environments.builder import Environment
+from bisect_perf.model.environment import Environment
 from bisect_perf.profiles import profiles
 
 _HASHED_BYTES = 2**24

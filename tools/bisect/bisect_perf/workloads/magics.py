@@ -20,6 +20,8 @@ from collections.abc import Callable, Collection, Iterator
 from packaging.utils import canonicalize_name
 
 from bisect_perf.probe.shell import CELL_MAGICS, LINE_MAGICS, label_of, read_timeit
+from bisect_perf.report import notes
+from bisect_perf.report.notes import Note
 
 _PROFILERS = {"prun", "memit", "snakeviz"}
 """As cell magics, these hold code that the later cells need."""
@@ -99,10 +101,8 @@ class Converter:
     """`searched` are the packages whose versions the search chooses. `cells_of` reads a notebook that `%run` names."""
 
     def __init__(self, searched: Collection[str], cells_of: Callable[[str], list[str] | None]) -> None:
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
         """One for each line that is not run."""
-        self.gaps: list[str] = []
-        """Those of the notes whose lines may matter."""
         self._searched, self._cells_of = searched, cells_of
         self._labels: set[str] = set()
         self._words: set[str] = set()
@@ -223,14 +223,11 @@ class Converter:
         named = [each for line in installs for each in _requirements(line)]
         searched = sorted({name for name, _ in named if name in self._searched})
         options = " ".join(f"--with {shlex.quote(text)}" for name, text in named if name not in searched)
-        note = f"`{shown}` is not run."
-        if options or (installs and not named):
-            note += f" Add {options or '--with for each package that it installs'} instead."
-        if searched:
-            note += f" The search chooses the version of {' and '.join(searched)}."
-        self.notes.append(note)
-        if not (installs or _ONLY_SHOWS.match(shown)):
-            self.gaps.append(note)
+        options = options or ("--with for each package that it installs" if installs and not named else "")
+        is_harmless = installs or _ONLY_SHOWS.match(shown)
+        self.notes.append(
+            notes.HarmlessLineNotRun(shown, options, searched) if is_harmless else notes.LineNotRun(shown)
+        )
         return "pass"
 
 

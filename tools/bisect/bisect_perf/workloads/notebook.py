@@ -8,8 +8,8 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
+from bisect_perf.model.environment import Environment
 from bisect_perf.profiles import profile
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads.magics import Converter, has_magics, parses, split_cells
@@ -44,6 +44,7 @@ class Notebook(Script):
         companion = profile(package).companion
         self._searched = (package, companion.name) if companion else (package,)
         super().__init__(spec, cache)
+        self.unsaved_sources = {self.entry: self.source.text}
 
     @staticmethod
     def accepts(spec: WorkloadSpec) -> bool:
@@ -66,9 +67,7 @@ class Notebook(Script):
         cells, converter = self.cells(path), Converter(self._searched, cells_of)
         declared = describe_source("\n".join(cells), path)
         text = converter.script(cells)
-        notes = (*(note for note in converter.notes if note not in converter.gaps), *timing_notes(text, path))
-        gaps = (f"{note} It may matter, so run it yourself first, and take it out." for note in converter.gaps)
-        return replace(declared, text=_without_coding(text), notes=notes, gaps=tuple(gaps))
+        return replace(declared, text=_without_coding(text), notes=(*converter.notes, *timing_notes(text, path)))
 
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
         staged = super().stage(environment, names, scratch, lasting)
@@ -83,9 +82,6 @@ class Notebook(Script):
         files = {name: text.replace("__bisect_perf_time__", "clocked")}
         found = with_files(self.files, set(self.files.used) - {self.entry}, files, ["python", name, *self._arguments])
         return replace(found, requirements=("ipython",)) if "get_ipython()" in text else found
-
-    def unsaved_sources(self) -> dict[str, str]:
-        return {self.entry: self.source.text}
 
 
 def _cells(path: Path) -> list[str]:

@@ -2,28 +2,34 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from bisect_perf.environments.builder import Environment
-from bisect_perf.model import Point, Sample, Survived
+from bisect_perf.model import Point
+from bisect_perf.model.environment import Environment
+from bisect_perf.model.samples import Failed, Measured, OverLimit, Sample, Skipped, SwallowedError
 from bisect_perf.system.processes import Finished
 from bisect_perf.system.text import last_line, printable, tail
 
 Event = dict[str, Any]
 LISTING = "*"
 """Asked for as a benchmark, it gives all that a script or statement yields, or the names in a suite."""
-OUT_OF_MEMORY = "it used more memory than --max-memory allows"
+_NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w-]+)'")
 _TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?:[ |].*\n)*+([\w.]+):? ?(.*)")
 
 
 def wording(line: str) -> str:
     """A line with N for each number, as it reads whatever was counted or timed."""
     return re.sub(r"\d[\d.,:e+-]*", "N", line)
+
+
+def _absent(traceback: str, known: str | None = None) -> str:
+    """The top-level module that was not found. Where pytest or a child met the error, only Python's words tell."""
+    return known if known and "." not in known else next(iter(_NO_MODULE.findall(traceback)), "")
 
 
 def _dependencies_in(files: Sequence[str], folder: Path) -> tuple[str, ...]:
@@ -41,13 +47,15 @@ class Outcome:
     events: list[Event]
     ended: float
     """When the process ended, on the clock of `time.time`."""
+    root: Path
+    """The folder that held the workload's own source files."""
 
     @property
     def point(self) -> Point:
         return self.environment.point
 
     @property
-    def in_company(self) -> bool:
+    def has_own_clock(self) -> bool:
         """Whether it was timed while others ran, and so by a clock that leaves out its waits for a core."""
         return any(event.get("own_clock") for event in self.events)
 
@@ -63,25 +71,24 @@ class Outcome:
         """The fingerprint of a benchmark's lowered program, if the probe sent one."""
         return next((event["program"] for event in self.of("program") if event["name"] == name), "")
 
-    def survived(self) -> tuple[Survived, ...]:
+    def swallowed(self) -> tuple[SwallowedError, ...]:
         """The failures that an inspection saw, and those that left a traceback in the output, as a thread's does."""
-        seen = [(event["what"], event["detail"], event["certain"]) for event in self.of("survived")]
+        seen = [(event["what"], event["detail"], event["certain"]) for event in self.of("swallowed")]
         shown = _TRACEBACK.findall(printable(self.finished.output)) if "Traceback" in self.finished.output else []
         seen += [(f"{kind}, in a traceback that it printed", detail, True) for kind, detail in shown]
-        by_what = {what: Survived(printable(what), last_line(detail), certain) for what, detail, certain in seen}
+        by_what = {what: SwallowedError(printable(what), last_line(detail), certain) for what, detail, certain in seen}
         # Two commands that exit with one status may have done different work, and then their last words differ.
         last = last_line(self.without_cache_paths(self.finished.output))
         endings = (f"exit status {event['status']} after `{wording(last)}`" for event in self.of("status"))
-        return (*by_what.values(), *(Survived(what, certain=True, ends=True) for what in endings))
+        return (*by_what.values(), *(SwallowedError(what, certain=True, ends=True) for what in endings))
 
     def without_cache_paths(self, text: str) -> str:
         """The folders of the cache say nothing to a reader of a traceback."""
         return re.sub(rf"{re.escape(str(self.environment.folder.parents[1]))}/[^/]+/[^/]+/(work/)?", "", text)
 
-    def sample(self, name: str, event: Event) -> Sample:
-        sample = Sample(self.point, name, event["value"], event["unit"], seconds=event["seconds"])
-        facts = {fact: event[fact] for fact in ("device", "allows", "peak") if fact in event}
-        return replace(sample, program=self.program(name), **facts)
+    def sample(self, name: str, event: Event) -> Measured:
+        facts = {fact: event[fact] for fact in ("seconds", "device", "work", "peak") if fact in event}
+        return Measured(self.point, name, event["value"], event["unit"], program=self.program(name), **facts)
 
     def of_reproducer(
         self, found: Sequence[Sample], names: Sequence[str], measure_of: Callable[[str], str]
@@ -100,23 +107,24 @@ class Outcome:
         point, finished = self.point, self.finished
         for event in self.of("skip"):
             if event["name"] == name:
-                return Sample(point, name, error=printable(f"skipped: {event['text']}"), skipped=True)
+                return Skipped(point, name, printable(f"skipped: {event['text']}"))
         for event in self.of("failure"):
             if event["name"] in (name, None):
+                text = tail(self.without_cache_paths(event["text"]), 16)
                 suspects = _dependencies_in(event["files"], self.environment.dependencies)
-                return Sample(point, name, error=tail(self.without_cache_paths(event["text"]), 16), suspects=suspects)
+                return Failed(point, name, text, suspects=suspects, missing=_absent(text, event.get("missing")))
         if finished.ending == "timed out":
             for running in self.of("start")[-1:]:
                 if running["unit"] == "seconds" and (name == LISTING or running["name"] == (measure or name)):
                     elapsed = self.ended - running["moment"]
                     calls = running.get("calls")  # The probe gives this where it knows how many timed calls began.
-                    bound = elapsed / (calls or 1)
-                    return Sample(point, name, bound, lower_bound=True, seconds=elapsed, bounds_one_call=bool(calls))
-            return Sample(point, name, error=f"timed out after {finished.seconds:.0f} s")
+                    return OverLimit(point, name, elapsed / (calls or 1), seconds=elapsed, is_one_call=bool(calls))
+            return OverLimit(point, name, seconds=finished.seconds)
         if finished.ending == "out of memory":
-            return Sample(point, name, error=OUT_OF_MEMORY)
+            return OverLimit(point, name, limit="memory")
         if self.of("done"):
-            return Sample(point, name, error="the script did not print this time")
+            return Failed(point, name, "the script did not print this time")
         status = finished.status
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-        return Sample(point, name, error=f"{tail(finished.output, 8)}\nthe process {how}".lstrip())
+        text = f"{tail(finished.output, 8)}\nthe process {how}".lstrip()
+        return Failed(point, name, text, missing=_absent(text))

@@ -7,11 +7,13 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
 
-from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError, MeasureError
-from bisect_perf.model import Metric, Point, Sample, Tier
+from bisect_perf.model import Metric, Point, Tier
+from bisect_perf.model.environment import Environment
+from bisect_perf.model.samples import Sample, Skipped
+from bisect_perf.report import notes
+from bisect_perf.report.notes import Note
 from bisect_perf.system.cache import Cache
-from bisect_perf.system.text import some
 from bisect_perf.workloads.catalogue import Details
 from bisect_perf.workloads.files import Files
 from bisect_perf.workloads.outcome import Outcome
@@ -80,11 +82,18 @@ class Selection(NamedTuple):
     """The benchmarks to search with, and what the user should know about the choice."""
 
     benchmarks: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-    gaps: tuple[str, ...] = ()
-    """Each thing that was asked for and cannot be compared, with the next step. Any of them forbids `no-change`."""
-    witnesses: tuple[str, ...] = ()
-    """Measures that nobody asked for, but that would show a slowdown which the benchmarks miss."""
+    notes: tuple[Note, ...] = ()
+    whole_run: tuple[str, ...] = ()
+    """The whole run's times. Nobody asked for them, but they would show a slowdown which the benchmarks miss."""
+
+
+class Benchmark(NamedTuple):
+    measure: str
+    """The probe's name for it."""
+    code: str
+    """A name that benchmarks share if they run the same code, so that one explanation serves them all."""
+    is_steady: bool = False
+    """Whether it times repeated calls, as opposed to something that happens once."""
 
 
 class Workload(Protocol):
@@ -95,22 +104,19 @@ class Workload(Protocol):
     is_users: bool = True
     """Whether it is the user's own code, which may do anything, and is therefore inspected."""
     stdin: bytes = b""
-    gaps: tuple[str, ...] = ()
-    """What it was given and does not run, each with the next step. Any of them forbids `no-change`."""
     files: Files = Files()
     requirements: tuple[str, ...] = ()
     requires_python: str | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     benchmarks: tuple[str, ...] | None = None
     """None if only a run can show which benchmarks there are."""
-    prepares_first: bool = False
-    """Whether its processes are known to do their untimed work side by side without harm, even if none is paired."""
-    preload: tuple[str, ...] = ()
-    """The modules that a parent imports for the processes that `can_fork`."""
     runs_whole: bool = False
     """Whether one run holds everything, from the imports to the steady state, as a script's does."""
     entry: str = ""
     """The name that the workload's own code has in a stack, if it is one piece."""
+
+    unsaved_sources: Mapping[str, str] = MappingProxyType({})
+    """The code that runs from no file of the user's, by the name that a stack shows."""
 
     def __init__(self, spec: WorkloadSpec, cache: Cache) -> None: ...
 
@@ -128,16 +134,10 @@ class Workload(Protocol):
         ...
 
     def select(self, samples: Sequence[Sample]) -> Selection:
-        """Of all that the ends' smoke runs yielded, choose what the user asked for, even if one end lacks it."""
+        """Of all that the ends' trial runs yielded, choose what the user asked for, even if one end lacks it."""
         ...
 
-    def is_steady(self, benchmark: str) -> bool:
-        """Whether a benchmark times repeated calls, as opposed to something that happens once."""
-        ...
-
-    def explainable(self, names: Sequence[str]) -> dict[str, str]:
-        """The benchmarks that `explain` may take, best first, by labels that another reproducer may share."""
-        ...
+    def benchmark(self, name: str) -> Benchmark: ...
 
     def described(self, samples: Sequence[Sample]) -> list[Details]:
         """Its benchmarks, for a sweep to record. `samples` hold a value of each, unless it knows them without."""
@@ -151,17 +151,9 @@ class Workload(Protocol):
         """Split benchmarks into the groups that share a process."""
         return [list(names)]
 
-    def measure_of(self, benchmark: str) -> str:
-        """The probe's name for a benchmark."""
-        return benchmark
-
-    def work_of(self, benchmark: str) -> str:
-        """A name that benchmarks share if they run the same code, so that one explanation serves them all."""
-        return self.entry if self.runs_whole else re.sub(r"(?<!\w)\d+", "", benchmark)
-
-    def can_fork(self, points: Sequence[Point], names: Sequence[str]) -> bool:
-        """Whether these benchmarks cost the same in a process that starts with `preload` imported."""
-        return False
+    def preload(self, points: Sequence[Point], names: Sequence[str]) -> Sequence[str]:
+        """The modules that a process may have imported already, with no effect on what these benchmarks cost."""
+        return ()
 
     def co_measured(self, names: Sequence[str]) -> Mapping[str, Sequence[str]]:
         """For each benchmark, the others among `names` that its process yields at no extra cost."""
@@ -171,21 +163,13 @@ class Workload(Protocol):
         """If a first process did no more than list the benchmarks, the ones that are to be run next."""
         return []
 
-    def needs_second_look(self, samples: Sequence[Sample]) -> bool:
-        """Whether `select` needs to see how these values vary between two processes."""
-        return False
-
     def former_identity(self) -> str:
         """The `identity` under which e091961 recorded it, which also covered the data and variables that it names."""
         return self.identity
 
-    def choosing(self, benchmark: str) -> dict[str, Any]:
-        """The options with which `explain` picks out this benchmark."""
-        return {}
 
-    def unsaved_sources(self) -> dict[str, str]:
-        """The code that runs from no file of the user's, by the name that a stack shows."""
-        return {}
+def without_sizes(name: str) -> str:
+    return re.sub(r"(?<!\w)\d+", "", name)
 
 
 def listed(names: Sequence[str]) -> str:
@@ -204,17 +188,9 @@ def matching(names: Iterable[str], pattern: str | None) -> tuple[str, ...]:
 
 def without_skipped(samples: Sequence[Sample]) -> Selection:
     """A benchmark that skips itself at both ends does not apply, so it was never really asked for."""
-    names = tuple(dict.fromkeys(sample.benchmark for sample in samples if not sample.skipped))
+    names = tuple(dict.fromkeys(sample.benchmark for sample in samples if not isinstance(sample, Skipped)))
     if not names:
-        reason = next((f" ({sample.error})" for sample in samples), "")
+        reason = next((f" ({sample.reason})" for sample in samples), "")
         raise MeasureError(f"No benchmark runs at both ends{reason}.", "Choose other ends or other benchmarks.")
     skipped = list(dict.fromkeys(sample.benchmark for sample in samples if sample.benchmark not in names))
-    return Selection(names, (f"Left out, since both ends skip them: {some(skipped, 5)}.",) if skipped else ())
-
-
-def only_one(names: Sequence[str]) -> dict[str, str]:
-    """What `explain` may take of benchmarks that each do other work."""
-    if len(names) > 1:
-        hint = f"Give --script, --stmt, or a --bench that matches one of:\n{listed(names)}"
-        raise InputError(f"explain takes one benchmark at a time, and {len(names)} are selected.", hint)
-    return {names[0]: names[0]}
+    return Selection(names, (notes.SkippedAtBothEnds(skipped),) if skipped else ())

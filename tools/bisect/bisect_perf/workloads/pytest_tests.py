@@ -12,13 +12,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
-from bisect_perf.model import Point, Sample, digest
+from bisect_perf.model import Point, digest
+from bisect_perf.model.environment import Environment
+from bisect_perf.model.samples import Failed, Listed, Sample
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import tail
 from bisect_perf.workloads import catalogue
@@ -34,12 +34,13 @@ from bisect_perf.workloads.files import (
 )
 from bisect_perf.workloads.outcome import LISTING, Outcome
 from bisect_perf.workloads.protocol import (
+    Benchmark,
     Selection,
     Staged,
     Workload,
     WorkloadSpec,
     matching,
-    only_one,
+    without_sizes,
     without_skipped,
 )
 from bisect_perf.workloads.standalone import Standalone, with_files
@@ -175,8 +176,8 @@ class PytestTests(Workload):
             return [replace(outcome.missing(broken[0] if broken else LISTING), benchmark=LISTING)]
         kinds |= dict.fromkeys([*broken, *(event["name"] for event in outcome.of("skip"))], _BROKEN)
         if not kinds:
-            return [Sample(outcome.point, LISTING, error=f"pytest finds no test.\n{tail(outcome.finished.output, 4)}")]
-        return [Sample(outcome.point, name, error="only listed", skipped=True, listing=kinds[name]) for name in kinds]
+            return [Failed(outcome.point, LISTING, f"pytest finds no test.\n{tail(outcome.finished.output, 4)}")]
+        return [Listed(outcome.point, name, kinds[name]) for name in kinds]
 
     def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         if LISTING in names:
@@ -193,9 +194,8 @@ class PytestTests(Workload):
         ]
 
     def only_listed(self, samples: Sequence[Sample]) -> list[str]:
-        if not all(sample.listing for sample in samples):
+        if not (kinds := {sample.benchmark: sample.details for sample in samples if isinstance(sample, Listed)}):
             return []
-        kinds = {sample.benchmark: sample.listing for sample in samples}
         broken, tests = ([name for name in kinds if (kinds[name] == _BROKEN) == each] for each in (True, False))
         chosen = (
             [name for name in tests if re.search(self._pattern or "", name)]
@@ -226,11 +226,5 @@ class PytestTests(Workload):
             found.append(catalogue.of_reproducer(sample, file.removesuffix(".py"), file, test or "collection", version))
         return found
 
-    def is_steady(self, benchmark: str) -> bool:
-        return self._kinds.get(benchmark) == _REPEATED
-
-    def explainable(self, names: Sequence[str]) -> dict[str, str]:
-        return only_one(names)
-
-    def choosing(self, benchmark: str) -> dict[str, Any]:
-        return {"bench": f"^{re.escape(benchmark)}$"}
+    def benchmark(self, name: str) -> Benchmark:
+        return Benchmark(name, without_sizes(name), is_steady=self._kinds.get(name) == _REPEATED)

@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
 from bisect_perf.model import digest
+from bisect_perf.model.environment import Environment
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import redact_words
 from bisect_perf.workloads.files import (
@@ -61,7 +61,7 @@ class Script(WholeRun):
         self.files = Files(paths, tuple({path.name, *used}), path.parent)
         self.requirements = (*self.source.requirements, *known_requirements(text))
         self._reads_clock = reads_clock(text)
-        self.requires_python, self.notes, self.gaps = self.source.requires_python, self.source.notes, self.source.gaps
+        self.requires_python, self.notes = self.source.requires_python, self.source.notes
 
     @staticmethod
     def accepts(spec: WorkloadSpec) -> bool:
@@ -81,7 +81,7 @@ class Script(WholeRun):
 
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
         changes: dict[str, bytes | None] = {**self.files.without(environment.provided)}
-        if rewritten := self.unsaved_sources().get(self.entry):
+        if rewritten := self.unsaved_sources.get(self.entry):
             changes[self.entry] = rewritten.encode()
         elif self.entry in changes:  # An application's script is among its modules.
             changes[self.entry] = environment.tracked.get(path := self.files.paths[self.entry]) or path.read_bytes()

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from bisect_perf.errors import InputError
 from bisect_perf.probe.shell import label_of
+from bisect_perf.report import notes
+from bisect_perf.report.notes import Note
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import without_colours
 from bisect_perf.workloads.magics import has_magics, parses, split_cells
@@ -63,7 +65,7 @@ def _with_echo(typed: str) -> str:
 
 class Session(Notebook):
     def __init__(self, spec: WorkloadSpec, cache: Cache) -> None:
-        self._left_out: list[str] = []
+        self._left_out: list[Note] = []
         self._is_told = spec.metric != "auto"
         super().__init__(spec, cache)
 
@@ -81,12 +83,9 @@ class Session(Notebook):
         for typed, output, is_cell in _inputs(session):
             printed = re.split(r"(?m)^\s*Out ?\[", output)[0] if is_cell and not _FAILURE.search(output) else ""
             if code := _LIKE_CODE.search(printed):
-                line = label_of(printed[code.start() :])
-                self._left_out.append(
-                    f"`{line}` is taken for output, and not run. If it is code, put `...: ` before it."
-                )
+                self._left_out.append(notes.TakenForOutput(label_of(printed[code.start() :])))
             if _FAILURE.search(output):
-                self._left_out.append(f"`{label_of(typed)}` is not run, since it failed in the session too.")
+                self._left_out.append(notes.FailedInSession(label_of(typed)))
             elif typed and not _FOR_PEOPLE.fullmatch(typed):
                 yield _with_echo(typed)
 
@@ -98,7 +97,7 @@ class Session(Notebook):
             elif is_python and (parses(text) or has_magics(text)):
                 yield from filter(str.strip, split_cells(text))
             elif is_python:
-                self._left_out.append(f"The block `{label_of(text)}` is not run, since it is not valid Python.")
+                self._left_out.append(notes.NotPython(label_of(text)))
 
     def cells(self, path: Path) -> list[str]:
         text = _text(path)
@@ -118,4 +117,4 @@ class Session(Notebook):
 
     def load(self, path: Path) -> Source:
         source = super().load(path)
-        return replace(source, gaps=(*self._left_out, *source.gaps))
+        return replace(source, notes=(*self._left_out, *source.notes))

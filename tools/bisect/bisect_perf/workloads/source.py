@@ -12,6 +12,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from bisect_perf.errors import InputError
+from bisect_perf.report import notes
+from bisect_perf.report.notes import Note
 
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _IMPORTS_JAX = re.compile(
@@ -33,9 +35,7 @@ class Source:
     text: str
     requirements: tuple[str, ...]
     requires_python: str | None
-    notes: tuple[str, ...]
-    gaps: tuple[str, ...] = ()
-    """The parts that are not run, and that may matter."""
+    notes: tuple[Note, ...]
 
 
 def read_text(path: Path) -> str:
@@ -91,11 +91,8 @@ def reads_clock(source: str) -> bool:
     return bool(_READS_CLOCK.search(_COMMENT.sub("", source)))
 
 
-def timing_notes(source: str, path: Path) -> tuple[str, ...]:
+def timing_notes(source: str, path: Path) -> tuple[Note, ...]:
     code = _COMMENT.sub("", source)
     if not _IMPORTS_JAX.search(code) or not _READS_CLOCK.search(code) or _WAITS.search(code):
         return ()
-    return (
-        f"{path.name} times JAX without waiting for the result, so it may measure only the dispatch. "
-        "Call jax.block_until_ready(result) before the clock is read.",
-    )
+    return (notes.DoesNotWaitForJax(path.name),)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
-from bisect_perf.model import Sample, digest
+from bisect_perf.model import digest
+from bisect_perf.model.environment import Environment
+from bisect_perf.model.samples import Sample
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads import catalogue
 from bisect_perf.workloads.files import (
@@ -20,7 +21,7 @@ from bisect_perf.workloads.files import (
     variables_named,
 )
 from bisect_perf.workloads.outcome import LISTING, Outcome
-from bisect_perf.workloads.protocol import Selection, Staged, Workload, WorkloadSpec, matching
+from bisect_perf.workloads.protocol import Benchmark, Selection, Staged, Workload, WorkloadSpec, matching
 from bisect_perf.workloads.standalone import Standalone, timing, with_files
 
 _PREFIX = "stmt: "
@@ -40,6 +41,7 @@ class Statement(Workload):
         self._wants_steady = spec.metric != "memory" and bool(re.search(spec.bench or "", _STEADY))
         paths = beside(Path.cwd())
         used, text = used_by(f"{self._setup}\n{self._stmt}", paths)
+        self.unsaved_sources = {"<stmt>": self._stmt, "<setup>": self._setup}
         self._collects = spec.metric == "memory"  # With the collector off, garbage would count toward the peak.
         self._named = (text, [paths[name] for name in used if name not in RECORDED])
         self.identity = digest(self._stmt, self._setup, code_of(self._named[1]), self._collects)
@@ -60,13 +62,13 @@ class Statement(Workload):
         return Staged({**request, "collects": self._collects}, scratch, scratch, hidden)
 
     def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
-        found = [outcome.sample(_PREFIX + event["name"], event) for event in outcome.of("value")]
+        found: list[Sample] = [outcome.sample(_PREFIX + event["name"], event) for event in outcome.of("value")]
         if found and LISTING in names and self._wants_steady and _STEADY not in {sample.benchmark for sample in found}:
             found.append(outcome.missing(_STEADY, "steady"))  # The statement ran once, and then failed or hung.
-        return outcome.of_reproducer(found, names, self.measure_of)
+        return outcome.of_reproducer(found, names, lambda name: self.benchmark(name).measure)
 
-    def measure_of(self, benchmark: str) -> str:
-        return benchmark.removeprefix(_PREFIX)
+    def benchmark(self, name: str) -> Benchmark:
+        return Benchmark(name.removeprefix(_PREFIX), name, is_steady=name == _STEADY)
 
     def select(self, samples: Sequence[Sample]) -> Selection:
         chosen = [_MEMORY] if self._metric == "memory" else [_FIRST, _STEADY]
@@ -75,20 +77,10 @@ class Statement(Workload):
     def described(self, samples: Sequence[Sample]) -> list[catalogue.Details]:
         stem = f"stmt_{digest(self._stmt, self._setup)[:6]}"
         return [
-            catalogue.of_reproducer(sample, stem, self._stmt, self.measure_of(sample.benchmark), self.identity)
+            catalogue.of_reproducer(sample, stem, self._stmt, sample.benchmark.removeprefix(_PREFIX), self.identity)
             for sample in samples
         ]
 
     def standalone(self, benchmark: str) -> Standalone:
         script = timing(self._setup, self._stmt)
         return with_files(self.files, self.files.used, {"timed.py": script}, ["python", "timed.py"])
-
-    def is_steady(self, benchmark: str) -> bool:
-        return benchmark == _STEADY
-
-    def explainable(self, names: Sequence[str]) -> dict[str, str]:
-        """The steady state comes last, and is what people mean by a statement's cost."""
-        return {names[-1]: names[-1]}
-
-    def unsaved_sources(self) -> dict[str, str]:
-        return {"<stmt>": self._stmt, "<setup>": self._setup}

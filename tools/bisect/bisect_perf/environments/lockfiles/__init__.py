@@ -1,7 +1,7 @@
 """Read the exact versions in a user's lock file.
 
 A path and the target's markers enter, and a `UserLock` leaves. No message or note repeats a URL, which may hold
-credentials. A new format is a module that follows `LockFormat`, named in `FORMATS`. It may import errors only.
+credentials. A new format is a module that follows `LockFormat`, named in `FORMATS`.
 """
 
 from collections.abc import Mapping
@@ -13,6 +13,8 @@ from bisect_perf.environments.lockfiles import poetry, pylock, requirements, uv
 from bisect_perf.environments.lockfiles.files import MAX_LOCK_BYTES, ON_DISK, LockFile, Origin
 from bisect_perf.environments.lockfiles.pins import Pins
 from bisect_perf.errors import InputError
+from bisect_perf.report import notes
+from bisect_perf.report.notes import Note
 
 __all__ = ["MAX_LOCK_BYTES", "ON_DISK", "Origin", "UserLock", "read_lock"]
 
@@ -38,12 +40,12 @@ class UserLock:
 
     pins: dict[str, str]
     requires_python: str | None
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     indexes: dict[str, str] = field(default_factory=dict, repr=False)
     """The URL of the index that each package was locked from, where the format says."""
     installer: str = field(default="", compare=False)
-    gaps: dict[str, str] = field(default_factory=dict)
-    """A sentence for each package from git or a URL, which is left out or stood in for."""
+    inexact: dict[str, Note] = field(default_factory=dict)
+    """A note for each package from git or a URL, which is left out or stood in for."""
     local: dict[str, str] = field(default_factory=dict)
     """The packages that are left out because they come from a folder, each with its place in the lock."""
     folders: dict[str, Path] = field(default_factory=dict)
@@ -57,14 +59,13 @@ def read_lock(path: Path, markers: Mapping[str, str] | None = None, origin: Orig
     form = next(each for each in FORMATS if each.recognizes(file))
     requires_python = form.read(file, pins)
     if not pins.python_fits(requires_python):
-        pins.notes.append(f"{file.name} is for Python {requires_python}, but was read for {pins.python}.")
+        pins.notes.append(notes.ForOtherPython(file.name, requires_python, pins.python))
     if not (pins.versions or pins.git):
+        left_out = [*pins.inexact.values(), *pins.notes]
         raise InputError(
-            " ".join(
-                [f"{file.name} pins no package for this Python and platform.", *[*pins.gaps.values(), *pins.notes][:3]]
-            ),
+            " ".join([f"{file.name} pins no package for this Python and platform.", *map(str, left_out[:3])]),
             hint="Give the output of `pip list --format=freeze`, or a uv.lock, poetry.lock or pylock.toml.",
         )
     versions = dict(sorted(pins.versions.items()))
-    others = (pins.gaps, pins.local, pins.folders, pins.git)
+    others = (pins.inexact, pins.local, pins.folders, pins.git)
     return UserLock(versions, requires_python, tuple(pins.notes), pins.indexes, form.INSTALLER, *others)

@@ -12,6 +12,8 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from bisect_perf.errors import InputError
+from bisect_perf.report import notes
+from bisect_perf.report.notes import Note
 
 # Besides its own ValueErrors, packaging lets these through for odd quoting, comparisons and nesting.
 PARSE_ERRORS = (ValueError, KeyError, SyntaxError, TypeError, AssertionError, RecursionError)
@@ -29,8 +31,8 @@ class Pins:
 
     def __init__(self, markers: Mapping[str, str]) -> None:
         self.versions: dict[str, str] = {}
-        self.notes: list[str] = []
-        self.gaps: dict[str, str] = {}
+        self.notes: list[Note] = []
+        self.inexact: dict[str, Note] = {}
         """By package, what the lock has and an environment made from it will not."""
         self.local: dict[str, str] = {}
         """The packages that come from a folder, each with its place in the lock."""
@@ -84,7 +86,7 @@ class Pins:
         if first is None:
             self.add(name, version, where, index)
         elif first != version:
-            self.notes.append(f"{where}: {name} is also locked at {version}; {first} is used.")
+            self.notes.append(notes.LockedTwice(where, name, version, first))
 
     def add_url(self, name: str, url: str, where: str, stated_version: str | None = None) -> None:
         """Pin the release that a file name or a tag in `url` names, or say that there is none."""
@@ -94,13 +96,10 @@ class Pins:
         if canonicalize_name(name) in self.versions:
             self.note_url(name, where)
         else:
-            self.gaps[canonicalize_name(name)] = (
-                f"{where}: {name} is left out, because its source cannot be reached and names no release. "
-                f"If it is needed, add --with {name}=={stated_version or 'VERSION'}."
-            )
+            self.inexact[canonicalize_name(name)] = notes.SourceUnreachable(where, name, stated_version or "VERSION")
 
     def note_url(self, name: str, where: str) -> None:
-        self.gaps[canonicalize_name(name)] = f"{where}: {name} comes from a URL. The index's release stands in for it."
+        self.inexact[canonicalize_name(name)] = notes.ReleaseInPlaceOfUrl(where, name)
 
     def add_git(self, name: str, url: str | None, ref: str | None) -> None:
         if url:

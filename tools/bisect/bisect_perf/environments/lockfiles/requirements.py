@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 from bisect_perf.environments.lockfiles.files import LockFile
 from bisect_perf.environments.lockfiles.pins import PARSE_ERRORS, Pins, without_urls
 from bisect_perf.errors import InputError
+from bisect_perf.report import notes
 
 INSTALLER = "pip install"
 MAX_DEPTH = 20  # Of `-r` includes: far beyond any real project, and well within Python's recursion limit.
@@ -84,11 +85,11 @@ def _read_line(line: str, where: str, pins: Pins, folder: Path) -> None:
         if pins.applies(marker, where):
             _add_url(named[1] or named[2], url.strip(), where, pins)
     elif _URL.match(target) and not _LOCAL.match(target):
-        pins.gaps[where] = f"{where}: this URL is left out. If it is needed, add --with NAME==VERSION."
+        pins.inexact[where] = notes.UrlLeftOut(where)
     elif editable or _LOCAL.match(target):
         pins.add_folder(without_urls(target), where, folder / target.partition("[")[0].removeprefix("file://"))
     elif option := _OPTION.match(line):
-        pins.notes.append(f"{where}: the option {option[0]} is ignored.")
+        pins.notes.append(notes.OptionIgnored(where, option[0]))
     else:
         _read_requirement(line, where, pins)
 

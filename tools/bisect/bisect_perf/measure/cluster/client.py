@@ -20,7 +20,8 @@ from bisect_perf.errors import BisectPerfError, BuildError, InputError, Unreacha
 from bisect_perf.measure.cluster import worker
 from bisect_perf.measure.cluster.payloads import WheelPayload, WorkloadPayload, with_files
 from bisect_perf.measure.probing import Limits
-from bisect_perf.model import Block, Point, Sample, digest
+from bisect_perf.model import Point, digest
+from bisect_perf.model.samples import Block, Failed, Sample
 from bisect_perf.system.text import last_line, redact
 from bisect_perf.workloads.files import Files
 from bisect_perf.workloads.protocol import Workload
@@ -103,7 +104,7 @@ class ClusterExecutor:
                 wheels.append(self._wheel(address, point))
                 runs.append(run)
             except BuildError as error:
-                failures += [Sample(point, n, error=str(error), run=run, role=block.role) for n in block.benchmarks]
+                failures += [Failed(point, n, str(error), run=run, role=block.role) for n in block.benchmarks]
 
         def complete(samples: list[Sample]) -> list[Sample]:
             return sorted([*failures, *(replace(s, run=runs[s.run]) for s in samples)], key=lambda s: s.run)

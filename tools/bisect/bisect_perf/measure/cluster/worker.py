@@ -9,14 +9,15 @@ from importlib.metadata import version
 
 from distributed import get_worker
 
-from bisect_perf.environments.builder import Environment
 from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.errors import InputError
 from bisect_perf.measure.cluster.payloads import WheelPayload, WorkloadPayload, with_files
 from bisect_perf.measure.executor import default_memory, run_block, this_machine
 from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.runner import Runner
-from bisect_perf.model import Block, Point, Sample
+from bisect_perf.model import Point
+from bisect_perf.model.environment import Environment
+from bisect_perf.model.samples import Block, Sample
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads.catalogue import suites_digest
 from bisect_perf.workloads.protocol import Workload

@@ -9,13 +9,13 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from dataclasses import dataclass
 from pathlib import Path
 
-from bisect_perf.environments.builder import Environment
 from bisect_perf.errors import InputError
 from bisect_perf.history.git import GitError, run_git
 from bisect_perf.measure.isolation.copies import Copy, contents, refuse_if_too_large
 from bisect_perf.measure.isolation.moved import Arrival, MovedFiles
 from bisect_perf.measure.isolation.overlay import Overlay, can_view
 from bisect_perf.measure.isolation.survey import lies_in, survey
+from bisect_perf.model.environment import Environment
 from bisect_perf.system import processes
 from bisect_perf.system.cache import KEPT, Cache
 from bisect_perf.workloads.files import Files

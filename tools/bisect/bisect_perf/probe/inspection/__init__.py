@@ -26,7 +26,7 @@ _MOST_TURNS = 20_000
 """Each turn is kept in memory, so a very quick call stops here."""
 _MOST_COMPILED = 20
 """The optimised HLO is read of this many programs, those that ran longest."""
-_RECORDERS: dict[str, type[Recorder]] = {"watcher": Watcher, "counter": CallCounter, "tracer": Tracer}
+_RECORDERS: dict[str, type[Recorder]] = {"costs": Watcher, "calls": CallCounter, "outputs": Tracer}
 
 
 def _repeat(recorder: Recorder, turns: Turns, steady: bool, call: Callable[[], Any], between: Any = None) -> Any:
@@ -47,7 +47,7 @@ def _repeat(recorder: Recorder, turns: Turns, steady: bool, call: Callable[[], A
 
 def run(request: dict[str, Any], events: Events) -> None:
     workload = importlib.import_module(".." + request["action"], __package__)
-    recorder = _RECORDERS[request["recorder"]](request)
+    recorder = _RECORDERS[request["watch"]](request)
     result, stopped_early = None, False
     try:
         with recorder.recording():

@@ -20,7 +20,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from bisect_perf.errors import InputError
-from bisect_perf.model import Printed
+from bisect_perf.model.samples import Printed
 from bisect_perf.workloads.printed import bars, tables
 from bisect_perf.workloads.printed.labels import Label, keys_for
 from bisect_perf.workloads.printed.lines import UNITS, PrintedTime, bare_time, is_version, rounding, times_in

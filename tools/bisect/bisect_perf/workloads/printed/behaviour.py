@@ -7,20 +7,20 @@ needs both, and a script that reads a clock. A script that says "took" or "elaps
 
 from collections.abc import Sequence
 
-from bisect_perf.model import Sample
+from bisect_perf.model.samples import Measured
 
 
-def _fits(sample: Sample) -> bool:
+def _fits(sample: Measured) -> bool:
     return sample.value <= sample.seconds
 
 
-def is_doubtful(sample: Sample) -> bool:
+def is_doubtful(sample: Measured) -> bool:
     """Whether one process is too few to tell."""
     form = sample.printed and sample.printed.form
     return _fits(sample) if form == "bare" else form == "unit" and not _fits(sample)
 
 
-def doubt_about(samples: Sequence[Sample], reads_clock: bool) -> str:
+def doubt_about(samples: Sequence[Measured], reads_clock: bool) -> str:
     """Why these values of one label are no times, or nothing if they are."""
     forms = {sample.printed.form for sample in samples if sample.printed}
     fits = all(map(_fits, samples))

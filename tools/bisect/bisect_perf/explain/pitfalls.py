@@ -1,0 +1,71 @@
+"""The known ways in which a JAX reproducer measures something other than what its author meant."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from bisect_perf.explain.difference import Difference
+from bisect_perf.measure.inspection.observation import Lowering, Observation, WindowCosts
+from bisect_perf.measure.inspection.sources import Stack
+from bisect_perf.report.explanation import Trap, WindowName
+from bisect_perf.report.explanation.summary import amount
+from bisect_perf.report.phrases import quantity
+
+_REPEATS = 3  # A function may well be traced twice, as for its value and its gradient.
+_EAGER_STEPS = {"first": 30, "steady": 2}  # A first call may also build its inputs eagerly, so it is allowed more.
+
+
+def _never_jitted(window: WindowCosts, name: WindowName, difference: Difference) -> Iterator[Trap]:
+    eager = {program: runs for program, runs in window.runs.items() if not program.jitted}
+    steps = sum(runs.calls for runs in eager.values())
+    jitted = sum(runs.calls for program, runs in window.runs.items() if program.jitted)
+    if steps >= _EAGER_STEPS[name] and steps >= 20 * jitted:
+        busiest = max(eager, key=lambda program: eager[program].calls)
+        yield {
+            "kind": "never-jitted",
+            "text": f"{'Mostly not' if jitted else 'Never'} jitted: {amount(steps)} operations ran one by one"
+            f"{' in each call' if name == 'steady' else ''}. Wrap the function in jax.jit.",
+            "place": difference.place_of(busiest.stack),
+        }
+
+
+def _retraced(seen: Observation, name: WindowName, difference: Difference) -> Iterator[Trap]:
+    window = seen.window(name)
+    groups: dict[tuple[str, Stack], list[Lowering]] = defaultdict(list)
+    for program in window.lowered:
+        if program.jitted:
+            groups[program.name, seen.sources.home(program.stack)[:1]].append(program)
+    programs = max(groups.values(), key=len, default=[])
+    if len(programs) >= (min(_REPEATS, window.turns) if name == "steady" else _REPEATS):
+        alike = len({program.outline for program in programs}) <= max(1, len(programs) // 2)
+        why = (
+            "A new function object, or a new static argument, misses jit's cache: jit it once, outside the loop."
+            if alike
+            else "Its shapes or static arguments keep changing."
+        )
+        often = f"in each of {window.turns} later calls" if name == "steady" and len(programs) >= window.turns else ""
+        yield {
+            "kind": "retraced",
+            "text": f"Traced anew: {programs[0].name} was traced {often or f'{len(programs)} times'}. {why}",
+            "place": difference.place_of(programs[0].stack),
+        }
+
+
+def _compile_timed(seen: Observation, difference: Difference) -> Iterator[Trap]:
+    section = max(seen.timed_sections, key=lambda section: section.preparation, default=None)
+    if section and section.preparation > section.seconds / 2:
+        spent, timed = (quantity(seconds, "seconds") for seconds in (section.preparation, section.seconds))
+        yield {
+            "kind": "compile-timed",
+            "text": f"Compile time is counted as run time: {spent} of the {timed} that the script times is tracing "
+            "and compiling. Call once before starting the clock, unless compiling is what you mean to time.",
+            "place": difference.place_of(section.stack),
+        }
+
+
+def traps(seen: Observation, name: WindowName, difference: Difference) -> list[Trap]:
+    """The traps that a reproducer fell into. The slow side of `difference` must be the one that was `seen`."""
+    return [
+        *_retraced(seen, name, difference),
+        *_never_jitted(seen.window(name), name, difference),
+        *_compile_timed(seen, difference),
+    ]

@@ -1,0 +1,207 @@
+"""From a question to its report. Each pass does one thing, and queues whatever that makes worth doing."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+
+from bisect_perf.advice.interactions import with_interacting_upgrades
+from bisect_perf.advice.releases import Adviser, has_step, release_after_bad
+from bisect_perf.errors import OutOfTime, UnreachableError
+from bisect_perf.explain.culprits import StepExplainer
+from bisect_perf.lines.attribution import Attributor
+from bisect_perf.lines.undoing import Undoer
+from bisect_perf.measure.locks import Locks
+from bisect_perf.model import Change, Line, Pair
+from bisect_perf.options import Options
+from bisect_perf.pipeline.conclusion import conclude, unanswered
+from bisect_perf.pipeline.events import ProgressReporter
+from bisect_perf.pipeline.question import Known, Question
+from bisect_perf.pipeline.queue import WorkQueue
+from bisect_perf.pipeline.setup import refiner_of
+from bisect_perf.pipeline.verdict import ruled_out
+from bisect_perf.reduce.reducer import StepReducer
+from bisect_perf.report import notes
+from bisect_perf.report.model import Culprit, Interrupted, Report
+from bisect_perf.report.progress import Progress
+from bisect_perf.search.findings import Answer, Step
+from bisect_perf.search.gate import gate
+from bisect_perf.search.requests import Replies, Search, Settings, Starting
+from bisect_perf.search.steps import find_steps
+from bisect_perf.system import interrupts
+from bisect_perf.system.budget import Budget
+from bisect_perf.system.cache import Cache
+
+
+def answer(
+    command: str, operands: Sequence[str], options: Options, progress: Progress, ask: Callable[[ExitStack], Question]
+) -> Report:
+    """`operands` end with GOOD and BAD. `ask` reads them, and puts whatever it opens on the stack.
+
+    An interrupt gives a report too. A program that calls us must still see it, so the report is in the exception.
+    """
+    with interrupts.held(), ExitStack() as stack:
+        stack.enter_context(Cache(options.cache_dir).in_use())
+        try:
+            with interrupts.allowed():
+                question = ask(stack)
+        except KeyboardInterrupt:
+            raise Interrupted(unanswered(command, operands, options, progress)) from None
+        passes = Passes(question, options, progress)
+        passes.run()
+        report = conclude(command, operands, options, progress, question, passes.known, passes.name)
+        if interrupts.asked():
+            raise Interrupted(report)
+        return report
+
+
+class Passes:
+    def __init__(self, question: Question, options: Options, progress: Progress) -> None:
+        self._question, self._options, self._progress = question, options, progress
+        self._tools, self._measuring = tools, measuring = question.tools, question.measuring
+        self._sampler, self._queue = measuring.sampler, WorkQueue(measuring.sampler.budget)
+        self._refiner = refiner = refiner_of(options, tools, measuring.trial_runs, progress)
+        self._undoer = undoer = Undoer(tools.wheels, tools.packages, refiner.commits)
+        reporter, allowed = ProgressReporter(tools.packages, refiner.refine, progress.event), interrupts.allowed()
+        slow_replies = (self._sampler.measure, allowed(reporter.refine), allowed(undoer.editing))
+        self._replies = Replies(*slow_replies, reporter.hear, undoer.without)
+        self._wider_line = question.wider_line
+        self._explained: set[tuple[Pair, tuple[Change, ...]]] = set()
+        self.known = Known()
+
+    def run(self) -> None:
+        self._queue.add("prepare", self._prepare)
+        self._queue.run()
+        known, cut_short = self.known, self._queue.cut_short
+        if stop := cut_short.get("prepare"):
+            interrupted = isinstance(stop, KeyboardInterrupt)
+            known.answer = replace(known.answer, out_of_time=not interrupted, interrupted=interrupted)
+        elif any(isinstance(stop, OutOfTime) for stop in cut_short.values()):
+            known.notes.append(notes.BudgetRanOut())
+        known.samples = tuple(sample for sample in self._sampler.samples if sample.point not in self._undoer.made_up)
+
+    @interrupts.allowed()
+    def _prepare(self, budget: Budget) -> None:
+        """Find points on which both ends run, and keep the benchmarks that can be compared between them."""
+        known, trial_runs = self.known, self._measuring.trial_runs
+        known.locks = self._question.line()
+        for end in known.locks.ends:
+            trial_runs.give_up_failures(end)
+        settings = self._measuring.settings
+        known.selection, known.settings = trial_runs.prepare(known.locks.ends, settings, self._progress.stage)
+        self._start_search()
+
+    @interrupts.allowed()
+    def _widen(self, wider_line: Callable[[Locks], Locks], budget: Budget) -> None:
+        """The line that was searched is innocent, so search a wider one, if there is any."""
+        ends, self.known.locks = self.known.locks.ends, wider_line(self.known.locks)
+        if self.known.locks.ends != ends:
+            self._start_search()
+
+    def _start_search(self) -> None:
+        known, points = self.known, self.known.locks.points
+        has_commits = len(points) > 2 and points[-1].revision and points[-1].revision.commit
+        line = self._refiner.commits.weighted(points, points[-1]) if has_commits else Line(points)
+        search = (gate if self._question.blame_all else find_steps)(line, known.selection.benchmarks, known.settings)
+        self._queue.add("compare", partial(self._search, search))
+
+    def _search(self, search: Search[Answer], budget: Budget) -> None:
+        """One of the search's own passes. An interrupt reaches it only in place of a slow reply."""
+        reached = self._replies.advance(search)
+        if isinstance(reached, Starting):
+            self._queue.add(reached.name, partial(self._search, search))
+            if reached.so_far:
+                self._queue_explanations(reached.so_far)
+            return
+        self.known.answer, is_complete = reached, not (reached.out_of_time or reached.interrupted)
+        if interrupts.asked():
+            self._progress.stage("writing the report; Ctrl-C again ends at once")
+        self.known.culprits = {step: self.name(step) for step in reached.steps}
+        if is_complete and self._wider_line and ruled_out(reached.ends, self._options.fixes):
+            self._queue.add("prepare", partial(self._widen, self._wider_line))
+            self._wider_line = None
+        elif reached.steps and not self._question.blame_all:
+            self._queue_follow_ups(reached)
+
+    def _queue_explanations(self, answer: Answer) -> None:
+        for step in sorted(answer.steps, key=lambda step: -step.largest.factor) if self._options.explain else ():
+            if (step.pair, step.changes) not in self._explained:
+                self._explained.add((step.pair, step.changes))
+                self._queue.add("explain", partial(self._explain, step, answer), is_capped=True)
+
+    def _queue_follow_ups(self, answer: Answer) -> None:
+        options = self._options
+        self._queue_explanations(answer)
+        if options.advice:
+            self._queue.add("advise", self._advise)
+        for step in sorted(answer.steps, key=lambda step: -step.largest.factor):
+            self._queue.add("attribute", partial(self._attribute, step))
+            if options.reduce is not False and not options.fixes:
+                self._queue.add("reduce", partial(self._reduce, step), is_capped=options.reduce is None)
+
+    def _settings_after(self, answer: Answer) -> Settings:
+        """What follows a search is timed as that was, but between other points than those of the trial runs."""
+        return replace(
+            self.known.settings.retiming(answer.retimed), hints=(), slow_end=(), whole_run=(), co_measured={}
+        )
+
+    def name(self, step: Step, fetching: bool = True) -> Culprit:
+        """Say what a step is. No report can do without that, so after an interrupt it only fetches less."""
+        question, tools, refiner = self._question, self._tools, self._refiner
+
+        def named() -> Culprit:
+            if question.blame_all:
+                return question.blame_all(step)
+            subject, may_fetch = question.package or question.application, fetching and not interrupts.asked()
+            parts = (tools.index, tools.packages, tools.wheels, refiner.commits)
+            culprit = Attributor(*parts, subject, may_fetch, tools.pythons, refiner.crossing.tied).attribute(step)
+            if not (tag := release_after_bad(culprit, self.known.locks.points[-1], tools.packages)):
+                return culprit
+            self.known.unmeasured[step] = (str(culprit.first_bad_release), tag)
+            return replace(culprit, first_bad_release=None)
+
+        return interrupts.insisting(named)
+
+    @interrupts.allowed()
+    def _explain(self, step: Step, answer: Answer, budget: Budget) -> None:
+        """Look inside both sides of a step. It never changes the verdict."""
+        sampler, settings = self._sampler.within(self._sampler.budget), self._settings_after(answer)
+        parts = (self._tools.cache, self._options.fresh, self._progress.stage)
+        found = StepExplainer(self._measuring.runner, sampler, settings, *parts).explain(step, budget)
+        if found["summary"] or step.pair not in self.known.explanations:
+            self.known.explanations[step.pair] = found
+
+    @interrupts.allowed()
+    def _attribute(self, step: Step, budget: Budget) -> None:
+        """Measure what history cannot tell: if a release after BAD has the step, and if it needs a second upgrade."""
+        known, sampler, settings = self.known, self._sampler, self._settings_after(self.known.answer)
+        with self._unless_unreachable():
+            if step in known.unmeasured and sampler.serve(has_step(known.unmeasured[step][1], step, settings)):
+                known.culprits[step] = replace(known.culprits[step], first_bad_release=known.unmeasured.pop(step)[0])
+            upgrades = self._refiner.upgrades
+            known.culprits[step] = with_interacting_upgrades(known.culprits[step], step, upgrades, sampler, settings)
+
+    @interrupts.allowed()
+    def _advise(self, budget: Budget) -> None:
+        """Find what to pin, and whether a later release is fast again."""
+        known, tools, question = self.known, self._tools, self._question
+        parts = (self._measuring.constraints, tools.packages, tools.proposer, tools.builder.dependencies)
+        adviser = Adviser(self._sampler, self._settings_after(known.answer), *parts, question.installer)
+        with self._unless_unreachable():
+            known.advice = adviser.advise(known.culprits, known.locks.points[-1], question.package)
+
+    @interrupts.allowed()
+    def _reduce(self, step: Step, budget: Budget) -> None:
+        """Find the few lines of a culprit whose undoing gives the time back."""
+        known, tools = self.known, self._tools
+        parts = (tools.wheels, tools.packages, tools.cache, known.locks.points[-1], self._options.fresh)
+        sampler, settings = self._sampler.within(budget), self._settings_after(known.answer)
+        reducer = StepReducer(self._measuring.runner, sampler, settings, *parts, self._progress.stage)
+        known.reductions[step] = reducer.reduce(step)
+
+    @contextmanager
+    def _unless_unreachable(self) -> Iterator[None]:
+        try:
+            yield
+        except UnreachableError as error:
+            self.known.notes.append(notes.LaterReleasesUntried(str(error)))

@@ -1,0 +1,78 @@
+"""One PEP 723 script that runs a reproducer at both ends, with `uv run` and without this tool."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from itertools import starmap
+from pathlib import Path
+from typing import NamedTuple
+
+from bisect_perf.environments.toolchain import Toolchain
+from bisect_perf.model import DEVICE, Point, Revision, of_pin
+from bisect_perf.report import notes
+from bisect_perf.report.html import templates
+from bisect_perf.report.model import Culprit
+from bisect_perf.report.notes import Note
+from bisect_perf.system import interrupts
+from bisect_perf.system.text import cause_of, printable, redact_json, redact_words
+from bisect_perf.workloads.protocol import Workload
+from bisect_perf.workloads.standalone import Standalone
+
+
+class End(NamedTuple):
+    label: str
+    python: str
+    requirements: tuple[str, ...]
+    variables: Mapping[str, str]
+
+
+def _text(text: str) -> str:
+    """A file as a literal. A second `/// script` block would be an error, and credentials must stay behind."""
+    text = printable(re.sub(r"\r\n?", "\n", text))
+    text = re.sub(r"(?m)^# /// script\s*?$", "#", text)
+    text += "" if text.endswith("\n") else "\n"
+    quotes = next((each for each in ("'''", '"""') if each not in text), None)
+    return f"r{quotes}{text}{quotes}" if quotes else repr(text)
+
+
+def _words(words: Sequence[str]) -> str:
+    return json.dumps([*map(printable, redact_words(words))], ensure_ascii=False)
+
+
+def reproducer(standalone: Standalone, good: End, bad: End) -> str:
+    pages = templates(Path(__file__).parent, text=_text, words=_words, string=lambda text: _words([text])[1:-1])
+    pages.autoescape, pages.keep_trailing_newline = False, True
+    bad = bad._replace(variables=redact_json(dict(bad.variables)))
+    return pages.get_template("reproducer.py.jinja").render(standalone=standalone, good=good, bad=bad)
+
+
+def _requirement(tools: Toolchain, revision: Revision) -> str:
+    """A commit of a repository that has no web address can only be had from the folder that it lies in."""
+    if not revision.commit:
+        return f"{revision.package}=={revision.version}"
+    package = tools.packages.get(revision.package)
+    repository, folder = package.history(), package.project_folder(revision.commit)
+    url = package.web or (repository.location if "://" in repository.location else repository.top.as_uri())
+    return f"{package.name} @ git+{url}@{revision.commit}" + (f"#subdirectory={folder}" if folder.parts else "")
+
+
+def _end(tools: Toolchain, point: Point, unnamed: str) -> End:
+    pins = (point if interrupts.asked() else tools.add_device_pins(point)).pins
+    revisions = [*filter(None, [point.revision]), *starmap(of_pin, pins)]
+    label = f"{point.revision.package} {point}" if point.revision else f"{unnamed} versions, on Python {point.python}"
+    variables = {name: value for name, value in point.variables if name != DEVICE}
+    return End(label, point.python, tuple(_requirement(tools, each) for each in revisions), variables)
+
+
+def bug_reproducer(
+    tools: Toolchain, workload: Workload, ends: Sequence[Point], culprits: Sequence[Culprit]
+) -> tuple[str, list[Note]]:
+    """The script for the benchmark that a culprit moved most, or a note on why not. It must never cost the answer."""
+    changes = (change for culprit in culprits for change in culprit.changes)
+    if not (change := max(changes, key=lambda each: each.factor, default=None)):
+        return "", []
+    try:
+        good, bad = _end(tools, ends[0], "the earlier"), _end(tools, ends[-1], "the later")
+        return reproducer(workload.standalone(change.benchmark), good, bad), []
+    except Exception as error:
+        return "", [notes.NoReproducer(cause_of(error))]

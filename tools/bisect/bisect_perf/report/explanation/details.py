@@ -1,0 +1,118 @@
+"""An explanation in full, which only the HTML report has room for."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
+
+from bisect_perf.report.document import Diff, Flame, Heading, Paragraph, Plain, Source, Table
+from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Figure, Place, ProgramSummary, Site, Stacks
+from bisect_perf.report.explanation.summary import PHASE_NAMES, listed, operation_name, share, shown, where
+from bisect_perf.report.phrases import times
+
+_Parts = Iterator[Plain | Diff | Source | Flame]
+_BADGES = {"line": "changed line", "function": "changed function", None: ""}
+_NARROWEST = 0.004  # A box with less than this share of the width could not be seen.
+_Row = tuple[list[str], float, float]
+
+
+def _table(found: Explanation, title: str, figures: Sequence[Figure]) -> Table:
+    def row(figure: Figure) -> tuple[str, ...]:
+        before, after = figure["before"], figure["after"]
+        name = PHASE_NAMES.get(figure["name"], figure["name"])
+        if before is None:
+            return name, shown(after, figure["unit"])
+        ratio = times(after / before) if before and after else ""
+        return name, shown(before, figure["unit"]), shown(after, figure["unit"]), ratio
+
+    sides = found["sides"] if found["sides"][0] == "A" else ("before", "after")
+    header = (title, *sides, "ratio") if len(found["sides"]) > 1 else (title, "")
+    return Table(header, tuple(map(row, figures)))
+
+
+def _source(place: Place, text: str = "", callers: Sequence[Place] = ()) -> Source:
+    return Source(where(place), place["code"], _BADGES[place["changed"]], text, tuple(map(_source, callers)))
+
+
+def _sites(title: str, sites: Sequence[Site]) -> _Parts:
+    if sites:
+        yield Heading(title, 3)
+        yield from (_source(site, listed(site["figures"]), site["callers"]) for site in sites)
+
+
+def _phases(found: Explanation) -> _Parts:
+    yield Heading("Phases", 3)
+    several = len(found["phases"]) > 1
+    titles = {"first": "the first call" if several else "phase", "steady": "each later call"}
+    for window in sorted(found["phases"], key=lambda window: window != found["window"]):
+        figures = found["phases"][window]
+        yield _table(found, titles[window], figures + found["counts"] if window == found["window"] else figures)
+
+
+def _program(found: Explanation, program: ProgramSummary) -> _Parts:
+    yield Heading("The program", 3)
+    if program["same"]:
+        yield Paragraph("The costliest program has the same operations, on the same shapes, on both sides.")
+    yield _table(found, "in all", program["totals"])
+    if program["kinds"]:
+        yield _table(found, "by kind", program["kinds"])
+
+
+def _emitters(found: Explanation) -> _Parts:
+    if not (program := found.get("program")):
+        return
+    if program["heaviest"]:
+        yield Heading("Operations that take much of the time", 3)
+    for operation in program["heaviest"]:
+        text = f"{share(operation)}: {operation_name(operation)}; {operation['signature']}"
+        yield _source(operation, text, operation["callers"])
+    yield from _sites(f"Lines that emit the {'growth' if len(found['sides']) > 1 else 'program'}", program["sites"])
+
+
+def _box(rows: Sequence[_Row], depth: int, unit: str, outer: float, whole: float) -> Flame:
+    fast, slow = sum(row[1] for row in rows), sum(row[2] for row in rows)
+    deeper = sorted(row for row in rows if len(row[0]) > depth + 1)
+    groups = (list(group) for _, group in groupby(deeper, lambda row: row[0][depth + 1]))
+    inner = (_box(g, depth + 1, unit, slow, whole) for g in groups if sum(row[2] for row in g) > _NARROWEST * whole)
+    if unit == "microseconds":
+        costs = " → ".join(shown(value / 1e6, "seconds") for value in (fast, slow))
+    else:
+        costs = " → ".join(shown(value, unit * (unit == "bytes")) for value in (fast, slow))
+    return Flame(rows[0][0][depth], costs, slow / outer, (slow - fast) / max(slow, fast), tuple(inner))
+
+
+def flame(stacks: Stacks) -> Flame:
+    """Folded stacks as the nested boxes of a differential flame graph."""
+    cut = (line.rsplit(" ", 2) for line in stacks["folded"])
+    rows = [(path.split(";"), float(fast), float(slow)) for path, fast, slow in cut]
+    whole = sum(row[2] for row in rows)
+    return _box(rows, 0, stacks["unit"], whole, whole)
+
+
+def details(found: Explanation) -> _Parts:
+    """An explanation in full. The lines of code to look at come first, and the tables of figures after them."""
+    each = " on each side" if len(found["sides"]) > 1 else ""
+    outputs = f" {found['outputs']['text']}" if "outputs" in found else ""
+    yield Paragraph(f"From one untimed process of {found['benchmark']}{each}, so the times are rough.{outputs}")
+    if found["traps"]:
+        yield Heading("Traps", 3)
+        yield from (_source(t["place"], t["text"]) if t["place"] else Paragraph(t["text"]) for t in found["traps"])
+    yield from _sites("Where the peak is allocated", found.get("memory", ()))
+    in_python = _sites("Time in Python", found.get("python", ()))
+    yield from (
+        chain(in_python, _emitters(found)) if found["phase"] in OUTSIDE_JAX else chain(_emitters(found), in_python)
+    )
+    if stacks := found.get("stacks"):
+        yield Heading("Flame graph", 3)
+        what = "time" if stacks["unit"] == "microseconds" else stacks["unit"]
+        legend = f"Each function lies above those that it calls, and its width shows its {what}"
+        colours = " on the slow side. Red is the share that the fast side lacks, and blue is a saving"
+        yield Paragraph(f"{legend}{colours if len(found['sides']) > 1 else ''}.")
+        yield flame(stacks)
+    if found["hunks"]:
+        yield Heading("What the change did there", 3)
+        yield from (Diff(hunk["file"], hunk["text"]) for hunk in found["hunks"])
+    yield from _phases(found)
+    if program := found.get("program"):
+        yield from _program(found, program)
+    if calls := found.get("calls"):
+        yield Heading("Calls", 3)
+        yield _table(found, "function", calls)
