@@ -65,8 +65,8 @@ class CompanionResolver:
             if mine and current not in mine:
                 current = mine[0]
             points.append(start.at(leader).repinned({name: current}))
-            bridges = [version for version in following if version in mine]
-            if bridges and current not in following:
-                current = bridges[0]
+            intermediates = [version for version in following if version in mine]
+            if intermediates and current not in following:
+                current = intermediates[0]
                 points.append(start.at(leader).repinned({name: current}))
         return points

@@ -13,7 +13,7 @@ from bisect_perf.errors import BuildError, WrongPythonError
 from bisect_perf.history.checkout import Checkouts
 from bisect_perf.history.git import GitError, run_git
 from bisect_perf.history.index import Index, Release
-from bisect_perf.history.missing_files import Gaps
+from bisect_perf.history.missing_files import MissingFiles
 from bisect_perf.history.package import Package, Packages
 from bisect_perf.history.wheel import Wheel
 from bisect_perf.model import Revision, digest
@@ -128,13 +128,13 @@ class Wheels:
             found = self._checkouts.make(repository, commit, checkout)
             if patch:
                 _apply(patch, checkout)
-            gaps = Gaps(found, checkout, source := checkout / package.project_folder(commit))
-            with gaps.building():
+            missing = MissingFiles(found, checkout, source := checkout / package.project_folder(commit))
+            with missing.building():
                 if package.is_application and not is_buildable(source):
                     pack(source, package.name, scratch / "built")
                 else:
                     self._build(source, repository.commit(commit).day, python, scratch / "built")
-            gaps.check(Wheel(next((scratch / "built").glob("*.whl"))))
+            missing.check(Wheel(next((scratch / "built").glob("*.whl"))))
             shutil.move(scratch / "built", target)
         (target.parent / _CHECKED).touch()
 

@@ -9,7 +9,7 @@ from bisect_perf.errors import MeasureError
 from bisect_perf.explain import phases, programs, python
 from bisect_perf.explain.contrast import Contrast
 from bisect_perf.explain.difference import Difference
-from bisect_perf.explain.pitfalls import traps
+from bisect_perf.explain.pitfalls import pitfalls
 from bisect_perf.explain.stacks import stacks
 from bisect_perf.measure.inspection.observation import CallCounts, Observation
 from bisect_perf.measure.inspection.observer import Observer, Side, TooSlow
@@ -18,7 +18,7 @@ from bisect_perf.measure.inspection.sources import Suspects
 from bisect_perf.measure.probing import CORES, Limits
 from bisect_perf.model import Change, moved_pins
 from bisect_perf.profiles import companions
-from bisect_perf.report.explanation import FORMAT, OUTSIDE_JAX, Explanation, Place, Trap
+from bisect_perf.report.explanation import FORMAT, OUTSIDE_JAX, Explanation, Place, Pitfall
 from bisect_perf.system.budget import Budget
 
 
@@ -57,22 +57,22 @@ def places(found: Explanation) -> Iterator[Place]:
     program = found.get("program")
     emitting = [*program["heaviest"], *program["sites"]] if program else []
     running = [*found.get("memory", ()), *found.get("python", ())]
-    yield from filter(None, (trap["place"] for trap in found["traps"]))
+    yield from filter(None, (pitfall["place"] for pitfall in found["traps"]))
     for site in running + emitting if found["phase"] in OUTSIDE_JAX else emitting + running:
         yield site
         yield from site["callers"]
 
 
-def _traps(question: Question, contrast: Contrast) -> list[Trap]:
-    """The traps that the sides fall into. For a step, only those count that it brought."""
+def _pitfalls(question: Question, contrast: Contrast) -> list[Pitfall]:
+    """The pitfalls that the sides fall into. For a step, only those count that it brought."""
     sources = contrast.fast.sources
-    fast = traps(contrast.fast, contrast.window, Difference(sources, sources, sources))
-    slow = traps(contrast.slow, contrast.window, contrast.difference)
+    fast = pitfalls(contrast.fast, contrast.window, Difference(sources, sources, sources))
+    slow = pitfalls(contrast.slow, contrast.window, contrast.difference)
     if question.is_step or contrast.one_sided:
-        return [trap for trap in slow if all(trap["kind"] != other["kind"] for other in fast)]
+        return [pitfall for pitfall in slow if all(pitfall["kind"] != other["kind"] for other in fast)]
     labels = [side.label for side in question.sides][:: -1 if contrast.backwards else 1]
     both = ((labels[1], slow), (labels[0], fast))
-    return [{**trap, "text": f"{label}: {trap['text']}"} for label, found in both for trap in found]
+    return [{**pitfall, "text": f"{label}: {pitfall['text']}"} for label, found in both for pitfall in found]
 
 
 class Explainer:
@@ -143,7 +143,7 @@ class Explainer:
             "phase": phase,
             "phases": phases.phases(contrast),
             "counts": phases.counts(contrast),
-            "traps": _traps(question, contrast),
+            "traps": _pitfalls(question, contrast),
         }
         if program := programs.program(contrast, phase, other_jax=bool(question.runtime)):
             found["program"] = program

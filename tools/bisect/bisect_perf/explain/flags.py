@@ -13,7 +13,7 @@ from bisect_perf.search.requests import Search, Settings
 from bisect_perf.search.subsets import needed
 from bisect_perf.stats.thresholds import proof_to_confirm
 
-_MOST_FOR_A_TRIAL, _MOST_TO_CONFIRM = 10, 60  # A flag whose effect takes more processes to see is no cure.
+_MOST_FOR_A_TRIAL, _MOST_TO_CONFIRM = 10, 60  # A flag whose effect takes more processes to see is no fix.
 _ATTEMPTS = 3
 _MOST_OF_THE_GAIN = 0.7  # Fewer flags will do if they keep this share of the log of what all of them gain.
 _OTHER_DEVICES = {"cpu": ("xla_gpu_", "xla_tpu_"), "gpu": ("xla_cpu_", "xla_tpu_")}
@@ -55,10 +55,10 @@ def helpful_flags(point: Point, benchmark: str, flags: Sequence[str], settings: 
         if not left or not (whole := (yield from gain(left))):
             break
 
-        def cures(chosen: list[str], whole: float = whole) -> Search[bool]:
+        def fixes_it(chosen: list[str], whole: float = whole) -> Search[bool]:
             return ((yield from gain(chosen)) or -math.inf) >= _MOST_OF_THE_GAIN * whole
 
-        chosen = sorted((yield from needed(left, cures, [1.0] * len(left))))
+        chosen = sorted((yield from needed(left, fixes_it, [1.0] * len(left))))
         pair, proof, words = (flagged(point, chosen), point), proof_to_confirm(failures), " ".join(chosen)
         found = yield from compare(
             evidence, pair, [benchmark], f"checking {words}", proof=proof, main=benchmark, most=_MOST_TO_CONFIRM

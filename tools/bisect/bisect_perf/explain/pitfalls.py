@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bisect_perf.explain.difference import Difference
 from bisect_perf.measure.inspection.observation import Lowering, Observation, WindowCosts
 from bisect_perf.measure.inspection.sources import Stack
-from bisect_perf.report.explanation import Trap, WindowName
+from bisect_perf.report.explanation import Pitfall, WindowName
 from bisect_perf.report.explanation.summary import amount
 from bisect_perf.report.phrases import quantity
 
@@ -14,7 +14,7 @@ _REPEATS = 3  # A function may well be traced twice, as for its value and its gr
 _EAGER_STEPS = {"first": 30, "steady": 2}  # A first call may also build its inputs eagerly, so it is allowed more.
 
 
-def _never_jitted(window: WindowCosts, name: WindowName, difference: Difference) -> Iterator[Trap]:
+def _never_jitted(window: WindowCosts, name: WindowName, difference: Difference) -> Iterator[Pitfall]:
     eager = {program: runs for program, runs in window.runs.items() if not program.jitted}
     steps = sum(runs.calls for runs in eager.values())
     jitted = sum(runs.calls for program, runs in window.runs.items() if program.jitted)
@@ -28,7 +28,7 @@ def _never_jitted(window: WindowCosts, name: WindowName, difference: Difference)
         }
 
 
-def _retraced(seen: Observation, name: WindowName, difference: Difference) -> Iterator[Trap]:
+def _retraced(seen: Observation, name: WindowName, difference: Difference) -> Iterator[Pitfall]:
     window = seen.window(name)
     groups: dict[tuple[str, Stack], list[Lowering]] = defaultdict(list)
     for program in window.lowered:
@@ -50,7 +50,7 @@ def _retraced(seen: Observation, name: WindowName, difference: Difference) -> It
         }
 
 
-def _compile_timed(seen: Observation, difference: Difference) -> Iterator[Trap]:
+def _compile_timed(seen: Observation, difference: Difference) -> Iterator[Pitfall]:
     section = max(seen.timed_sections, key=lambda section: section.preparation, default=None)
     if section and section.preparation > section.seconds / 2:
         spent, timed = (quantity(seconds, "seconds") for seconds in (section.preparation, section.seconds))
@@ -62,8 +62,8 @@ def _compile_timed(seen: Observation, difference: Difference) -> Iterator[Trap]:
         }
 
 
-def traps(seen: Observation, name: WindowName, difference: Difference) -> list[Trap]:
-    """The traps that a reproducer fell into. The slow side of `difference` must be the one that was `seen`."""
+def pitfalls(seen: Observation, name: WindowName, difference: Difference) -> list[Pitfall]:
+    """The pitfalls that a reproducer fell into. The slow side of `difference` must be the one that was `seen`."""
     return [
         *_retraced(seen, name, difference),
         *_never_jitted(seen.window(name), name, difference),

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bisect_perf.errors import BisectPerfError
-from bisect_perf.history.git import CLONE_SECONDS, Gap, GitError, Repository, configured, read_config, run_git
+from bisect_perf.history.git import CLONE_SECONDS, MissingFile, GitError, Repository, configured, read_config, run_git
 from bisect_perf.history.transport import local_path
 from bisect_perf.system.cache import Cache
 
@@ -39,16 +39,16 @@ class Checkouts:
         self._opened: dict[str, Repository | str] = {}
         self._refused: dict[str, str] = {}
 
-    def make(self, repository: Repository, commit: str, folder: Path) -> list[Gap]:
+    def make(self, repository: Repository, commit: str, folder: Path) -> list[MissingFile]:
         """Check a commit out as fully as can be done, and list what it lacks."""
-        gaps = [*repository.check_out(commit, folder), *self._fill_large_files(repository, commit, folder)]
+        missing = [*repository.check_out(commit, folder), *self._fill_large_files(repository, commit, folder)]
         for path, pinned in repository.submodules(commit).items():
             reasons = []
             for source in self._sources(repository, folder, path):
                 try:
                     if isinstance(source, Repository) and source.fetch_commit(pinned):
                         inner = self.make(source, pinned, folder / path)
-                        gaps += [replace(gap, path=f"{path}/{gap.path}") for gap in inner]
+                        missing += [replace(absent, path=f"{path}/{absent.path}") for absent in inner]
                         break
                     reasons.append(source if isinstance(source, str) else f"{source.location} lacks {pinned[:9]}.")
                 except BisectPerfError as error:
@@ -58,8 +58,8 @@ class Checkouts:
             else:
                 hint = "In a clone, run `git submodule update --init --recursive`, and give that clone's path."
                 reason = " ".join(reasons).rstrip(".") or "no URL is known for it"
-                gaps.append(Gap(path, f"this submodule cannot be had: {reason}", hint))
-        return gaps
+                missing.append(MissingFile(path, f"this submodule cannot be had: {reason}", hint))
+        return missing
 
     def _open(self, location: str) -> Repository | str:
         """A repository, or the reason why it cannot be opened."""
@@ -87,7 +87,7 @@ class Checkouts:
         resolved = [submodule_url(url, remote) for url in urls if url for remote in repository.remotes]
         yield from map(self._open, dict.fromkeys([*map(str, own + list(filter(Path.is_dir, kept))), *resolved]))
 
-    def _fill_large_files(self, repository: Repository, commit: str, checkout: Path) -> list[Gap]:
+    def _fill_large_files(self, repository: Repository, commit: str, checkout: Path) -> list[MissingFile]:
         """Replace each pointer with its file, from the user's LFS store or from ours, which the remote fills."""
         pointers = {}
         for name in os.fsdecode(run_git(checkout, "ls-files", "-z", "--", ":(attr:filter=lfs)")).split("\0"):
@@ -131,11 +131,13 @@ class Checkouts:
                     reasons.append(error.reason if shutil.which("git-lfs") else "git-lfs is not installed")
         self._refused |= dict.fromkeys(wanted(), reasons[0] if reasons else "no remote has it")
 
-        gaps = []
+        missing = []
         for name, (oid, size) in pointers.items():
             if content := stored(oid, size):
                 shutil.copyfile(content, checkout / name)
             else:
                 hint = "Install git-lfs, run `git lfs fetch --all` in a clone, and give that clone's path."
-                gaps.append(Gap(name, f"it is only a pointer to a file in Git LFS ({self._refused[oid]})", hint))
-        return gaps
+                missing.append(
+                    MissingFile(name, f"it is only a pointer to a file in Git LFS ({self._refused[oid]})", hint)
+                )
+        return missing

@@ -62,7 +62,7 @@ class IncompleteError(BuildError):
 
 
 @dataclass(frozen=True)
-class Gap:
+class MissingFile:
     """A file or submodule that a checkout lacks. Its `error` is raised unless the build can do without it."""
 
     path: str
@@ -483,8 +483,8 @@ class Repository:
         if self.boundary:
             shutil.copy(self.common_dir / "shallow", folder / ".git")
 
-    def check_out(self, commit: str, folder: Path) -> list[Gap]:
-        """Make a real checkout, with tags, since builds often take their version from git, and list its gaps.
+    def check_out(self, commit: str, folder: Path) -> list[MissingFile]:
+        """Make a real checkout, with tags, since builds often take their version from git, and list what it lacks.
 
         Submodules stay empty and large files stay pointers: `checkout.py` fills those in.
         """
@@ -505,8 +505,8 @@ class Repository:
                 raise IncompleteError(f"{commit[:9]} cannot be checked out:\n{tail(error.stderr)}", hint) from None
             if refusal:
                 reason = f"the partial clone cannot fetch it ({refusal})"
-                return [Gap(path, reason, _REACH, UnreachableError) for path in absent]
-            return [Gap(path, "git cannot read it", hint) for path in absent]
+                return [MissingFile(path, reason, _REACH, UnreachableError) for path in absent]
+            return [MissingFile(path, "git cannot read it", hint) for path in absent]
         return []
 
     def working_tree(self, clone: Path, leave_out: Path, cache: Cache) -> tuple["Repository", str]:

@@ -1,6 +1,6 @@
 """Whether a build can do without what its checkout lacks.
 
-Real histories lose large documents and data for good, so a gap is tolerated, but only if all of these hold:
+Real histories lose large documents and data for good, so a missing file is tolerated, but only if all of these hold:
 
 1. It is no source or build file, and no build file names it.
 2. If it is a submodule, whose files are unknown, it lies among documents, examples or tests.
@@ -16,7 +16,7 @@ from functools import cached_property
 from pathlib import Path, PurePath, PurePosixPath
 
 from bisect_perf.errors import BisectPerfError, BuildError
-from bisect_perf.history.git import Gap
+from bisect_perf.history.git import MissingFile
 from bisect_perf.history.wheel import Wheel
 from bisect_perf.system.text import printable
 
@@ -38,15 +38,15 @@ def _is_aside(path: PurePath) -> bool:
     return any(map(_ASIDE.fullmatch, path.parts))
 
 
-def _marker(gap: Gap) -> bytes:
-    return _MARK + f"{gap.path!a}\n".encode()
+def _marker(absent: MissingFile) -> bytes:
+    return _MARK + f"{absent.path!a}\n".encode()
 
 
-class Gaps:
-    """The gaps of `checkout`, whose package has its build files in the folder `project`."""
+class MissingFiles:
+    """What `checkout` lacks, whose package has its build files in the folder `project`."""
 
-    def __init__(self, gaps: Sequence[Gap], checkout: Path, project: Path) -> None:
-        self._gaps, self._checkout, self._project = gaps, checkout, project
+    def __init__(self, missing: Sequence[MissingFile], checkout: Path, project: Path) -> None:
+        self._missing, self._checkout, self._project = missing, checkout, project
 
     @cached_property
     def _files(self) -> list[Path]:
@@ -58,43 +58,43 @@ class Gaps:
         ]
 
     @staticmethod
-    def _error(gap: Gap, why: str) -> BisectPerfError:
-        return gap.error(printable(f"The checkout lacks {gap.path}, because {gap.reason}. {why}"), gap.hint)
+    def _error(absent: MissingFile, why: str) -> BisectPerfError:
+        return absent.error(printable(f"The checkout lacks {absent.path}, because {absent.reason}. {why}"), absent.hint)
 
-    def _stand_in(self, gap: Gap) -> Path:
-        path = self._checkout / gap.path
+    def _stand_in(self, absent: MissingFile) -> Path:
+        path = self._checkout / absent.path
         return path / "stand_in.py" if path.is_dir() else path
 
     @contextmanager
     def building(self) -> Iterator[None]:
-        """Refuse the gaps that surely matter, and give the others stand-ins for the build that this surrounds."""
+        """Refuse the missing files that surely matter, and give the others stand-ins for the build that this surrounds."""
         scripts = (
             [file.read_text(errors="replace") for file in self._files if _BUILD_FILE.fullmatch(file.name)]
-            if self._gaps
+            if self._missing
             else []
         )
-        for gap in self._gaps:
-            path, is_submodule = PurePosixPath(gap.path), (self._checkout / gap.path).is_dir()
+        for absent in self._missing:
+            path, is_submodule = PurePosixPath(absent.path), (self._checkout / absent.path).is_dir()
             if _SOURCE.fullmatch(path.name) or _BUILD_FILE.fullmatch(path.name):
-                raise self._error(gap, "It is a source or build file.")
+                raise self._error(absent, "It is a source or build file.")
             if is_submodule and not _is_aside(path):
-                raise self._error(gap, "The build may need it.")
+                raise self._error(absent, "The build may need it.")
             # A submodule's last name alone, such as `data`, is too common a word to tell.
-            if any((gap.path if is_submodule else path.name) in script for script in scripts):
-                raise self._error(gap, "A build file names it.")
-            self._stand_in(gap).parent.mkdir(parents=True, exist_ok=True)
-            self._stand_in(gap).write_bytes(_marker(gap))
+            if any((absent.path if is_submodule else path.name) in script for script in scripts):
+                raise self._error(absent, "A build file names it.")
+            self._stand_in(absent).parent.mkdir(parents=True, exist_ok=True)
+            self._stand_in(absent).write_bytes(_marker(absent))
         try:
             yield
         except BuildError as error:
-            if not self._gaps:
+            if not self._missing:
                 raise
-            note = printable(f"The checkout lacks {self._gaps[0].path}, because {self._gaps[0].reason}.")
-            raise BuildError(f"{error}\n{note}", self._gaps[0].hint) from None
+            note = printable(f"The checkout lacks {self._missing[0].path}, because {self._missing[0].reason}.")
+            raise BuildError(f"{error}\n{note}", self._missing[0].hint) from None
 
     def check(self, wheel: Wheel) -> None:
-        """Refuse the gaps that this wheel shows to matter."""
-        if not self._gaps:
+        """Refuse the missing files that this wheel shows to matter."""
+        if not self._missing:
             return
         contents = [content for content in map(wheel.read, wheel.files) if _MARK in content]
         names = {name.partition("/")[0] for name in wheel.files if "/" in name}
@@ -106,10 +106,10 @@ class Gaps:
         folders -= {self._project, *self._project.parents}
         # Documents and tests may hold copies of installed files, such as a logo.
         folders = {each for each in folders if not _is_aside(each.relative_to(self._checkout))}
-        for gap in self._gaps:
-            path = self._checkout / gap.path
+        for absent in self._missing:
+            path = self._checkout / absent.path
             inside = path.relative_to(self._project if path.is_relative_to(self._project) else self._checkout)
-            if any(_marker(gap) in content for content in contents):
-                raise self._error(gap, "It would be in the wheel.")
+            if any(_marker(absent) in content for content in contents):
+                raise self._error(absent, "It would be in the wheel.")
             if names.intersection(inside.parts) or folders.intersection(path.parents):
-                raise self._error(gap, "It is in a folder that the wheel installs.")
+                raise self._error(absent, "It is in a folder that the wheel installs.")

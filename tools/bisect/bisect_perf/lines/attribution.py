@@ -204,15 +204,15 @@ class Attributor:
         leader = step.pair[0].revision
         assert leader
         later = (r for r in self.index.releases(culprit.package) if r.ordinary and r.version >= Version(measured))
-        # A step that was narrowed to a nightly is named by it. Otherwise the new version may only have been a bridge.
+        # A step that was narrowed to a nightly is named by it. Otherwise the new version may only be an intermediate one.
         is_nightly = self.lines.pre and Version(measured).is_prerelease
         first = measured if is_nightly else next((str(release.version) for release in later), measured)
         if releases := release_pair(step):
             pins = (PinChange(leader.package, *map(_version, releases)), *moved_pins(*releases))
             culprit = replace(culprit, pins=pins)
         used = self.index.release(culprit.package, measured)
-        bridge = None if used.version == Version(first) else labelled(used.version, used.yanked)
-        facts = replace(culprit.facts, cleared=leader, bridge=bridge, upstream=self._upstream(step))
+        intermediate = None if used.version == Version(first) else labelled(used.version, used.yanked)
+        facts = replace(culprit.facts, cleared=leader, intermediate=intermediate, upstream=self._upstream(step))
         return replace(culprit, first_bad_release=first, facts=facts)
 
     def _built_from(self, companion: Companion, version: str, python: str) -> str | None:

@@ -35,8 +35,11 @@ class Crossing:
     """The pairs of revisions that were found not to run on each other's pins."""
 
     def of_python(self, before: Point, after: Point) -> Line | None:
-        bridges = (replace(before, python=after.python), replace(after, python=before.python))
-        return next((line_through(before, bridge, after) for bridge in bridges if self.runs(bridge)), None)
+        intermediates = (replace(before, python=after.python), replace(after, python=before.python))
+        return next(
+            (line_through(before, intermediate, after) for intermediate in intermediates if self.runs(intermediate)),
+            None,
+        )
 
     def of_revision(self, before: Point, after: Point) -> Line | None:
         """Have the revision move alone or, if no set of pins serves both revisions, with as few pins as possible."""
@@ -67,7 +70,7 @@ class Crossing:
         followers = {leader: companion.name for leader, companion in companions().items()}
         names = [move.package for move in moved_pins(low, high) if move.package not in followers.values()]
         for group in ([name, followers.get(name, name)] for name in names if len(names) > 1):
-            for bridge in (_taking(low, group, high), _taking(high, group, low)):
-                if self.runs(bridge):
-                    return line_through(before, bridge, after)
+            for intermediate in (_taking(low, group, high), _taking(high, group, low)):
+                if self.runs(intermediate):
+                    return line_through(before, intermediate, after)
         return None

@@ -72,8 +72,8 @@ class CommitLines:
         if commits and not self._too_costly_to_build(new) and not self._incomplete(commits, new, after.python):
             points = self._carried(before, after, [Revision(new.package, commit=commit) for commit in commits])
             return self.weighted(points, after)
-        bridged = self._carried(before, after, [old, new])
-        return Line(tuple(bridged)) if len(bridged) > 2 else None
+        through = self._carried(before, after, [old, new])
+        return Line(tuple(through)) if len(through) > 2 else None
 
     def _pre_releases(self, before: Point, after: Point) -> Iterator[Point]:
         assert before.revision and after.revision

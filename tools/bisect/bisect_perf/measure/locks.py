@@ -182,7 +182,7 @@ class LockValidator:
         with suppress(BuildError):
             python = None if self._recorded(point.revision) else point.python
             if lock := self.shared([point.revision], python) or self.shared([point.revision]):
-                bridge = replace(point, python=lock.base.python)
-                between = [] if self.trial_runs.failures(bridge) else [bridge]
+                intermediate = replace(point, python=lock.base.python)
+                between = [] if self.trial_runs.failures(intermediate) else [intermediate]
                 return Locks((point, *between, self.proposer.point(lock, point.revision)))
         return Locks((point,), notes=(notes.OwnDayDoesNotRun(point),))

@@ -11,7 +11,7 @@ from bisect_perf.search.subsets import needed
 
 Edits = frozenset[Edit]
 _HOT = 0.1  # An edit with this share of the cost is worth a trial by itself.
-_MOST_HOT = 4  # Each that does not cure costs a process or two.
+_MOST_HOT = 4  # Each that does not fix it costs a process or two.
 _MOST_DOUBLINGS = 3  # A profile that has not pointed to the cause by then will not.
 _LEVELS: Sequence[Callable[[Edit], Hashable]] = (lambda e: e.file, lambda e: (e.file, e.function), lambda e: e)
 
@@ -22,13 +22,13 @@ def size(edits: Iterable[Edit]) -> int:
 
 @dataclass(frozen=True)
 class Narrowing:
-    """`cures` says whether undoing some edits gives the time back. Its owner remembers the sets that did."""
+    """`fixes_it` says whether undoing some edits gives the time back. Its owner remembers the sets that did."""
 
     hunks: Sequence[Edit]
     ran: Collection[Edit]
     weights: Mapping[Edit, float]
     names: Names
-    cures: Callable[[Edits], Search[bool]]
+    fixes_it: Callable[[Edits], Search[bool]]
 
     def _weight(self, edits: Iterable[Edit]) -> float:
         return sum(self.weights.get(each, 0.0) for edit in edits for each in (edit, *edit.descendants()))
@@ -56,7 +56,7 @@ class Narrowing:
             return self.names.closed([*beside, *(edit for group in chosen for edit in group)], spared)
 
         chances = [self._weight(group) + 1 / len(groups) for group in groups]
-        return joined((yield from needed(groups, lambda chosen: self.cures(joined(chosen)), chances)))
+        return joined((yield from needed(groups, lambda chosen: self.fixes_it(joined(chosen)), chances)))
 
     def _active(self, edits: Edits) -> list[Edit]:
         """A hunk that never ran stays only for as long as another needs it."""
@@ -68,7 +68,7 @@ class Narrowing:
             needing = {other for other in best if edit in self.names.closed([other], spared)}
             for leaving in (needing, {edit}):
                 less = self.names.closed(self._active(best), spared | leaving)
-                if edit in best and (yield from self.cures(less)):
+                if edit in best and (yield from self.fixes_it(less)):
                     best, spared = less, spared | leaving
         return best, spared
 
@@ -76,13 +76,13 @@ class Narrowing:
         for (edit,) in self._groups(self._active(best), _LEVELS[-1]):
             if edit in best and edit.is_several:
                 found = yield from self._shrunk(self._groups(edit.parts, _LEVELS[-1]), best - {edit}, spared)
-                if (yield from self.cures(found)):
+                if (yield from self.fixes_it(found)):
                     best = found
         return best
 
     def run(self) -> Search[None]:
         for opening in self._openings():
-            if (best := self.names.closed(opening)) and (yield from self.cures(best)):
+            if (best := self.names.closed(opening)) and (yield from self.fixes_it(best)):
                 break
         else:
             if len(self.ran) < len(self.hunks):  # The work may lie in a child process, whose calls are not recorded.
@@ -90,7 +90,7 @@ class Narrowing:
             return
         # A new definition costs nothing once its callers are undone, while deleting it takes all of them along.
         less = self.names.closed(e for e in self._active(best) if not (e.is_definition and e.start < e.stop))
-        if (yield from self.cures(less)):
+        if (yield from self.fixes_it(less)):
             best = less
         for key in _LEVELS:
             best = min(best, (yield from self._shrunk(self._groups(self._active(best), key))), key=size)

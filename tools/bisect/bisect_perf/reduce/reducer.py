@@ -40,8 +40,8 @@ from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import cause_of, redact
 
 FORMAT = 2  # Format 1 may hold a ratio that was not measured on its patch, so its keys are never asked for.
-_LEFT_OF_THE_LOSS, _LEFT_OF_THE_LOG = 0.2, 1 / 3  # A cure leaves no more than either. The second binds above 4×.
-_NOISE = math.log(1.08)  # Less than this cannot be told from nothing in a few processes, so a cure may leave it.
+_LEFT_OF_THE_LOSS, _LEFT_OF_THE_LOG = 0.2, 1 / 3  # A fix leaves no more than either. The second binds above 4×.
+_NOISE = math.log(1.08)  # Less than this cannot be told from nothing in a few processes, so a fix may leave it.
 _MOST_FOR_A_TRIAL = 8  # A set that is still undecided then lies near the line, where either answer will do.
 _TO_CONFIRM, _FEWEST = 12, 20  # The processes of a plain confirmation, and of the shortest whole reduction.
 _MOST_TO_CONFIRM = 80
@@ -50,7 +50,7 @@ _RECORDS = 4  # The untimed processes that check the outputs of a patch, at most
 _SLACK_SECONDS = 2.0  # A busy machine can stall a quick process for this long.
 _TRACING_FACTOR = 30  # Recording every call slows a process by less than this.
 _NO_TIME = "There was no time to reduce it to a patch. --reduce takes as long as that needs."
-_NO_CURE = "No patch of its Python files gave the time back and still did the same work."
+_NO_FIX = "No patch of its Python files gave the time back and still did the same work."
 _HOLDS_CREDENTIAL = "The patch is withheld, because its text holds a credential."
 
 
@@ -112,7 +112,7 @@ class StepReducer:
 
 
 def _allowed(ratio: float) -> float:
-    """The log of the ratio to the fast side that a cure may leave."""
+    """The log of the ratio to the fast side that a fix may leave."""
     left = min(math.log1p(_LEFT_OF_THE_LOSS * (ratio - 1)), _LEFT_OF_THE_LOG * math.log(ratio))
     return max(left, min(_NOISE, _LEFT_OF_THE_LOG * math.log(ratio)))
 
@@ -135,12 +135,12 @@ class _Reducing:
         self._settings = replace(tools.settings, slow_end=[sample for sample in own if sample.point == slow])
         self._evidence = Evidence(self._settings, step.pair)
         self._tried: dict[Edits, bool] = {frozenset(): False}
-        self._lines: dict[Edits, int] = {}  # The size of each patch that looks like a cure.
+        self._lines: dict[Edits, int] = {}  # The size of each patch that looks like a fix.
         self._hunks: list[Edit] = []
         self._records: dict[str, Record] = {}
         self._samenesses: dict[Point, Sameness] = {}
         self._narrowing: Narrowing | None = None
-        self._obstacle = ""  # Why a patch that looked like a cure could not be handed over.
+        self._obstacle = ""  # Why a patch that looked like a fix could not be handed over.
 
     def _point(self, base: _Base, edits: Iterable[Edit]) -> Point | None:
         """The patched revision, or None if the edits leave a file that is not Python."""
@@ -190,7 +190,7 @@ class _Reducing:
             self._sampler.budget.check()  # If it was only cut short by the budget, that says nothing of the patch.
             return None
 
-    def _cures(self, edits: Edits) -> Search[bool]:
+    def _fixes_it(self, edits: Edits) -> Search[bool]:
         if edits not in self._tried:
             likeness, allowed, evidence = None, _allowed(self._change.ratio), self._evidence
             may_do = self._sameness(self._culprit.point).can_vouch or not splits_a_function(edits, self._hunks)
@@ -299,7 +299,7 @@ class _Reducing:
         )
 
     def _confirm_best(self, attempt: int) -> Reduction | None:
-        """The smallest set that looked like a cure. If it does not hold up, it counts as none from now on."""
+        """The smallest set that looked like a fix. If it does not hold up, it counts as none from now on."""
         best = min(self._lines, key=self._lines.__getitem__)
         for number, (base, edits) in enumerate(self._targets(best)):
             if reduction := self._measured(base, edits, 2 * attempt + number):
@@ -311,7 +311,7 @@ class _Reducing:
     def _survey(self) -> Narrowing:
         slow, memory, started = self._culprit.point, self._change.unit == "bytes", self._budget.clock()
         self._first_record(self._fast)
-        # Deleting a statement often makes a loop endless. A trial that has used half of the loss is no cure anyway.
+        # Deleting a statement often makes a loop endless. A trial that has used half of the loss is no fix anyway.
         quick, loss = max(self._budget.clock() - started, self._longest[0]), max(self._longest[1] - self._longest[0], 0)
         self._patience = 2 * quick + loss / 2 + _SLACK_SECONDS
         sameness = self._sameness(slow)
@@ -323,7 +323,7 @@ class _Reducing:
                 window = observer.profile(self._limits(self._patience + self._longest[1]), memory=memory)
                 shares = weights(self._hunks, window, lambda frame: observer.sources.function(frame).name, memory)
         ran |= {hunk for hunk in self._hunks if any(edit in shares for edit in (hunk, *hunk.descendants()))}
-        return Narrowing(self._hunks, ran, shares, Names(self._hunks, self._culprit.files), self._cures)
+        return Narrowing(self._hunks, ran, shares, Names(self._hunks, self._culprit.files), self._fixes_it)
 
     def _narrow(self) -> bool:
         """Try sets of edits, the whole culprit first, while time is left to confirm one. Say whether that ended."""
@@ -332,7 +332,7 @@ class _Reducing:
         try:
             self._narrowing = self._narrowing or self._survey()
             self._sampler = self._sampler.within(budget, self._patience)
-            self._sampler.serve(self._cures(frozenset(self._hunks)))
+            self._sampler.serve(self._fixes_it(frozenset(self._hunks)))
             self._sampler.serve(self._narrowing.run())
         except (OutOfTime, TooSlow):
             return False
@@ -356,4 +356,4 @@ class _Reducing:
                     return Reduced(replace(reduction, complete=complete), hurried=not complete)
         except OutOfTime:
             complete = False
-        return Reduced(None, self._obstacle or (_NO_CURE if complete else _NO_TIME), hurried=not complete)
+        return Reduced(None, self._obstacle or (_NO_FIX if complete else _NO_TIME), hurried=not complete)

@@ -75,7 +75,7 @@ class Sameness:
         return _is_read(self.slow) and any(map(_is_value, _leaves(self.slow).values()))
 
     def of(self, patched: Record, is_new_code: bool) -> Likeness | None:
-        """How the outputs compare with the slow side's, or None if the patch is no cure.
+        """How the outputs compare with the slow side's, or None if the patch is no fix.
 
         It must enter every function that both sides enter, and give every output that they agree on. Code that
         nobody wrote needs more: all its outputs must have been compared, and be those of one side or the other.

@@ -60,8 +60,8 @@ def _cause(culprit: "Culprit") -> Iterator[str]:
         yield "The interpreters that were measured are {} and {}.".format(*facts.interpreters)
     if facts.unlike_builds:
         yield "They come from different sources, so the cause may lie in how they were built."
-    if facts.bridge:
-        yield f"{culprit.package} {facts.bridge} served as a bridge to {culprit.first_bad_release}."
+    if facts.intermediate:
+        yield f"{culprit.package} {facts.intermediate} was measured in place of {culprit.first_bad_release}."
     if facts.moved_with and facts.tied:
         others = some(facts.moved_with, 5)
         yield f"Neither side of {culprit.package} runs with the other's {others}, so they are one step."

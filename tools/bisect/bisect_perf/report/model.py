@@ -58,7 +58,7 @@ class Facts:
     """The other packages that moved in the step, and could not be measured apart from the culprit's."""
     cleared: Revision | None = None
     """The revision that was measured on both versions of its companion, which is the culprit."""
-    bridge: str | None = None
+    intermediate: str | None = None
     """The version of a companion that was measured in place of `first_bad_release`."""
     upstream: tuple[str, str] | None = None
     """A companion that moved, and the web address of the commits between its two builds."""

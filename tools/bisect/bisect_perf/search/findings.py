@@ -131,7 +131,7 @@ class Answer:
 
 
 class Findings:
-    """A step is a *rise* if it goes the way that is sought, and a *fall* if it goes the other way."""
+    """A step is a *rise* if it goes the way that is sought, and a *reversal* if it goes the other way."""
 
     def __init__(self, evidence: Evidence, whole: Span, sign: int) -> None:
         self.whole, self.sign, self._evidence = whole, sign, evidence
@@ -139,7 +139,9 @@ class Findings:
         self.maybe_changed: list[str] = []  # Those that seem to, which a confirmation takes along.
         self.steps: dict[Pair, Step] = {}
         self.places: dict[Pair, tuple[int, ...]] = {}
-        self.undoes: dict[tuple[Pair, Pair], bool] = {}  # For a rise and a later fall: does one undo the other's edits?
+        self.undoes: dict[
+            tuple[Pair, Pair], bool
+        ] = {}  # For a rise and a later reversal: does one undo the other's edits?
         # The rises, each with a benchmark, whose undoing at the last point gives time back, and gives none.
         self.guilty: set[tuple[Pair, str]] = set()
         self.mended: set[tuple[Pair, str]] = set()
@@ -150,7 +152,7 @@ class Findings:
     def set_ends(self, ends: Mapping[str, Comparison]) -> None:
         self._ends = tuple(end if self.sign > 0 else end.inverted() for end in ends.values())
         ratios = {name: end.change.ratio for name, end in ends.items() if end.verdict == "slower" and end.change}
-        # The samples that it takes to see a step fall with the square of its size.
+        # The samples that it takes to see a step shrink with the square of its size.
         seconds = self._evidence.seconds_per_sample
         changed = sorted(ratios, key=lambda name: seconds(name) / min(math.log(ratios[name]), PLAIN_TO_SEE) ** 2)
         # The whole run's times mostly show the same steps, so one is enough. One that is being followed stays.
@@ -218,18 +220,18 @@ class Findings:
 
     def unlocated(self, benchmark: str) -> list[Pair]:
         """The rises that were mended by a change that is not known."""
-        return [pair for pair, falls in self.cancelled(benchmark).items() if not falls] if self.mended else []
+        return [pair for pair, reversals in self.cancelled(benchmark).items() if not reversals] if self.mended else []
 
     def cancelled(self, benchmark: str) -> dict[Pair, list[Pair]]:
-        """The rises of which nothing is left at the last point, each with the falls that cancel it.
+        """The rises of which nothing is left at the last point, each with the reversals that cancel it.
 
-        A fall is held against the rises whose edits it undoes, or if there are none against all before it that were
+        A reversal is held against the rises whose edits it undoes, or if there are none against all before it that were
         not shown to be guilty. It cancels them all if it is as large as they are together, and else the only one of
-        its own size, if there is one. A rise that was shown to be mended needs no fall.
+        its own size, if there is one. A rise that was shown to be mended needs no reversal.
         """
         cancelled: dict[Pair, list[Pair]] = {pair: [] for pair in self.steps if (pair, benchmark) in self.mended}
         rises: list[Pair] = []
-        # The falls that have cancelled nothing yet, and what each was held against.
+        # The reversals that have cancelled nothing yet, and what each was held against.
         unspent: dict[Pair, set[Pair]] = {}
         for step in self.in_order():
             if self.is_rise(step, benchmark):
@@ -237,24 +239,29 @@ class Findings:
                 continue
             undone = [rise for rise in rises if self.undoes.get((rise, step.pair))]
             if held := undone or [rise for rise in rises if (rise, benchmark) not in self.guilty]:
-                falls = [*(fall for fall, against in unspent.items() if against.intersection(held)), step.pair]
+                reversals = [
+                    *(reversal for reversal, against in unspent.items() if against.intersection(held)),
+                    step.pair,
+                ]
                 unspent[step.pair] = set(held)
-                if not self._levels_out(held, falls, benchmark):
-                    falls = [step.pair]
-                    matching = [rise for rise in held if self._levels_out([rise], falls, benchmark, exactly=True)]
+                if not self._levels_out(held, reversals, benchmark):
+                    reversals = [step.pair]
+                    matching = [rise for rise in held if self._levels_out([rise], reversals, benchmark, exactly=True)]
                     held = matching if len(matching) == 1 else []
                 if held:
-                    cancelled |= dict.fromkeys(held, falls)
+                    cancelled |= dict.fromkeys(held, reversals)
                     rises = [rise for rise in rises if rise not in held]
-                    unspent = {fall: against for fall, against in unspent.items() if fall not in falls}
+                    unspent = {reversal: against for reversal, against in unspent.items() if reversal not in reversals}
         return cancelled
 
-    def _levels_out(self, rises: Sequence[Pair], falls: Sequence[Pair], benchmark: str, exactly: bool = False) -> bool:
+    def _levels_out(
+        self, rises: Sequence[Pair], reversals: Sequence[Pair], benchmark: str, exactly: bool = False
+    ) -> bool:
         """Is most of the rises gone, with no step of interest plainly left? `exactly` bars an overshoot too.
 
         Doubt favours the accused: a rise that is wrongly cancelled still shows in the residual.
         """
-        before, after = self.total(rises, benchmark), self.total([*rises, *falls], benchmark)
+        before, after = self.total(rises, benchmark), self.total([*rises, *reversals], benchmark)
         if not before or not after:
             return False
         smallest, left = self._evidence.settings.smallest, after.quantile(0.5)
@@ -263,7 +270,7 @@ class Findings:
         if (left < 0 and not exactly) or (small and abs(left) < _MOST_LEFT * before.quantile(0.5)):
             return True
         # Later samples of a point may have met another load. Each confirmation timed both its sides under the same.
-        risen, left = (self._confirmed(pairs, benchmark) for pairs in (rises, [*rises, *falls]))
+        risen, left = (self._confirmed(pairs, benchmark) for pairs in (rises, [*rises, *reversals]))
         return (left < 0 and not exactly) or abs(left) < min(_SURELY_LEFT * smallest, _MOST_LEFT * risen)
 
     def _confirmed(self, pairs: Sequence[Pair], benchmark: str) -> float:
@@ -329,7 +336,7 @@ class Findings:
         for name in (name for name in self.changed if name not in self._spurious):
             if (left := self._remainder(name, partial(self._values, name, {}), _FOR_A_REMAINDER)) is not None:
                 unresolved[name] = math.exp(self.sign * left)
-        reverted = {rise: falls[-1] for each in cancelled.values() for rise, falls in each.items() if falls}
+        reverted = {rise: reversals[-1] for each in cancelled.values() for rise, reversals in each.items() if reversals}
         mended = {rise for each in cancelled.values() for rise in each} - reverted.keys()
         standing = {step.pair for step in sought}
         return Answer(
@@ -338,7 +345,7 @@ class Findings:
             minor=tuple(minor),
             undone=tuple(step for step in steps if step not in sought),
             reverted=tuple(
-                (self.steps[rise], self.steps[fall]) for rise, fall in reverted.items() if rise not in standing
+                (self.steps[rise], self.steps[reversal]) for rise, reversal in reverted.items() if rise not in standing
             ),
             mended=tuple(step for step in self.in_order() if step.pair in mended - standing),
             unresolved=unresolved,

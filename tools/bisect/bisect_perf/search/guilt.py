@@ -1,7 +1,7 @@
 """A culprit is guilty at BAD: undoing it there gives time back.
 
 A slowdown, its repair and another slowdown of the same size look like the first one alone, so nothing else would tell
-them apart. Where the undo is no test, `falls` looks at the changes that edited the step's lines.
+them apart. Where the undo is no test, `reversals` looks at the changes that edited the step's lines.
 """
 
 import math
@@ -112,7 +112,7 @@ class Guilt:
     def rise_without(self, step: Step, span: Span, benchmark: str) -> Search[tuple[Span, list[Span]] | None]:
         """The change that holds a rise once a mended step is undone throughout, and the spans around it.
 
-        Without the step, its repair is no fall either, so the rise can be found by bisection. This only steers.
+        Without the step, its repair is no reversal either, so the rise can be found by bisection. This only steers.
         """
         evidence, purpose = self._evidence, f"checking {stretch(*span.pair)} without {stretch(*step.pair)}"
         points = []

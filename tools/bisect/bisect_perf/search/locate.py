@@ -140,7 +140,7 @@ class Narrowing:
         return len(rises) == 2 and min(rises) > self._evidence.settings.smallest
 
     def _locate(self, frame: _Frame) -> Search[tuple[int, int] | None]:
-        """Both strategies seek a rise, so to find a fall they are given the points backwards."""
+        """Both strategies seek a rise, so to find a reversal they are given the points backwards."""
         span, points = frame.span, frame.span.points[:: self._sign]
 
         def in_history_order(low: int, high: int) -> tuple[int, int]:

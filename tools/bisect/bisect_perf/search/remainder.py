@@ -14,7 +14,7 @@ from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Findings, Span, Step, fast_first
 from bisect_perf.search.guilt import Guilt
 from bisect_perf.search.requests import Search
-from bisect_perf.search.reversals import Falls
+from bisect_perf.search.reversals import Reversals
 from bisect_perf.stats.noise import PLAIN_TO_SEE
 
 _TENTATIVE_PROCESSES = 16  # For each worker, after each step. Most searches have no further step, and all pay this.
@@ -39,7 +39,7 @@ class Remainder:
         self._searched: dict[Span, set[tuple[str, int]]] = {findings.whole: set()}
         self._glanced: set[tuple[Span, str, int]] = set()  # Screened for a tentative goal, perhaps too briefly.
         self._current = findings.whole
-        self._falls, self._guilt = Falls(evidence, findings), Guilt(evidence, findings)
+        self._reversals, self._guilt = Reversals(evidence, findings), Guilt(evidence, findings)
         self._tentative_until = 0  # A count of processes.
 
     def next_span(self) -> Search[tuple[Span, str, int] | None]:
@@ -56,8 +56,10 @@ class Remainder:
                 if shown:
                     self._current = span
                     return span, goal.benchmark, goal.sign
-            elif fall := (yield from self._falls.find(list(self._searched))):
-                return self._split(fall.within, fall.span, fall.rest, fall.benchmark, -self._findings.sign)
+            elif reversal := (yield from self._reversals.find(list(self._searched))):
+                return self._split(
+                    reversal.within, reversal.span, reversal.rest, reversal.benchmark, -self._findings.sign
+                )
             elif whole := self._unexplained_whole_run():
                 self._findings.changed.append(whole)
             else:

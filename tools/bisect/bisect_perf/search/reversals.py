@@ -1,6 +1,6 @@
 """Looking for the change that took a step back, among those that edited its lines.
 
-That only steers. The fall that it points to is located and confirmed like any step, and `Findings.cancelled` does the
+That only steers. The reversal that it points to is located and confirmed like any step, and `Findings.cancelled` does the
 rest.
 """
 
@@ -16,13 +16,15 @@ from bisect_perf.search.requests import Refine, Search, Undoing
 from bisect_perf.stats.noise import BEYOND_A_BURST, PLAIN_TO_SEE
 
 _A_REVERT = 0.5  # A change that undoes this share of the edits is tried even if a later one has put them back.
-_DEPTH = 0.6  # The share of a step, in logs, that a fall must reach. A revert takes all of it, and noise seldom half.
-_MOST_WEIGHING = 24  # The probes that may go to learning how much of a rise a fall leaves.
+_DEPTH = (
+    0.6  # The share of a step, in logs, that a reversal must reach. A revert takes all of it, and noise seldom half.
+)
+_MOST_WEIGHING = 24  # The probes that may go to learning how much of a rise a reversal leaves.
 
 
 @dataclass(frozen=True)
-class Fall:
-    """`span` seems to hold a fall. Together with `rest`, it makes up `within`."""
+class Reversal:
+    """`span` seems to hold a reversal. Together with `rest`, it makes up `within`."""
 
     within: Span
     span: Span
@@ -30,13 +32,13 @@ class Fall:
     benchmark: str
 
 
-class Falls:
+class Reversals:
     def __init__(self, evidence: Evidence, findings: Findings) -> None:
         self._evidence, self._findings = evidence, findings
         self._checked: set[tuple[Pair, str]] = set()
         self._tried: set[Pair] = set()
 
-    def find(self, spans: Sequence[Span]) -> Search[Fall | None]:
+    def find(self, spans: Sequence[Span]) -> Search[Reversal | None]:
         """The next sign, among the spans that are left, that a rise which still stands was taken back."""
         findings = self._findings
         for step in findings.in_order():
@@ -47,12 +49,12 @@ class Falls:
             if step.pair not in findings.cancelled(benchmark):
                 later = [span for span in spans if span.place > findings.places[step.pair] and not span.unless]
                 later = [span for span in later if span.pair not in findings.steps]
-                if fall := (yield from self._by_edits(step, benchmark, later)):
-                    return fall
+                if reversal := (yield from self._by_edits(step, benchmark, later)):
+                    return reversal
                 self._checked.add((step.pair, benchmark))
         return None
 
-    def _by_edits(self, step: Step, benchmark: str, spans: Sequence[Span]) -> Search[Fall | None]:
+    def _by_edits(self, step: Step, benchmark: str, spans: Sequence[Span]) -> Search[Reversal | None]:
         evidence, edits = self._evidence, []
         is_guilty = any((step.pair, name) in self._findings.guilty for name in step.benchmarks)
         for within in spans:
@@ -67,8 +69,8 @@ class Falls:
                     continue
             # If the change itself cannot be measured, the nearest points around it that can must do.
             for attempt, beside in ((span, rest), self._widened(within, position, benchmark)):
-                if (yield from self._shows_fall(step, benchmark, attempt, expected=share >= _A_REVERT)):
-                    return Fall(within, attempt, beside, benchmark)
+                if (yield from self._shows_reversal(step, benchmark, attempt, expected=share >= _A_REVERT)):
+                    return Reversal(within, attempt, beside, benchmark)
                 if all(evidence.usable(point, benchmark) for point in span.pair):
                     break
         return None
@@ -96,10 +98,10 @@ class Falls:
         low, high = max(i for i in measured if i <= position), min(i for i in measured if i > position)
         return span.part(low, high), span.outside(low, high)
 
-    def _shows_fall(self, step: Step, benchmark: str, span: Span, expected: bool) -> Search[bool]:
-        """Each span is offered once, so that a fall which cannot be confirmed does not hold the search up.
+    def _shows_reversal(self, step: Step, benchmark: str, span: Span, expected: bool) -> Search[bool]:
+        """Each span is offered once, so that a reversal which cannot be confirmed does not hold the search up.
 
-        Where git makes a fall `expected`, or noise could hide it, two slow processes must not be enough to dismiss it.
+        Where git makes a reversal `expected`, or noise could hide it, two slow processes must not be enough to dismiss it.
         """
         if span.pair in self._tried:
             return False
@@ -109,7 +111,9 @@ class Falls:
         shown = yield from screen(evidence, pair, benchmark, purpose, depth)
         if not shown and (expected or rise < BEYOND_A_BURST):
             shown = yield from second_look(evidence, pair, benchmark, purpose)
-        if not shown and expected and rise < PLAIN_TO_SEE:  # A screen misses such a fall too often to blame anyone by.
+        if (
+            not shown and expected and rise < PLAIN_TO_SEE
+        ):  # A screen misses such a reversal too often to blame anyone by.
             found = yield from compare(evidence, pair, [benchmark], purpose, main=benchmark)
             shown = found[benchmark].verdict == "slower"
         if shown:
@@ -117,20 +121,20 @@ class Falls:
         return shown
 
 
-def weigh_falls(evidence: Evidence, findings: Findings) -> Search[None]:
-    """For each rise and each fall after it, learn whether the fall undoes its edits, and how much of it is left."""
+def weigh_reversals(evidence: Evidence, findings: Findings) -> Search[None]:
+    """For each rise and each reversal after it, learn whether the reversal undoes its edits, and how much of it is left."""
     smallest = evidence.settings.smallest
-    for rise, fall in combinations(findings.in_order(), 2):
-        pairs = (rise.pair, fall.pair)
-        names = [name for name in findings.changed if name in rise.benchmarks & fall.benchmarks]
-        names = [name for name in names if findings.is_rise(rise, name) and not findings.is_rise(fall, name)]
+    for rise, reversal in combinations(findings.in_order(), 2):
+        pairs = (rise.pair, reversal.pair)
+        names = [name for name in findings.changed if name in rise.benchmarks & reversal.benchmarks]
+        names = [name for name in names if findings.is_rise(rise, name) and not findings.is_rise(reversal, name)]
         if not names or pairs in findings.undoes:
             continue
-        findings.undoes[pairs] = bool((yield Undoing(rise.pair, fall.pair)))
+        findings.undoes[pairs] = bool((yield Undoing(rise.pair, reversal.pair)))
         for name in names:
             for _ in range(_MOST_WEIGHING):
                 left = findings.total(pairs, name)
                 if not left or not left.quantile(0.001) < smallest < left.quantile(0.999):
                     break
                 point = findings.terms(pairs, name)[left.least_certain]
-                yield from evidence.probe([point], name, f"weighing {stretch(*fall.pair)}")
+                yield from evidence.probe([point], name, f"weighing {stretch(*reversal.pair)}")

@@ -12,7 +12,7 @@ from bisect_perf.search.findings import Answer, Findings, Span, Step, Suspect, f
 from bisect_perf.search.locate import Narrowing, rises_twice
 from bisect_perf.search.remainder import Remainder
 from bisect_perf.search.requests import Event, Search, Settings, Starting
-from bisect_perf.search.reversals import weigh_falls
+from bisect_perf.search.reversals import weigh_reversals
 from bisect_perf.search.veto import Veto, retiming_if_contradicted
 from bisect_perf.stats.thresholds import proof_to_confirm
 
@@ -79,7 +79,7 @@ class _StepSearch:
             yield from self._remainder.exclude(step, suspect.span, rest)
             if (yield from rises_twice(evidence, suspect)):
                 findings.steps[step.pair] = replace(step, gradual=True)
-            yield from weigh_falls(evidence, findings)
+            yield from weigh_reversals(evidence, findings)
         elif name in self._veto.only_printed:
             findings.given_up.add(name)
             narrowing.abandon()

@@ -8,7 +8,7 @@ CONFIRMED = 1000.0  # A culprit, wrongly 0.1% of the time. It is the strictest, 
 DIFFERENT = 200.0  # Two points differ, wrongly 0.5% of the time. In a search that blames nobody yet.
 RULED_OUT = 300.0  # There is no step, wrongly 0.33% of the time. No later test would catch that mistake.
 # No quarter of the processes is slower, wrongly 1% of the time. It is the least that will do where processes are
-# dear, and takes 18 of the suspected side. Where they are cheap, that claim too needs RULED_OUT, which takes 22.
+# slow, and takes 18 of the suspected side. Where they are cheap, that claim too needs RULED_OUT, which takes 22.
 NOT_INTERMITTENT = 100.0
 ALSO_SLOWER = 20.0  # A culprit slows another benchmark, wrongly 5% of the time. Both are known to have changed.
 FALSE_ALARMS = 0.01  # The most that the chance may be of calling any unchanged benchmark of a suite slower.

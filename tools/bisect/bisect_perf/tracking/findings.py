@@ -158,11 +158,11 @@ def merged(old: Finding, new: Finding) -> Finding:
 
 
 def _recovered(series: Series, step: Link) -> Iterator[str]:
-    """The later revisions at which a slowdown is gone, after a confirmed fall."""
-    allowed, fallen = max(_NO_STEP, _LEFT_BY_A_REPAIR * math.log(step.estimate.ratio)), False
+    """The later revisions at which a slowdown is gone, after a confirmed speed-up."""
+    allowed, sped_up = max(_NO_STEP, _LEFT_BY_A_REPAIR * math.log(step.estimate.ratio)), False
     for link in series.links[series.links.index(step) + 1 :]:
-        fallen = fallen or (link.confirmed and not link.slower)
-        if fallen and (left := series.between(step.before, link.after)) and math.log(left.ratio) <= allowed:
+        sped_up = sped_up or (link.confirmed and not link.slower)
+        if sped_up and (left := series.between(step.before, link.after)) and math.log(left.ratio) <= allowed:
             yield link.after
 
 
@@ -179,8 +179,12 @@ def repair_of(finding: Finding, all_series: Sequence[Series], findings: Sequence
     recoveries = [list(_recovered(series, step)) for series, step in steps]
     if not (release := next((key for key in recoveries[0] if all(key in each for each in recoveries)), None)):
         return None
-    falls = [(series, link) for series, _ in steps for link in series.links if link.after == release and link.confirmed]
-    causes = [other for other in findings if not other.slower and any(other.explains(*fall) for fall in falls)]
+    speed_ups = [
+        (series, link) for series, _ in steps for link in series.links if link.after == release and link.confirmed
+    ]
+    causes = [
+        other for other in findings if not other.slower and any(other.explains(*speed_up) for speed_up in speed_ups)
+    ]
     named = [cause for cause in causes if cause.kind != "unexplained"]
     return Repair(release, max(named, key=lambda cause: cause.factor).id if named else None)
 

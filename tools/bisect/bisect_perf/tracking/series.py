@@ -41,7 +41,7 @@ class Link:
     moves: tuple[PinChange, ...]
     """The pins that moved along with the package."""
     confirmed: bool = False
-    lead: bool = False
+    unconfirmed: bool = False
     """It looks like a step, and nothing has confirmed or refuted that."""
 
     @property
@@ -110,7 +110,7 @@ class Series:
 
     @property
     def is_telling(self) -> bool:
-        """A witness is of interest only where it saw what the reproducer's own times missed."""
+        """The whole run's time is of interest only where it saw what the reproducer's own times missed."""
         return not is_whole_run(self.details) or any(link.confirmed for link in self.links)
 
     @cached_property
@@ -182,7 +182,7 @@ def _paired_links(pairs: Sequence[tuple[str, Pair]], table: LockTable) -> Iterat
         link = Link(before, reached, estimate, machine, pair.timing, _moves(table, before, reached), pair.confirmed)
         low, high = estimate.interval
         unrefuted = not pair.verdict or low > 1 or (high or math.inf) < 1
-        yield replace(link, lead=not link.confirmed and link.factor >= _WORTH_A_TEST and unrefuted)
+        yield replace(link, unconfirmed=not link.confirmed and link.factor >= _WORTH_A_TEST and unrefuted)
 
 
 def _stands_clear(one: Record, other: Record) -> bool:
@@ -195,7 +195,7 @@ def _stands_clear(one: Record, other: Record) -> bool:
 def _unpaired_links(records: Sequence[Record], table: LockTable) -> Iterator[Link]:
     for old, new in pairwise(records):
         estimate, moves = Estimate(new.value / old.value, (0.0, None)), _moves(table, old.version, new.version)
-        yield Link(old.version, new.version, estimate, new.machine, "apart", moves, lead=_stands_clear(old, new))
+        yield Link(old.version, new.version, estimate, new.machine, "apart", moves, unconfirmed=_stands_clear(old, new))
 
 
 def read_series(folder: Path, table: LockTable, records: Iterable[Record]) -> list[Series]:

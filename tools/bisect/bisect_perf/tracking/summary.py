@@ -64,7 +64,7 @@ def standing(finding: Finding, table: LockTable) -> str:
 def _link_lines(swept: Swept, recorded: Recorded) -> Iterator[str]:
     table, by_couple = recorded.table, defaultdict(list)
     for series, link in swept.links(recorded):
-        if link.confirmed or (link.lead and series.is_telling):
+        if link.confirmed or (link.unconfirmed and series.is_telling):
             by_couple[link.before, link.after].append((series, link))
     for (before, after), steps in by_couple.items():
         yield f"\n{table.label(before)} → {table.label(after)}: {what_moved(table, steps[0][1])}"

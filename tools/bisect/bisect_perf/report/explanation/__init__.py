@@ -60,7 +60,7 @@ class ProgramSummary(TypedDict):
     heaviest: list[Operation]
 
 
-class Trap(TypedDict):
+class Pitfall(TypedDict):
     kind: Literal["never-jitted", "retraced", "compile-timed"]
     text: str
     place: Place | None
@@ -117,10 +117,10 @@ class Explanation(TypedDict, total=False):
     python: list[Site]
     calls: list[Figure]
     memory: list[Site]
-    traps: list[Trap]
+    traps: list[Pitfall]
     outputs: Outputs
     runtime: str
-    """The package that seems to run the same program at another speed. It is a lead, and no verdict."""
+    """The package that seems to run the same program at another speed. No timing has confirmed that."""
     compiled: str
     """Where the same program runs at another speed, this says how its optimised HLO differs."""
     flag: Flag

@@ -93,7 +93,7 @@ def details(found: Explanation) -> _Parts:
     outputs = f" {found['outputs']['text']}" if "outputs" in found else ""
     yield Paragraph(f"From one untimed process of {found['benchmark']}{each}, so the times are rough.{outputs}")
     if found["traps"]:
-        yield Heading("Traps", 3)
+        yield Heading("Pitfalls", 3)
         yield from (_source(t["place"], t["text"]) if t["place"] else Paragraph(t["text"]) for t in found["traps"])
     yield from _sites("Where the peak is allocated", found.get("memory", ()))
     in_python = _sites("Time in Python", found.get("python", ()))

@@ -115,8 +115,8 @@ def _findings(found: Explanation) -> Iterator[str]:
     yield from _phase(found)
     if packages := found.get("packages"):
         yield f"The time goes to {packages[0]['name']} ({listed(packages)})."
-    for trap in found["traps"]:
-        yield trap["text"] + (f" See {_quoted(trap['place'])}" if trap["place"] else "")
+    for pitfall in found["traps"]:
+        yield pitfall["text"] + (f" See {_quoted(pitfall['place'])}" if pitfall["place"] else "")
     for site in found.get("memory", [])[:1]:
         yield from _site(site, "The peak is allocated")
     in_python = found["phase"] in OUTSIDE_JAX

@@ -88,7 +88,7 @@ def _cards(all_recorded: Sequence[Recorded]) -> dict[str, list[Card]]:
             cards[finding.status].append(Card(recorded, finding.marked(recorded.series), finding))
         grouped = defaultdict(list)
         for series, link in sorted(recorded.links(), key=lambda step: -step[1].factor):
-            if (link.confirmed or (link.lead and series.is_telling)) and not recorded.causes(series, link):
+            if (link.confirmed or (link.unconfirmed and series.is_telling)) and not recorded.causes(series, link):
                 grouped[_step_anchor(recorded, series, link)].append((series, link))
         for steps in grouped.values():
             cards["unsearched" if steps[0][1].confirmed else "lead"].append(Card(recorded, steps))

@@ -149,7 +149,7 @@ class ReleaseSteps(OutputPublisher):  # type: ignore[misc]
                     jumps = []
                     for link in (link for link in series.links if link.machine == graph.params["machine"]):
                         old, new = revision.get(link.before, -1), revision.get(link.after, -1)
-                        is_step = link.confirmed if series.paired else link.lead
+                        is_step = link.confirmed if series.paired else link.unconfirmed
                         is_shown = old >= start and {old, new} <= graph.data_points.keys()
                         if is_step and is_shown and link.estimate.ratio > 1 + threshold:
                             values = series.values[link.before], series.values[link.after]
