@@ -10,13 +10,18 @@ from pathlib import Path
 import pytest
 
 from bisect_perf import cli
+from bisect_perf.measure import executor
+from bisect_perf.measure.inspection.checks import notes_on
 from bisect_perf.measure.isolation import overlay
-from bisect_perf.measure.trial_runs import TrialRuns
 from bisect_perf.model import Point, Revision
+from bisect_perf.model.samples import Measured
 from bisect_perf.options import Options
 from bisect_perf.pipeline.setup import open_measuring, open_toolchain
+from bisect_perf.report.notes import Doubt
 from bisect_perf.report.progress import Progress
+from bisect_perf.workloads.outcome import LISTING
 from projects import FolderIndex, Project, printing
+from replay import replaying
 from serving import serve
 
 # A cache names these by their content or their commit, so one test's can never be mistaken for another's.
@@ -35,6 +40,12 @@ def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("BISECT_PERF_CACHE", str(cache))
     monkeypatch.setenv("BISECT_PERF_LOCK", str(tmp_path / "host.lock"))
     monkeypatch.delenv("BISECT_PERF_TIER", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def replayed(request, monkeypatch):
+    if not request.node.get_closest_marker("every_process"):
+        monkeypatch.setattr(executor, "run_block", replaying(executor.run_block))
 
 
 @pytest.fixture(scope="session")
@@ -122,9 +133,16 @@ def search(run, project):
     return search
 
 
+class Yielded(dict):
+    """The samples of one process, by measure."""
+
+    doubts = ()
+    """What its inspection found that would forbid `no-change`."""
+
+
 @pytest.fixture
 def process(index):
-    """Inspects and times a script once against `demo` with this source, and gives all that it yields, by measure."""
+    """Inspects and times a script once against `demo` with this source."""
     versions = itertools.count(1)
 
     def process(script, demo="", name="use.py", **options):
@@ -133,8 +151,11 @@ def process(index):
         tools = open_toolchain(options := Options(script=Path(name), **options))
         with open_measuring(options, tools, "demo", Progress()) as measuring:
             point = Point(f"3.{sys.version_info.minor}", revision=Revision("demo", version))
-            samples = TrialRuns(measuring.sampler, measuring.workload).at(point)
-        assert not samples[0].error, samples[0].error
-        return {sample.benchmark.partition(": ")[2]: sample for sample in samples}
+            samples = measuring.trial_runs.at(point)
+            noted = notes_on(point, measuring.sampler.inspect(point, [LISTING], ""))
+        assert isinstance(samples[0], Measured), samples[0].reason
+        yielded = Yielded({sample.benchmark.partition(": ")[2]: sample for sample in samples})
+        yielded.doubts = tuple(str(note) for note in noted if isinstance(note, Doubt))
+        return yielded
 
     return process

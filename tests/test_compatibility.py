@@ -15,7 +15,7 @@ import pytest
 import bisect_perf
 from bisect_perf.measure import executor
 from bisect_perf.measure.store import Store
-from bisect_perf.model.samples import Block
+from bisect_perf.model.samples import Block, timed_out
 from bisect_perf.report.document import Detail
 from bisect_perf.report.explanation.details import details
 from bisect_perf.report.html import html
@@ -74,11 +74,21 @@ def holds(new, old):
     return new == (pytest.approx(old) if isinstance(old, float) else old)
 
 
+def assert_opened_whole(samples, rows):
+    """Those rows had every field, and left empty the ones that did not apply."""
+    renamed = {"error": "reason", "beside": "reference", "survived": "swallowed"}
+    for sample, row in zip(samples, rows, strict=True):
+        assert timed_out(sample) == row["lower_bound"]
+        for name in {name for name in row if row[name]} - {"lower_bound", "allows", "printed"}:
+            assert json.loads(json.dumps(getattr(sample, renamed.get(name, name)))) == row[name], name
+        assert not row.get("printed") or sample.printed.line == row["printed"][0]
+
+
 def test_every_stored_sample_opens(cache):
     before, store = rows(cache), Store(Cache())
     for key, block, samples in before:
         opened = store.get(key, Block(tuple(map(str, json.loads(block)["points"])), ()))
-        assert holds([vars(sample) | {"suspects": [*sample.suspects]} for sample in opened], json.loads(samples))
+        assert_opened_whole(opened, json.loads(samples))
     assert rows(cache) == before != []
 
 
@@ -174,9 +184,7 @@ def test_the_cache_of_e091961_opens_whole(tmp_path):
     before, store = rows(cache := tmp_path / "cache/v1"), Store(Cache())
     for key, block, samples in before:
         opened = store.get(key, Block(tuple(map(str, json.loads(block)["points"])), ()))
-        assert [(each.benchmark, each.value) for each in opened] == [
-            (each["benchmark"], each["value"]) for each in json.loads(samples)
-        ]
+        assert_opened_whole(opened, json.loads(samples))
     assert rows(cache) == before != []
     for path in (cache / "explanations").iterdir():
         assert "Phases" in html([Detail(tuple(details(json.loads(path.read_text())["explanation"])))])

@@ -62,7 +62,7 @@ def lines_with(word, text):
     return [line.partition("] ")[2] for line in text.splitlines() if word in line]
 
 
-@pytest.mark.parametrize("target", ["commands.find.open_package", "pipeline.validation.LockValidator.cover"])
+@pytest.mark.parametrize("target", ["commands.find.open_package", "measure.locks.LockValidator.cover"])
 def test_before_any_run_there_is_a_report_of_the_question(culprit, search, interrupt, target):
     later = interrupt(target)
     outcome = search("--json", "-")
@@ -72,7 +72,7 @@ def test_before_any_run_there_is_a_report_of_the_question(culprit, search, inter
 
 
 def test_the_trial_runs_give_the_ends_numbers_and_the_whole_range_remains(culprit, search, interrupt):
-    later = interrupt("pipeline.trial_runs.TrialRuns.prepare")
+    later = interrupt("measure.trial_runs.TrialRuns.prepare")
     outcome = search()
     [end] = [end for end in outcome.report["ends"] if end["benchmark"] == PRINTED]
     assert (end["verdict"], end["change"]["ratio"], end["change"]["interval"]) == ("unclear", 3, [0, None])
@@ -81,7 +81,7 @@ def test_the_trial_runs_give_the_ends_numbers_and_the_whole_range_remains(culpri
 
 
 def test_a_step_is_in_the_report_once_it_is_announced(culprit, search, interrupt):
-    later = interrupt("report.progress.Progress.news", lambda self, state, text: state == "confirmed")
+    later = interrupt("report.progress.Progress.event", lambda self, state, text: state == "confirmed")
     outcome = search("--explain")
     assert (outcome.status, outcome.report["verdict"], outcome.commits, later) == (130, "found", [culprit], [])
     assert "explaining" not in outcome.err
@@ -93,9 +93,12 @@ def test_a_step_is_in_the_report_once_it_is_announced(culprit, search, interrupt
 
 @pytest.mark.slow
 def test_the_culprits_outlive_an_interrupt_of_what_follows_the_search(culprit, search, interrupt):
-    # The first search stores the samples for the others.
-    for target in ("attribution.Attributor.attribute", "advice.Adviser.advise", "explaining.StepExplainer.explain"):
-        interrupt(f"pipeline.{target}")
+    for target in (
+        "lines.attribution.Attributor.attribute",
+        "advice.releases.Adviser.advise",
+        "explain.culprits.StepExplainer.explain",
+    ):
+        interrupt(target)
         outcome = search("--explain")
         assert (outcome.status, outcome.commits) == (130, [culprit])
         assert "may be missing" in outcome.out
@@ -107,7 +110,7 @@ def test_the_culprits_outlive_an_interrupt_of_what_follows_the_search(culprit, s
 @pytest.mark.slow
 def test_an_innocent_history_is_no_all_clear_until_the_dependencies_are_tried(project, search, interrupt):
     project.commit()
-    interrupt("pipeline.validation.LockValidator.with_own_days")
+    interrupt("measure.locks.LockValidator.with_own_days")
     report = search().report
     assert (report["verdict"], report["ends"][0]["verdict"], report["narrowed"]) == ("inconclusive", "same", None)
 
@@ -116,7 +119,7 @@ def test_an_interrupted_clone_is_not_begun_again(project, index, run, interrupt,
     project.release("1.0", index)
     project.commit(factor=3)
     project.release("1.1", index)
-    interrupt("pipeline.refinement.CommitLines.commits_between")
+    interrupt("lines.refinement.CommitLines.commits_between")
     monkeypatch.setattr("bisect_perf.history.package.Repository", None)
     monkeypatch.setattr(
         "bisect_perf.history.package.Package.learn_location", lambda self, _: setattr(self, "location", "x:y")
@@ -131,7 +134,7 @@ def test_a_dependency_is_announced_by_name_and_version(index, run, interrupt):
         index.publish("engine", version, f"COST = {cost}")
         Path(version).write_text(f"engine=={version}\n")
     Path("cost.py").write_text(printing("engine"))
-    interrupt("pipeline.advice.Adviser.advise")
+    interrupt("advice.releases.Adviser.advise")
     outcome = run("deps", "1.0", "1.1", "--script", "cost.py")
     assert (outcome.status, outcome.releases) == (130, [("engine", "1.1")])
     assert lines_with("confirmed", outcome.err) == [f"confirmed: engine 1.0 → 1.1, 3.00× in {PRINTED}"]

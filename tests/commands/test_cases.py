@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.every_process
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
 

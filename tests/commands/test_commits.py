@@ -8,6 +8,7 @@ import pytest
 from projects import printing
 
 
+@pytest.mark.every_process
 @pytest.mark.parametrize(("before", "after"), [(0, 6), (6, 0), (3, 4)], ids=["first", "last", "middle"])
 def test_the_culprit_is_found_wherever_it_lies(project, search, before, after):
     project.commits(before)
@@ -164,6 +165,7 @@ def test_each_branch_of_an_octopus_merge_is_searched(project, search):
 
 
 @pytest.mark.slow
+@pytest.mark.every_process
 def test_a_culprit_is_followed_into_a_nested_branch_that_forks_before_good_and_takes_main_back(project, search):
     culprit = on_branch(project, "inner", factor=3)
     on_branch(project, "outer")
@@ -175,8 +177,7 @@ def test_a_culprit_is_followed_into_a_nested_branch_that_forks_before_good_and_t
     project.git("switch", "--quiet", "main")
     project.commits(1)
     project.merge("outer")
-    # The wall time of so short a process drifts on a busy host, and as a witness it could be left unresolved.
-    outcome = search("--metric", "printed", good=good)
+    outcome = search(good=good)
     assert (outcome.commits, outcome.report["unresolved"]) == ([later, culprit], [])
 
 

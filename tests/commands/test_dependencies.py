@@ -128,10 +128,10 @@ def jax_like(tmp_path, index):
     return project, declare
 
 
-@pytest.mark.parametrize("bridged", [True, False], ids=["yanked bridge", "no bridge"])
-def test_a_step_in_the_companion_blames_no_commit(jax_like, index, run, bridged):
+@pytest.mark.parametrize("has_intermediate", [True, False], ids=["a yanked one between", "none between"])
+def test_a_step_in_the_companion_blames_no_commit(jax_like, index, run, has_intermediate):
     project, declare = jax_like
-    if bridged:
+    if has_intermediate:
         index.publish("jaxlib", "0.2", "FACTOR = 6\n", yanked=True)
         declare("0.2", "0.1")
         project.commits(1)
@@ -143,4 +143,4 @@ def test_a_step_in_the_companion_blames_no_commit(jax_like, index, run, bridged)
     (culprit,) = outcome.report["culprits"]
     assert (culprit["commit"], culprit["first_bad_release"]) == (None, "0.3")
     assert moved(culprit)["jaxlib"] == ("0.1", "0.3")
-    assert culprit["package"] == ("jaxlib" if bridged else "jax")
+    assert culprit["package"] == ("jaxlib" if has_intermediate else "jax")

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -19,6 +20,7 @@ import pytest
 
 from bisect_perf.history import transport
 from bisect_perf.measure import executor
+from bisect_perf.system.budget import Budget
 from bisect_perf.system.cache import Cache
 from projects import Project, printing
 
@@ -108,6 +110,7 @@ def test_a_wild_benchmark_gets_a_message(culprit, search, tmp_path, code, said):
     assert not survivors(tmp_path)
 
 
+@pytest.mark.every_process
 @pytest.mark.parametrize(
     "code",
     [
@@ -212,7 +215,7 @@ def test_a_spent_budget_gives_the_range_so_far(project, search, monkeypatch):
         return measure(runner, block, *arguments)
 
     monkeypatch.setattr(executor, "run_block", taking_a_minute_to_narrow)
-    monkeypatch.setattr("bisect_perf.measure.sampler.monotonic", lambda: clock[0])
+    monkeypatch.setattr("bisect_perf.pipeline.setup.Budget", partial(Budget, clock=lambda: clock[0]))
     outcome = search("--budget", "150s")
     assert (outcome.status, outcome.report["verdict"], outcome.commits) == (3, "inconclusive", [])
     candidates = outcome.report["narrowed"]["candidates"]

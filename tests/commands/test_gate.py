@@ -53,8 +53,8 @@ def test_a_larger_suite_needs_more_proof():
     for steady in (0, 20):
         world = World(1, {1: 2.0}, itertools.repeat(1.0))
         names = ["changed", *map(str, range(steady))]
-        ruling = drive(gate(*line(1).points, names, Settings()), world.measure)
-        assert ruling.ends[0].verdict == "slower"
+        answer = drive(gate(line(1), names, Settings()), world.measure)
+        assert answer.ends[0].verdict == "slower"
         processes.append(world.rounds)
     assert processes[0] < processes[1]
 
@@ -87,9 +87,9 @@ def test_what_is_confirmed_before_the_budget_ends_stands():
             if s.benchmark == name
         ]
 
-    ruling = drive(gate(*line(1).points, ["plain", "noisy"], Settings()), measure)
-    assert ruling.out_of_time
-    assert [end.verdict for end in ruling.ends] == ["slower", "unclear"]
+    answer = drive(gate(line(1), ["plain", "noisy"], Settings()), measure)
+    assert answer.out_of_time
+    assert [end.verdict for end in answer.ends] == ["slower", "unclear"]
 
 
 def test_a_regression_exits_1_with_a_table_markdown_and_json(project, run, suite):

@@ -13,7 +13,7 @@ from bisect_perf.errors import InputError
 from bisect_perf.history.index import Index
 from bisect_perf.history.settings import read_settings
 from bisect_perf.model import Point
-from bisect_perf.model.samples import Sample
+from bisect_perf.model.samples import Failed, Measured
 from bisect_perf.profiles import profile, profiles
 from bisect_perf.system.cache import Cache
 from bisect_perf.tracking import ranges
@@ -179,7 +179,7 @@ def writer_of(details):
 
 def test_a_failure_keeps_the_samples_before_it_and_another_version_counts_none():
     writer, point = writer_of(DETAILS), Point("3.11")
-    for sample in (Sample(point, "b.C.track_x(1)", 2.0), Sample(point, "b.C.track_x(1)", error="killed")):
+    for sample in (Measured(point, "b.C.track_x(1)", 2.0), Failed(point, "b.C.track_x(1)", "killed")):
         writer.add("1.0", [sample])
     assert writer.counts("1.0") == {"b.C.track_x(1)": 1}
     assert writer_of(DETAILS | {"version": "w"}).counts("1.0") == {}

@@ -160,4 +160,4 @@ def test_real_cuda_packages_resolve(real_cache, monkeypatch, jaxlib, cudnn):
 
 def test_a_search_for_the_cpu_keeps_jax_off_the_gpu(process, monkeypatch):
     monkeypatch.delenv("JAX_PLATFORMS", raising=False)
-    assert process("import demo, os\nassert os.environ['JAX_PLATFORMS'] == 'cpu'\n")["wall"].gaps == ()
+    assert process("import demo, os\nassert os.environ['JAX_PLATFORMS'] == 'cpu'\n").doubts == ()

@@ -406,7 +406,7 @@ def test_an_index_without_upload_times(index, day):
         index.publish(f"lib{depth}", "1.0", "", [f"lib{depth + 1}"] if depth < 44 else [])
     lock = lock_of("lib0", day)
     assert len(lock.base.pins) == 44
-    assert [note.partition(",")[0] for note in lock.notes] == ["Dependencies could not be dated"]
+    assert [str(note).partition(",")[0] for note in lock.notes] == ["Dependencies could not be dated"]
     assert asv_date(None) > asv_date("2024-01-01")
 
 
@@ -419,7 +419,7 @@ def test_dated_packages_keep_their_date_beside_undated_ones(index, private, monk
     index.publish("engine", "3.0", "", ["lib"], day="2024-01-01")
     lock = lock_of("app", "2023-01-01")
     assert dict(lock.base.pins) == {"engine": "2.0", "lib": "1.0"}
-    assert [note.partition(",")[0] for note in lock.notes] == ["Some dependencies (lib) could not be dated"]
+    assert [str(note).partition(",")[0] for note in lock.notes] == ["Some dependencies (lib) could not be dated"]
 
 
 def test_dates_are_no_ends_where_nothing_is_dated(index, run):
@@ -480,4 +480,4 @@ def test_other_locks_are_tied_to_their_origins_too(index, private, tmp_path, tex
 @pytest.mark.parametrize("text", [POETRY + 'source = {type = "url", url = "URL"}', PYLOCK + 'archive.url = "URL"'])
 def test_a_locked_url_is_not_replaced_in_silence(text):
     Path("lock").write_text(text.replace("URL", "http://127.0.0.1:1/lib.whl"))
-    assert "lib comes from a URL" in read_lock(Path("lock"), None).gaps["lib"]
+    assert "lib comes from a URL" in str(read_lock(Path("lock"), None).inexact["lib"])

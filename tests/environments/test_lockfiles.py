@@ -33,7 +33,7 @@ def test_every_format_gives_the_same_pins(lock):
     found = read_lock(lock, LINUX)
     assert found.pins == PINS
     assert found.requires_python == (None if lock.stem == "freeze" else ">=3.9")
-    assert any("--with tool==" in note and ", line " in note for note in found.gaps.values())
+    assert any("--with tool==" in str(note) and ", line " in str(note) for note in found.inexact.values())
     assert "secret" not in repr(found)
 
 
@@ -67,7 +67,7 @@ def test_files_saved_on_windows(read, lock, encoding):
 def test_requirement_lines(read, line, pins, note):
     found = read(f"a==1\n{line}\n")
     assert found.pins == {"a": "1", **pins}
-    assert [note in text and "line 2" in text for text in found.gaps.values()] == ([True] if note else [])
+    assert [note in text and "line 2" in text for text in map(str, found.inexact.values())] == ([True] if note else [])
     assert bool(found.local) == line.startswith("-e .")
     assert "secret" not in repr(found)
 
@@ -166,5 +166,5 @@ def test_the_first_of_conflicting_extras_gives_the_versions(index, tmp_path):
     assert "extra-10-my-project-cpu" in Path("uv.lock").read_text()
     found = read_lock(Path("uv.lock"))
     assert found.pins == dict.fromkeys(["app", "engine", "small", "tool"], "1.0")
-    assert any("engine is also locked at 2.0" in note for note in found.notes)
+    assert any("engine is also locked at 2.0" in str(note) for note in found.notes)
     assert found.indexes["engine"].rstrip("/") == index.url.rstrip("/")

@@ -11,7 +11,7 @@ from bisect_perf.explain.flags import differing, helpful_flags
 from bisect_perf.explain.growth import growth
 from bisect_perf.measure.inspection.observation import CompiledStep
 from bisect_perf.model import Point
-from bisect_perf.model.samples import Sample
+from bisect_perf.model.samples import Failed, Measured
 from bisect_perf.probe.flags import ADDED_FLAGS
 from bisect_perf.probe.inspection import hlo
 from bisect_perf.report.explanation.summary import summary
@@ -34,7 +34,7 @@ def flag_among(flags, cost):
         chosen = set(dict(block.points[0].variables).get(ADDED_FLAGS, "").split())
         taken.append(block)
         value = cost(chosen, block.role) * (1 + len(taken) % 5 / 100)
-        return [Sample(block.points[0], "b", value, error="refused" * ("--unknown" in chosen))]
+        return [Failed(*block.points, "b", "refused") if "--unknown" in chosen else Measured(*block.points, "b", value)]
 
     found = drive(helpful_flags(Point("3.11"), "b", flags, Settings()), measure)
     return found and (found["variable"], round(found["gain"]))
@@ -100,7 +100,9 @@ def test_what_xla_does_differently_is_said_in_a_sentence(body, said):
 def grown(name, before, after, sizes=(1000, 2000, 4000)):
     pair = (Point("3.11"), Point("3.12"))
     samples = [
-        Sample(point, name.format(n), cost(n)) for point, cost in zip(pair, (before, after), strict=True) for n in sizes
+        Measured(point, name.format(n), cost(n))
+        for point, cost in zip(pair, (before, after), strict=True)
+        for n in sizes
     ]
     return growth(samples, pair, name.format(sizes[-1]))
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import time
 from collections import deque
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,24 +12,24 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from bisect_perf.cli.options import explaining
 from bisect_perf.commands.operands import open_package, read_revision
 from bisect_perf.errors import MeasureError
+from bisect_perf.explain.culprits import StepExplainer
 from bisect_perf.explain.explainer import Explainer
 from bisect_perf.explain.xla_defaults import defaults
 from bisect_perf.measure.inspection.observer import Observer
 from bisect_perf.measure.inspection.outputs import compare_outputs
-from bisect_perf.model import Change, Point
-from bisect_perf.model.samples import Sample
+from bisect_perf.model import Change
 from bisect_perf.options import Options
 from bisect_perf.pipeline.setup import open_measuring, open_toolchain
 from bisect_perf.probe.inspection.outputs import describe
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.findings import Step
+from bisect_perf.system.budget import Budget
 from bisect_perf.workloads.printed import read_times
 from projects import Project
 
-PLENTY = 600.0
+PLENTY = Budget()
 LINEAR = """
     import time
 
@@ -61,7 +60,7 @@ def between(package, old, new, benchmark, ratio=9.0, unit="seconds", **given):
         lock = proposer.propose(revisions, subject.day(revisions[1]) if subject.index else None)
         points = tuple(proposer.point(lock, revision) for revision in revisions)
         parts = (measuring.runner, measuring.sampler, measuring.settings, tools.cache, False, progress.stage)
-        yield explaining.StepExplainer(*parts), Step(points, (), (Change(benchmark, ratio, (ratio, ratio), unit=unit),))
+        yield StepExplainer(*parts), Step(points, (), (Change(benchmark, ratio, (ratio, ratio), unit=unit),))
 
 
 def explained(*arguments, **given):
@@ -83,12 +82,7 @@ def quadratic(project):
     return planted(project, ONCE, EACH_TIME)
 
 
-@pytest.fixture
-def unhurried(monkeypatch):
-    monkeypatch.setattr(conclusion, "allowance", lambda *spent: PLENTY)
-
-
-def test_a_search_explains_a_quadratic_helper_once(run, project, quadratic, unhurried, monkeypatch):
+def test_a_search_explains_a_quadratic_helper_once(run, project, quadratic, monkeypatch):
     command = (project.folder, quadratic[0], "HEAD", "--script", "use.py", "--out", "out", "--no-reduce")
     outcome = run(*command)
     found = outcome.report["culprits"][0]["explanation"]
@@ -111,7 +105,7 @@ def test_a_search_explains_a_quadratic_helper_once(run, project, quadratic, unhu
     assert int(slow) > int(fast)
     assert str(Path.cwd().parent) not in json.dumps(found)
 
-    monkeypatch.setattr(explaining, "Explainer", None)
+    monkeypatch.setattr("bisect_perf.explain.culprits.Explainer", None)
     assert run(*command).report["culprits"][0]["explanation"] == found
     assert run(*command, "--no-explain").report["culprits"][0]["explanation"] == {}
 
@@ -235,7 +229,7 @@ def test_an_asv_benchmark_is_explained_by_its_later_calls(project):
 def test_a_hurried_explanation_is_redone_only_with_more_time(project, quadratic):
     with between(project.folder, *quadratic, "use.py: wall", script=Path("use.py")) as (explainer, step):
         for _ in range(2):
-            assert explainer.explain(step, 0.0)["notes"] == ["No explanation: no time was left."]
+            assert explainer.explain(step, PLENTY.within(0))["notes"] == ["No explanation: no time was left."]
         assert explainer.explain(step, PLENTY)["phase"] == "python"
 
 
@@ -259,15 +253,7 @@ def test_a_script_that_never_ends_is_stopped_in_time(project, quadratic):
     Path("use.py").write_text("import demo.work\nwhile True:\n    demo.work.shares(range(9))\n")
     with between(project.folder, *quadratic, "use.py: wall", script=Path("use.py")) as (explainer, step):
         [explainer.runner.build(point) for point in step.points]
-        assert "time" in explainer.explain(step, 2.0)["notes"][0]
-
-
-def test_the_allowance_is_a_quarter(monkeypatch):
-    monkeypatch.setattr(time, "monotonic", lambda: 40)
-    assert explaining.allowance([], 0) == pytest.approx(10)
-    # Samples from the store count, and those of one process count once.
-    samples = [Sample(Point("3.11"), name, seconds=60, block=at) for name in "ab" for at in "12"]
-    assert explaining.allowance(samples, 0) == pytest.approx(30)
+        assert "time" in explainer.explain(step, PLENTY.within(2))["notes"][0]
 
 
 def test_benchmarks_that_moved_for_different_reasons_are_each_explained(project):
@@ -349,8 +335,8 @@ def test_a_retrace_at_each_call(with_jax):
         project.folder, *planted(project, before, after), "use.py: wall", script=Path("use.py"), **options
     )
     assert figures(found["counts"]) == {"traces": (1, 12), "compilations": (1, 12), "executions": (12, 12)}
-    [trap] = found["traps"]
-    assert (trap["kind"], trap["place"]["function"], trap["place"]["changed"]) == ("retraced", "step", "line")
+    [pitfall] = found["traps"]
+    assert (pitfall["kind"], pitfall["place"]["function"], pitfall["place"]["changed"]) == ("retraced", "step", "line")
     assert found["program"]["same"] and "runtime" not in found
 
 
@@ -371,7 +357,7 @@ def test_an_unrolled_loop(with_jax):
     assert found["outputs"] == {"same": True, "text": "The outputs agree in shape, type and value."}
 
 
-def test_explain_names_the_traps(with_jax, run):
+def test_explain_names_the_pitfalls(with_jax, run):
     project, options = with_jax
     Path("use.py").write_text(
         dedent("""\
@@ -387,7 +373,7 @@ def test_explain_names_the_traps(with_jax, run):
     )
     pins = [word for requirement in options["requirements"] for word in ("--with", requirement)]
     outcome = run("explain", project.folder, "HEAD", "--script", "use.py", "--cache-dir", options["cache_dir"], *pins)
-    traps = {trap["kind"]: trap["place"]["line"] for trap in outcome.report["explanation"]["traps"]}
+    traps = {pitfall["kind"]: pitfall["place"]["line"] for pitfall in outcome.report["explanation"]["traps"]}
     assert traps == {"never-jitted": 5, "compile-timed": 6}
 
 

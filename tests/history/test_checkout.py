@@ -15,8 +15,8 @@ from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.errors import InputError, UnreachableError
 from bisect_perf.history import git
 from bisect_perf.history.checkout import Checkouts, submodule_url
-from bisect_perf.history.git import CutOffError, Gap, IncompleteError, Repository
-from bisect_perf.history.missing_files import Gaps
+from bisect_perf.history.git import CutOffError, IncompleteError, MissingFile, Repository
+from bisect_perf.history.missing_files import MissingFiles
 from bisect_perf.history.package import Package
 from bisect_perf.history.tags import commit_by_content
 from bisect_perf.history.wheel import Wheel
@@ -46,7 +46,7 @@ def state(folder):
 def check_out(repository, commit):
     """The folder, and the paths that it lacks."""
     shutil.rmtree(folder := Path("out").resolve(), ignore_errors=True)
-    return folder, [gap.path for gap in Checkouts(Cache()).make(repository, commit, folder)]
+    return folder, [missing_file.path for missing_file in Checkouts(Cache()).make(repository, commit, folder)]
 
 
 def lose(project, name):
@@ -62,8 +62,8 @@ def test_a_partial_clone_is_completed_and_left_alone(origin, kind):
     assert repository.resolve("1" * 40) is None
     assert repository.changed_files(commits[:2]) == [["demo/fast.py", "demo/part3.py"]]
     assert repository.read(commits[1], "demo/fast.py") == "1"
-    out, gaps = check_out(repository, commits[0])
-    assert ((out / "demo/fast.py").read_text(), gaps) == ("0", [])
+    out, missing_files = check_out(repository, commits[0])
+    assert ((out / "demo/fast.py").read_text(), missing_files) == ("0", [])
     assert state(folder) == before
     shutil.rmtree(origin.folder)
     assert check_out(Repository(str(folder), Cache()), commits[0])[1] == []
@@ -78,7 +78,9 @@ def test_a_partial_clone_lacks_only_what_its_remote_lacks_too(origin):
     assert check_out(repository, old)[1] == ["docs/big.gif"]
     shutil.rmtree(origin.folder)
     # This error ends the command, where a commit's own failure would be skipped.
-    assert {gap.error for gap in repository.check_out(older, Path("next").resolve())} == {UnreachableError}
+    assert {missing_file.error for missing_file in repository.check_out(older, Path("next").resolve())} == {
+        UnreachableError
+    }
     with pytest.raises(UnreachableError, match="partial clone"):
         repository.read(older, "demo/fast.py")
 
@@ -110,8 +112,8 @@ def test_submodules_come_from_the_origin_or_from_the_clone_and_count_in_the_work
     commit, file = origin.commit(), "demo/lib/nested/inner/part1.py"
     package = Package("demo", Cache(), None, str(folder := clone(origin)))
     with worktree_revision(package, Cache()) as revision:
-        out, gaps = check_out(package.history(), revision.commit)
-    assert (gaps, (out / file).exists()) == ([], True)
+        out, missing_files = check_out(package.history(), revision.commit)
+    assert (missing_files, (out / file).exists()) == ([], True)
 
     origin.git("-C", folder, *LOCAL, "submodule", "--quiet", "update", "--init", "--recursive")
     shutil.rmtree(origin.folder.parent)
@@ -156,7 +158,7 @@ def commit_large_file(origin, content=b"weights"):
     return commit, stored
 
 
-def test_a_large_file_comes_from_the_store_or_is_a_gap(origin):
+def test_a_large_file_comes_from_the_store_or_is_a_missing_file(origin):
     commit, stored = commit_large_file(origin)
     for folder in (origin.folder, clone(origin, "--no-checkout")):
         repository = Repository(str(folder), Cache())
@@ -212,19 +214,19 @@ def test_a_large_file_comes_from_the_remote(origin):
         ("src/demo/constants.npy", "folder that the wheel installs"),
     ],
 )
-def test_a_gap_is_tolerated_only_outside_the_build(path, refusal):
+def test_a_missing_file_is_tolerated_only_outside_the_build(path, refusal):
     top = Path.cwd()
     (top / "lib").mkdir()
     (top / "lib/core.py").write_text("X = 1")
     (top / "setup.py").write_text("open('data/table.csv')")
     if path.endswith("/"):
         (top / path).mkdir(parents=True)
-    gaps = Gaps([Gap(path.rstrip("/"), "it is lost", "Find it.")], top, top)
+    missing_files = MissingFiles([MissingFile(path.rstrip("/"), "it is lost", "Find it.")], top, top)
 
     def build():
-        with gaps.building():
+        with missing_files.building():
             files = {f"demo/{file.name}": file.read_text() for file in [*top.glob("lib/*.py"), *top.glob("assets/*")]}
-        gaps.check(Wheel(top / runpy.run_path(str(BACKEND))["write_wheel"](top, "demo", "1", files)))
+        missing_files.check(Wheel(top / runpy.run_path(str(BACKEND))["write_wheel"](top, "demo", "1", files)))
 
     if refusal:
         with pytest.raises(IncompleteError, match=refusal):

@@ -57,8 +57,8 @@ def test_nothing_of_the_users_is_written_to_and_no_run_warms_the_next(process, h
         database.execute("CREATE TABLE mine (x)")
     Path("use.py").write_text(WRITES)
     before = snapshot(Path.cwd(), far, home / ".cache")
-    sample = process(WRITES)["wall"]  # The inspection comes first, so the timed run would meet what it left.
-    assert (sample.swallowed, sample.gaps) == ((), ())
+    ran = process(WRITES)  # The inspection comes first, so the timed run would meet what it left.
+    assert (ran["wall"].swallowed, ran.doubts) == ((), ())
     assert snapshot(Path.cwd(), far, home / ".cache") == before
 
 
@@ -81,8 +81,8 @@ def test_a_view_covers_absolute_paths_and_the_home(process, home, level):
         f"import demo, os, shutil\nshutil.rmtree({os.path.abspath('cache')!r})\nassert not os.path.exists('cache')\n"
         f"assert os.getuid() == {os.getuid()}\nos.system('echo lost > ~/.cache/models/weights; mkdir ~/.cache/new')\n"
     )
-    sample = process(script)["wall"]
-    assert (sample.swallowed, sample.gaps) == ((), ())
+    ran = process(script)
+    assert (ran["wall"].swallowed, ran.doubts) == ((), ())
     assert Path("cache/result").read_text() == "mine"
     assert [path.read_text() for path in (home / ".cache").glob("*/*")] == ["downloaded"]
 
@@ -127,9 +127,9 @@ def test_a_cache_elsewhere_is_state_and_a_log_is_not(process, level, tmp_path):
     source = f"import os\ndef table():\n    if not os.path.exists(path := {str(tmp_path / 'table')!r}):\n"
     source += "        open(path, 'w').close()\n"
     logs = "".join(f"open({str(tmp_path / mode)!r}, {mode!r}).write('ran')\n" for mode in "wa")
-    assert process(f"import demo\n{logs}", source)["wall"].gaps == ()
-    (gap,) = process(f"import demo\n{logs}demo.table()\n", source)["wall"].gaps
-    assert f"leaves {tmp_path / 'table'} for the next" in gap
+    assert process(f"import demo\n{logs}", source).doubts == ()
+    (doubt,) = process(f"import demo\n{logs}demo.table()\n", source).doubts
+    assert f"leaves {tmp_path / 'table'} for the next" in doubt
     assert (tmp_path / "table").exists()
 
 
@@ -188,7 +188,7 @@ def test_what_is_shared_is_used_in_place(process, level):
 def test_a_checkout_and_a_virtual_environment_in_the_folder_give_way_to_the_revision(process, level):
     write({"demo/__init__.py": "raise SystemExit(1)", ".venv/pyvenv.cfg": "", ".venv/bin/activate": "exit 1"})
     script = "import subprocess\nsubprocess.check_call('. .venv/bin/activate; python -c \"import demo\"', shell=True)"
-    assert process(script)["wall"].gaps == ()
+    assert process(script).doubts == ()
 
 
 def test_a_reproducer_that_runs_no_code_of_the_revision_earns_no_all_clear(project, run):

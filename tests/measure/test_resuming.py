@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from bisect_perf.measure import executor, sampler
+from bisect_perf.measure import executor
+from bisect_perf.system.budget import Budget
 from bisect_perf.system.cache import Cache
 
 
@@ -26,8 +27,9 @@ def gate(project, run, tmp_path, monkeypatch):
     def gate(stop_after=None):
         before = stored()
         with monkeypatch.context() as patch:
-            patch.setattr(sampler, "monotonic", lambda: 1e12 * (stop_after is not None and stored() >= stop_after))
-            options = ("--script", "cost.py", "--metric", "printed", "--budget", "1h", "--out", "out")
+            budget = Budget(3600, clock=lambda: 3600 * (stop_after is not None and stored() >= stop_after))
+            patch.setattr("bisect_perf.pipeline.setup.budget_of", lambda options, progress: budget)
+            options = ("--script", "cost.py", "--metric", "printed", "--out", "out")
             report = run("compare", project.folder, "HEAD~", "HEAD", *options).report
         return report["verdict"], stored() - before
 

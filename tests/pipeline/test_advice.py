@@ -13,7 +13,7 @@ from bisect_perf.advice.releases import Adviser
 from bisect_perf.environments.locks import Constraints
 from bisect_perf.history.index import File, Release
 from bisect_perf.model import Change, Point, Revision
-from bisect_perf.model.samples import Sample
+from bisect_perf.model.samples import Measured
 from bisect_perf.report.model import Culprit
 from bisect_perf.search.findings import Step
 from bisect_perf.search.requests import Settings, drive
@@ -31,7 +31,7 @@ def adviser(releases, costs, measured, fixes=False):
     def measure(request):
         points = [point for block in request.blocks for point in block.points]
         measured.update(Version(str(point)) for point in points)
-        return [Sample(point, "run", costs[Version(str(point))]) for point in points]
+        return [Measured(point, "run", costs[Version(str(point))]) for point in points]
 
     package = SimpleNamespace(name="demo", index=SimpleNamespace(releases=lambda name: releases))
     proposer = SimpleNamespace(package=package, lacks=lambda *_: False, point=lambda lock, r: lock.base.at(r))
@@ -44,10 +44,9 @@ def release(version, yanked=False):
 
 
 def found(*pairs, package="demo", change=CHANGE):
-    """The steps between some pairs of points, and their culprits."""
-    steps = [Step(pair, (), (change,)) for pair in pairs]
+    """The culprits of the steps between some pairs of points."""
     kind = "range" if package == "demo" else "dependency"
-    return steps, [Culprit(kind=kind, package=package, first_bad_release=str(after)) for _, after in pairs]
+    return {Step(p, (), (change,)): Culprit(kind=kind, package=package, first_bad_release=str(p[1])) for p in pairs}
 
 
 def installed(pin, releases):
@@ -75,9 +74,9 @@ def test_every_pin_installs_a_release_that_was_measured_to_be_fast(fixes):
         pair = next((at(old), at(new)) for old, new in pairwise(line) if costs[old] != costs[new])
         change = Change("run", levels[1] / levels[0], (0.0, None))
         measured = set(line)
-        advice = adviser(releases, costs, measured, fixes).advise(*found(pair, change=change), at(line[-1]), "demo")
+        advice = adviser(releases, costs, measured, fixes).advise(found(pair, change=change), at(line[-1]), "demo")
 
-        text = " ".join(advice)
+        text = " ".join(map(str, advice))
         pins = re.findall(r"'(.*?)'( avoids most)?", text)
         assert pins, seed
         for pin, partly in pins:
@@ -91,24 +90,24 @@ def test_every_pin_installs_a_release_that_was_measured_to_be_fast(fixes):
 
 def test_what_moved_with_a_release_is_pinned_with_it():
     advice = adviser([release("1"), release("2")], {}, set()).advise(
-        *found((at(1, engine="1"), at(2, engine="2"))), at(2), "demo"
+        found((at(1, engine="1"), at(2, engine="2"))), at(2), "demo"
     )
-    assert advice[-1] == "To avoid the trouble, pin 'demo<2' 'engine==1'."
+    assert str(advice[-1]) == "To avoid the trouble, pin 'demo<2' 'engine==1'."
 
 
 def test_a_downgrade_is_undone():
-    advice = adviser([release("1"), release("2")], {}, set()).advise(*found((at(2), at(1))), at(1), "demo")
-    assert advice == ["To avoid the trouble, pin 'demo==2'."]
+    advice = adviser([release("1"), release("2")], {}, set()).advise(found((at(2), at(1))), at(1), "demo")
+    assert [*map(str, advice)] == ["To avoid the trouble, pin 'demo==2'."]
 
 
 @pytest.mark.parametrize(("fixes", "pin"), [(False, "engine==1"), (True, "engine==3")])
 def test_a_dependency_with_two_steps_gets_one_pin(fixes, pin):
     pairs = list(pairwise(at(1, engine=version) for version in "123"))
-    [advice] = adviser([], {}, set(), fixes).advise(*found(*pairs, package="engine"), pairs[-1][1], "demo")
-    assert re.findall("'(.*?)'", advice) == [pin]
+    [advice] = adviser([], {}, set(), fixes).advise(found(*pairs, package="engine"), pairs[-1][1], "demo")
+    assert re.findall("'(.*?)'", str(advice)) == [pin]
 
 
 def test_python_is_no_package_to_pin():
     pair = (Point("3.11"), Point("3.12"))
-    advice = adviser([], {}, set(), fixes=True).advise(*found(pair, package="python"), pair[1], None)
-    assert advice == ["To have this speed-up, use Python 3.12, which was measured to be fast."]
+    advice = adviser([], {}, set(), fixes=True).advise(found(pair, package="python"), pair[1], None)
+    assert [*map(str, advice)] == ["To have this speed-up, use Python 3.12, which was measured to be fast."]

@@ -17,7 +17,7 @@ def locked(**versions):
 def test_a_pin_goes_back_only_where_the_later_point_has_that_very_version():
     undoer, step = Undoer(None, None, None), (locked(a="1", b="1"), locked(a="2", b="1"))
     undone = undoer.without(Without(step, locked(a="2", b="2")))
-    assert (undone.pins, is_made_up(undone)) == (locked(a="1", b="2").pins, True)
+    assert (undone.pins, undone in undoer.made_up) == (locked(a="1", b="2").pins, True)
     assert undoer.without(Without(step, locked(a="3", b="2"))) is None
 
 

@@ -1,5 +1,6 @@
 """`no-change` is earned: the rules on samples that are made up, and then through the commands."""
 
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -7,59 +8,60 @@ import pytest
 from bisect_perf import Options, compare
 from bisect_perf.measure.comparable import comparable
 from bisect_perf.model import Point, Revision
-from bisect_perf.model.samples import Printed, Sample, SwallowedError
+from bisect_perf.model.samples import Measured, OverLimit, Printed, Skipped, SwallowedError
 from bisect_perf.pipeline.verdict import decide
+from bisect_perf.report.notes import Doubt, LateInput
 from bisect_perf.search.compare import Comparison
+from bisect_perf.search.findings import Answer
 from bisect_perf.workloads.protocol import Selection
 
 ENDS = [Point("3.11", revision=Revision("demo", version)) for version in ("1.0", "2.0")]
-CERTAIN, EXPECTED = (SwallowedError("ValueError", "broken", certain) for certain in (True, False))
 NOISY = "import random, time, demo\nn = lambda x: x * random.uniform(0.99, 1.01)\n"
+FINE, STOPPED = partial(Measured, value=1.0), partial(OverLimit, value=1.0)
+CERTAIN, EXPECTED = (partial(FINE, swallowed=(SwallowedError("ValueError", "broken", each),)) for each in (True, False))
 
 
 @pytest.mark.parametrize(
-    ("good", "bad", "searched", "gap"),
+    ("good", "bad", "searched", "doubt"),
     [
-        ({}, {}, True, None),
-        ({}, None, False, "no value at 2.0 (it is absent"),
-        ({"error": "skipped: too old", "skipped": True}, {}, False, "no value at 1.0 (skipped: too old)"),
-        ({}, {"lower_bound": True}, True, None),
-        ({"lower_bound": True}, {"lower_bound": True}, False, "timeouts at both ends"),
-        ({"swallowed": (EXPECTED,)}, {}, False, "1.0 is no baseline, because it went on after a failure: ValueError"),
-        ({}, {"swallowed": (EXPECTED,)}, True, "At 2.0, the reproducer goes on after a failure"),
-        ({"swallowed": (CERTAIN,)}, {"swallowed": (CERTAIN,)}, True, "At both ends"),
-        ({"swallowed": (EXPECTED,)}, {"swallowed": (EXPECTED,)}, True, None),
-        ({"printed": Printed("", among=2)}, {"printed": Printed("", among=3)}, False, "cannot be matched"),
+        (FINE, FINE, True, None),
+        (FINE, None, False, "no value at 2.0 (it is absent"),
+        (partial(Skipped, why="skipped: too old"), FINE, False, "no value at 1.0 (skipped: too old)"),
+        (FINE, STOPPED, True, None),
+        (STOPPED, STOPPED, False, "timeouts at both ends"),
+        (EXPECTED, FINE, False, "1.0 is no baseline, because it went on after a failure: ValueError"),
+        (FINE, EXPECTED, True, "At 2.0, the reproducer goes on after a failure"),
+        (CERTAIN, CERTAIN, True, "At both ends"),
+        (EXPECTED, EXPECTED, True, None),
+        (*(partial(FINE, printed=Printed("", among=count)) for count in (2, 3)), False, "cannot be matched"),
     ],
 )
-def test_what_cannot_be_compared_is_a_gap(good, bad, searched, gap):
-    samples = [
-        Sample(end, "a", 1.0, **given) for end, given in zip(ENDS, (good, bad), strict=True) if given is not None
-    ]
-    selection = comparable(Selection(("a", "b")), [*samples, *(Sample(end, "b", 1.0) for end in ENDS)], ENDS)
+def test_what_cannot_be_compared_is_a_doubt(good, bad, searched, doubt):
+    samples = [make(end, "a") for end, make in zip(ENDS, (good, bad), strict=True) if make]
+    selection = comparable(Selection(("a", "b")), [*samples, *(FINE(end, "b") for end in ENDS)], ENDS)
     assert ("a" in selection.benchmarks) == searched
-    assert [gap in text for text in selection.gaps] == ([True] if gap else [])
+    assert [doubt in str(note) for note in selection.notes if isinstance(note, Doubt)] == ([True] if doubt else [])
 
 
 @pytest.mark.parametrize(
-    ("verdicts", "fixes", "gaps", "out_of_time", "expected"),
+    ("verdicts", "fixes", "doubts", "out_of_time", "expected"),
     [
         (["same", "faster"], False, [], False, "no-change"),
         (["same", "slower"], True, [], False, "no-change"),
         (["same", "slower"], False, [], False, "inconclusive"),
         (["same", "faster"], True, [], False, "inconclusive"),
         (["same", "unclear"], False, [], False, "inconclusive"),
-        (["same"], False, ["One is missing."], False, "inconclusive"),
+        (["same"], False, [LateInput()], False, "inconclusive"),
         (["same"], False, [], True, "inconclusive"),
         ([], False, [], False, "inconclusive"),
     ],
 )
 def test_no_change_needs_everything_bounded_and_anything_less_has_a_reason(
-    verdicts, fixes, gaps, out_of_time, expected
+    verdicts, fixes, doubts, out_of_time, expected
 ):
     ends = [Comparison(str(number), verdict, None) for number, verdict in enumerate(verdicts)]
-    decision = decide(False, ends, fixes, gaps, out_of_time)
-    assert (decision.verdict, bool(decision.doubts)) == (expected, expected == "inconclusive")
+    verdict, reasons = decide(Answer(tuple(ends), out_of_time=out_of_time), fixes, doubts)
+    assert (verdict, bool(reasons)) == (expected, expected == "inconclusive")
 
 
 @pytest.fixture
@@ -89,6 +91,7 @@ def test_a_slowdown_outside_the_printed_time_is_seen_by_the_whole_process(gate):
 
 
 @pytest.mark.slow
+@pytest.mark.every_process
 def test_with_metric_printed_a_slower_process_is_only_a_note(gate):
     outcome = gate("", "import time\ntime.sleep(1)", "import demo\nprint('took 1 s')", "--metric=printed")
     assert (outcome.status, "--metric wall searches that" in outcome.out) == (0, True)

@@ -16,12 +16,12 @@ from bisect_perf.search.subsets import needed
 
 
 def answering(rule, asked):
-    def cures(chosen):
+    def fixes_it(chosen):
         yield from ()
         asked[frozenset(chosen)] = rule(set(chosen))
         return asked[frozenset(chosen)]
 
-    return cures
+    return fixes_it
 
 
 def test_just_the_needed_members_are_found_in_few_trials():
@@ -32,7 +32,7 @@ def test_just_the_needed_members_are_found_in_few_trials():
         assert len(asked) <= 8 * len(guilty)
 
 
-def test_the_result_cures_even_where_some_sets_cannot_run():
+def test_the_result_fixes_it_even_where_some_sets_cannot_run():
     for seed in range(200):
         chance = random.Random(seed)
         guilty, *tied = chance.sample(range(20), 3)
@@ -44,7 +44,7 @@ def test_the_result_cures_even_where_some_sets_cannot_run():
 
 
 def narrowed(guilty, ran=range(40), hot=()):
-    """The functions of the smallest cure, and of each set that was tried."""
+    """The functions of the smallest fix, and of each set that was tried."""
     old, new = (
         {
             f"m{k}.py": tuple(x for n in range(k, 40, 4) for x in (f"def f{n}():\n", f"    return {v}\n"))
@@ -53,10 +53,12 @@ def narrowed(guilty, ran=range(40), hot=()):
         for v in (0, 1)
     )
     hunks, asked = {int(hunk.function[1:]): hunk for hunk in hunks_between(old, new)}, {}
-    cures = answering({hunks[n] for n in guilty}.issubset, asked)
+    fixes_it = answering({hunks[n] for n in guilty}.issubset, asked)
     every = list(hunks.values())
-    drive(Narrowing(every, {hunks[n] for n in ran}, {hunks[n]: 0.4 for n in hot}, Names(every, new), cures).run(), None)
-    tried = {frozenset(int(edit.function[1:]) for edit in edits): cured for edits, cured in asked.items()}
+    drive(
+        Narrowing(every, {hunks[n] for n in ran}, {hunks[n]: 0.4 for n in hot}, Names(every, new), fixes_it).run(), None
+    )
+    tried = {frozenset(int(edit.function[1:]) for edit in edits): fixed for edits, fixed in asked.items()}
     return min((each for each in tried if tried[each]), key=len), [*filter(None, tried)]
 
 
@@ -101,6 +103,6 @@ def record(result, functions="ab"):
         (None, None, None, record(None), ["unknown", None]),
     ],
 )
-def test_a_patch_that_does_less_is_no_cure(fast, slow, again, own, verdicts):
+def test_a_patch_that_does_less_is_no_fix(fast, slow, again, own, verdicts):
     sameness = Sameness(record(fast), record(slow, "abc"), lambda: record(again, "abc"))
     assert [sameness.of(own, is_new_code) for is_new_code in (False, True)] == verdicts

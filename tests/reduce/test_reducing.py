@@ -1,12 +1,12 @@
 """Searches that end in a patch. Each function declares what it costs, so the machine's speed does not matter."""
 
 import json
-import math
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from bisect_perf.errors import OutOfTime
 from bisect_perf.history.package import Package
 from bisect_perf.measure.inspection.outputs import printed_results
 from bisect_perf.model import Revision
@@ -80,7 +80,7 @@ def test_the_guilty_line_applies_to_bad_and_the_search_repeats_from_the_cache(ru
     assert outcome.out.endswith("git apply culprit-1.patch\n")
     assert outcome.err.index("confirmed:") < outcome.err.index("reducing")
 
-    monkeypatch.setattr(reducing, "_Reducing", None)
+    monkeypatch.setattr("bisect_perf.reduce.reducer._Reducing", None)
     assert reduced(run, project.folder, guilty[0], bad, "--reduce")[1] == found
     assert reduced(run, project.folder, guilty[0], bad, "--no-reduce")[1] is None
     assert not Path("out/culprit-1.patch").exists()
@@ -91,7 +91,7 @@ def test_lines_that_were_edited_since_leave_the_patch_to_the_culprit(run, projec
     assert reduced(run, project.folder, guilty[0], "HEAD", "--reduce")[1]["applies_to"] == guilty[1]
 
 
-def test_two_wheels_are_enough_and_leaving_out_the_work_is_no_cure(run, index):
+def test_two_wheels_are_enough_and_leaving_out_the_work_is_no_fix(run, index):
     """Deleting the first new line would be the smallest way to be fast, and would lose the result."""
     Path("use.py").write_text(USE)
     old = "SPENT = [1]\ndef run():\n    x = []\n    x += [1]\n    x += [2]\n    return x\n"
@@ -108,24 +108,29 @@ def test_two_wheels_are_enough_and_leaving_out_the_work_is_no_cure(run, index):
 
 @pytest.fixture
 def hurried(monkeypatch):
-    monkeypatch.setattr(conclusion, "allowance", lambda *spent: 0.0)
-    monkeypatch.setattr(reducing, "_CHEAP_SECONDS", math.inf)
-    monkeypatch.setattr(reducing, "_GRACE_SECONDS", 600)
+    """The time for narrowing ends as soon as the whole culprit has been tried."""
+
+    def out_of_time(self):
+        raise OutOfTime
+        yield
+
+    monkeypatch.setattr("bisect_perf.reduce.narrowing.Narrowing.run", out_of_time)
 
 
-def test_with_no_time_a_small_culprit_is_undone_whole_and_measured(run, project, guilty, hurried, monkeypatch):
-    outcome, found = reduced(run, project.folder, *guilty)
+def test_with_little_time_a_culprit_is_undone_whole_and_measured(run, project, guilty, hurried):
+    found = reduced(run, project.folder, *guilty)[1]
     assert (found["changes"], found["complete"], found["ratio"]) == (found["of"], False, pytest.approx(1 / 9))
     assert found["outputs"] == "same"
     project.git("apply", Path("out/culprit-1.patch").resolve())
     assert (project.folder / "demo/work.py").read_text() == BEFORE
 
-    for limit in ("_LONGEST_UNREDUCED", "_CHEAP_SECONDS"):
-        with monkeypatch.context() as patch:
-            patch.setattr(reducing, limit, 0)
-            outcome, found = reduced(run, project.folder, *guilty, "--fresh")
-        assert found is None
-        assert "--reduce takes as long as that needs" in outcome.out
+
+def test_with_no_time_there_is_no_patch_unless_it_is_asked_for(run, project, guilty, monkeypatch):
+    monkeypatch.setattr("bisect_perf.pipeline.queue._LEAST_SECONDS", 0)
+    monkeypatch.setattr("bisect_perf.pipeline.queue._SHARE", 0)
+    outcome, found = reduced(run, project.folder, *guilty)
+    assert (found, "--reduce takes as long as that needs" in outcome.out) == (None, True)
+    assert reduced(run, project.folder, *guilty, "--reduce")[1]["complete"]
 
 
 def building(project, statement):
@@ -150,7 +155,7 @@ def test_a_line_that_the_build_wrote_drops_out_alone(run, project, hurried):
     ("statement", "said"),
     [("text += 'SPENT[0] = 9' * ('check' not in text)", "No patch of its"), ("assert 'check' in text", "and built")],
 )
-def test_a_patch_that_cures_only_the_wheel_is_not_handed_over(run, project, statement, said):
+def test_a_patch_that_fixes_only_the_wheel_is_not_handed_over(run, project, statement, said):
     Path("use.py").write_text(USE)
     good = project.commit(files={"demo/work.py": "SPENT = [1]\ndef run():\n    return 1\n"})
     slow = "SPENT = [1]\ndef run():\n    SPENT.append(8)  # check\n    return 1\n"

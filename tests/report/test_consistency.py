@@ -11,12 +11,11 @@ import pytest
 from rich.console import Console
 
 from bisect_perf.model import Change, PinChange, Revision
-from bisect_perf.model.samples import Skipped
 from bisect_perf.report.content import compare_content, search_content
 from bisect_perf.report.explanation.summary import summary
 from bisect_perf.report.html import html
 from bisect_perf.report.markdown import markdown
-from bisect_perf.report.model import Culprit, EndComparison, Facts, Report, Unresolved
+from bisect_perf.report.model import Culprit, EndComparison, Facts, Report, SkippedRevision, Unresolved
 from bisect_perf.report.terminal import show
 
 RATIOS = {"slower": 3.0, "faster": 0.3, "same": 1.0, "unclear": 1.15}
@@ -105,7 +104,7 @@ def generated_report(seed):
         narrowed=generated_culprit(chance, ()) if verdict == "inconclusive" and chance.random() < 0.5 else None,
         ends=ends,
         unresolved=tuple(Unresolved(BENCHMARKS[0], ratio) for ratio in left),
-        skipped=(Skipped("1.3", chance.choice(["", "It cannot\nbe built."])),),
+        skipped=(SkippedRevision("1.3", chance.choice(["", "It cannot\nbe built."])),),
         command="bisect-perf demo 1.0 2.0",
     )
 

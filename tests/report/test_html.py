@@ -9,7 +9,7 @@ import pytest
 
 from bisect_perf import Options, deps, find
 from bisect_perf.model import Point, Revision
-from bisect_perf.model.samples import Sample
+from bisect_perf.model.samples import Failed, Measured, OverLimit
 from bisect_perf.report.content import plots
 from bisect_perf.report.document import Bullets, Detail, Diff, Heading, Paragraph, Source, Table, Tick
 from bisect_perf.report.html import html
@@ -31,8 +31,7 @@ def dots(drawing):
     return sum(len(list(group.iter(f"{SVG}use"))) for group in groups)
 
 
-def test_a_search_in_the_browser(run, project, index, monkeypatch):
-    monkeypatch.setattr(conclusion, "allowance", lambda *spent: 600.0)
+def test_a_search_in_the_browser(run, project, index):
     project.release("1.0", index)
     slow = f"import time\nFACTOR = 9\ntime.sleep(0.3)  # {MARKUP} {'long ' * 30}\n"
     culprit = project.commit(MARKUP, files={"demo/slow.py": slow})
@@ -83,8 +82,10 @@ def test_many_benchmarks_share_a_last_plot_that_loses_no_sample():
         for at, point in enumerate(points)
     ]
     names = [f"b{number}" for number in range(9)]
-    samples = [Sample(point, name, at, lower_bound=at == 59) for at, point in enumerate(points) for name in names]
-    drawn = drawings(html([Detail(tuple(plots([*samples, Sample(points[0], "b0", error="no")], history, names)))]))
+    samples = [
+        (OverLimit if at == 59 else Measured)(point, name, at) for at, point in enumerate(points) for name in names
+    ]
+    drawn = drawings(html([Detail(tuple(plots([*samples, Failed(points[0], "b0", "no")], history, names)))]))
     assert (len(drawn), sum(map(dots, drawn))) == (6, len(samples))
     assert "31" in {text.text for text in drawn[0].iter(f"{SVG}text")}
 

@@ -8,15 +8,17 @@ import pytest
 from rich.console import Console
 
 from bisect_perf.model import Change, Line, Outlook, Point, Revision
-from bisect_perf.model.samples import Sample
+from bisect_perf.model.samples import Failed, Measured
+from bisect_perf.pipeline.conclusion import timing
 from bisect_perf.pipeline.events import ProgressReporter
-from bisect_perf.pipeline.verdict import decide
+from bisect_perf.pipeline.verdict import decide, notes_on_ends
 from bisect_perf.report import progress as module
 from bisect_perf.report.content import compare_content, search_content
 from bisect_perf.report.markdown import markdown
 from bisect_perf.report.model import EndComparison, Report
 from bisect_perf.search.compare import Comparison
-from bisect_perf.search.requests import Event
+from bisect_perf.search.findings import Answer
+from bisect_perf.search.requests import Event, Settings
 
 A, B, C = (Point("3.11", revision=Revision("demo", commit=letter * 40)) for letter in "abc")
 OLD, NEW = (Point("3.11", revision=Revision("demo", version)) for version in ("1.0", "1.1"))
@@ -36,7 +38,7 @@ class Watched:
         for _ in range(processes):
             self.progress.measuring("narrowing", outlook)
             self.now += 2
-            self.progress.measured("narrowing", [Sample(A, "run", 0.5, error=error)])
+            self.progress.measured("narrowing", [Failed(A, "run", error) if error else Measured(A, "run", 0.5)])
 
     @property
     def lines(self):
@@ -72,7 +74,7 @@ def test_a_terminal_keeps_only_stages_and_its_live_line_fits(monkeypatch, width)
 
 
 @pytest.mark.parametrize(
-    ("news", "text"),
+    ("event", "text"),
     [
         (Event("confirmed", (A, B), "run", 2.0), 'demo bbbbbbbbb "Slow down" (in 1.1), 2.00× in run'),
         (Event("suspect", (A, B, C), "run"), "demo aaaaaaaaa..ccccccccc (in 1.1), in run"),
@@ -81,24 +83,24 @@ def test_a_terminal_keeps_only_stages_and_its_live_line_fits(monkeypatch, width)
         (Event("suspect", (A, replace(A, python="3.12")), "run"), "python 3.11 → 3.12, in run"),
     ],
 )
-def test_news_names_what_moved(news, text):
+def test_an_event_names_what_moved(event, text):
     history = SimpleNamespace(commit=lambda sha: SimpleNamespace(subject="Slow down"))
     told, packages = [], {"demo": SimpleNamespace(history=lambda: history)}
-    herald = ProgressReporter(packages, lambda before, after: Line((A, B, C)), lambda *line: told.append(line))
-    herald.refine(OLD, NEW)
-    herald.hear(news)
-    assert told == [(news.state, text)]
+    reporter = ProgressReporter(packages, lambda before, after: Line((A, B, C)), lambda *line: told.append(line))
+    reporter.refine(OLD, NEW)
+    reporter.hear(event)
+    assert told == [(event.state, text)]
 
 
 @pytest.mark.parametrize("content", [search_content, compare_content])
 def test_a_report_says_how_each_benchmark_was_timed(content):
     def text(*taken):
-        samples = [SimpleNamespace(benchmark=name, timing=way, error="", role="search") for name, way in taken]
+        samples = [Measured(A, name, 1.0, method=way) for name, way in taken]
         ends = tuple(EndComparison(name, "same", None) for name in "ab")
         report = Report(verdict="no-change", package="x", good="1", bad="2", ends=ends, timing=timing("ab", samples))
         return markdown(content(report))
 
-    assert "All were timed in pairs." in text(("a", "paired"), ("b", "in turn"), ("b", "paired"), ("c", "in turn"))
+    assert "All were timed in pairs." in text(("a", "slices"), ("b", "in turn"), ("b", "slices"), ("c", "in turn"))
     assert "Timed side by side: b. Timed in turn: a." in text(("a", "in turn"), ("b", "side by side"))
 
 
@@ -115,12 +117,10 @@ def test_a_report_says_how_each_benchmark_was_timed(content):
 )
 def test_a_smaller_difference_is_mentioned_only_if_it_is_clear(verdict, ratio, reach, fixes, flag):
     end = Comparison("run", verdict, Change("run", ratio, (ratio / reach, ratio * reach)))
-    notes = smaller_notes([end], fixes, 20)
-    assert [note.rpartition("--min-change ")[2] for note in notes] == ([f"{flag}."] if flag else [])
+    notes = notes_on_ends(Answer((end,)), Settings(fixes=fixes))
+    assert [str(note).rpartition("--min-change ")[2] for note in notes] == ([f"{flag}."] if flag else [])
 
 
 def test_a_benchmark_that_was_left_unproven_gets_a_note_and_earns_no_all_clear():
-    ends = [Comparison("run", "unclear", None, "unproven")]
-    [note] = decide(True, ends, False, [], False).doubts
-    assert ("no slower" in note, "bisect-perf compare" in note) == (True, True)
-    assert decide(False, ends, False, [], False).verdict == "inconclusive"
+    verdict, [doubt] = decide(Answer((Comparison("run", "unclear", None, "unproven"),)), False, [])
+    assert (verdict, "no slower" in str(doubt), "bisect-perf compare" in str(doubt)) == ("inconclusive", True, True)

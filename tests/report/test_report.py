@@ -7,10 +7,19 @@ import pytest
 from rich.console import Console
 
 from bisect_perf.model import Change, PinChange
-from bisect_perf.model.samples import Skipped
+from bisect_perf.report.advice import PinFast
 from bisect_perf.report.content import search_content
 from bisect_perf.report.markdown import markdown
-from bisect_perf.report.model import Culprit, EndComparison, PinnedEnvironment, Reduction, Report, Unresolved
+from bisect_perf.report.model import (
+    Culprit,
+    EndComparison,
+    PinnedEnvironment,
+    Reduction,
+    Report,
+    SkippedRevision,
+    Unresolved,
+)
+from bisect_perf.report.notes import DependencyMoved
 from bisect_perf.report.terminal import show
 
 GOLDEN = Path(__file__).parents[1] / "data" / "golden"
@@ -54,9 +63,9 @@ REPORT = Report(
     ),
     ends=(EndComparison(RUN.benchmark, "slower", RUN), EndComparison("solve.track_memory(2)", "unclear", None)),
     unresolved=(Unresolved("solve.track_compile(2)", 1.4),),
-    skipped=(Skipped("1.3", "1.3 cannot be built"),),
-    warnings=("Dependencies are as of 2024-01-01.",),
-    advice=("To avoid the trouble, pin 'demo<1.2'.",),
+    skipped=(SkippedRevision("1.3", "1.3 cannot be built"),),
+    notes=(DependencyMoved("helper", "2.1", "2.0"),),
+    recommended=(PinFast("'demo<1.2'"),),
     environments=(PinnedEnvironment("1.0", "3.11", ("engine==3.0",), {}),),
     command="bisect-perf demo 1.0 2.0",
     machine="Some processor, 2 cores",

@@ -15,6 +15,7 @@ from bisect_perf.commands import explain as explain_module
 from bisect_perf.errors import MeasureError
 from bisect_perf.options import Options, command_line
 from bisect_perf.pipeline.conclusion import _after_no_change
+from bisect_perf.report.advice import Explain
 from bisect_perf.report.content import search_content
 from bisect_perf.report.markdown import markdown
 from bisect_perf.report.model import Report
@@ -68,6 +69,14 @@ def asked(monkeypatch, capsys):
     return asked
 
 
+def suggested(operands, options, benchmark, entry=""):
+    """The advice after a search that found no change."""
+    workload = SimpleNamespace(entry=entry, is_users=True)
+    question = SimpleNamespace(package="demo", measuring=SimpleNamespace(workload=workload))
+    [advice] = _after_no_change(operands, options, question, Answer((Comparison(benchmark, "same", None),)))
+    return advice
+
+
 def generated_words(chance):
     command = chance.choice(["find", "deps", "compare", "explain"])
     words = [f"{flag}={chance.choice(values)}" for flag, values in EVERYWHERE.items() if chance.random() < 0.4]
@@ -92,9 +101,8 @@ def test_the_command_to_repeat_asks_the_same_question(asked, settings):
         assert asked(shlex.split(line)[1:]) == question, line
 
         if command == "find" and not variants[0].fixes:
-            searched = Searched("demo", operands, answer=Answer((Comparison("run", "same", None),)))
-            [advice] = _after_no_change(searched, variants[0], SimpleNamespace(choosing=lambda name: {}))
-            _, (package, revision), [chosen] = asked(shlex.split(advice.partition(": bisect-perf ")[2]))
+            advice = suggested(operands, variants[0], "run", entry="use.py")
+            _, (package, revision), [chosen] = asked(shlex.split(advice.command)[1:])
             assert (package, revision, chosen.cluster) == (operands[0], operands[-1], None)
             for name in ("script", "arguments", "stmt", "setup", "requirements", "device", "timeout"):
                 assert getattr(chosen, name) == getattr(variants[0], name), advice
@@ -103,19 +111,20 @@ def test_the_command_to_repeat_asks_the_same_question(asked, settings):
 def test_a_command_with_several_lines_can_be_copied_from_any_format():
     options = Options(stmt="f('a  b')", setup="def f(x):\n    pass\nf(1)")
     again, explain = command_line(["demo", "1", "2"], options), command_line(["demo", "2"], options, "explain")
-    report = Report(verdict="no-change", package="demo", good="1", bad="2", command=again, advice=(f"See: {explain}",))
+    report = Report(
+        verdict="no-change", package="demo", good="1", bad="2", command=again, recommended=(Explain(command=explain),)
+    )
     show(search_content(report), Console(file=(screen := io.StringIO()), width=20))
     for text in (screen.getvalue(), markdown(search_content(report))):
         assert again in text
         assert explain in text
 
 
-def test_explain_is_suggested_for_one_benchmark_of_a_suite():
-    Path("suite").mkdir()
-    Path("suite/bench.py").write_text("")
-    workload = open_workload(WorkloadSpec(suite=Path("suite")), Cache())
+def test_explain_is_suggested_for_one_benchmark_of_a_suite(asked):
     names = ["bench.time_a", "bench.time_ab", "other_bench.time_a"]
-    assert matching(names, workload.choosing(names[0])["bench"]) == (names[0],)
+    advice = suggested(["demo", "1", "2"], Options(suite=Path("suite")), names[0])
+    _, _, [options] = asked(shlex.split(advice.command)[1:])
+    assert matching(names, options.bench) == (names[0],)
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""Pairs, shortcuts and what the search leaves unmeasured, on simulated samples."""
+"""Pairs, forks and what the search leaves unmeasured, on simulated samples."""
 
 import itertools
 import random
@@ -9,7 +9,7 @@ from calibrate import simulate
 from simulation import World, line, point_at, position
 
 from bisect_perf.errors import OutOfTime
-from bisect_perf.model.samples import Sample
+from bisect_perf.model.samples import Measured
 from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import find_steps
 
@@ -21,14 +21,14 @@ def blamed(answer):
 
 
 def watched(world, settings, benchmarks=("time",), change=lambda sample: sample):
-    """The answer, the requests for samples, and the news."""
-    requests, news = [], []
+    """The answer, the requests for samples, and the events."""
+    requests, events = [], []
 
     def measure(request):
         requests.append(request)
         return [change(sample) for sample in world.measure(request)]
 
-    return drive(find_steps(line(world.commits), benchmarks, settings), measure, hear=news.append), requests, news
+    return drive(find_steps(line(world.commits), benchmarks, settings), measure, hear=events.append), requests, events
 
 
 def wild(seed, steps):
@@ -52,18 +52,17 @@ def test_a_quick_calibration_on_recorded_pairs(kind):
     assert sum(outcome.exact for outcome in outcomes) >= 18
 
 
-def test_a_small_step_far_from_the_anchor_gets_its_own_on_the_same_scale():
-    answer, requests, _ = watched(wild(0, {3: 30, 12: 1.2}), PAIRED)
+def test_a_small_step_far_from_the_reference_is_found_on_the_same_scale():
+    answer = wild(0, {3: 30, 12: 1.2}).search(PAIRED)
     assert (blamed(answer), answer.unresolved) == ([3, 12], {})
-    last = next(request for request in requests if request.purpose == "confirming 11..12")
-    assert position(last.blocks[0].points[0]) >= 3
+    assert answer.steps[1].changes[0].ratio == pytest.approx(1.2, abs=0.02)
 
 
 def test_a_benchmark_that_cannot_be_paired_after_all_is_timed_in_turn():
     world = World(16, {5: 2}, itertools.repeat(1.0), luck=itertools.repeat(1.0))
-    answer, requests, _ = watched(world, PAIRED, change=lambda sample: replace(sample, method="in turn", beside=0.0))
+    answer, requests, _ = watched(world, PAIRED, change=lambda sample: replace(sample, method="in turn", reference=0.0))
     assert blamed(answer) == [5]
-    assert [request.blocks[0].anchored for request in requests[:2]] == [True, False]
+    assert [request.blocks[0].has_reference for request in requests[:2]] == [True, False]
 
 
 def test_values_stay_on_one_scale_when_pairing_ends_midway():
@@ -72,22 +71,24 @@ def test_values_stay_on_one_scale_when_pairing_ends_midway():
         itertools.count(),
     )
     answer, _, _ = watched(
-        world, PAIRED, change=lambda s: s if next(count) < 12 else replace(s, method="in turn", beside=0.0)
+        world, PAIRED, change=lambda s: s if next(count) < 12 else replace(s, method="in turn", reference=0.0)
     )
     assert (blamed(answer), answer.unresolved, answer.ends[0].change.before) == ([5], {}, 1)
 
 
-def test_the_ends_get_no_proof_when_a_culprit_follows_and_an_all_clear_takes_no_shortcut():
-    answer, requests, news = watched(World(16, {5: 3}, itertools.repeat(1.0), seconds=5), Settings())
+def test_the_ends_get_no_proof_when_a_culprit_follows_and_an_all_clear_takes_no_fork():
+    answer, requests, events = watched(World(16, {5: 3}, itertools.repeat(1.0), seconds=5), Settings())
     assert [end.verdict for end in answer.ends] == ["slower"]
     assert sum(request.purpose == "comparing the ends" for request in requests) < 8  # A proof takes at least 8.
-    assert all(request.blocks[0].shortcuts for request in requests if request.purpose != "comparing the ends")
-    assert [(each.state, position(each.points[-1])) for each in news] == [("suspect", 5), ("confirmed", 5)]
+    assert all(request.blocks[0].may_fork for request in requests if request.purpose != "comparing the ends")
+    assert [(each.state, position(each.points[-1])) for each in events] == [("suspect", 5), ("confirmed", 5)]
     _, requests, _ = watched(World(16, {}, itertools.repeat(1.0)), Settings())
-    assert not any(request.blocks[0].shortcuts for request in requests)
+    assert not any(request.blocks[0].may_fork for request in requests)
 
 
-UNLUCKY = Settings(hints=[Sample(point_at(at), "time", value, seconds=60) for at, value in ((0, 1), (16, 3), (16, 3))])
+UNLUCKY = Settings(
+    hints=[Measured(point_at(at), "time", value, seconds=60) for at, value in ((0, 1), (16, 3), (16, 3))]
+)
 """The trial runs of the last point were slow."""
 
 
@@ -99,16 +100,16 @@ def unlucky_at_bad():
 
 def test_ends_that_only_looked_different_still_earn_an_all_clear():
     world = World(16, {}, itertools.repeat(1.0), seconds=5)
-    answer, requests, news = watched(world, UNLUCKY, change=unlucky_at_bad())
-    assert [each.state for each in news] == ["suspect", "cleared"]
+    answer, requests, events = watched(world, UNLUCKY, change=unlucky_at_bad())
+    assert [each.state for each in events] == ["suspect", "cleared"]
     assert (answer.steps, [end.verdict for end in answer.ends]) == ((), ["same"])
-    assert not requests[-1].blocks[0].shortcuts
+    assert not requests[-1].blocks[0].may_fork
 
 
 def test_a_step_that_was_undone_is_no_culprit_though_the_ends_looked_different():
     world = World(16, {5: 3, 14: 1 / 3}, itertools.repeat(1.0), seconds=60)
-    answer, _, news = watched(world, UNLUCKY, change=unlucky_at_bad())
-    assert (answer.steps, [each.state for each in news]) == ((), ["suspect", "confirmed", "undone"])
+    answer, _, events = watched(world, UNLUCKY, change=unlucky_at_bad())
+    assert (answer.steps, [each.state for each in events]) == ((), ["suspect", "confirmed", "undone"])
 
 
 @pytest.mark.parametrize(("seconds", "other"), [(0.1, ("same", "")), (5, ("unclear", "unproven"))])
@@ -118,7 +119,7 @@ def test_another_benchmark_is_proven_unchanged_only_where_that_is_cheap(seconds,
         world, Settings(), ("time", "other"), lambda s: s if s.benchmark == "time" else replace(s, value=1)
     )
     assert [(end.verdict, end.doubt) for end in answer.ends] == [("slower", ""), other]
-    assert not any(block.shortcuts for each in requests for block in each.blocks if "other" in block.benchmarks)
+    assert not any(block.may_fork for each in requests for block in each.blocks if "other" in block.benchmarks)
 
 
 def test_ends_that_only_look_slower_are_not_called_so_when_time_runs_out():

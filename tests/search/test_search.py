@@ -13,7 +13,7 @@ from simulation import NOISES, World, line, position, recorded
 
 from bisect_perf.errors import OutOfTime
 from bisect_perf.model import Line
-from bisect_perf.model.samples import Sample
+from bisect_perf.model.samples import Traced
 from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import find_steps
 
@@ -122,7 +122,7 @@ class Compiled(World):
 
     def measure(self, request):
         if request.blocks[0].role == "trace":
-            samples = [Sample(point, "time", skipped=True) for block in request.blocks for point in block.points]
+            samples = [Traced(point, "time", "") for block in request.blocks for point in block.points]
         else:
             samples = super().measure(request)
         return [replace(s, program=f"p{sum(at <= position(s.point) for at in self.rewrites)}") for s in samples]
@@ -153,6 +153,8 @@ def test_a_quick_calibration(kind):
 
 
 @pytest.mark.parametrize("noise", NOISES)
-def test_no_kind_of_noise_gets_an_innocent_blamed(noise):
-    assert not any(simulate("bisect-perf", "no step", noise, 100, seed).wrong_blame for seed in range(20))
-    assert all(simulate("three-point", "no step", noise, 100, seed).wrong_blame for seed in range(20))
+def test_no_kind_of_noise_gets_an_innocent_blamed_though_a_plain_threshold_falls_for_each(noise):
+    def accusations(method):
+        return sum(simulate(method, "no step", noise, 100, seed).wrong_blame for seed in range(20))
+
+    assert accusations("bisect-perf") == 0 < accusations("threshold")

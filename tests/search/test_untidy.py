@@ -1,4 +1,4 @@
-"""The search on untidy histories: timeouts, failures, intermittent steps, whole_run, reverts and merges."""
+"""The search on untidy histories: timeouts, failures, intermittent steps, whole runs, reverts and merges."""
 
 import itertools
 import math
@@ -10,13 +10,14 @@ from calibrate import simulate
 from simulation import World, line, position
 
 from bisect_perf.model import Line
-from bisect_perf.search.compare import Comparing
+from bisect_perf.model.samples import Failed, OverLimit
+from bisect_perf.search.compare import compare
 from bisect_perf.search.gate import gate
 from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import find_steps
 
 ENDS = line(1).points
-WITNESSED = Settings(whole_run=("wall", "cpu"))
+WITH_WHOLE_RUN = Settings(whole_run=("wall", "cpu"))
 
 
 def quiet(commits, steps, **more):
@@ -31,31 +32,39 @@ def blamed(answer):
     return [position(step.points[-1]) for step in answer.steps if len(step.points) == 2 and not step.doubted_merge]
 
 
-def ruling(measure, settings=None):
-    return drive(gate(*ENDS, ["time"], settings or Settings()), measure).ends
+def stopped(sample):
+    return OverLimit(sample.point, sample.benchmark, sample.value, seconds=sample.seconds)
+
+
+def crashed(sample):
+    return Failed(sample.point, sample.benchmark, "boom")
+
+
+def gated(measure, settings=None):
+    return drive(gate(line(1), ["time"], settings or Settings()), measure).ends
 
 
 @pytest.mark.parametrize("fixes", [False, True])
 def test_a_timeout_close_to_the_usual_time_rules_nothing_out(fixes):
-    (end,) = ruling(quiet(1, {1: math.inf}, timeout=1.05).measure, Settings(fixes=fixes))
+    (end,) = gated(quiet(1, {1: math.inf}, timeout=1.05).measure, Settings(fixes=fixes))
     assert (end.verdict, end.doubt) == ("unclear", "timeouts")
 
 
 def test_timeouts_on_both_sides_end_the_comparison_at_once():
     world = quiet(1, {1: math.inf}, timeout=0.5)
-    (end,) = ruling(world.measure)
+    (end,) = gated(world.measure)
     assert (end.verdict, end.doubt) == ("unclear", "timeouts")
     assert world.processes <= 6
 
 
 def test_a_side_that_times_out_is_never_the_fast_one():
     world = quiet(1, {1: 3.0})
-    (end,) = ruling(lambda request: [replace(s, lower_bound=s.point == ENDS[0]) for s in world.measure(request)])
+    (end,) = gated(lambda request: [stopped(s) if s.point == ENDS[0] else s for s in world.measure(request)])
     assert (end.verdict, end.doubt) == ("unclear", "timeouts")
 
 
 def test_a_hang_that_is_mended_is_faster():
-    assert ruling(quiet(1, {0: 100.0, 1: 0.01}, timeout=2.4).measure)[0].verdict == "faster"
+    assert gated(quiet(1, {0: 100.0, 1: 0.01}, timeout=2.4).measure)[0].verdict == "faster"
 
 
 def test_a_hang_is_located_whatever_limit_each_process_had():
@@ -70,11 +79,11 @@ def test_a_hang_is_located_whatever_limit_each_process_had():
     assert answer.steps[1].changes[0].interval[1] is None
 
 
-@pytest.mark.parametrize(("fault", "doubt"), [({"error": "boom"}, "failures"), ({"lower_bound": True}, "timeouts")])
+@pytest.mark.parametrize(("fault", "doubt"), [(crashed, "failures"), (stopped, "timeouts")])
 @pytest.mark.parametrize("side", ENDS)
 def test_the_survivors_of_a_side_do_not_make_it_the_same(side, fault, doubt):
     world, hit = quiet(1, {}), one_in(12, start=2)
-    (end,) = ruling(lambda r: [replace(s, **fault) if s.point == side and hit() else s for s in world.measure(r)])
+    (end,) = gated(lambda r: [fault(s) if s.point == side and hit() else s for s in world.measure(r)])
     assert (end.verdict, end.doubt) == ("unclear", doubt)
     assert ("boom" in end.error) == (doubt == "failures")
 
@@ -82,7 +91,7 @@ def test_the_survivors_of_a_side_do_not_make_it_the_same(side, fault, doubt):
 @pytest.mark.parametrize(("ratio", "count"), [(10, 2), (2, 2), (3, 4)])
 def test_the_gate_stops_a_slowdown_of_some_processes_and_gives_the_ratio_of_the_means(ratio, count):
     rng = random.Random(0)
-    (end,) = ruling(quiet(1, {1: ratio}, steps_apply=lambda: rng.randrange(count) == 0).measure)
+    (end,) = gated(quiet(1, {1: ratio}, steps_apply=lambda: rng.randrange(count) == 0).measure)
     assert (end.verdict, end.intermittent) == ("slower", True)
     assert 1 < end.change.interval[0] < 1 + (ratio - 1) / count < end.change.interval[1]
 
@@ -90,14 +99,14 @@ def test_the_gate_stops_a_slowdown_of_some_processes_and_gives_the_ratio_of_the_
 @pytest.mark.parametrize(("seconds", "needed"), [(5.0, 18), (0.1, 22)])
 def test_no_change_takes_enough_of_the_suspected_side_to_have_met_its_tail(seconds, needed):
     world, taken = quiet(1, {}, seconds=seconds), []
-    (end,) = ruling(lambda request: taken.extend(samples := world.measure(request)) or samples)
+    (end,) = gated(lambda request: taken.extend(samples := world.measure(request)) or samples)
     assert (end.verdict, sum(sample.point == ENDS[1] for sample in taken)) == ("same", needed)
 
 
 @pytest.mark.parametrize(("floor", "tail", "intermittent"), [(25, 3, False), (1.5, 10, True)])
 def test_a_slow_tail_is_followed_only_if_it_costs_more_than_the_step_beneath_it(floor, tail, intermittent):
     world, hit = quiet(1, {1: floor}), one_in(2)
-    (end,) = ruling(
+    (end,) = gated(
         lambda r: [replace(s, value=s.value * tail) if s.point == ENDS[1] and hit() else s for s in world.measure(r)]
     )
     assert (end.verdict, end.intermittent) == ("slower", intermittent)
@@ -105,7 +114,7 @@ def test_a_slow_tail_is_followed_only_if_it_costs_more_than_the_step_beneath_it(
 
 def test_one_stall_does_not_stand_in_the_way_of_no_change():
     world, stalls = quiet(1, {}), one_in(1000, start=3)
-    ends = ruling(lambda r: [replace(s, value=50) if s.point == ENDS[1] and stalls() else s for s in world.measure(r)])
+    ends = gated(lambda r: [replace(s, value=50) if s.point == ENDS[1] and stalls() else s for s in world.measure(r)])
     assert ends[0].verdict == "same"
 
 
@@ -123,7 +132,7 @@ def test_a_step_is_located_where_half_of_the_processes_were_slow_all_along():
 
 def test_a_machine_that_slows_every_other_process_accuses_nobody():
     for seed in range(4):
-        (end,) = ruling(World(1, {}, itertools.cycle([1.0, 2.0])).measure, Settings(seed=seed))
+        (end,) = gated(World(1, {}, itertools.cycle([1.0, 2.0])).measure, Settings(seed=seed))
         assert end.verdict != "slower"
 
 
@@ -131,11 +140,11 @@ def test_heavy_noise_does_not_clear_a_step():
     for seed in range(20):
         rng = random.Random(seed)
         world = World(1, {1: 1.5}, (rng.lognormvariate(0, 0.4) for _ in itertools.count()))
-        assert ruling(world.measure, Settings(seed=seed))[0].verdict != "same"
+        assert gated(world.measure, Settings(seed=seed))[0].verdict != "same"
 
 
 def test_a_certain_difference_far_below_the_threshold_is_no_slowdown():
-    assert ruling(quiet(1, {1: 1.04}).measure)[0].verdict == "same"
+    assert gated(quiet(1, {1: 1.04}).measure)[0].verdict == "same"
 
 
 @pytest.mark.parametrize("other", [{}, {9: 2.0}])
@@ -147,19 +156,19 @@ def test_a_suspect_that_fresh_samples_clear_is_not_blamed_and_the_next_needs_mor
         return [s for name, world in worlds.items() for s in world.measure(request) if s.benchmark == name]
 
     def watched(*arguments, **named):
-        proofs.extend([(named["lead"], named["proof"])] if "lead" in named else [])
-        return Comparing(*arguments, **named)
+        proofs.extend([(named["main"], named["proof"])])
+        return compare(*arguments, **named)
 
-    monkeypatch.setattr("bisect_perf.search.steps.Comparing", watched)
+    monkeypatch.setattr("bisect_perf.search.steps.compare", watched)
     answer = drive(find_steps(line(30), ("time", "other"), Settings()), measure)
     assert [step.benchmarks for step in answer.steps] == [{"other"}] * len(other)
     assert (proofs[0], proofs[1][1]) == (("time", 1000), 3000)
 
 
-def witnessed(time, wall, noise=None, commits=30):
-    """A machine on which every process yields the time that was asked for, and two whole_run that go together."""
+def with_whole_run(time, wall, noise=None, commits=30):
+    """A machine on which every process yields the time that was asked for, and two times of the whole run."""
     worlds = {"time": quiet(commits, time)}
-    worlds |= {name: World(commits, wall, noise or itertools.repeat(1.0)) for name in WITNESSED.whole_run}
+    worlds |= {name: World(commits, wall, noise or itertools.repeat(1.0)) for name in WITH_WHOLE_RUN.whole_run}
     requests = []
 
     def measure(request):
@@ -169,44 +178,44 @@ def witnessed(time, wall, noise=None, commits=30):
     return measure, requests
 
 
-def witnessed_search(time, wall, settings=WITNESSED):
-    measure, requests = witnessed(time, wall)
+def whole_run_search(time, wall, settings=WITH_WHOLE_RUN):
+    measure, requests = with_whole_run(time, wall)
     return drive(find_steps(line(30), ("time",), settings), measure), requests
 
 
 @pytest.mark.parametrize("steps", [{}, {9: 3.0}])
-def test_witnesses_that_tell_nothing_new_cost_nothing_and_go_unmentioned(steps):
-    answer, requests = witnessed_search(steps, steps)
-    alone, fewer = witnessed_search(steps, steps, Settings())
+def test_whole_run_times_that_tell_nothing_new_cost_nothing_and_go_unmentioned(steps):
+    answer, requests = whole_run_search(steps, steps)
+    alone, fewer = whole_run_search(steps, steps, Settings())
     assert (answer, len(requests)) == (alone, len(fewer))
     assert all({"wall", "cpu"} <= set(block.benchmarks) for request in requests for block in request.blocks)
 
 
 @pytest.mark.parametrize("ratio", [4.0, 0.25])
-def test_when_only_the_witnesses_change_one_of_them_is_searched(ratio):
-    answer, _ = witnessed_search({}, {9: ratio}, replace(WITNESSED, fixes=ratio < 1))
+def test_when_only_the_whole_run_times_change_one_of_them_is_searched(ratio):
+    answer, _ = whole_run_search({}, {9: ratio}, replace(WITH_WHOLE_RUN, fixes=ratio < 1))
     assert [(end.benchmark, end.verdict == "same") for end in answer.ends][:2] == [("time", True), ("wall", False)]
     assert (blamed(answer), answer.steps[0].benchmarks) == ([9], {"wall"})
 
 
 @pytest.mark.parametrize(("left", "found"), [(1.3, [{"time"}]), (2.0, [{"time"}, {"wall"}])])
-def test_beside_a_step_a_witness_is_followed_only_for_much(left, found):
-    answer, _ = witnessed_search({9: 3.0}, {9: 2.0, 21: left})
+def test_beside_a_step_the_whole_run_is_followed_only_for_much(left, found):
+    answer, _ = whole_run_search({9: 3.0}, {9: 2.0, 21: left})
     assert [step.benchmarks for step in answer.steps] == found
     assert ([end.benchmark for end in answer.ends], answer.unresolved) == (["time"], {})
 
 
-def test_noisy_witnesses_leave_a_quiet_gate_open():
+def test_noisy_whole_run_times_leave_a_quiet_gate_open():
     for seed in range(8):
         rng = random.Random(seed)
-        measure, _ = witnessed({}, {}, (rng.lognormvariate(0, 0.4) for _ in itertools.count()), commits=1)
-        assert [end.verdict for end in ruling(measure, replace(WITNESSED, seed=seed))] == ["same"]
+        measure, _ = with_whole_run({}, {}, (rng.lognormvariate(0, 0.4) for _ in itertools.count()), commits=1)
+        assert [end.verdict for end in gated(measure, replace(WITH_WHOLE_RUN, seed=seed))] == ["same"]
 
 
-def test_witnesses_count_in_the_gates_budget_for_false_alarms():
+def test_whole_run_times_count_in_the_gates_budget_for_false_alarms():
     worlds = [quiet(1, {1: 3.0}) for _ in range(2)]
     for world, count in zip(worlds, (0, 20), strict=True):
-        ruling(world.measure, Settings(whole_run=tuple(map(str, range(count)))))
+        gated(world.measure, Settings(whole_run=tuple(map(str, range(count)))))
     assert worlds[0].rounds < worlds[1].rounds
 
 
@@ -248,7 +257,7 @@ def test_an_edit_that_only_looks_like_a_revert_clears_nobody():
     assert blamed(quiet(100, {20: 3}, reverts={20: 50}).search(Settings())) == [20]
 
 
-def test_a_fall_beyond_the_step_that_it_cancels_is_left_as_a_ratio():
+def test_a_reversal_beyond_the_step_that_it_cancels_is_left_as_a_ratio():
     answer = quiet(100, {20: 6, 60: 1 / 12, 90: 5}, reverts={20: 60}).search(Settings())
     assert (blamed(answer), answer.unresolved) == ([90], {"time": pytest.approx(0.5, rel=0.06)})
 

@@ -8,8 +8,9 @@ import pytest
 from simulation import World, line, point_at, position, recorded
 
 from bisect_perf.errors import OutOfTime
-from bisect_perf.model.samples import Printed, Sample, SwallowedError
-from bisect_perf.pipeline.verdict import decide
+from bisect_perf.model.samples import Inspected, Measured, Printed, SwallowedError
+from bisect_perf.pipeline.verdict import decide, notes_on_ends
+from bisect_perf.report import notes
 from bisect_perf.search.evidence import objection
 from bisect_perf.search.gate import confirm_steps, gate
 from bisect_perf.search.requests import Settings, drive
@@ -24,35 +25,39 @@ def quiet(steps, commits=8):
 
 
 def by_gate(measure, settings):
-    return drive(gate(*ENDS, ["time"], settings), measure).ends[0]
+    return drive(gate(line(8), ["time"], settings), measure)
 
 
 def by_search(measure, settings):
     answer = drive(find_steps(line(8), ("time",), settings), measure)
-    assert bool(answer.steps) == (answer.ends[0].verdict == ("faster" if settings.fixes else "slower"))
-    return answer.ends[0]
+    assert bool(answer.steps) == (answer.ends[0].verdict == settings.sought)
+    return answer
 
 
 def by_sweep(measure, settings):
     return drive(confirm_steps(*ENDS, ["time"], settings, settings.fixes), measure)["time"]
 
 
-def doubts(end):
-    return " ".join(decide(False, [end], False, (), False).doubts)
+def doubts(answer):
+    return " ".join(map(str, decide(answer, False, ())[1]))
+
+
+def noted(answer):
+    return {type(note) for note in notes_on_ends(answer, Settings())}
 
 
 def two_faced(in_company, alone):
     together, apart = quiet({5: in_company}), quiet({5: alone})
-    return lambda request: (together if request.blocks[0].anchored else apart).measure(request)
+    return lambda request: (together if request.blocks[0].has_reference else apart).measure(request)
 
 
-@pytest.mark.parametrize("ask", [by_gate, by_search, by_sweep])
+@pytest.mark.parametrize("ask", [by_gate, by_search])
 @pytest.mark.parametrize(("in_company", "alone"), [(3, 1), (1.3, 1), (9, 1.5), (1.5, 9), (3, 3)])
 def test_a_step_that_lone_runs_contradict_is_timed_in_turn(ask, in_company, alone):
-    end = ask(two_faced(in_company, alone), PAIRED)
-    assert (end.verdict == "slower", end.retimed) == (alone > 1, alone != in_company)
-    assert end.change.ratio == pytest.approx(alone)
-    assert bool(lone_run_notes([end])) == end.retimed
+    answer = ask(two_faced(in_company, alone), PAIRED)
+    for end in (*answer.ends, by_sweep(two_faced(in_company, alone), PAIRED)):
+        assert (end.verdict == "slower", end.change.ratio) == (alone > 1, pytest.approx(alone))
+    assert bool(answer.retimed) == (notes.TimedAnew in noted(answer)) == (alone != in_company)
 
 
 @pytest.mark.parametrize("ask", [by_gate, by_search])
@@ -60,8 +65,8 @@ def test_a_step_that_lone_runs_contradict_is_timed_in_turn(ask, in_company, alon
     ("alone", "fixes", "verdict"), [(5, False, "slower"), (0.2, True, "faster"), (1, False, "same")]
 )
 def test_an_all_clear_in_company_does_not_hide_what_lone_runs_show(ask, alone, fixes, verdict):
-    end = ask(two_faced(1, alone), replace(PAIRED, fixes=fixes))
-    assert (end.verdict, end.retimed) == (verdict, alone != 1)
+    answer = ask(two_faced(1, alone), replace(PAIRED, fixes=fixes))
+    assert (answer.ends[0].verdict, bool(answer.retimed)) == (verdict, alone != 1)
 
 
 @pytest.mark.parametrize("ratio", [1, 1.07])
@@ -77,21 +82,21 @@ def test_a_slowdown_in_company_is_not_reported_if_time_runs_out_before_the_lone_
             raise OutOfTime
         return quiet({5: 3}).measure(request)
 
-    assert by_gate(measure, PAIRED).verdict == "unclear"
+    assert by_gate(measure, PAIRED).ends[0].verdict == "unclear"
 
 
 @pytest.mark.parametrize("ask", [by_gate, by_search])
 @pytest.mark.parametrize(
-    ("whole", "chosen", "verdict", "noted"),
+    ("whole", "chosen", "verdict", "is_noted"),
     [((0.5, 2.0), False, "unclear", False), ((0.5, 2.0), True, "same", True), ((0.05, 0.12), False, "same", False)],
 )
-def test_an_all_clear_does_not_hide_a_slower_whole(ask, whole, chosen, verdict, noted):
+def test_an_all_clear_does_not_hide_a_slower_whole(ask, whole, chosen, verdict, is_noted):
     def measure(request):
         return [replace(s, whole=whole[position(s.point) >= 5]) for s in quiet({}).measure(request)]
 
-    end = ask(measure, Settings(inspects=True, chosen=chosen))
-    assert (end.verdict, bool(lone_run_notes([end]))) == (verdict, noted)
-    assert ("--bench" in doubts(end) and "500 ms" in doubts(end)) == (verdict == "unclear")
+    answer = ask(measure, Settings(inspects=True, chosen=chosen))
+    assert (answer.ends[0].verdict, notes.ChangedOutsideChoice in noted(answer)) == (verdict, is_noted)
+    assert ("--bench" in doubts(answer) and "500 ms" in doubts(answer)) == (verdict == "unclear")
 
 
 def script(costs, life=2.0, digits=6):
@@ -100,7 +105,7 @@ def script(costs, life=2.0, digits=6):
     def sample(point, name):
         value = round(costs[name][position(point) >= 5], digits)
         printed = None if name == "process wall" else Printed("", rounding=0.5 * 10**-digits / value)
-        return Sample(point, name, value, seconds=life, printed=printed)
+        return Measured(point, name, value, seconds=life, printed=printed)
 
     return lambda request: [sample(p, name) for b in request.blocks for p in b.points for name in b.benchmarks]
 
@@ -113,8 +118,8 @@ def script(costs, life=2.0, digits=6):
 )
 def test_a_printed_step_must_show_in_the_whole_process(ask, wall, other, life, verdict):
     measure = script({"time": (0.2, 0.8), "other": (1.0, other), "process wall": (2.0, wall)}, life)
-    end = ask(measure, Settings(whole_run=("process wall",), co_measured={"time": ["other"]}))
-    assert (end.verdict, "--metric printed" in doubts(end)) == (verdict, verdict == "unclear")
+    answer = ask(measure, Settings(whole_run=("process wall",), co_measured={"time": ["other"]}))
+    assert (answer.ends[0].verdict, "--metric printed" in doubts(answer)) == (verdict, verdict == "unclear")
 
 
 @pytest.mark.parametrize("ask", [by_gate, by_search])
@@ -123,8 +128,9 @@ def test_a_printed_step_must_show_in_the_whole_process(ask, wall, other, life, v
     [((0.0149, 0.0151), "unclear"), ((0.006, 0.014), "unclear"), ((0.01, 0.09), "slower"), ((0.5, 0.5), "same")],
 )
 def test_a_printed_number_is_worth_no_more_than_its_digits(ask, costs, verdict):
-    end = ask(script({"time": costs}, digits=2), Settings())
-    assert (end.verdict, "more digits" in doubts(end)) == (verdict, verdict == "unclear")
+    answer = ask(script({"time": costs}, digits=2), Settings())
+    (end,) = answer.ends
+    assert (end.verdict, "more digits" in doubts(answer)) == (verdict, verdict == "unclear")
     assert end.change.interval[0] < costs[1] / costs[0] < (end.change.interval[1] or 99)
 
 
@@ -135,7 +141,7 @@ def test_a_last_digit_that_flickers_is_not_sampled_for_long():
         asked.append(request)
         return script({"time": (rng.uniform(0.01, 0.02),) * 2}, digits=2)(request)
 
-    assert by_gate(measure, Settings()).doubt == "digits"
+    assert by_gate(measure, Settings()).ends[0].doubt == "digits"
     assert len(asked) < 40
 
 
@@ -146,13 +152,7 @@ def swallowing(world, failing):
         if request.blocks[0].role != "inspect":
             return [replace(s, value=1.0) if position(s.point) in failing else s for s in world.measure(request)]
         return [
-            Sample(
-                p,
-                "time",
-                error="only inspected",
-                skipped=True,
-                swallowed=(SwallowedError("E"),) * (position(p) in failing),
-            )
+            Inspected(p, "time", swallowed=(SwallowedError("E"),) * (position(p) in failing))
             for block in request.blocks
             for p in block.points
         ]
@@ -161,7 +161,7 @@ def swallowing(world, failing):
 
 
 def test_the_commit_that_repairs_a_swallowed_failure_is_not_blamed():
-    settings = Settings(inspects=True, reference=[Sample(point_at(100), "time", 3.0)])
+    settings = Settings(inspects=True, slow_end=[Measured(point_at(100), "time", 3.0)])
     measure = swallowing(quiet({20: 3}, 100), range(40, 70))
     answer = drive(find_steps(line(100), ("time",), settings), measure)
     assert [tuple(map(position, step.pair)) for step in answer.steps] == [(19, 20)]
@@ -175,8 +175,8 @@ def test_a_sweep_confirms_no_step_from_a_side_that_swallows_a_failure():
 
 @pytest.mark.parametrize("ends", [False, True])
 def test_two_sides_that_end_differently_did_different_work(ends):
-    slow = Sample(ENDS[1], "time", swallowed=(SwallowedError("exit status 1", ends=ends),))
-    assert bool(objection(Sample(ENDS[0], "time"), [slow])) == ends
+    slow = Measured(ENDS[1], "time", 1.0, swallowed=(SwallowedError("exit status 1", ends=ends),))
+    assert bool(objection(Measured(ENDS[0], "time", 1.0), [slow])) == ends
     assert not objection(replace(slow, point=ENDS[0]), [slow])
 
 
@@ -195,7 +195,7 @@ def test_a_stopped_search_names_no_suspect_that_its_samples_do_not_favour():
 
 
 def test_trial_runs_give_no_interval():
-    hints = [Sample(end, "time", value) for end, value in zip(ENDS, (1, 7), strict=True) for _ in range(5)]
+    hints = [Measured(end, "time", value) for end, value in zip(ENDS, (1, 7), strict=True) for _ in range(5)]
 
     def measure(request):
         raise OutOfTime

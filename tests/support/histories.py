@@ -4,7 +4,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from bisect_perf.model import Change, Point
-from bisect_perf.model.samples import Sample
+from bisect_perf.model.samples import Measured
 from bisect_perf.tracking.findings import Finding, FindingStore, StepName
 from bisect_perf.tracking.lock_table import LockedRelease, LockSpan, LockTable
 from bisect_perf.tracking.pairs import PairFile, Verdict
@@ -36,7 +36,7 @@ def record(series, unit="seconds", machine="box", paired=False):
     pairs = PairFile(writer.folder / machine)
     for name, by_version in series.items():
         for version, values in by_version.items():
-            writer.add(version, [Sample(Point("3.11"), name, value) for value in values])
+            writer.add(version, [Measured(Point("3.11"), name, value) for value in values])
         for before, after in pairwise(by_version) if paired else ():
             pair = pairs.pair(name, "v", before, after)
             pair.ratios = [new / old for old, new in zip(by_version[before], by_version[after], strict=True)]

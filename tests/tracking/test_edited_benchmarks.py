@@ -13,7 +13,7 @@ from asv.benchmarks import Benchmarks
 from bisect_perf import asv_plugin
 from bisect_perf.errors import InputError
 from bisect_perf.model import Point
-from bisect_perf.model.samples import Sample
+from bisect_perf.model.samples import Measured
 from bisect_perf.tracking.edits import make_room, writing
 from bisect_perf.tracking.recorded import read_recorded
 from bisect_perf.tracking.results import ResultsWriter, recorded_benchmarks
@@ -101,7 +101,7 @@ def test_a_parameter_is_recorded_without_its_credential_unless_nothing_else_tell
     sizes = [f"'https://me:{word}fish@host'" for word in ("sword", "cat")]
     writer, name = ResultsWriter(Path(), stored().table, "box"), "b.C.track_y"
     writer.learn([details | {"name": name, "params": [sizes[:1]]}])
-    writer.add("1.0", [Sample(Point("3.11"), f"{name}({sizes[0]})", 2.0)])
+    writer.add("1.0", [Measured(Point("3.11"), f"{name}({sizes[0]})", 2.0)])
 
     assert writer.counts("1.0") == {f"{name}({sizes[0]})": 1}
     assert not [path for path in FOLDER.rglob("*.json") if "fish" in path.read_text()]

@@ -104,7 +104,7 @@ def test_a_repair_gives_the_whole_slowdown_back(values, repair):
 )
 def test_unpaired_values_make_a_lead_at_most(before, after, unit, lead):
     (series,) = record({NAME: {"1.0": before, "1.1": after}}, unit).series
-    assert (any(link.lead for link in series.links), steps(series)) == (lead, [])
+    assert (any(link.unconfirmed for link in series.links), steps(series)) == (lead, [])
 
 
 def test_a_pattern_selects_its_series_alone():

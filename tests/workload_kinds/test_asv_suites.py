@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from bisect_perf.model.samples import Failed, Measured, Skipped, has_value, timed_out
 from bisect_perf.probe.suite import as_listed
 from one_process import OneProcess
 
@@ -63,17 +64,16 @@ def timeraw_setup():
 def test_a_timeout_bounds_only_the_running_call(suite, name, calls):
     (sample,) = suite(f"timeout = 1.5\n{HANGING}")(name)
     if calls:
-        assert sample.lower_bound
+        assert timed_out(sample)
         assert sample.value * calls == pytest.approx(sample.seconds)
         assert sample.seconds < 30
     else:
-        assert not sample.lower_bound
-        assert "timed out" in sample.error
+        assert timed_out(sample) and not has_value(sample)
 
 
 def test_the_tools_own_timeout_is_no_bound_in_a_setup_either(suite):
     (sample,) = suite(HANGING)("time_later_setup", timeout=1)
-    assert (sample.lower_bound, sample.error[:9]) == (False, "timed out")
+    assert timed_out(sample) and not has_value(sample)
 
 
 RETURNING = """
@@ -89,8 +89,7 @@ track_it.params = [float("nan"), SkipNotImplemented, 0, None, NotImplementedErro
 def test_skips_and_failures_are_asvs_and_only_positive_values_count(suite):
     measure = suite(RETURNING)
     samples = measure(*measure.workload.only_listed(measure()))
-    results = ["skip" if sample.skipped else "failure" if sample.error else sample.value for sample in samples]
-    assert results == ["skip", "skip", "skip", "failure", "failure", "failure", 2]
+    assert ([*map(type, samples)], samples[-1].value) == ([*[Skipped] * 3, *[Failed] * 3, Measured], 2)
 
 
 PARAMETERS = """
@@ -107,7 +106,7 @@ def test_parameters_keep_their_names_whatever_their_reprs(suite):
     measure = suite(PARAMETERS)
     names, later = (measure.workload.only_listed(measure(version=version)) for version in ("1.0", "2.0"))
     assert names == later
-    found = [(sample.value, "by position" in sample.note) for sample in measure(*names, version="2.0")]
+    found = [(sample.value, sample.by_position) for sample in measure(*names, version="2.0")]
     assert found == [(6, False), (10, False), (14, True)]
 
 
@@ -148,7 +147,7 @@ def test_each_process_has_a_fresh_folder_the_cache_and_the_data_beside_the_suite
         Path(name).write_text(text)
     measure = suite(SURROUNDINGS)
     first, second = measure("track_maker") + measure("track_maker")
-    assert (first.error, second.error, first.value) == ("", "", second.value)
+    assert (first.reason, second.reason, first.value) == ("", "", second.value)
     assert measure.workload.files.used == ("suite", "data")
 
 

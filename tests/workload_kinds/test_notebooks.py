@@ -107,7 +107,7 @@ def test_notebook_keeps_its_variables_and_strings(load):
 def test_other_magics_are_left_out_with_a_warning(load, cell, warning):
     script = load(notebook(cell, "done = True"), "case.ipynb")
     assert run(script)[0]["done"]
-    assert [warning in text for text in script.notes] == [True]
+    assert [warning in str(note) for note in script.notes] == [True]
     assert "secret" not in repr(script)
 
 
@@ -145,12 +145,12 @@ def test_wrong_files_are_refused(load, content, name, message):
     ],
 )
 def test_jax_timed_without_waiting(load, source, warns):
-    assert any("without waiting" in text for text in load(source).notes) is warns
+    assert any("without waiting" in str(note) for note in load(source).notes) is warns
 
 
 def test_an_install_never_advises_the_package_under_search(load):
     cells = notebook("%pip install JAX[cpu]==0.4.31 jaxlib", "pip install -q jax==0.4.31 flax")
-    assert load(cells, "case.ipynb", "jax").notes == (
+    assert tuple(map(str, load(cells, "case.ipynb", "jax").notes)) == (
         "`%pip` is not run. The search chooses the version of jax and jaxlib.",
         "`%pip` is not run. Add --with flax instead. The search chooses the version of jax.",
     )
@@ -197,11 +197,11 @@ def test_what_runs_in_jupyter_runs_without_ipython(index):
     Path("case.ipynb").write_text(notebook(*AS_IN_JUPYTER))
     measure = OneProcess(index, script=Path("case.ipynb"))
     samples = measure()
-    assert [sample.error for sample in samples if sample.error] == []
+    assert [sample.reason for sample in samples if sample.reason] == []
     timed = ["%slept = await task", "%abs(n)", "%items.pop()", "%used.pop()", "%abs(3)"]
     labels = [sample.benchmark.removeprefix("case.ipynb: ") for sample in samples]
     assert [label for label in labels if label.startswith(("%", "printed"))] == timed
-    assert measure.workload.notes == ("`%matplotlib` is not run.",)
+    assert tuple(map(str, measure.workload.notes)) == ("`%matplotlib` is not run.",)
     assert "beside.py" in measure.workload.files.used
 
 
@@ -218,7 +218,7 @@ def test_a_program_that_fails_fails_the_notebook(index, cell):
 )
 def test_a_statement_collects_garbage_only_where_timeit_would(index, options, collects):
     samples = OneProcess(index, stmt=f"import gc; assert gc.isenabled() is {collects}", **options)()
-    assert [sample.error for sample in samples if sample.error] == []
+    assert [sample.reason for sample in samples if sample.reason] == []
 
 
 @pytest.mark.parametrize(

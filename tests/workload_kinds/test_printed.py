@@ -138,8 +138,10 @@ PIECES = "0 1 12 0.5 1,234 1e-3 1e99 ٣ ² . , : = ± s ms min h it/s s/it time 
 
 @settings(derandomize=True, deadline=None, max_examples=300, database=None)
 @given(st.lists(st.sampled_from([*PIECES.split(), " ", " ", "\n", "\r"]) | st.text(max_size=2)).map("".join))
-def test_any_output_gives_usable_readings(output):
-    for key, reading in read_times(output).items():
+def test_any_output_gives_usable_readings_and_leaves_a_plain_time_readable(output):
+    readings = read_times(f"solve took 2 s\n{output}\ntook {output} s")
+    assert readings["solve"].value == 2
+    for key, reading in readings.items():
         assert key
         assert 0 < reading.value < math.inf
         assert reading.higher_is_better == (reading.unit == "per second")

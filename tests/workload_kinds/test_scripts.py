@@ -1,12 +1,13 @@
 """What a script must be, and which of its numbers are times."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from bisect_perf.errors import InputError
 from bisect_perf.model import Point
-from bisect_perf.model.samples import Printed, Sample
+from bisect_perf.model.samples import Measured, Printed
 from bisect_perf.workloads.idle import refuse_if_idle
 from bisect_perf.workloads.printed.behaviour import doubt_about, is_doubtful
 
@@ -64,13 +65,12 @@ def test_the_gate_refuses_a_file_of_tests(project, run):
     ],
 )
 def test_a_number_must_behave_like_a_time(form, values, clock, doubt):
-    samples = [Sample(Point("3.11"), "x", value, seconds=1.0, printed=Printed("", form)) for value in values]
+    samples = [Measured(Point("3.11"), "x", value, seconds=1.0, printed=Printed("", form)) for value in values]
     found = doubt_about(samples, clock)
     assert doubt in found and bool(found) == bool(doubt)
     # One process is too few exactly where a second could change the answer.
     same, other = (
-        doubt_about([samples[0], each], True)
-        for each in (samples[0], Sample(**vars(samples[0]) | {"value": values[0] + 0.1}))
+        doubt_about([samples[0], each], True) for each in (samples[0], replace(samples[0], value=values[0] + 0.1))
     )
     assert is_doubtful(samples[0]) == (bool(same) != bool(other))
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from bisect_perf.errors import InputError
+from bisect_perf.report.notes import Doubt
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads import open_workload
 from bisect_perf.workloads.protocol import WorkloadSpec
@@ -113,5 +114,5 @@ def test_a_cell_from_jupyter_runs_whole(process):
 
 def test_code_that_is_taken_for_output_forbids_no_change():
     text = "In [1]: import demo\nsize = 3\n\nIn [2]: %timeit demo.work()\n"
-    (gap,) = opened(text).gaps
-    assert "`size = 3` is taken for output" in gap
+    (note,) = opened(text).notes
+    assert isinstance(note, Doubt) and "`size = 3` is taken for output" in str(note)

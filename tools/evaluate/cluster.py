@@ -18,7 +18,7 @@ from itertools import cycle, product
 
 from simulation import World, position, recorded, recorded_columns
 
-from bisect_perf.model.samples import Sample
+from bisect_perf.model.samples import Measured, Sample
 from bisect_perf.search.requests import Measure, Settings
 
 
@@ -34,7 +34,7 @@ class Cluster(World):
         turns = Counter(worker for worker, block in placed for _ in block.points)
         self.elapsed += max(self.slowness[worker] * count for worker, count in turns.items())
         return [
-            Sample(
+            Measured(
                 point,
                 name,
                 self.slowness[worker] * self.time(position(point)),

@@ -17,7 +17,7 @@ from functools import partial
 
 from simulation import NOISES, World, line, position
 
-from bisect_perf.model.samples import Sample
+from bisect_perf.model.samples import Measured, Sample
 from bisect_perf.search.compare import compare
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.gate import gate
@@ -39,7 +39,7 @@ def simulate(noise: str, ratio: float, benchmarks: int, whole: bool, seed: int) 
 
     def measure(request: Measure) -> list[Sample]:
         return [
-            Sample(point, name, worlds[name].time(position(point)), seconds=1.0)
+            Measured(point, name, worlds[name].time(position(point)), seconds=1.0)
             for block in request.blocks
             for point in block.points
             for name in block.benchmarks
@@ -47,7 +47,7 @@ def simulate(noise: str, ratio: float, benchmarks: int, whole: bool, seed: int) 
 
     settings = Settings(seed=seed)
     if whole:
-        ends = drive(gate(*pair, [*worlds], settings), measure).ends
+        ends = drive(gate(line(1), [*worlds], settings), measure).ends
     else:
         alone = compare(Evidence(settings, pair), pair, [*worlds], "", proof=proof_needed(benchmarks))
         ends = tuple(drive(alone, measure).values())

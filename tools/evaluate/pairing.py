@@ -76,10 +76,14 @@ def _in_turn(sampler: Sampler, ends: Sequence[Point], name: str) -> float:
 
 
 def _paired(sampler: Sampler, ends: Sequence[Point], name: str, method: Method) -> float | None:
-    """The ratio of two fresh processes, each beside the anchor. It is None if the product would not pair them."""
+    """The ratio of two fresh processes, each paired with a third. It is None if the product would not pair them."""
     block = Block((ends[0], *ends), (name,), methods=((name, method),))
     *_, before, after = sampler.measure(Measure((block,), ""))
-    return after.value / after.beside / (before.value / before.beside) if before.beside and after.beside else None
+    return (
+        after.value / after.reference / (before.value / before.reference)
+        if before.reference and after.reference
+        else None
+    )
 
 
 def measure(kind: str, ratio: float, count: int, cache: Path | None) -> tuple[Method, list[float], list[float]]:

@@ -6,11 +6,11 @@ import random
 import statistics
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from bisect_perf.model import Line, Point, Revision
-from bisect_perf.model.samples import Block, Sample
+from bisect_perf.model.samples import Block, Failed, Measured, OverLimit, Sample
 from bisect_perf.search.findings import Answer, Step
 from bisect_perf.search.requests import Measure, Settings, Undoing, Without, drive
 from bisect_perf.search.steps import find_steps
@@ -136,8 +136,8 @@ class World:
     """How long the search is told that a process takes, unless there is a timeout: then that is its cost."""
     luck: Noise | None = None
     """The noise of each process in a paired block. `noise` is then that of the whole block."""
-    anchors: dict[Point, float] = field(default_factory=dict)
-    """The cost of the process that stays, luck included."""
+    references: dict[Point, float] = field(default_factory=dict)
+    """The cost of the reference process, which stays, luck included."""
     processes: int = 0
     rounds: int = 0
 
@@ -175,23 +175,27 @@ class World:
 
     def _sample(self, point: Point, name: str, run: int, worker: str) -> Sample:
         if not self._builds(point):
-            return Sample(point, name, error="it does not build", run=run, worker=worker)
+            return Failed(point, name, "it does not build", run=run, worker=worker)
         cost = min(self._time_at(point), self.timeout)
         seconds = self.seconds if self.timeout == math.inf else cost
-        return Sample(point, name, cost, lower_bound=cost == self.timeout, seconds=seconds, run=run, worker=worker)
+        outcome = OverLimit if cost == self.timeout else Measured
+        return outcome(point, name, cost, seconds=seconds, run=run, worker=worker)
 
     def _paired(self, block: Block) -> list[Sample]:
-        anchor, machine, is_new = block.points[0], next(self.noise), block.points[0] not in self.anchors
-        self.anchors = {anchor: self._time_at(anchor, self.luck)} if is_new else self.anchors
-        costs = [self.anchors[anchor], *(self._time_at(point, self.luck) for point in block.points[1:])]
+        first, machine, is_new = block.points[0], next(self.noise), block.points[0] not in self.references
+        self.references = {first: self._time_at(first, self.luck)} if is_new else self.references
+        costs = [self.references[first], *(self._time_at(point, self.luck) for point in block.points[1:])]
         ((name, method),) = block.methods
-        sample = Sample(anchor, name, seconds=self.seconds, method=method, beside=machine * costs[0])
-        samples = [replace(sample, point=block.points[i], value=machine * costs[i], run=i) for i in range(len(costs))]
-        samples = [s if self._builds(s.point) else Sample(s.point, name, error="no build", run=s.run) for s in samples]
-        return samples[not is_new :]
+        timed = partial(Measured, seconds=self.seconds, method=method, reference=machine * costs[0])
+        return [
+            timed(point, name, machine * cost, run=run)
+            if self._builds(point)
+            else Failed(point, name, "it does not build", run=run)
+            for run, (point, cost) in enumerate(zip(block.points, costs, strict=True))
+        ][not is_new :]
 
     def measure(self, request: Measure) -> list[Sample]:
-        if request.blocks[0].anchored:
+        if request.blocks[0].has_reference:
             return [sample for block in request.blocks for sample in self._paired(block)]
         self.rounds += max(len(block.points) for block in request.blocks)
         return [

@@ -18,7 +18,7 @@ from bisect_perf.measure.inspection.sources import Suspects
 from bisect_perf.measure.probing import CORES, Limits
 from bisect_perf.model import Change, moved_pins
 from bisect_perf.profiles import companions
-from bisect_perf.report.explanation import FORMAT, OUTSIDE_JAX, Explanation, Place, Pitfall
+from bisect_perf.report.explanation import FORMAT, OUTSIDE_JAX, Explanation, Pitfall, Place
 from bisect_perf.system.budget import Budget
 
 

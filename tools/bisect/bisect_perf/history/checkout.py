@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bisect_perf.errors import BisectPerfError
-from bisect_perf.history.git import CLONE_SECONDS, MissingFile, GitError, Repository, configured, read_config, run_git
+from bisect_perf.history.git import CLONE_SECONDS, GitError, MissingFile, Repository, configured, read_config, run_git
 from bisect_perf.history.transport import local_path
 from bisect_perf.system.cache import Cache
 

@@ -67,7 +67,7 @@ class MissingFiles:
 
     @contextmanager
     def building(self) -> Iterator[None]:
-        """Refuse the missing files that surely matter, and give the others stand-ins for the build that this surrounds."""
+        """Refuse the missing files that surely matter, and give the others stand-ins while the build runs."""
         scripts = (
             [file.read_text(errors="replace") for file in self._files if _BUILD_FILE.fullmatch(file.name)]
             if self._missing

@@ -204,7 +204,7 @@ class Attributor:
         leader = step.pair[0].revision
         assert leader
         later = (r for r in self.index.releases(culprit.package) if r.ordinary and r.version >= Version(measured))
-        # A step that was narrowed to a nightly is named by it. Otherwise the new version may only be an intermediate one.
+        # A step that was narrowed to a nightly is named by it. Otherwise the new version may be an intermediate one.
         is_nightly = self.lines.pre and Version(measured).is_prerelease
         first = measured if is_nightly else next((str(release.version) for release in later), measured)
         if releases := release_pair(step):

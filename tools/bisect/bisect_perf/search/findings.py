@@ -139,9 +139,8 @@ class Findings:
         self.maybe_changed: list[str] = []  # Those that seem to, which a confirmation takes along.
         self.steps: dict[Pair, Step] = {}
         self.places: dict[Pair, tuple[int, ...]] = {}
-        self.undoes: dict[
-            tuple[Pair, Pair], bool
-        ] = {}  # For a rise and a later reversal: does one undo the other's edits?
+        # For a rise and a later reversal: does one undo the other's edits?
+        self.undoes: dict[tuple[Pair, Pair], bool] = {}
         # The rises, each with a benchmark, whose undoing at the last point gives time back, and gives none.
         self.guilty: set[tuple[Pair, str]] = set()
         self.mended: set[tuple[Pair, str]] = set()

@@ -1,7 +1,7 @@
 """Looking for the change that took a step back, among those that edited its lines.
 
-That only steers. The reversal that it points to is located and confirmed like any step, and `Findings.cancelled` does the
-rest.
+That only steers. The reversal that it points to is located and confirmed like any step, and `Findings.cancelled` does
+the rest.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,9 +16,7 @@ from bisect_perf.search.requests import Refine, Search, Undoing
 from bisect_perf.stats.noise import BEYOND_A_BURST, PLAIN_TO_SEE
 
 _A_REVERT = 0.5  # A change that undoes this share of the edits is tried even if a later one has put them back.
-_DEPTH = (
-    0.6  # The share of a step, in logs, that a reversal must reach. A revert takes all of it, and noise seldom half.
-)
+_DEPTH = 0.6  # Of a step, in logs, a reversal must take back this share. A revert takes all, and noise seldom half.
 _MOST_WEIGHING = 24  # The probes that may go to learning how much of a rise a reversal leaves.
 
 
@@ -101,7 +99,7 @@ class Reversals:
     def _shows_reversal(self, step: Step, benchmark: str, span: Span, expected: bool) -> Search[bool]:
         """Each span is offered once, so that a reversal which cannot be confirmed does not hold the search up.
 
-        Where git makes a reversal `expected`, or noise could hide it, two slow processes must not be enough to dismiss it.
+        Where git makes a reversal `expected`, or noise could hide it, two slow processes are too few to dismiss it.
         """
         if span.pair in self._tried:
             return False
@@ -111,9 +109,8 @@ class Reversals:
         shown = yield from screen(evidence, pair, benchmark, purpose, depth)
         if not shown and (expected or rise < BEYOND_A_BURST):
             shown = yield from second_look(evidence, pair, benchmark, purpose)
-        if (
-            not shown and expected and rise < PLAIN_TO_SEE
-        ):  # A screen misses such a reversal too often to blame anyone by.
+        # A screen misses a small reversal too often to blame anyone by.
+        if not shown and expected and rise < PLAIN_TO_SEE:
             found = yield from compare(evidence, pair, [benchmark], purpose, main=benchmark)
             shown = found[benchmark].verdict == "slower"
         if shown:
@@ -122,7 +119,7 @@ class Reversals:
 
 
 def weigh_reversals(evidence: Evidence, findings: Findings) -> Search[None]:
-    """For each rise and each reversal after it, learn whether the reversal undoes its edits, and how much of it is left."""
+    """For each rise and each reversal after it, learn whether it undoes the rise's edits, and how much it leaves."""
     smallest = evidence.settings.smallest
     for rise, reversal in combinations(findings.in_order(), 2):
         pairs = (rise.pair, reversal.pair)
