@@ -62,7 +62,7 @@ def lines_with(word, text):
     return [line.partition("] ")[2] for line in text.splitlines() if word in line]
 
 
-@pytest.mark.parametrize("target", ["commands.find.open_package", "measure.locks.LockValidator.cover"])
+@pytest.mark.parametrize("target", ["commands.find.open_package", "measure.locks.LockValidator.held"])
 def test_before_any_run_there_is_a_report_of_the_question(culprit, search, interrupt, target):
     later = interrupt(target)
     outcome = search("--json", "-")

@@ -10,6 +10,7 @@ from simulation import World, line, point_at, position
 
 from bisect_perf.errors import OutOfTime
 from bisect_perf.model.samples import Measured
+from bisect_perf.search.pairing import Pairing
 from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import find_steps
 
@@ -65,15 +66,26 @@ def test_a_benchmark_that_cannot_be_paired_after_all_is_timed_in_turn():
     assert [request.blocks[0].has_reference for request in requests[:2]] == [True, False]
 
 
-def test_values_stay_on_one_scale_when_pairing_ends_midway():
-    world, count = (
-        World(16, {5: 2}, itertools.chain([4.0], itertools.repeat(1.0)), luck=itertools.repeat(1.0)),
-        itertools.count(),
-    )
+@pytest.mark.parametrize("most", [1, 2, 4])
+@pytest.mark.parametrize("paired_samples", [4, 8, 12, 16])
+def test_a_step_is_found_when_pairing_ends_midway_after_a_slow_first_block(most, paired_samples):
+    world = World(16, {5: 2}, itertools.chain([4.0], itertools.repeat(1.0)), luck=itertools.repeat(1.0))
+    count = itertools.count()
     answer, _, _ = watched(
-        world, PAIRED, change=lambda s: s if next(count) < 12 else replace(s, method="in turn", reference=0.0)
+        world,
+        replace(PAIRED, together=min(most, 2), most_together=most),
+        change=lambda s: s if next(count) < paired_samples else replace(s, method="in turn", reference=0.0),
     )
-    assert (blamed(answer), answer.unresolved, answer.ends[0].change.before) == ([5], {}, 1)
+    assert (blamed(answer), answer.unresolved) == ([5], {})
+
+
+def test_values_stay_on_one_scale_when_pairing_ends_midway():
+    pairing = Pairing({"time": "slices"})
+    first, later = (Measured(point_at(5), "time", 2 * pace, method="slices", reference=pace) for pace in (4, 1))
+    pairing.fix_level(first, [])
+    assert pairing.value(later) == 8
+    pairing.review([alone := Measured(point_at(5), "time", 2)])
+    assert pairing.value(later) == pairing.value(alone) == 2
 
 
 def test_the_ends_get_no_proof_when_a_culprit_follows_and_an_all_clear_takes_no_fork():

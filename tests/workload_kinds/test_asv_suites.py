@@ -68,7 +68,8 @@ def test_a_timeout_bounds_only_the_running_call(suite, name, calls):
         assert sample.value * calls == pytest.approx(sample.seconds)
         assert sample.seconds < 30
     else:
-        assert timed_out(sample) and not has_value(sample)
+        assert not has_value(sample)
+        assert "timed out" in sample.reason
 
 
 def test_the_tools_own_timeout_is_no_bound_in_a_setup_either(suite):

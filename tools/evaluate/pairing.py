@@ -101,7 +101,7 @@ def measure(kind: str, ratio: float, count: int, cache: Path | None) -> tuple[Me
             open_measuring(options, tools, "demo", Progress()) as measuring,
         ):
             validator, sampler = measuring.validator(tools, "demo", Progress()), measuring.sampler
-            ends = validator.cover(revisions).ends
+            ends = validator.held(revisions).ends
             selection, settings = validator.trial_runs.prepare(ends, measuring.settings, lambda note: None)
             name = selection.benchmarks[0]
             method, in_turn, paired = settings.methods.get(name, "in turn"), [], []

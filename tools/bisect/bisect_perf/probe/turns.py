@@ -183,6 +183,6 @@ class Turns:
             else:
                 for name in (name for name, taken in slices.items() if taken):
                     values[name], slices[name] = median(slices[name]), []
-                    self._events.value(name, values[name], "seconds", self.seconds(), allows="slices")
+                    self._events.value(name, values[name], "seconds", self.seconds(), work=REPEATED)
                 orders = self._rest(serving=list(benchmarks))
         return values

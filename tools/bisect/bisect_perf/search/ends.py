@@ -15,10 +15,11 @@ from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Findings, fast_first
 from bisect_perf.search.requests import Search
 from bisect_perf.stats.intermittent import within_noise
-from bisect_perf.stats.noise import PLAIN_TO_SEE, step_odds
+from bisect_perf.stats.noise import BEYOND_A_BURST, PLAIN_TO_SEE, step_odds
 
 _LOOKS_SLOWER = math.log(200)  # A false start costs a search and a confirmation, which is far more than the proof.
 _LOOKS_NO_SLOWER = math.log(1 / 60)
+_LATER_VALUES = 2  # Of the slow end, taken after those that made it look slower.
 _FOR_AN_INTERVAL, _FOR_A_RATIO = 4, 2  # Values of each end. Where processes take long, the interval may stay open.
 _LONG_SECONDS = 2.0  # Proving that a benchmark is no slower takes some 25 processes, and so from here on a minute.
 
@@ -29,6 +30,7 @@ class Ends:
         self._pair = fast_first(findings.whole.pair, findings.sign)
         self._comparing = Comparing(evidence, self._pair, benchmarks, "comparing the ends")
         self._assumed: list[str] = []  # The benchmarks that are searched although they only look slower.
+        self._early: dict[str, int] = {}  # How many values of the slow end there were when the search began.
 
     def _takes_long(self, name: str) -> bool:
         return self._evidence.seconds_per_sample(name) >= _LONG_SECONDS
@@ -60,6 +62,7 @@ class Ends:
         yield from self._comparing.run(until=lambda: bool(self._looking_slower()))
         self._assumed = [name for name in self._looking_slower() if name in self._comparing.undecided]
         self._findings.set_ends(self.results())
+        self._early = {name: len(evidence.singles(self._pair[1], name)) for name in names}
         rises = {name: self._rise(name) for name in self._comparing.undecided if name in names}
         self._findings.maybe_changed = [name for name, rise in rises.items() if rise >= evidence.settings.smallest]
 
@@ -73,6 +76,8 @@ class Ends:
         """Settle whether the benchmarks that only look slower are so, unless a culprit shows it."""
         self._assumed = [name for name in self._assumed if self._is_implied(name)]
         yield from self._measure_ratios()
+        if self._assumed and not (yield from self._still_look_slower()):
+            self._assumed = []
         self._findings.maybe_changed = []
         explained = [name for name in self._findings.changed if self._findings.has_culprit(name)]
 
@@ -92,6 +97,17 @@ class Ends:
             for turn in range(wanted):
                 short = [end for end in self._pair if len(evidence.without_trials(end, name)) <= turn]
                 yield from evidence.probe(short, name, "comparing the ends")
+
+    def _still_look_slower(self) -> Search[bool]:
+        """A busy moment may have slowed BAD's first runs. A slowdown that was repaired would then seem to last."""
+        evidence, (fast, slow) = self._evidence, self._pair
+        if max(map(self._rise, self._assumed)) >= BEYOND_A_BURST:
+            return True
+        name = next(name for name in self._findings.changed if name in self._assumed)
+        lacking = self._early[name] + _LATER_VALUES - len(evidence.singles(slow, name))
+        yield from evidence.probe([slow] * lacking, name, "comparing the ends")
+        later = evidence.singles(slow, name)[self._early[name] :]
+        return bool(later) and step_odds(evidence.singles(fast, name), later, evidence.settings.smallest) > 0
 
     def _is_implied(self, name: str) -> bool:
         return self._findings.has_culprit(name) and self._rise(name) >= self._evidence.settings.smallest / 2

@@ -153,7 +153,9 @@ class Findings:
         ratios = {name: end.change.ratio for name, end in ends.items() if end.verdict == "slower" and end.change}
         # The samples that it takes to see a step shrink with the square of its size.
         seconds = self._evidence.seconds_per_sample
-        changed = sorted(ratios, key=lambda name: seconds(name) / min(math.log(ratios[name]), PLAIN_TO_SEE) ** 2)
+        least = self._evidence.settings.smallest / 2  # One that is slower because of its culprit may not look it.
+        sizes = {name: min(max(math.log(ratio), least), PLAIN_TO_SEE) for name, ratio in ratios.items()}
+        changed = sorted(sizes, key=lambda name: seconds(name) / sizes[name] ** 2)
         # The whole run's times mostly show the same steps, so one is enough. One that is being followed stays.
         followed = [name for name in self.changed if name in self._evidence.whole_run and name not in ends]
         self.changed = [name for name in self._evidence.whole_run if name in ratios][:1] or changed + followed

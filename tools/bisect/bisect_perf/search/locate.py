@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from bisect_perf.model import Line, Outlook, Pair, Point, stretch
-from bisect_perf.search.compare import compare, screen
+from bisect_perf.search.compare import compare, screen, second_look
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Span, Suspect, fast_first
 from bisect_perf.search.requests import Refine, Search
@@ -39,6 +39,8 @@ class _Frame:
     attempts: int = _ATTEMPTS
     found: tuple[int, int] = (0, 0)
     suspect: Suspect | None = None
+    in_doubt: bool = False
+    """A suspect in it has failed, and only a quick look ever showed that it holds a step."""
     beside: list[Span] = field(default_factory=list)
     """If `span` is a merged branch, the rest of its merge: other branches, and the combination."""
 
@@ -82,7 +84,11 @@ class Narrowing:
             frame = self._stack[-1]
             if frame.suspect:
                 return frame.suspect
-            if frame.attempts and (found := (yield from self._locate(frame))):
+            # A few more samples of a span's ends cost far less than seeking a step that is not there.
+            in_doubt, frame.in_doubt = frame.in_doubt, False
+            if in_doubt and not (yield from self._still_shows_step(frame.span.pair)):
+                self._stack.pop()
+            elif frame.attempts and (found := (yield from self._locate(frame))):
                 span = frame.span.part(*found)
                 finer, beside, doubted = yield from self._refine(span)
                 frame.found, frame.suspect = found, Suspect(span, benchmark, sign, doubted_merge=doubted)
@@ -108,6 +114,7 @@ class Narrowing:
             return
         frame.suspect, frame.prior = None, np.array(frame.span.weights[:: self._sign])
         frame.attempts -= 1
+        frame.in_doubt = len(self._stack) == 1 and frame.span.pair != self._evidence.ends
         if benchmark in self._creeping:
             return
         if self._turns_out_intermittent(frame):
@@ -192,6 +199,9 @@ class Narrowing:
 
     def _shows_step(self, pair: Pair) -> Search[bool]:
         return screen(self._evidence, fast_first(pair, self._sign), self._benchmark, f"checking {stretch(*pair)}")
+
+    def _still_shows_step(self, pair: Pair) -> Search[bool]:
+        return second_look(self._evidence, fast_first(pair, self._sign), self._benchmark, f"checking {stretch(*pair)}")
 
     def _without_broken_ends(self, span: Span) -> Search[Span | None]:
         evidence, benchmark, ends = self._evidence, self._benchmark, [0, span.last]

@@ -18,6 +18,8 @@ from bisect_perf.search.reversals import Reversals
 from bisect_perf.stats.noise import PLAIN_TO_SEE
 
 _TENTATIVE_PROCESSES = 16  # For each worker, after each step. Most searches have no further step, and all pay this.
+_MUCH_LEFT = math.log(1.4)  # Noise seldom leaves this much, and a step of this size is quick to find.
+_ALWAYS_WORTH_SECONDS = 60.0  # Of processes, however quickly the first step was found.
 _LEFT_OF_THE_WHOLE = math.log(1.5)  # A process does much besides what was asked for, so a little of it always changes.
 
 
@@ -40,12 +42,15 @@ class Remainder:
         self._glanced: set[tuple[Span, str, int]] = set()  # Screened for a tentative goal, perhaps too briefly.
         self._current = findings.whole
         self._reversals, self._guilt = Reversals(evidence, findings), Guilt(evidence, findings)
-        self._tentative_until = 0  # A count of processes.
+        self._first_step_took = self._last_step_at = self._tentative_until = 0  # Counts of processes.
+        self._pursued = ""  # The benchmark of the latest span.
 
     def next_span(self) -> Search[tuple[Span, str, int] | None]:
         """A span that shows a step, with the step's benchmark and sign."""
         while True:
+            self._pursued = ""
             if goal := self._clear_goal() or (yield from self._tentative_goal()):
+                self._pursued = goal.benchmark
                 span = max(self._left(goal), key=lambda span: self._expected_step(span, goal))
                 if hidden := (yield from self._hidden_rise(span, goal)):
                     return self._split(span, *hidden, goal.benchmark, goal.sign)
@@ -64,6 +69,26 @@ class Remainder:
                 self._findings.changed.append(whole)
             else:
                 return None
+
+    def is_worth_more(self) -> bool:
+        """Once the culprits explain most of a benchmark's slowdown, the rest gets as many processes as the first took.
+
+        They do not if much is left, or if so much is missing that one of them may have been undone. That is judged
+        anew each time, since the first estimate rests on few values.
+        """
+        evidence, findings, name = self._evidence, self._findings, self._pursued
+        if not findings.has_culprit(name):
+            return True
+        seconds = max(evidence.seconds_per_sample(name), 0.01) / evidence.settings.width
+        spent = (evidence.processes - self._last_step_at) / max(self._first_step_took, _ALWAYS_WORTH_SECONDS / seconds)
+        if spent < 1 or not (left := findings.residual(name)):
+            return True
+        least = min(abs(evidence.rise(*step.pair, name) or 0.0) for step in findings.steps_in(name))
+        return not -least / 2 < left.quantile(0.5) < (_MUCH_LEFT if spent < 2 else PLAIN_TO_SEE)
+
+    def give_up(self) -> None:
+        """Seek no further step in the benchmark of the latest span."""
+        self._findings.given_up.add(self._pursued)
 
     def _split(
         self, within: Span, span: Span, rest: Sequence[Span], benchmark: str, sign: int
@@ -87,12 +112,14 @@ class Remainder:
         names = (*step.benchmarks, *self._evidence.whole_run)
         self._searched[found_in] = {(name, sign) for name in names for sign in (1, -1)}
         self._searched |= {span: set() for span in rest}
+        self._first_step_took = self._first_step_took or self._evidence.processes
         if self._findings.is_rise(step):
             if any(span.place > found_in.place for span in self._searched):
                 yield from self._guilt.try_undoing(step)
             else:  # Nothing comes after it that could have mended it.
                 self._findings.guilty |= {(step.pair, name) for name in step.benchmarks}
-        self._tentative_until = self._evidence.processes + _TENTATIVE_PROCESSES * self._evidence.settings.width
+        self._last_step_at = self._evidence.processes
+        self._tentative_until = self._last_step_at + _TENTATIVE_PROCESSES * self._evidence.settings.width
 
     def _unexplained_whole_run(self) -> str | None:
         """A time of the whole run of which the steps plainly leave much, unless one is being followed already."""

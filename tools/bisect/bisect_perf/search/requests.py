@@ -7,6 +7,7 @@ samples resumes it.
 
 import math
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
@@ -131,6 +132,19 @@ class Starting:
 
 
 Search = Generator[Measure | Refine | Undoing | Without | Event | Starting, Any, T]
+
+
+def only_while(worth_it: Callable[[], bool], search: Search[T]) -> Search[T | None]:
+    """Pass on a search's requests and its answer. If it asks for samples once they are not worth it, end with None."""
+    with closing(search):
+        try:
+            request = next(search)
+            while not isinstance(request, Measure) or worth_it():
+                request = search.send((yield request))
+        except StopIteration as end:
+            answer: T = end.value
+            return answer
+    return None
 
 
 class Replies(NamedTuple):

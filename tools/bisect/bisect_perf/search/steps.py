@@ -5,18 +5,19 @@ from dataclasses import replace
 
 from bisect_perf.errors import OutOfTime
 from bisect_perf.model import Change, Line, stretch
-from bisect_perf.search.compare import MOST_PROCESSES, compare
+from bisect_perf.search.compare import MOST_PROCESSES, Comparing
 from bisect_perf.search.ends import Ends
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Answer, Findings, Span, Step, Suspect, fast_first
 from bisect_perf.search.locate import Narrowing, rises_twice
 from bisect_perf.search.remainder import Remainder
-from bisect_perf.search.requests import Event, Search, Settings, Starting
+from bisect_perf.search.requests import Event, Search, Settings, Starting, only_while
 from bisect_perf.search.reversals import weigh_reversals
 from bisect_perf.search.veto import Veto, retiming_if_contradicted
 from bisect_perf.stats.thresholds import proof_to_confirm
 
 _MOST_FOR_SMALL_STEPS = 60  # Beside a step that is known, one on the edge of `min_change` is not worth a long wait.
+_FEWEST_FOR_A_SUSPECT = 24  # Processes that any suspect may have: about twice what a plain step takes to confirm.
 
 
 def find_steps(line: Line, benchmarks: Sequence[str], settings: Settings) -> Search[Answer]:
@@ -53,7 +54,7 @@ class _StepSearch:
 
     def _locate(self) -> Search[Suspect | None]:
         """The next suspect in the span that is being narrowed, or else in the next span that shows a step."""
-        while not (suspect := (yield from self._narrowing.next_suspect())):
+        while not (suspect := (yield from self._next_suspect())):
             if self._findings.steps:
                 yield Starting("look for more", self._findings.settled())
             if start := (yield from self._remainder.next_span()):
@@ -65,6 +66,14 @@ class _StepSearch:
             yield from self._ends.prove()
             if searched.issuperset(self._findings.changed):
                 return None
+        return suspect
+
+    def _next_suspect(self) -> Search[Suspect | None]:
+        remainder, narrowing = self._remainder, self._narrowing
+        suspect = yield from only_while(remainder.is_worth_more, narrowing.next_suspect())
+        if not suspect and not remainder.is_worth_more():
+            remainder.give_up()
+            narrowing.abandon()
         return suspect
 
     def _try(self, suspect: Suspect) -> Search[None]:
@@ -103,9 +112,10 @@ class _StepSearch:
         if is_new := sign == findings.sign and pair not in findings.steps:
             yield Event("suspect", suspect.span.points, main)
         sides, proof = fast_first(pair, sign), proof_to_confirm(evidence.cleared)
-        results = yield from compare(
-            evidence, sides, names, f"confirming {stretch(*pair)}", proof=proof, main=main, most=most
-        )
+        comparing = Comparing(evidence, sides, names, f"confirming {stretch(*pair)}", proof=proof, main=main, most=most)
+        enough = evidence.processes + _FEWEST_FOR_A_SUSPECT
+        yield from comparing.run(until=lambda: evidence.processes >= enough and not self._remainder.is_worth_more())
+        results = comparing.results()
         slower = [result.change for result in results.values() if result.verdict == "slower" and result.change]
         slower = yield from self._veto.check_steps(sides, slower if results[main].verdict == "slower" else [])
         stands = any(change.benchmark == main for change in slower)
