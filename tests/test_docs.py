@@ -47,7 +47,7 @@ def test_the_reference_has_every_option_command_and_public_name():
     assert [name for name in names if not re.search(rf"[` \[]{name}\b", text)] == []
 
 
-@pytest.mark.slow
+@pytest.mark.timed
 def test_the_first_bisect(run, real_cache, monkeypatch, capfd):
     monkeypatch.setenv("BISECT_PERF_CACHE", str(real_cache))
     monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")  # As with no way to reach the repository.

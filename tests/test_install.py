@@ -9,7 +9,7 @@ from uv import find_uv_bin
 from tracked import REPOSITORY
 
 
-@pytest.mark.slow
+@pytest.mark.timed
 @pytest.mark.parametrize("source", ["git", "wheel"])
 def test_a_search_with_the_shipped_suites(source, tmp_path, real_cache):
     uv, origin = find_uv_bin(), f"git+{REPOSITORY.as_uri()}"

@@ -33,7 +33,7 @@ def test_a_small_e3nn_jax_search(find):
     assert "e3nn_jax/_src/irreps_array.py" in culprit["files"]
 
 
-@pytest.mark.slow
+@pytest.mark.timed
 @pytest.mark.parametrize(
     ("command", "releases"),
     [
@@ -44,8 +44,6 @@ def test_a_small_e3nn_jax_search(find):
         ("dask[array] 2021.2.0 2021.4.1 --script dask_sum_memory.py --metric memory", ["2021.4.0"]),
         ("pandas 2.0.3 2.1.1 --script pandas_items.py", ["2.1.1"]),
         ("scipy 1.14.1 1.15.2 --script scipy_linprog_profile.py", ["1.15.0"]),
-        # It stops before 2026.4.0, whose real but small step is found only in some searches.
-        ("xarray 2025.8.0 2026.2.0 --script xarray_to_dataframe.py", ["2025.9.0"]),
         ("pyparsing 2.4.7 3.0.0 --stmt 'import pyparsing'", ["3.0.0"]),
         ("diffrax 0.6.0 0.6.1 --script diffrax_first_solve.py --with jax==0.4.31", ["0.6.1"]),
         ("jax 0.4.30 0.4.35 --script jax_small_scan.py", ["0.4.33"]),
@@ -59,14 +57,22 @@ def test_the_cases(find, monkeypatch, command, releases):
     assert [release for _, release in find(*shlex.split(command)).releases] == releases
 
 
-@pytest.mark.slow
+@pytest.mark.timed
+def test_xarray_gets_its_large_step_and_no_false_one(find, monkeypatch):
+    """2026.4.0 is really slower too, by so little that it may be named or left as the remainder."""
+    monkeypatch.chdir(EXAMPLES)
+    outcome = find("xarray", "2025.8.0", "2026.4.0", "--script", "xarray_to_dataframe.py")
+    assert [release for _, release in outcome.releases] in (["2025.9.0"], ["2025.9.0", "2026.4.0"])
+
+
+@pytest.mark.timed
 def test_a_notebook_that_sets_xla_flags_itself_gets_the_flag_that_helps(run, real_cache):
     script, quick = EXAMPLES / "jax_while_colab.ipynb", ("--releases-only", "--no-advice", "--cache-dir", real_cache)
     outcome = run("jax", "0.4.31", "0.4.33", "--script", script, *quick)
     assert "export XLA_FLAGS=--xla_cpu_use_thunk_runtime=false" in outcome.out
 
 
-@pytest.mark.slow
+@pytest.mark.timed
 def test_two_wheels_are_reduced_to_a_few_lines(find, monkeypatch):
     monkeypatch.chdir(EXAMPLES)
     [culprit] = find("networkx", "3.1", "3.2", "--script", "networkx_components.py", "--reduce").report["culprits"]

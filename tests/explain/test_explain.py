@@ -377,7 +377,7 @@ def test_explain_names_the_pitfalls(with_jax, run):
     assert traps == {"never-jitted": 5, "compile-timed": 6}
 
 
-@pytest.mark.slow
+@pytest.mark.timed
 def test_the_transpose_of_a_strided_convolution(run, real_cache):
     setup = dedent("""\
         import jax, numpy
@@ -393,7 +393,7 @@ def test_the_transpose_of_a_strided_convolution(run, real_cache):
     assert (heaviest["transposed"], heaviest["dilation"]) == (True, [16, 16])
 
 
-@pytest.mark.slow
+@pytest.mark.timed
 def test_the_same_program_points_at_jaxlib_and_a_flag(real_cache):
     script = Path(__file__).parents[2] / "examples" / "jax_small_scan.py"
     [label] = read_times("jax 0.4.31, 2000 steps: median 100.0 us")

@@ -110,7 +110,7 @@ def test_a_line_that_the_package_adds_is_not_compared_with_one_of_the_scripts(ga
     assert (outcome.status, outcome.report["culprits"]) == (3, [])
 
 
-@pytest.mark.slow
+@pytest.mark.timed
 def test_a_hang_is_found_even_when_the_timeout_is_barely_above_the_usual_time(gate):
     outcome = gate("import time\ntime.sleep(0.7)", "import time\ntime.sleep(600)", "import demo", "--timeout=0.95")
     assert outcome.status == 1
