@@ -2,6 +2,7 @@ import itertools
 import json
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -159,3 +160,8 @@ def process(index):
         return yielded
 
     return process
+
+
+def pytest_configure():
+    """A job in the background ignores SIGINT, and so would every search that a test starts and interrupts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

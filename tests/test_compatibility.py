@@ -158,6 +158,7 @@ print(callable(asv_plugin.setup), asv_plugin.Locked.tool_name, asv_plugin.Releas
 """
 
 
+@pytest.mark.slow
 def test_a_program_that_uses_every_public_name(cache):
     printed = subprocess.check_output([sys.executable, "-c", PROGRAM], text=True).splitlines()
     assert printed == [*["found 1.2 4"] * 3, "2 True", "True bisect-perf True"]

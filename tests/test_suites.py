@@ -21,6 +21,7 @@ def file_of(package):
     return f"tests/workloads/test_{profile(package).suite_prefix.rstrip('_')}.py"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("package", profiles())
 def test_the_workloads_compute_the_right_thing_on_the_pinned_stack(package, real_cache):
     _, first, *others = (REPOSITORY / "tests/workloads/stack.txt").read_text().splitlines()

@@ -34,6 +34,7 @@ def worse(output):
     return [(float(ratio), name) for ratio, name in re.findall(r"^\| \+ .*?\| +([\d.]+) +\| (\S+)", output, re.M)]
 
 
+@pytest.mark.slow
 def test_continuous_runs_the_core_tier_and_the_other_commands_read_its_results(demo):
     output = demo.asv("continuous", "0.1", "0.2", status=1)
 

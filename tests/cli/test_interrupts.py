@@ -52,9 +52,8 @@ def interrupt(monkeypatch):
         return later
 
     monkeypatch.setattr("bisect_perf.cli.output.html", lambda parts: "")  # Plots take long to draw.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background ignores it.
     yield interrupt
-    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     assert not interrupts.asked()
 
 
@@ -93,15 +92,15 @@ def test_a_step_is_in_the_report_once_it_is_announced(culprit, search, interrupt
 
 @pytest.mark.slow
 def test_the_culprits_outlive_an_interrupt_of_what_follows_the_search(culprit, search, interrupt):
-    for target in (
-        "lines.attribution.Attributor.attribute",
-        "advice.releases.Adviser.advise",
-        "explain.culprits.StepExplainer.explain",
+    for target, note in (
+        ("lines.attribution.Attributor.attribute", "may be missing"),
+        ("advice.releases.Adviser.advise", "may be missing"),
+        ("explain.culprits.StepExplainer.explain", "goes on from here"),  # It comes before the search for more.
     ):
         interrupt(target)
         outcome = search("--explain")
         assert (outcome.status, outcome.commits) == (130, [culprit])
-        assert "may be missing" in outcome.out
+        assert note in outcome.out
     interrupt("cli.output.show")
     outcome = search()
     assert (outcome.status, outcome.commits) == (130, [culprit])

@@ -2,10 +2,14 @@
 
 import os
 import shlex
+import subprocess
+import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from locking import by_poetry, by_uv, project
 from projects import BACKEND, Project, pyproject
 
 WORK = "import dep, shop\nprint(f'took {dep.COST * shop.COST:.4f} s')\n"
@@ -13,14 +17,21 @@ COMMAND = ("--no-explain", "--", "python", "-m", "shop")
 
 
 def uv_lock(dep, other="1.0"):
-    project = 'name = "shop"\nversion = "0.1"\nsource = { editable = "." }\n'
-    needs = 'dependencies = [{ name = "dep" }, { name = "other" }]\n'
-    pins = "".join(f'[[package]]\nname = "{n}"\nversion = "{v}"\n' for n, v in (("dep", dep), ("other", other)))
-    return {"uv.lock": f"version = 1\n[[package]]\n{project}{needs}{pins}"}
+    shop = project([f"dep=={dep}", f"other=={other}"], "shop", more="[tool.uv]\npackage = true\n")
+    return {"uv.lock": by_uv(shop, os.environ["PIP_INDEX_URL"])}
 
 
-def poetry_lock(dep):
-    return {"poetry.lock": f'[[package]]\nname = "dep"\nversion = "{dep}"\n[metadata]\npython-versions = "*"\n'}
+def poetry_lock(poetry, dep):
+    return {"poetry.lock": by_poetry(poetry, project([f"dep=={dep}"], "shop"), os.environ["PIP_INDEX_URL"])}
+
+
+@pytest.fixture(scope="session")
+def poetry(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("poetry")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    install = ["--python", folder / "bin/python", "install", "--quiet", "--no-compile", "poetry"]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+    return folder / "bin/poetry"
 
 
 def requirements(dep):
@@ -53,10 +64,7 @@ def shop(tmp_path, index, monkeypatch):
     return shop
 
 
-@pytest.mark.parametrize(
-    ("lock", "tool"), [(uv_lock, "uv add"), (poetry_lock, "poetry add"), (requirements, "pip install")]
-)
-def test_the_pin_is_named_and_the_advice_is_to_move_on_with_the_users_tool(run, shop, lock, tool):
+def assert_advice_names(tool, lock, run, shop):
     shop.relock(lock("1.0"))
     shop.relock(lock("1.3"))
     outcome = run("deps", "HEAD~1", "HEAD", *COMMAND)
@@ -64,6 +72,16 @@ def test_the_pin_is_named_and_the_advice_is_to_move_on_with_the_users_tool(run, 
     advice = " ".join(outcome.report["advice"])
     assert f"{tool} 'dep>=1.4'" in advice and "shop=" not in advice and "shop<" not in advice
     assert not [warning for warning in outcome.report["warnings"] if "left out" in warning]
+
+
+@pytest.mark.parametrize(("lock", "tool"), [(uv_lock, "uv add"), (requirements, "pip install")])
+def test_the_pin_is_named_and_the_advice_is_to_move_on_with_the_users_tool(run, shop, lock, tool):
+    assert_advice_names(tool, lock, run, shop)
+
+
+@pytest.mark.slow
+def test_so_it_is_with_poetry(poetry, run, shop):
+    assert_advice_names("poetry add", partial(poetry_lock, poetry), run, shop)
 
 
 def test_an_application_with_no_build_files_is_blamed_for_its_own_code(run, shop):
@@ -106,6 +124,7 @@ def test_a_wrong_end_is_named(run, shop, end, message):
     assert (outcome.status, message in outcome.err) == (2, True), outcome.err
 
 
+@pytest.mark.slow
 def test_a_search_of_commits_honours_each_ones_lock(run, shop):
     good = shop.relock(uv_lock("1.0"))
     shop.commits(2)

@@ -66,6 +66,7 @@ def test_a_step_that_is_partly_undone_is_said_to_be(project, search):
     assert any("undone" in warning and repair[:9] in warning for warning in outcome.report["warnings"])
 
 
+@pytest.mark.slow
 def test_a_reverted_commit_is_history_even_if_a_later_release_hides_the_revert(project, index, run):
     project.release("1.0", index)
     reverted = project.commit("Experiment", files={"demo/experiment.py": "FACTOR = 3\n"})
@@ -206,6 +207,7 @@ def test_a_culprit_may_add_a_dependency(project, index, search):
     assert outcome.report["environments"][0]["pins"] == ["helper==1.0"]
 
 
+@pytest.mark.slow
 def test_a_revision_that_hangs_is_skipped(project, search):
     project.commits(3)
     hanging = project.commit(files={"demo/hang.py": "import time\ntime.sleep(600)\n"})

@@ -81,6 +81,7 @@ def test_a_killed_search_goes_on_and_loses_nothing(project, tmp_path, times):
     assert kept <= stored()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("caches", [("one", "one"), ("one", "two")], ids=["one cache", "two caches"])
 def test_two_searches_at_once_never_time_together(project, culprit, tmp_path, caches):
     log = tmp_path / "log"
@@ -126,6 +127,7 @@ def test_an_untidy_benchmark_is_measured_and_cleaned_up_after(culprit, search, t
     assert not survivors(tmp_path)
 
 
+@pytest.mark.slow
 def test_a_timeout_at_the_bad_end_is_a_lower_bound(project, search):
     culprit = project.commit(files={"demo/slow.py": "import time\ntime.sleep(600)\n"})
     Path("cost.py").write_text("import demo\n")
@@ -238,6 +240,7 @@ def test_odd_paths_refs_and_subjects_do_no_harm(index, run, tmp_path):
     assert not list(tmp_path.rglob("x"))
 
 
+@pytest.mark.slow
 @pytest.mark.own_cache
 def test_the_cache_is_shown_and_pruned(culprit, search, run, tmp_path):
     search()

@@ -48,6 +48,7 @@ def asv(*arguments):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_a_slowdown_that_came_and_went_is_two_steps_with_their_causes(run, sweep, project, dip):
     asked = ("1.0..1.3", "--bisect", "--no-explain", "--root", "kept")
 

@@ -92,6 +92,7 @@ def test_what_is_confirmed_before_the_budget_ends_stands():
     assert [end.verdict for end in answer.ends] == ["slower", "unclear"]
 
 
+@pytest.mark.slow
 def test_a_regression_exits_1_with_a_table_markdown_and_json(project, run, suite):
     guilty = project.commit("Slow | down", factor=2)
     outcome = run("compare", project.folder, "HEAD~1", "HEAD", "--suite", "suite", "--out", "out")

@@ -16,6 +16,7 @@ def script(index):
     Path("cost.py").write_text(printing("demo"))
 
 
+@pytest.mark.slow
 def test_an_exactly_pinned_core_is_followed_to_its_commit(run, index, tmp_path):
     core = Project(tmp_path / "core", "core")
     for version in ("1.0", "1.1", "1.2", "1.3"):

@@ -21,6 +21,7 @@ from bisect_perf.history.torch_backend import backend_indexes
 from bisect_perf.model import Point, Revision, digest
 from bisect_perf.system.cache import Cache
 from bisect_perf.tracking.results import asv_date
+from locking import by_uv, project
 from projects import FolderIndex, printing
 from serving import proxy, serve
 
@@ -438,8 +439,7 @@ def test_a_locks_packages_come_from_its_registry(index, private, run):
     for version in ("1.2", "2.0"):
         index.publish("lib", version, "raise SystemExit('a stranger')")
     for name, version in (("good", "1.0+cpu"), ("bad", "2.0")):
-        entry = f'name = "lib"\nversion = "{version}"\nsource.registry = "{private.url}"'
-        Path(name).write_text(f"version = 1\n[[package]]\n{entry}")
+        Path(name).write_text(by_uv(project([f"lib=={version}"]), private.url))
     Path("cost.py").write_text(printing("lib"))
     outcome = run("deps", "good", "bad", "--script", "cost.py", "--no-explain")
     assert outcome.releases == [("lib", "1.5+cpu")]

@@ -1,15 +1,12 @@
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from uv import find_uv_bin
 
 from bisect_perf.environments.lockfiles import MAX_LOCK_BYTES, read_lock
 from bisect_perf.errors import InputError
+from locking import by_uv, project
 
 LOCKS = sorted((Path(__file__).parents[1] / "data" / "locks").iterdir())
 LINUX = {"sys_platform": "linux", "python_version": "3.11"}
@@ -132,7 +129,7 @@ def test_long_adversarial_locks_are_refused(read, start, piece):
 @settings(derandomize=True, deadline=None, max_examples=200, database=None)
 @given(
     st.sampled_from(LOCKS),
-    st.integers(0, 1200),
+    st.integers(0, 3000),
     st.integers(0, 30),
     st.binary(max_size=6) | st.text().map(str.encode),
 )
@@ -152,17 +149,12 @@ def test_the_first_of_conflicting_extras_gives_the_versions(index, tmp_path):
     index.publish("engine", "2.0", "", ["huge"])
     for name in ("small", "huge", "tool"):
         index.publish(name, "1.0", "")
-    Path("pyproject.toml").write_text("""
-        [project]
-        name = "my-project"
-        version = "0"
-        dependencies = ["app"]
+    extras = """
         optional-dependencies = { cpu = ["engine==1.0"], gpu = ["engine==2.0", "tool"] }
         [tool.uv]
         conflicts = [[{ extra = "cpu" }, { extra = "gpu" }]]
-    """)
-    options = ["--python", sys.executable, "--no-cache", "--config-file", os.devnull, "--default-index", index.url]
-    subprocess.run([find_uv_bin(), "lock", *options], check=True, env={"PATH": os.defpath})
+    """
+    Path("uv.lock").write_text(by_uv(project(["app"], "my-project", more=extras), index.url))
     assert "extra-10-my-project-cpu" in Path("uv.lock").read_text()
     found = read_lock(Path("uv.lock"))
     assert found.pins == dict.fromkeys(["app", "engine", "small", "tool"], "1.0")

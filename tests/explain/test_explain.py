@@ -82,6 +82,7 @@ def quadratic(project):
     return planted(project, ONCE, EACH_TIME)
 
 
+@pytest.mark.slow
 def test_a_search_explains_a_quadratic_helper_once(run, project, quadratic, monkeypatch):
     command = (project.folder, quadratic[0], "HEAD", "--script", "use.py", "--out", "out", "--no-reduce")
     outcome = run(*command)

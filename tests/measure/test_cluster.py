@@ -103,6 +103,7 @@ def answer(outcome):
     return outcome.status, [(c["commit"], [round(change["ratio"], 3) for change in c["changes"]]) for c in culprits]
 
 
+@pytest.mark.slow
 @pytest.mark.own_cache
 def test_the_same_answer_as_here_though_one_worker_is_twice_as_slow(tmp_path, cluster, guilty, search):
     address = cluster.start({}, {"SLOWNESS": 2})
@@ -151,7 +152,7 @@ def test_a_nannys_variables_do_not_reach_what_is_measured(cluster, project, run,
     Path("cost.py").write_text(
         f"import os, demo\nseen = [os.environ.get(name) for name in {names}]\n"
         f"assert seen[:4] == [None, '3', None, None] and seen[4] != {on_worker[4]!r}, seen\n"
-        "print('took', demo.COST, 's')\n"
+        "print(f'took {demo.COST:.4f} s')\n"
     )
     guilty = project.commit(factor=2)
     outcome = run("compare", project.folder, "HEAD~1", "HEAD", "--script", "cost.py", "--cluster", address)
@@ -217,6 +218,7 @@ def test_a_wrong_address(guilty, search, monkeypatch):
         assert (outcome.status, "dask scheduler" in outcome.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_without_the_option_nothing_of_dask_is_imported(project):
     project.commit(factor=3)
     code = (

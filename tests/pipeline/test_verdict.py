@@ -83,6 +83,7 @@ def test_a_time_that_is_renamed_at_one_end_does_not_pass_the_gate(gate):
     assert outcome.err.index("of use.py: printed load") < outcome.err.index("comparing")
 
 
+@pytest.mark.slow
 def test_a_slowdown_outside_the_printed_time_is_seen_by_the_whole_process(gate):
     outcome = gate("", "import atexit, time\natexit.register(time.sleep, 0.4)", NOISY + "print(f'solve: {n(1)} ms')\n")
     assert outcome.status == 1
@@ -93,7 +94,7 @@ def test_a_slowdown_outside_the_printed_time_is_seen_by_the_whole_process(gate):
 @pytest.mark.slow
 @pytest.mark.every_process
 def test_with_metric_printed_a_slower_process_is_only_a_note(gate):
-    outcome = gate("", "import time\ntime.sleep(1)", "import demo\nprint('took 1 s')", "--metric=printed")
+    outcome = gate("", "import time\ntime.sleep(1)", "import demo\nprint('took 1.000 s')", "--metric=printed")
     assert (outcome.status, "--metric wall searches that" in outcome.out) == (0, True)
 
 

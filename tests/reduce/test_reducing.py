@@ -67,6 +67,7 @@ def changed(patch):
     return [line for line in patch.splitlines() if line[0] in "+-" and line[:3] not in ("+++", "---")]
 
 
+@pytest.mark.slow
 def test_the_guilty_line_applies_to_bad_and_the_search_repeats_from_the_cache(run, project, guilty, monkeypatch):
     bad = project.commit(files={"demo/work.py": f"import os\n{AFTER}"})
     outcome, found = reduced(run, project.folder, guilty[0], bad, "--reduce")
@@ -198,6 +199,7 @@ def test_the_statement_that_does_the_work_is_not_deleted(run, project, use, fill
     assert found["outputs"] == outputs
 
 
+@pytest.mark.slow
 def test_a_tagged_release_is_patched_in_its_checkout(run, project, index):
     Path("use.py").write_text(USE)
     for version, text in (("1.0", BEFORE), ("1.1", AFTER), ("1.2", AFTER)):

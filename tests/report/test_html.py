@@ -31,6 +31,7 @@ def dots(drawing):
     return sum(len(list(group.iter(f"{SVG}use"))) for group in groups)
 
 
+@pytest.mark.slow
 def test_a_search_in_the_browser(run, project, index):
     project.release("1.0", index)
     slow = f"import time\nFACTOR = 9\ntime.sleep(0.3)  # {MARKUP} {'long ' * 30}\n"

@@ -95,6 +95,7 @@ def test_an_upgrade_is_chosen_in_the_address_and_the_best_release_leads_to_it(si
     assert rows(page, "#ratios tr")[0][:2] == [NAME, "6.00×"]
 
 
+@pytest.mark.slow
 def test_the_recorded_culprit_is_found_in_a_browser_under_a_sub_path(tmp_path, index):
     assert cli.run(["site", "--root", str(REPOSITORY), "--out", str(tmp_path / "www/under/here")]) == 0
     assert index.requests == []

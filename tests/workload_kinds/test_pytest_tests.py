@@ -74,6 +74,7 @@ def test_a_test_is_timed_without_its_fixtures_and_always_after_the_same_others(p
         assert measuring.sampler.once([point], ["tests/test_a.py::test_plain[3]"], "")[0].value == 6
 
 
+@pytest.mark.slow
 def test_the_gate_with_tests_inside_the_package(run, project, monkeypatch):
     tests = "from .. import COST\nfrom ..clock import spend\ndef test_work():\n    spend(COST)\n"
     project.commit(files={"demo/tests/__init__.py": "", "demo/tests/test_a.py": "def test_work():\n    assert 0\n"})
@@ -84,6 +85,7 @@ def test_the_gate_with_tests_inside_the_package(run, project, monkeypatch):
     assert outcome.report["culprits"][0]["changes"][0]["ratio"] == pytest.approx(3, rel=0.01)
 
 
+@pytest.mark.slow
 def test_a_test_that_fails_skips_or_crashes_at_one_end_is_reported_and_is_never_fast(run, project):
     tests = """
 import os, demo, pytest
@@ -108,6 +110,7 @@ def test_sound():
     assert [name for name in ("test_crashes", "test_fails", "test_skips", "test_new") if name not in warnings] == []
 
 
+@pytest.mark.slow
 def test_a_search_and_its_explanation_and_a_sweep(run, project, index):
     write({"conftest.py": CONFTEST, "test_a.py": TESTS})
     for version, factor in (("1.0", 1), ("1.1", 4)):

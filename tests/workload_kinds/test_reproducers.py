@@ -48,6 +48,7 @@ def test_a_lower_rate_is_a_higher_cost(script):
     assert list(ratios(script("import demo\nprint(f'{80 / demo.COST:.1f} it/s')\n")).values()) == [pytest.approx(8)]
 
 
+@pytest.mark.slow
 def test_a_silent_script_is_timed_whole(script):
     outcome = script("import demo\ndemo.work()\n")
     assert ratios(outcome).keys() == {"slow.py: wall"}
@@ -91,12 +92,14 @@ def test_nothing_of_the_callers_shadows_the_revision(script, tmp_path, monkeypat
     assert script("import demo\nprint('took', demo.COST, 's')\n").releases == [("demo", "2.0")]
 
 
+@pytest.mark.slow
 def test_a_statements_first_execution_is_a_benchmark_of_its_own(find):
     setup = "import demo, functools; once = functools.lru_cache(None)(demo.work)"
     outcome = find("--setup", setup, "--stmt", "once()", "--bench", "first")
     assert ratios(outcome).keys() == {"stmt: first"}
 
 
+@pytest.mark.slow
 def test_a_notebook_is_timed_by_its_magics(find):
     cells = [{"cell_type": "code", "source": [text]} for text in ("import demo", "%time demo.work()")]
     Path("slow.ipynb").write_text(json.dumps({"cells": cells, "nbformat": 4}))
@@ -129,6 +132,7 @@ def peakmem_held():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "slower"),
     [

@@ -17,8 +17,8 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 STATS, SEARCH, UNTIDY = "stats", "search/test_search.py -k 'not calibration'", "search/test_untidy.py"
 VERDICT, FILES, SCRIPTS = "pipeline/test_verdict.py", "measure/test_isolation.py", "workload_kinds/test_scripts.py"
-FAILURES, CHECKOUT = "probe/test_survived_failures.py", "history/test_checkout.py"
-ECONOMY, COMPANY = "search/test_economy.py -k 'not calibration'", "measure/test_company.py"
+FAILURES, CHECKOUT = "probe/test_swallowed_errors.py", "history/test_checkout.py"
+ECONOMY, TOGETHER = "search/test_economy.py -k 'not calibration'", "measure/test_timing.py"
 GUILT, VETO = "search/test_guilt.py -k 'not calibration'", "search/test_veto.py"
 
 MUTATIONS = [
@@ -43,17 +43,22 @@ MUTATIONS = [
     ("search/compare.py", "evidence.coin.choice(pair) if by_coin", "pair[self._taken % 2] if by_coin", UNTIDY),
     ("search/compare.py", "{} if self._any_slower() else {n", "{} if True else {n", UNTIDY),
     ("search/steps.py", 'values() if result.verdict == "slower" and', "values() if", UNTIDY),
-    ("search/steps.py", "= failures + 1, False", "= failures, False", UNTIDY),
+    ("search/steps.py", "evidence.cleared += 1", "pass", UNTIDY),
     ("search/ends.py", "not (yield from self._still_look_slower())", "False", ECONOMY),
     ("search/ends.py", "if searching or self._is_implied(name)", "if True", ECONOMY),
-    ("search/compare.py", "exact=not self._lead", "exact=False", ECONOMY),
-    ("search/pairing.py", "levelled.value / levelled.beside", "levelled.value", ECONOMY),
-    ("measure/parents.py", "parent.children >= _CONFIRMING_CHILDREN", "False", f"{COMPANY} -k renews"),
-    ("probe/turns.py", " and used.busy >= 0.75 * own", "", f"{COMPANY} -k sleeping"),
-    ("search/falls.py", "edits[:_MOST_EDITS]", "edits[:1]", GUILT),
+    ("search/compare.py", "may_fork = bool(self._main) and", "may_fork =", ECONOMY),
+    (
+        "search/pairing.py",
+        "sample.value / (sample.reference / self._levels[sample.benchmark])",
+        "sample.value",
+        ECONOMY,
+    ),
+    ("measure/forks.py", "parent.children >= _CONFIRMING_CHILDREN", "False", f"{TOGETHER} -k renews"),
+    ("probe/turns.py", " and used.busy >= 0.75 * own", "", f"{TOGETHER} -k sleeping"),
+    ("search/reversals.py", "span, rest in edits:", "span, rest in edits[:1]:", GUILT),
     ("search/guilt.py", "findings.mended.add(key)", "pass", GUILT),
     ("search/guilt.py", 'if there == "gives back" else "no test"', 'if True else "no test"', GUILT),
-    ("search/agenda.py", "if not mended or goal.tentative", "if not mended or True", GUILT),
+    ("search/remainder.py", "if not mended or goal.tentative", "if not mended or True", GUILT),
     ("search/veto.py", "if shown[change] is False or taken == _MOST_RUNS:", "if False:", VETO),
     ("search/veto.py", "objects = self._cost_objects(pair, name)", "objects = False", VETO),
     ("search/veto.py", "noted if self._settings.chosen else doubted", "noted", VETO),
@@ -61,30 +66,42 @@ MUTATIONS = [
     ("search/compare.py", "if all(map(self._lacks_digits, verdicts)):", "if False:", VETO),
     ("search/evidence.py", "return self._rejected.isdisjoint(points)", "return True", VETO),
     ("search/evidence.py", " if id(sample) not in self._trials", "", VETO),
-    ("search/baseline.py", "endings[0] not in endings[1:]", "False", VETO),
+    ("search/evidence.py", "endings[0] not in endings[1:]", "False", VETO),
     ("search/locate.py", "step_odds(fast, slow, self._evidence.settings.smallest) > 0", "True", VETO),
     ("stats/ratios.py", "40 * below", "10 * below", STATS),
-    ("pipeline/undoing.py", "not all(map(is_unchanged, self.others))", "False", "pipeline/test_undoing.py"),
+    ("lines/undoing.py", "not all(map(is_unchanged, self.others))", "False", "lines/test_undoing.py"),
     ("search/findings.py", "if step.pair not in history.get(c.benchmark, [step.pair])", "if True", UNTIDY),
     ("search/findings.py", "if plain or dropped or not self.has_culprit(benchmark)", "if False", UNTIDY),
-    ("search/evidence.py", " or objection(sample, self.settings.reference)", "", f"{VERDICT} -k repairs"),
+    ("search/evidence.py", "objection(sample, self.settings.slow_end)", "False", f"{VERDICT} -k repairs"),
     ("search/evidence.py", "1 / value if sample.higher_is_better else value", "value", "workload_kinds -k lower_rate"),
-    ("search/baseline.py", "sample.printed.among not in counts", "False", f"{VERDICT} -k gap"),
-    ("pipeline/verdict.py", "ruled_out(ends, fixes) and not doubts", "ruled_out(ends, fixes)", f"{VERDICT} -k bounded"),
+    ("search/evidence.py", "sample.printed.among not in counts", "False", f"{VERDICT} -k doubt"),
+    ("pipeline/verdict.py", '"inconclusive" if doubts else "no-change"', '"no-change"', f"{VERDICT} -k bounded"),
     ("pipeline/verdict.py", "bool(ends) and all(", "bool(ends) and any(", f"{VERDICT} -k bounded"),
-    ("pipeline/comparable.py", "if all(sample.error for sample in side):", "if False:", f"{VERDICT} -k gap"),
-    ("pipeline/comparable.py", "if shared and not failure.certain:", "if shared:", f"{VERDICT} -k gap"),
-    ("pipeline/attribution.py", " and not step.doubted_merge", "", "pipeline -k merge"),
+    ("measure/comparable.py", "if not any(map(has_value, side)):", "if False:", f"{VERDICT} -k doubt"),
+    ("measure/comparable.py", "if shared and not error.certain", "if shared", f"{VERDICT} -k doubt"),
+    ("lines/attribution.py", " and not step.doubted_merge", "", "lines -k merge"),
     ("workloads/printed/behaviour.py", "sample.value <= sample.seconds", "True", f"{SCRIPTS} -k behave"),
     ("workloads/script.py", "refuse_if_idle(self.source.text, spec.script)", "pass", f"{SCRIPTS} -k gate"),
-    ("workloads/whole_run.py", "gaps, tuple(whole_run))", "gaps)", f"{VERDICT} -k outside"),
+    ("workloads/whole_run.py", "whole[: 2 if at_both else 1]", "()", f"{VERDICT} -k outside"),
     ("probe/checks.py", "lambda result, *_: self._ended(result[1])", "lambda *_: None", FAILURES),
     ("probe/checks.py", 'self._refuse("moves in", source)', "pass", f"{FILES} -k move"),
     ("probe/gauges.py", "array.block_until_ready()", "pass", "probe/test_gauges.py"),
     ("measure/isolation/moved.py", "for file in files if started_programs}", "for file in ()}", f"{FILES} -k edits"),
     ("measure/isolation/sandbox.py", "if not self.overlay.uppers:", "if True:", f"{FILES} -k nothing"),
     ("measure/sampler.py", "if _failed(samples) != failed:", "if False:", f"{FILES} -k tried_again"),
-    ("history/gaps.py", "if any(_marker(gap) in content for content in contents):", "if False:", f"{CHECKOUT} -k gap"),
+    (
+        "history/missing_files.py",
+        "any(_marker(absent) in content for content in contents)",
+        "False",
+        f"{CHECKOUT} -k missing_file",
+    ),
+    (
+        "pipeline/queue.py",
+        "self._budget.within(share) if is_capped else self._budget",
+        "self._budget",
+        "pipeline/test_queue.py",
+    ),
+    ("probe/turns.py", "self.seconds(), work=REPEATED)", "self.seconds())", f"{TOGETHER} -k rests"),
     ("cli/commands.py", '"inconclusive": 3}', '"inconclusive": 0}', "commands/test_gate.py -k spent_budget"),
 ]
 
@@ -96,7 +113,7 @@ def failing_test(copy: Path, file: str, old: str, new: str, tests: str) -> str |
         sys.exit(f"{file} no longer holds `{old}`.")
     path.write_text(whole.replace(old, new, 1), "utf-8")
     variables = {**os.environ, "PYTHONPATH": str(copy / "tools/bisect"), "PYTHONDONTWRITEBYTECODE": "1"}
-    command = f"{sys.executable} -m pytest -xq tests/{tests}"
+    command = f"{sys.executable} -m pytest -xq -m 'not timed' tests/{tests}"
     done = subprocess.run(command, shell=True, cwd=copy, env=variables, capture_output=True, text=True)
     path.write_text(whole, "utf-8")
     failed = re.search(r"^FAILED \S+::(\w+)", done.stdout, re.MULTILINE)

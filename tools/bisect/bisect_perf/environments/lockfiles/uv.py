@@ -1,4 +1,8 @@
-"""uv.lock, of which every extra and group of the project counts. Where two conflict, the first one's versions do."""
+"""uv.lock, of which every extra and group of the project counts. Where two conflict, the first one's versions do.
+
+`uv export` cannot stand in. Without the project's files it is experimental, and it refuses conflicting extras. Its
+requirements do not say which index a package came from, and its pylock.toml needs every wheel that has no hash.
+"""
 # ruff: noqa: RUF012 (pydantic copies a default for each instance)
 
 import re

@@ -127,8 +127,10 @@ class Isolation:
                 self._try_view(each)
         # A user namespace knows only our own ids, and its view cannot copy a file of another's.
         is_mapped = os.getuid() == 0 or not self.survey.has_other_owners()
+        # A view leaves our scratch folders as they are, and a cluster's worker keeps the workload's files in one.
+        in_cache = folder and lies_in(folder, [cache.root])
         self.copies = False
-        if not (is_mapped and all(lies_in(each, self._views) for each in reachable)):
+        if in_cache or not (is_mapped and all(lies_in(each, self._views) for each in reachable)):
             self.use_copies()
         if self.home_is_real:
             tell("This system gives no copy-on-write view of your home. What is written there stays, as from a shell.")

@@ -76,6 +76,7 @@ def test_a_reference_rests_between_blocks_and_gives_each_partner_its_ratio(workl
     assert not reference.is_running()
 
 
+@pytest.mark.slow
 def test_a_reference_that_keeps_growing_is_replaced(workload):
     process = suite(workload, "globals().setdefault('kept', []).append(b'x' * 2**20); __import__('time').sleep(0.01)")
     process.block(["1.0", "2.0"], WORK, **SLICES)
@@ -122,7 +123,7 @@ def test_only_one_busy_thread_that_keeps_to_itself_may_share_a_core(workload, te
     assert sample.work == work
 
 
-def test_a_script_whose_writes_last_has_no_company(process, tmp_path):
+def test_a_script_whose_writes_last_runs_alone(process, tmp_path):
     assert process(f"import demo\nopen('{tmp_path}/log', 'w').close()\n{BUSY}")["wall"].work == "other"
 
 
@@ -133,7 +134,7 @@ def test_a_process_that_sleeps_on_a_shared_core_keeps_its_sample(workload):
     assert partner.value > 0.1
 
 
-def test_a_process_that_fails_in_company_is_run_again_alone(workload, tmp_path):
+def test_a_process_that_fails_beside_others_is_run_again_alone(workload, tmp_path):
     # The reference gets the address first, and goes on holding it while it rests.
     address = chr(0) + tmp_path.name + str(os.getpid())
     setup = (
