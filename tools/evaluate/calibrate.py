@@ -94,7 +94,7 @@ def intermittent(rng: random.Random, commits: int, noise: Callable[[], Noise], r
     return world, culprits
 
 
-def dear(rng: random.Random, commits: int, noise: Callable[[], Noise], ratios: Sequence[float]) -> History:
+def slow_to_run(rng: random.Random, commits: int, noise: Callable[[], Noise], ratios: Sequence[float]) -> History:
     world, culprits = tidy(rng, commits, noise, ratios)
     world.seconds = 6.0
     return world, culprits
@@ -108,7 +108,10 @@ def paired(rng: random.Random, commits: int, noise: Callable[[], Noise], ratios:
 
 HISTORIES: dict[str, Callable[[random.Random, int, Callable[[], Noise]], History]] = {
     **{kind: partial(tidy, ratios=ratios) for kind, ratios in KINDS.items()},
-    **{f"dear: {kind}": partial(dear, ratios=KINDS[kind]) for kind in ("no step", "1.5×", "30×, then 1.9×")},
+    **{
+        f"slow to run: {kind}": partial(slow_to_run, ratios=KINDS[kind])
+        for kind in ("no step", "1.5×", "30×, then 1.9×")
+    },
     "paired: no step": partial(paired, ratios=()),
     "paired: 1.07×": partial(paired, ratios=(1.07,)),
     "paired: 1.5×": partial(paired, ratios=(1.5,)),
@@ -135,7 +138,7 @@ HISTORIES: dict[str, Callable[[random.Random, int, Callable[[], Noise]], History
     },
     "a hang in 1 of 2": partial(intermittent, ratio=math.inf, one_in=2),
 }
-_NO_LARGE_STEP = ("no step", "1.2×", "dear: no step", "paired: no step", "paired: 1.07×")
+_NO_LARGE_STEP = ("no step", "1.2×", "slow to run: no step", "paired: no step", "paired: 1.07×")
 _PAIRED = Settings(0.05, together=2, most_together=4, methods={"time": "slices"})
 
 
