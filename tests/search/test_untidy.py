@@ -11,7 +11,7 @@ from simulation import World, line, position
 
 from bisect_perf.model import Line
 from bisect_perf.model.samples import Failed, OverLimit
-from bisect_perf.search.compare import compare
+from bisect_perf.search.compare import Comparing
 from bisect_perf.search.gate import gate
 from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import find_steps
@@ -157,9 +157,9 @@ def test_a_suspect_that_fresh_samples_clear_is_not_blamed_and_the_next_needs_mor
 
     def watched(*arguments, **named):
         proofs.extend([(named["main"], named["proof"])])
-        return compare(*arguments, **named)
+        return Comparing(*arguments, **named)
 
-    monkeypatch.setattr("bisect_perf.search.steps.compare", watched)
+    monkeypatch.setattr("bisect_perf.search.steps.Comparing", watched)
     answer = drive(find_steps(line(30), ("time", "other"), Settings()), measure)
     assert [step.benchmarks for step in answer.steps] == [{"other"}] * len(other)
     assert (proofs[0], proofs[1][1]) == (("time", 1000), 3000)

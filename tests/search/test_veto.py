@@ -168,6 +168,17 @@ def test_the_commit_that_repairs_a_swallowed_failure_is_not_blamed():
     assert point_at(69) in answer.skipped
 
 
+def test_nor_is_it_where_the_timed_runs_show_the_failure_and_nothing_is_inspected():
+    world, traceback = quiet({20: 3}, 100), (SwallowedError("ValueError, in a traceback that it printed"),)
+
+    def measure(request):
+        samples = world.measure(request)
+        return [replace(s, value=1, swallowed=traceback) if 40 <= position(s.point) < 70 else s for s in samples]
+
+    answer = drive(find_steps(line(100), ("time",), Settings(slow_end=[Measured(point_at(100), "time", 3.0)])), measure)
+    assert [tuple(map(position, step.pair)) for step in answer.steps] == [(19, 20)]
+
+
 def test_a_sweep_confirms_no_step_from_a_side_that_swallows_a_failure():
     end = by_sweep(swallowing(quiet({0: 3}), [0]), Settings(inspects=True))
     assert (end.verdict, end.doubt) == ("unclear", "failures")

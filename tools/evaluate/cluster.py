@@ -37,7 +37,7 @@ class Cluster(World):
             Measured(
                 point,
                 name,
-                self.slowness[worker] * self.time(position(point)),
+                self.slowness[worker] * self._time_at(point),
                 seconds=1.0,
                 run=run,
                 worker=str(worker),

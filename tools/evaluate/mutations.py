@@ -72,7 +72,7 @@ MUTATIONS = [
     ("lines/undoing.py", "not all(map(is_unchanged, self.others))", "False", "lines/test_undoing.py"),
     ("search/findings.py", "if step.pair not in history.get(c.benchmark, [step.pair])", "if True", UNTIDY),
     ("search/findings.py", "if plain or dropped or not self.has_culprit(benchmark)", "if False", UNTIDY),
-    ("search/evidence.py", "objection(sample, self.settings.slow_end)", "False", f"{VERDICT} -k repairs"),
+    ("search/evidence.py", "objection(sample, self.settings.slow_end)", "False", VETO),
     ("search/evidence.py", "1 / value if sample.higher_is_better else value", "value", "workload_kinds -k lower_rate"),
     ("search/evidence.py", "sample.printed.among not in counts", "False", f"{VERDICT} -k doubt"),
     ("pipeline/verdict.py", '"inconclusive" if doubts else "no-change"', '"no-change"', f"{VERDICT} -k bounded"),
@@ -106,18 +106,25 @@ MUTATIONS = [
 ]
 
 
+def _first_failure(copy: Path, tests: str) -> str | None:
+    variables = {**os.environ, "PYTHONPATH": str(copy / "tools/bisect"), "PYTHONDONTWRITEBYTECODE": "1"}
+    command = f"{sys.executable} -m pytest -xq -m 'not timed' {tests}"
+    done = subprocess.run(command, shell=True, cwd=copy, env=variables, capture_output=True, text=True)
+    failed = re.search(r"^FAILED (\S+::\w+)", done.stdout, re.MULTILINE)
+    return failed and failed[1]
+
+
 def failing_test(copy: Path, file: str, old: str, new: str, tests: str) -> str | None:
     path = copy / "tools/bisect/bisect_perf" / file
     whole = path.read_text("utf-8")
     if old not in whole:
         sys.exit(f"{file} no longer holds `{old}`.")
     path.write_text(whole.replace(old, new, 1), "utf-8")
-    variables = {**os.environ, "PYTHONPATH": str(copy / "tools/bisect"), "PYTHONDONTWRITEBYTECODE": "1"}
-    command = f"{sys.executable} -m pytest -xq -m 'not timed' tests/{tests}"
-    done = subprocess.run(command, shell=True, cwd=copy, env=variables, capture_output=True, text=True)
+    failed = _first_failure(copy, f"tests/{tests}")
     path.write_text(whole, "utf-8")
-    failed = re.search(r"^FAILED \S+::(\w+)", done.stdout, re.MULTILINE)
-    return failed and failed[1]
+    if failed and _first_failure(copy, failed):
+        sys.exit(f"{failed} fails without a mutation too.")
+    return failed
 
 
 def main() -> None:
