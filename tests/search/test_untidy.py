@@ -165,6 +165,15 @@ def test_a_suspect_that_fresh_samples_clear_is_not_blamed_and_the_next_needs_mor
     assert (proofs[0], proofs[1][1]) == (("time", 1000), 3000)
 
 
+def test_a_noisy_step_of_just_the_smallest_size_is_not_called_the_same():
+    def verdict(seed):
+        rng = random.Random(seed)
+        world = World(1, {1: 1.2}, iter(lambda: rng.lognormvariate(0, 0.15), 0))
+        return drive(gate(line(1), ["time"], Settings(seed=seed)), world.measure).ends[0].verdict
+
+    assert "same" not in map(verdict, range(20))
+
+
 def with_whole_run(time, wall, noise=None, commits=30):
     """A machine on which every process yields the time that was asked for, and two times of the whole run."""
     worlds = {"time": quiet(commits, time)}
