@@ -1,5 +1,6 @@
 """`--cluster`, on a real scheduler and two worker processes on loopback, and on simulated clusters."""
 
+import gc
 import json
 import os
 import socket
@@ -213,9 +214,12 @@ def test_a_wrong_address(guilty, search, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         outcome = search("--cluster", f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
     assert (outcome.status, "No scheduler answers" in outcome.err) == (3, True)
+    # A client that failed takes a lock of Dask's as it is collected, which would block the start of the next one.
+    gc.collect()
     for address in ("", "tpc://127.0.0.1:1", "127.0.0.1:port"):
         outcome = search("--cluster", address)
         assert (outcome.status, "dask scheduler" in outcome.err) == (2, True)
+        gc.collect()
 
 
 @pytest.mark.slow
