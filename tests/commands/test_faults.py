@@ -62,7 +62,7 @@ def survivors(tmp_path):
     return [process for process in psutil.wait_procs(list(filter(ours, psutil.process_iter())), 10)[1] if ours(process)]
 
 
-@pytest.mark.parametrize("times", [6, pytest.param(50, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("times", [6, pytest.param(50, marks=pytest.mark.exhaustive)])
 @pytest.mark.own_cache
 def test_a_killed_search_goes_on_and_loses_nothing(project, tmp_path, times):
     project.commits(10)

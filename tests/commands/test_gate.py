@@ -69,9 +69,11 @@ def test_a_whole_suite_blames_only_the_benchmark_that_changed():
     assert "slower" not in verdicts[1:]
 
 
-@pytest.mark.slow
-def test_a_hundred_unchanged_benchmarks_raise_a_false_alarm_in_at_most_one_run_of_a_hundred():
-    assert sum("slower" in simulate("recorded", 1.0, 100, True, seed).verdicts for seed in range(100)) <= 1
+@pytest.mark.parametrize(
+    "runs", [pytest.param(5, marks=pytest.mark.slow), pytest.param(100, marks=pytest.mark.exhaustive)]
+)
+def test_a_hundred_unchanged_benchmarks_raise_a_false_alarm_in_at_most_one_run_of_a_hundred(runs):
+    assert sum("slower" in simulate("recorded", 1.0, 100, True, seed).verdicts for seed in range(runs)) <= runs // 100
 
 
 def test_what_is_confirmed_before_the_budget_ends_stands():
