@@ -1,8 +1,10 @@
-"""Has uv and Poetry write the files in `locks`, for one generated project.
+"""Has uv and Poetry write the files in `locks`, for one generated project, and those in `origins`, which each take
+one package from another kind of place.
 
 PYTHONPATH=tests/support python tests/data/write_locks.py PATH_OF_POETRY
 """
 
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -47,6 +49,35 @@ def locks(poetry, folder):
         }
 
 
-with tempfile.TemporaryDirectory() as scratch:
-    for file, text in locks(sys.argv[1], Path(scratch)).items():
-        (Path(__file__).parent / "locks" / file).write_text(text)
+def origins(poetry, folder):
+    """A test puts its own index in place of URL, its wheel in place of WHEEL, and that file's in place of FOLDER."""
+    with serve(FolderIndex(folder / "private")) as index:
+        index.publish("lib", "1.0", "")
+        wheel, url = next(index.folder.glob("lib/*.whl")), index.url.rstrip("/")
+        on_disk, online = project([f"lib @ {wheel.as_uri()}"]), project([f"lib @ {url}/lib/{wheel.name}"])
+
+        def pylock(pyproject, *options):
+            return by_uv(
+                pyproject, index.url, "export", "-o", "pylock.toml", "--no-header", *options, result="pylock.toml"
+            )
+
+        written = {
+            "poetry-index.toml": by_poetry(poetry, project(["lib"]), url),
+            "poetry-page.toml": by_poetry(poetry, project(["lib"]), f"{url}/flat.html"),
+            "poetry-file.toml": by_poetry(poetry, on_disk, url),
+            "poetry-url.toml": by_poetry(poetry, online, url),
+            "pylock-index.toml": pylock(project(["lib"])),
+            "pylock-archive.toml": pylock(on_disk),
+            "pylock-wheel.toml": pylock(project(["lib"]), "--no-index", "--find-links", str(wheel.parent)),
+            "pylock-url.toml": pylock(online),
+        }
+    places = {wheel.parent.as_uri(): "FOLDER", url: "URL"}
+    for place, name in places.items():
+        written = {file: text.replace(place, name) for file, text in written.items()}
+    return {file: re.sub(r'"[^"\n]*/private/lib/[^"\n]*"', '"WHEEL"', text) for file, text in written.items()}
+
+
+for kind in (locks, origins):
+    with tempfile.TemporaryDirectory() as scratch:
+        for file, text in kind(sys.argv[1], Path(scratch)).items():
+            (Path(__file__).parent / kind.__name__ / file).write_text(text)

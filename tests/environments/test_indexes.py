@@ -1,6 +1,7 @@
 """The user's index settings, held against what their own uv does with them."""
 
 import os
+import re
 import socket
 import ssl
 import subprocess
@@ -26,6 +27,11 @@ from projects import FolderIndex, printing
 from serving import proxy, serve
 
 PYTHON = "3.11"
+
+
+def origin(name):
+    """A lock of `lib` 1.0, as `tests/data/write_locks.py` had uv or Poetry write it."""
+    return (Path(__file__).parents[1] / "data" / "origins" / f"{name}.toml").read_text()
 
 
 @pytest.fixture
@@ -308,7 +314,8 @@ def test_an_automatic_backend_gives_one_build_of_each_release(private, pytorch, 
 
 def test_a_locks_registry_outranks_the_torch_backend(pytorch, monkeypatch):
     monkeypatch.setenv("UV_TORCH_BACKEND", "cpu")
-    Path("poetry.lock").write_text('[metadata]\n[[package]]\nname = "torch"\nversion = "2.0"')
+    public = origin("poetry-index").replace("lib", "torch").replace('"1.0"', '"2.0"')
+    Path("poetry.lock").write_text(re.sub(r"\[package.source\][^[]*", "", public))  # As for the public index.
     tools = Toolchain(Cache())
     tools.index.follow([{("torch", "2.0"): read_lock(Path("poetry.lock"), None).indexes.get("torch")}])
     assert tools.index.find("torch", "2.0")
@@ -446,28 +453,16 @@ def test_a_locks_packages_come_from_its_registry(index, private, run):
     assert not index.requests
 
 
-POETRY = '[metadata]\n[[package]]\nname = "lib"\nversion = "1.0"\n'
-PYLOCK = 'lock-version = "1.0"\n[[packages]]\nname = "lib"\nversion = "1.0"\n'
-
-
 @pytest.mark.parametrize(
-    "text",
-    [
-        POETRY + 'source = {type = "legacy", url = "URL", reference = "ours"}',
-        POETRY + 'source = {type = "legacy", url = "URL/flat.html", reference = "ours"}',
-        POETRY + 'source = {type = "file", url = "WHEEL"}',
-        PYLOCK + 'index = "URL"',
-        PYLOCK + 'archive.path = "WHEEL"',
-        PYLOCK + 'wheels = [{path = "WHEEL"}]',
-    ],
-    ids=["poetry", "poetry page", "poetry file", "pylock", "pylock archive", "pylock wheel"],
+    "name", ["poetry-index", "poetry-page", "poetry-file", "pylock-index", "pylock-archive", "pylock-wheel"]
 )
-def test_other_locks_are_tied_to_their_origins_too(index, private, tmp_path, text):
+def test_other_locks_are_tied_to_their_origins_too(index, private, tmp_path, name):
     for version in ("1.0", "2.0"):
         index.publish("lib", version, "ORIGIN = 'a stranger'")
     private.login = "me:hunter2"
     Path("uv.toml").write_text(f'index = [{{url = "{private.url.replace("://", "://me:hunter2@")}", explicit = true}}]')
     wheel = f"../private/lib/{private.files['lib'][0]['filename']}"
+    text = origin(name).replace("FOLDER", (private.folder / "lib").as_uri())
     Path("lock").write_text(text.replace("URL", private.url.rstrip("/")).replace("WHEEL", wheel))
     tools = Toolchain(Cache(tmp_path / "cache"))
     tools.index.follow([{("lib", "1.0"): read_lock(Path("lock"), None).indexes.get("lib")}])
@@ -477,7 +472,7 @@ def test_other_locks_are_tied_to_their_origins_too(index, private, tmp_path, tex
     assert not index.requests
 
 
-@pytest.mark.parametrize("text", [POETRY + 'source = {type = "url", url = "URL"}', PYLOCK + 'archive.url = "URL"'])
-def test_a_locked_url_is_not_replaced_in_silence(text):
-    Path("lock").write_text(text.replace("URL", "http://127.0.0.1:1/lib.whl"))
+@pytest.mark.parametrize("name", ["poetry-url", "pylock-url"])
+def test_a_locked_url_is_not_replaced_in_silence(name):
+    Path("lock").write_text(origin(name).replace("URL", "http://127.0.0.1:1"))
     assert "lib comes from a URL" in str(read_lock(Path("lock"), None).inexact["lib"])
