@@ -60,6 +60,7 @@ def job(tmp_path):
     return job
 
 
+@pytest.mark.slow
 def test_a_regression_fails_the_job_and_fills_the_summary(project, job):
     project.commit(factor=2)
     done = job.run(package=project.folder, script="cost.py")
@@ -71,6 +72,7 @@ def test_a_regression_fails_the_job_and_fills_the_summary(project, job):
     assert list(Path(saved).glob("*/environments/*/bin/python"))
 
 
+@pytest.mark.slow
 def test_inputs_are_data(project, job):
     project.commit()
     awkward = ["$(touch made) `touch made`", "'; touch made; \"", "--json=made", "*"]

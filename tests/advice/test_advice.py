@@ -17,6 +17,7 @@ from bisect_perf.model.samples import Measured
 from bisect_perf.report.model import Culprit
 from bisect_perf.search.findings import Step
 from bisect_perf.search.requests import Settings, drive
+from bisect_perf.system.budget import Budget
 
 CHANGE = Change("run", 4.0, (3.0, 5.0))
 
@@ -36,7 +37,8 @@ def adviser(releases, costs, measured, fixes=False):
     package = SimpleNamespace(name="demo", index=SimpleNamespace(releases=lambda name: releases))
     proposer = SimpleNamespace(package=package, lacks=lambda *_: False, point=lambda lock, r: lock.base.at(r))
     sampler = SimpleNamespace(serve=lambda search: drive(search, measure))
-    return Adviser(sampler, Settings(fixes=fixes), Constraints(), {"demo": package}, lambda *_: proposer, None)
+    parts = (Constraints(), {"demo": package}, lambda *_: proposer, None)
+    return Adviser(sampler, Settings(fixes=fixes), Budget(), *parts)
 
 
 def release(version, yanked=False):

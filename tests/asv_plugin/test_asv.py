@@ -50,6 +50,7 @@ def test_continuous_runs_the_core_tier_and_the_other_commands_read_its_results(d
     assert not re.search(r'<(script|link)[^>]*"https?:', (html / "index.html").read_text())
 
 
+@pytest.mark.slow
 def test_a_pattern_selects_from_quick_a_missing_api_is_skipped_and_crossing_a_span_warns(demo):
     demo.index.publish("dep", "2.0", "", day="2024-02-02")
     demo.project.requires = ["dep>=2"]
@@ -76,6 +77,7 @@ def test_shared_processes_give_each_revision_and_round_its_own_samples(demo):
     assert novelty.samples == 2 and novelty.minimum < novelty.maximum
 
 
+@pytest.mark.slow
 def test_a_git_repository_runs_on_the_same_lock(demo):
     demo.sweep("0.2", "--rounds", 1)
     demo.index.publish("dep", "2.0", "raise ImportError('not the pinned one')", day="2024-03-01")

@@ -93,12 +93,13 @@ def test_a_step_is_in_the_report_once_it_is_announced(culprit, search, interrupt
 @pytest.mark.slow
 def test_the_culprits_outlive_an_interrupt_of_what_follows_the_search(culprit, search, interrupt):
     for target, note in (
-        ("lines.attribution.Attributor.attribute", "may be missing"),
-        ("advice.releases.Adviser.advise", "may be missing"),
-        ("explain.culprits.StepExplainer.explain", "goes on from here"),  # It comes before the search for more.
+        ("lines.attribution.Attributor.attribute", "goes on from here"),  # These come before the search for more.
+        ("advice.releases.Adviser.advise", "goes on from here"),
+        ("explain.culprits.StepExplainer.explain", "goes on from here"),
+        ("reduce.reducer.StepReducer.reduce", "may be missing"),
     ):
         interrupt(target)
-        outcome = search("--explain")
+        outcome = search("--explain", "--reduce")
         assert (outcome.status, outcome.commits) == (130, [culprit])
         assert note in outcome.out
     interrupt("cli.output.show")
@@ -124,7 +125,7 @@ def test_an_interrupted_clone_is_not_begun_again(project, index, run, interrupt,
         "bisect_perf.history.package.Package.learn_location", lambda self, _: setattr(self, "location", "x:y")
     )
     outcome = run("demo", "1.0", "1.1", "--script", "cost.py")
-    assert (outcome.status, outcome.report["narrowed"]["first_bad_release"]) == (130, "1.1")
+    assert (outcome.status, outcome.releases) == (130, [("demo", "1.1")])
 
 
 @pytest.mark.slow

@@ -75,6 +75,7 @@ def assert_advice_names(tool, lock, run, shop):
 
 
 @pytest.mark.parametrize(("lock", "tool"), [(uv_lock, "uv add"), (requirements, "pip install")])
+@pytest.mark.slow
 def test_the_pin_is_named_and_the_advice_is_to_move_on_with_the_users_tool(run, shop, lock, tool):
     assert_advice_names(tool, lock, run, shop)
 
@@ -84,6 +85,7 @@ def test_so_it_is_with_poetry(poetry, run, shop):
     assert_advice_names("poetry add", partial(poetry_lock, poetry), run, shop)
 
 
+@pytest.mark.slow
 def test_an_application_with_no_build_files_is_blamed_for_its_own_code(run, shop):
     shop.git("rm", "pyproject.toml")
     good = shop.relock({"requirements.txt": "dep==1.0\nother==1.0\nunlocked==1.0\n"})
@@ -94,6 +96,7 @@ def test_an_application_with_no_build_files_is_blamed_for_its_own_code(run, shop
     assert "Steps were found in its code, and none in its pins." in " ".join(outcome.report["warnings"])
 
 
+@pytest.mark.slow
 def test_code_and_pins_that_are_both_guilty_in_one_commit(run, shop):
     shop.relock(uv_lock("1.1"))
     Path("shop/slow.py").write_text("FACTOR = 2\n")
@@ -102,6 +105,7 @@ def test_code_and_pins_that_are_both_guilty_in_one_commit(run, shop):
     assert [(c["package"], c["commit"]) for c in outcome.report["culprits"]] == [("shop", both), ("dep", None)]
 
 
+@pytest.mark.slow
 def test_a_virtual_environment_and_a_pipe_are_ends_and_the_command_repeats(run, shop, tmp_path):
     for name in ("dep", "other", "pip"):
         (info := tmp_path / f"venv/lib/python3.11/site-packages/{name}-1.0.dist-info").mkdir(parents=True)
@@ -152,6 +156,7 @@ def test_a_package_from_git_that_was_left_out_forbids_no_change(run, shop):
     assert (outcome.report["verdict"], "forked is left out" in outcome.out) == ("inconclusive", True)
 
 
+@pytest.mark.slow
 def test_a_package_from_git_is_built_at_its_commit_and_its_commits_are_searched(run, shop, tmp_path):
     fork = Project(tmp_path / "fork", "dep")
     fork.commits(2)
@@ -166,6 +171,7 @@ def test_a_package_from_git_is_built_at_its_commit_and_its_commits_are_searched(
     assert f"dep 1.0 → {last[:9]}" in outcome.out and "pin 'dep==1.0'" in outcome.out
 
 
+@pytest.mark.slow
 def test_a_folder_in_the_repository_is_built_as_each_commit_has_it(run, shop):
     Path("libs/dep/dep").mkdir(parents=True)
     build = {"libs/dep/pyproject.toml": pyproject("dep", "1.0"), "libs/dep/backend.py": BACKEND.read_text()}

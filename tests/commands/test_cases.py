@@ -81,6 +81,7 @@ def test_two_wheels_are_reduced_to_a_few_lines(find, monkeypatch):
     assert culprit["reduction"]["lines"] <= 40
 
 
+@pytest.mark.slow
 def test_a_wheel_from_a_git_url_works_from_any_folder(tmp_path):
     """The dependencies are this environment's; the package and its shipped suites are the wheel's."""
     target = tmp_path / "installed"

@@ -10,6 +10,7 @@ from projects import printing
 
 @pytest.mark.every_process
 @pytest.mark.parametrize(("before", "after"), [(0, 6), (6, 0), (3, 4)], ids=["first", "last", "middle"])
+@pytest.mark.slow
 def test_the_culprit_is_found_wherever_it_lies(project, search, before, after):
     project.commits(before)
     culprit = project.commit("Slow down (#12)", factor=3)
@@ -21,6 +22,7 @@ def test_the_culprit_is_found_wherever_it_lies(project, search, before, after):
     assert f"{culprit[:9]} Slow down (#12)" in outcome.out
 
 
+@pytest.mark.slow
 def test_two_culprits_come_in_history_order(project, search):
     project.commits(2)
     small = project.commit(factor=1.9)
@@ -79,6 +81,7 @@ def test_a_reverted_commit_is_history_even_if_a_later_release_hides_the_revert(p
     assert any(reverted[:9] in warning and revert[:9] in warning for warning in outcome.report["warnings"])
 
 
+@pytest.mark.slow
 def test_a_commit_that_was_mended_in_other_lines_is_no_culprit(project, run):
     cost = "import demo.cache, demo.user\nFACTOR = 3 if demo.user.CALLS and not demo.cache.ON else 1\n"
     files = {"demo/cost.py": cost, "demo/cache.py": "ON = False\n", "demo/user.py": "CALLS = False\n"}

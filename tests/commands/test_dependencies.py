@@ -28,6 +28,7 @@ def moved(culprit):
     return {pin["package"]: (pin["before"], pin["after"]) for pin in culprit["pins"]}
 
 
+@pytest.mark.slow
 def test_an_innocent_package_leads_to_its_dependency(index, run):
     publish(index, "engine", 1, 1, 4, 4)
     for version, day in (("1.0", "2024-01-15"), ("2.0", "2024-04-15")):
@@ -38,6 +39,7 @@ def test_an_innocent_package_leads_to_its_dependency(index, run):
     assert outcome.report["culprits"][0]["kind"] == "dependency"
 
 
+@pytest.mark.slow
 def test_dependencies_whose_day_needs_another_python_are_still_searched(index, run, monkeypatch):
     if not {"3.11", "3.12"} <= Pythons(None)._found.keys():
         pytest.skip("needs Python 3.11 and 3.12")
@@ -62,6 +64,7 @@ def test_dependencies_that_cannot_be_had_as_they_were_forbid_no_change(index, ru
     assert "do not run on the dependencies of 1.0's own day" in " ".join(outcome.report["warnings"])
 
 
+@pytest.mark.slow
 def test_two_locks_lead_to_the_package_its_release_and_its_commit(tmp_path, index, deps):
     publish(index, "one", 1, 1)
     publish(index, "two", 1, 1)
@@ -87,6 +90,7 @@ def test_packages_that_must_move_together_are_one_culprit(index, deps):
     assert outcome.report["skipped"] == []
 
 
+@pytest.mark.slow
 def test_a_slowdown_that_needs_two_upgrades_names_both(index, deps):
     for name in ("aa", "bb", "cc", "dd"):
         publish(index, name, 1, 1)

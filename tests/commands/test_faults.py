@@ -64,6 +64,7 @@ def survivors(tmp_path):
 
 @pytest.mark.parametrize("times", [6, pytest.param(50, marks=pytest.mark.exhaustive)])
 @pytest.mark.own_cache
+@pytest.mark.slow
 def test_a_killed_search_goes_on_and_loses_nothing(project, tmp_path, times):
     project.commits(10)
     culprits = [project.commit(factor=1.5) for _ in range(times // 3)]
@@ -121,6 +122,7 @@ def test_a_wild_benchmark_gets_a_message(culprit, search, tmp_path, code, said):
     ],
     ids=["child", "daemon", "flood"],
 )
+@pytest.mark.slow
 def test_an_untidy_benchmark_is_measured_and_cleaned_up_after(culprit, search, tmp_path, code):
     Path("cost.py").write_text(f"{code}\n{printing('demo')}")
     assert search().commits == [culprit]
@@ -148,6 +150,7 @@ def released(project, index, run, monkeypatch):
 
 @pytest.mark.parametrize("fault", ["down", "silent", "cut"])
 @pytest.mark.own_cache
+@pytest.mark.slow
 def test_a_faulty_index_is_tried_a_few_times_and_then_named(released, index, fault):
     index.fault = fault
     outcome = released()
@@ -159,6 +162,7 @@ def test_a_faulty_index_is_tried_a_few_times_and_then_named(released, index, fau
 
 
 @pytest.mark.own_cache
+@pytest.mark.slow
 def test_a_cached_search_works_offline(released, index, tmp_path):
     first = released()
     index.fault = "down"
@@ -184,6 +188,7 @@ def test_credentials_reach_the_index_and_nothing_else(released, index, tmp_path,
     "pattern", ["wheels/*/*/*.whl", "revisions/*/demo.py", "samples/*.sqlite", "pages/*", "resolutions/*"]
 )
 @pytest.mark.own_cache
+@pytest.mark.slow
 def test_a_damaged_cache_entry_is_made_anew(released, tmp_path, pattern):
     released()
     damaged = list((tmp_path / "cache/v1").glob(pattern))
@@ -206,6 +211,7 @@ def test_a_full_disk_gets_a_message_and_blames_nobody(culprit, search, monkeypat
     assert search().commits == [culprit]
 
 
+@pytest.mark.slow
 def test_a_spent_budget_gives_the_range_so_far(project, search, monkeypatch):
     project.commits(9)
     culprit = project.commit(factor=3)

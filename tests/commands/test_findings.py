@@ -128,6 +128,7 @@ def test_a_later_search_takes_no_reason_away_and_lends_none_to_another_commit(co
     assert reasons == dict.fromkeys(commits) | {"a": "It is worth it."} and len(store.read()) == len(reasons)
 
 
+@pytest.mark.slow
 def test_a_step_in_a_dependency_is_marked_and_blamed_on_it(sweep, project, index):
     index.publish("dep", "1.0", "FACTOR = 1")
     index.publish("dep", "2.0", "FACTOR = 3\ndef new(): pass", day="2024-03-01")
@@ -144,6 +145,7 @@ def test_a_step_in_a_dependency_is_marked_and_blamed_on_it(sweep, project, index
     assert (finding["kind"], finding["package"]) == ("dependency", "dep")
 
 
+@pytest.mark.slow
 def test_a_finding_larger_than_its_step_says_what_took_some_back(sweep, project, index):
     project.release("1.0", index)
     project.commits(2)
@@ -187,6 +189,7 @@ def test_a_step_that_the_search_cannot_explain_says_why_and_is_not_searched_agai
     assert "search 1" not in sweep(*asked)["err"]
 
 
+@pytest.mark.slow
 def test_a_branch_is_followed_commit_by_commit(run, sweep, project):
     first, slow, last = project.commit(), project.commit("Slow down", factor=3), project.commit()
     report = sweep(f"{first}..main", "--bisect", "--no-explain", package=project.folder)
@@ -231,6 +234,7 @@ def test_a_finding_is_accepted_with_a_reason_and_reopened(run):
     assert "ababababa, open" in run("findings", "ab", "--reopen").out
 
 
+@pytest.mark.slow
 def test_from_init_to_a_site_in_three_commands(run, project, monkeypatch):
     project.commit()
     monkeypatch.chdir(project.folder)

@@ -46,6 +46,7 @@ def test_a_release_is_blamed_itself_where_its_forced_pin_is_innocent(run, index)
 
 
 @pytest.mark.parametrize(("guilty", "expected"), [("free", ("free", [])), ("tied", ("demo", ["tied"]))])
+@pytest.mark.slow
 def test_the_pins_that_can_cross_are_told_from_one_that_cannot(run, index, guilty, expected):
     for major in (1, 2):
         for name in ("tied", "free"):
@@ -61,6 +62,7 @@ def test_the_pins_that_can_cross_are_told_from_one_that_cannot(run, index, guilt
     assert ("runs with the other's tied" in notes) == (guilty == "tied") and "may lie in" not in notes
 
 
+@pytest.mark.slow
 def test_the_explanation_names_a_new_dependency_that_takes_the_time(run, index):
     index.publish("helper", "1.0", "import time\ndef work():\n    time.sleep(0.3)\n")
     index.publish("demo", "1.0", "COST = 1")
@@ -69,6 +71,7 @@ def test_the_explanation_names_a_new_dependency_that_takes_the_time(run, index):
     assert (culprit["package"], culprit["explanation"]["packages"][0]["name"]) == ("demo", "helper")
 
 
+@pytest.mark.slow
 def test_pre_narrows_a_step_to_a_nightly_and_advises_no_nightly(run, index):
     for version, cost in {"1.0": 1, "1.1.dev1": 1, "1.1.dev2": 1, "1.1.dev3": 3, "1.1rc1": 3, "1.1": 3}.items():
         index.publish("demo", version, f"COST = {cost}")

@@ -37,6 +37,7 @@ def find(run):
 
 
 @pytest.mark.parametrize("tag", ["demo-{}", None], ids=["by tag", "by content"])
+@pytest.mark.slow
 def test_releases_lead_to_their_commits(released, project, find, tag):
     culprit = released(tag)
     (found,) = find("--repo", project.folder, "--no-advice").report["culprits"]
@@ -44,6 +45,7 @@ def test_releases_lead_to_their_commits(released, project, find, tag):
     assert (found["last_good_release"], found["first_bad_release"]) == ("1.1", "1.2")
 
 
+@pytest.mark.slow
 def test_with_no_history_the_answer_is_the_release_and_its_files(released, find):
     released()
     outcome = find()
@@ -64,6 +66,7 @@ def test_advice_says_when_the_newest_release_is_still_slow(project, index, find)
     assert "The newest release, 1.4, is still slow" in find().out
 
 
+@pytest.mark.slow
 def test_json_on_standard_output_stands_alone_and_holds_the_contract(released, find):
     released()
     report = json.loads(find("--json", "-", "--releases-only", "--no-advice").out)
@@ -82,6 +85,7 @@ def test_the_python_api_gives_the_same_answer(released):
     assert [culprit.first_bad_release for culprit in report.culprits] == ["1.2"]
 
 
+@pytest.mark.slow
 def test_a_move_of_the_lock_is_charged_to_no_revision(project, index, run):
     """No one version of `engine` serves both ends, and the slowdown comes with its upgrade."""
     index.publish("engine", "1.0", "FACTOR = 1\n", day="2024-01-01")

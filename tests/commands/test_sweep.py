@@ -35,6 +35,7 @@ def series(demo, column, benchmark=RUN, size="1"):
     return table[(table["benchmark"] == benchmark) & (table["size"] == size)].set_index("version")[column].to_dict()
 
 
+@pytest.mark.slow
 def test_a_span_lasts_until_its_lock_fails_and_the_move_is_marked(demo):
     for name, version, day in (("dep", "1.0", "02-01"), ("dep", "2.0", "02-02"), ("dep", "3.0", "02-05")):
         demo.index.publish(name, version, f"def api{version[0]}(): pass", day=f"2024-{day}")
@@ -62,6 +63,7 @@ def test_a_span_lasts_until_its_lock_fails_and_the_move_is_marked(demo):
     assert "://" not in stored and str(demo.root) not in stored
 
 
+@pytest.mark.slow
 def test_an_empty_wheel_gives_way_to_the_sdist_or_the_tag_and_a_broken_release_is_named(demo):
     demo.release("0.1", factor=2)
     demo.empty_wheel("0.1", sdist=True)
@@ -76,6 +78,7 @@ def test_an_empty_wheel_gives_way_to_the_sdist_or_the_tag_and_a_broken_release_i
     assert "0.3: RuntimeError: no good" in output
 
 
+@pytest.mark.slow
 def test_an_interrupted_sweep_goes_on_and_rounds_are_interleaved(demo):
     demo.release("0.1")
     demo.release("0.2")
@@ -95,6 +98,7 @@ def test_an_interrupted_sweep_goes_on_and_rounds_are_interleaved(demo):
     assert [sorted(later[start : start + 2]) for start in range(0, len(later), 2)] == [["0.1", "0.2"]] * 3
 
 
+@pytest.mark.slow
 def test_a_wider_tier_adds_what_is_lacking_and_a_skip_is_not_tried_again(demo):
     demo.release("0.1")
     demo.release("0.2", files={"demo/novelty.py": "def cost(): return 7"})

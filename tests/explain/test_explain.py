@@ -257,6 +257,7 @@ def test_a_script_that_never_ends_is_stopped_in_time(project, quadratic):
         assert "time" in explainer.explain(step, PLENTY.within(2))["notes"][0]
 
 
+@pytest.mark.slow
 def test_benchmarks_that_moved_for_different_reasons_are_each_explained(project):
     Path("suite").mkdir()
     calls = {"a": "first", "b": "second", "c": "first"}
@@ -325,6 +326,7 @@ def with_jax(request, real_cache, tmp_path):
     return Project(tmp_path / "demo"), {"requirements": tuple(request.param.split()), "cache_dir": real_cache}
 
 
+@pytest.mark.slow
 def test_a_retrace_at_each_call(with_jax):
     project, options = with_jax
     before = "import jax\n_step = jax.jit(lambda x: x * 2 + 1)\ndef step(x):\n    return _step(x)\n"
@@ -341,6 +343,7 @@ def test_a_retrace_at_each_call(with_jax):
     assert found["program"]["same"] and "runtime" not in found
 
 
+@pytest.mark.slow
 def test_an_unrolled_loop(with_jax):
     project, options = with_jax
     before = "import jax\ndef waves(x):\n    return jax.lax.map(lambda i: jax.lax.sin(x * i), jax.numpy.arange(40.0))\n"
@@ -358,6 +361,7 @@ def test_an_unrolled_loop(with_jax):
     assert found["outputs"] == {"same": True, "text": "The outputs agree in shape, type and value."}
 
 
+@pytest.mark.slow
 def test_explain_names_the_pitfalls(with_jax, run):
     project, options = with_jax
     Path("use.py").write_text(

@@ -98,6 +98,7 @@ def test_with_metric_printed_a_slower_process_is_only_a_note(gate):
     assert (outcome.status, "--metric wall searches that" in outcome.out) == (0, True)
 
 
+@pytest.mark.slow
 def test_a_printed_result_is_no_time(gate):
     outcome = gate(
         "LOSS = 0.001", "LOSS = 0.003", "import demo, time\ntime.sleep(0.05)\nprint(demo.LOSS)\n", "--min-change=100"
@@ -106,6 +107,7 @@ def test_a_printed_result_is_no_time(gate):
     assert "`0.001` is not read as a time: it is the same in every process" in outcome.out
 
 
+@pytest.mark.slow
 def test_a_line_that_the_package_adds_is_not_compared_with_one_of_the_scripts(gate):
     outcome = gate("", "print('took 0.900 s')", "import demo\nprint('took 0.100 s')\nprint('took 0.300 s')\n")
     assert (outcome.status, outcome.report["culprits"]) == (3, [])
@@ -118,6 +120,7 @@ def test_a_hang_is_found_even_when_the_timeout_is_barely_above_the_usual_time(ga
     assert outcome.report["culprits"][0]["changes"][0]["ratio"] > 2
 
 
+@pytest.mark.slow
 def test_the_commit_that_repairs_a_swallowed_failure_is_not_blamed_for_the_time_that_it_restores(project, search):
     Path("cost.py").write_text(
         "import demo\ntry:\n    cost = demo.work.cost()\nexcept OSError:\n    cost = 1\nprint('took', cost, 's')\n"

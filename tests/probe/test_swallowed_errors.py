@@ -49,7 +49,9 @@ def test_probing_and_the_packages_own_handling_are_no_failures(process):
     demo = "import os\nos.system('exit 1')\n"
     demo += "def work():\n    try:\n        int('x')\n    except ValueError:\n        pass\n"
     script = (
-        f"import demo\ndemo.work()\n{FORKING}with forking.Pool(1) as pool:\n    pool.apply(demo.work)\n"
+        f"import demo\ndemo.work()\n{FORKING}"
+        "import concurrent.futures\nconcurrent.futures.Future().set_exception(EOFError())\n"
+        "with forking.Pool(1) as pool:\n    pool.apply(demo.work)\n"
         "try:\n    from demo import new_name\nexcept Exception:\n    pass\n"
         "try:\n    demo.new_name\nexcept AttributeError:\n    pass\n"
     )

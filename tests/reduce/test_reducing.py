@@ -10,6 +10,7 @@ from bisect_perf.errors import OutOfTime
 from bisect_perf.history.package import Package
 from bisect_perf.measure.inspection.outputs import printed_results
 from bisect_perf.model import Revision
+from bisect_perf.pipeline import queue
 from bisect_perf.reduce.layout import Layout
 from bisect_perf.system.cache import Cache
 
@@ -87,6 +88,7 @@ def test_the_guilty_line_applies_to_bad_and_the_search_repeats_from_the_cache(ru
     assert not Path("out/culprit-1.patch").exists()
 
 
+@pytest.mark.slow
 def test_lines_that_were_edited_since_leave_the_patch_to_the_culprit(run, project, guilty):
     project.commit(files={"demo/work.py": AFTER.replace("    check(x)", "    check(x=x)").replace("(8)", "(+8)")})
     assert reduced(run, project.folder, guilty[0], "HEAD", "--reduce")[1]["applies_to"] == guilty[1]
@@ -127,8 +129,7 @@ def test_with_little_time_a_culprit_is_undone_whole_and_measured(run, project, g
 
 
 def test_with_no_time_there_is_no_patch_unless_it_is_asked_for(run, project, guilty, monkeypatch):
-    monkeypatch.setattr("bisect_perf.pipeline.queue._LEAST_SECONDS", 0)
-    monkeypatch.setattr("bisect_perf.pipeline.queue._SHARE", 0)
+    monkeypatch.setitem(queue._CAPS, "reduce", queue._Cap(0))
     outcome, found = reduced(run, project.folder, *guilty)
     assert (found, "--reduce takes as long as that needs" in outcome.out) == (None, True)
     assert reduced(run, project.folder, *guilty, "--reduce")[1]["complete"]
@@ -156,6 +157,7 @@ def test_a_line_that_the_build_wrote_drops_out_alone(run, project, hurried):
     ("statement", "said"),
     [("text += 'SPENT[0] = 9' * ('check' not in text)", "No patch of its"), ("assert 'check' in text", "and built")],
 )
+@pytest.mark.slow
 def test_a_patch_that_fixes_only_the_wheel_is_not_handed_over(run, project, statement, said):
     Path("use.py").write_text(USE)
     good = project.commit(files={"demo/work.py": "SPENT = [1]\ndef run():\n    return 1\n"})
@@ -187,6 +189,7 @@ def test_a_patch_with_a_credential_is_withheld(run, project, hurried):
         ("work.run(None)", "ROWS.extend(x)", "unknown"),
     ],
 )
+@pytest.mark.slow
 def test_the_statement_that_does_the_work_is_not_deleted(run, project, use, fill, outputs):
     head = "import os, pathlib, threading, time\nSPENT, ROWS = [1], []\nclass Box:\n    __slots__ = ['rows']\n"
     head += "    def __init__(self, rows):\n        self.rows = rows\ndef run(into):\n"
@@ -219,6 +222,7 @@ def test_a_patch_has_the_paths_of_the_repository_and_none_that_the_build_wrote(p
     assert layout.sources(dict.fromkeys(["lib/a.py", "lib/_version.py"], ("x = 2\n",))) == {"lib/a.py": ("x = 1\n",)}
 
 
+@pytest.mark.slow
 def test_a_dependency_is_reduced_at_its_version_in_the_bad_lock(run, index):
     Path("use.py").write_text(USE)
     for version, text in (("1.0", BEFORE), ("1.1", AFTER), ("1.2", f"import os\n{AFTER}")):

@@ -96,6 +96,7 @@ def labels(report):
 
 
 @pytest.mark.parametrize("tag", ["v{}", pytest.param(None, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_commits_lie_between_their_releases(project, index, tag):
     release = partial(project.release, index=index, tag=tag, day=date.today().isoformat())
     commits = [release("1.0"), project.commit(), release("1.9")]

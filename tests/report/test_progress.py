@@ -31,7 +31,7 @@ class Watched:
     def __init__(self, monkeypatch, width=None):
         self.now, self.live, self._text = 0.0, [], io.StringIO()
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: self.now))
-        status = width and SimpleNamespace(update=lambda text: self.live.append(text.plain))
+        status = width and SimpleNamespace(update=lambda text: self.live.append(text.__rich__().plain))
         self.progress = module.Progress(Console(file=self._text, width=width, color_system=None), status)
 
     def run(self, outlook, processes=1, error=""):
@@ -49,13 +49,22 @@ def test_a_log_gets_each_new_range_and_otherwise_a_line_in_ten_seconds(monkeypat
     watched = Watched(monkeypatch)
     for outlook, processes in ((WIDE, 1), (NARROW, 1), (WIDE, 1), (NARROW, 4), (Outlook(), 5)):
         watched.run(outlook, processes)
-    narrow = "narrowing · 8 changes left in aaaaaaaaa..bbbbbbbbb · 1.50× so far · perhaps 20 s more for this step"
+    narrow = "narrowing · 8 changes left in aaaaaaaaa..bbbbbbbbb · 1.50× so far · perhaps {} s more for this step"
     assert watched.lines == [
         "[ 0:00] narrowing · 16 changes left in aaaaaaaaa..ccccccccc · 1.50× so far",
-        f"[ 0:02] {narrow}",
-        f"[ 0:12] {narrow}",
+        f"[ 0:02] {narrow.format(20)}",
+        f"[ 0:12] {narrow.format(10)}",
         "[ 0:22] narrowing · 11 runs · aaaaaaaaa: 500 ms",
     ]
+
+
+def test_the_live_line_names_what_is_tried_and_counts_down_while_a_process_runs(monkeypatch):
+    watched, old = Watched(monkeypatch, 200), Point("3.11", (("jax", "1"), ("tqdm", "1")))
+    watched.run(Outlook((old, old.repinned({"jax": "2", "tqdm": "2"})), 2, None, 30, (old.repinned({"jax": "2"}),)), 2)
+    before = watched.progress.__rich__().plain
+    watched.now += 20
+    assert "trying jax 2 ·" in before and "perhaps 60 s" in before
+    assert "perhaps 40 s" in watched.progress.__rich__().plain
 
 
 def test_a_failure_is_logged_once(monkeypatch):
@@ -67,7 +76,7 @@ def test_a_failure_is_logged_once(monkeypatch):
 @pytest.mark.parametrize("width", [30, 80, 120])
 def test_a_terminal_keeps_only_stages_and_its_live_line_fits(monkeypatch, width):
     watched = Watched(monkeypatch, width)
-    watched.run(WIDE, 30)
+    watched.run(WIDE, 2)
     assert watched.lines == ["[ 0:00] narrowing"]
     assert len(watched.live[-1]) <= width - 2
     assert ("40 s more" in watched.live[-1], "aaaaaaaaa" in watched.live[-1]) == (width > 30, width > 80)

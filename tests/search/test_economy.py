@@ -29,7 +29,7 @@ def watched(world, settings, benchmarks=("time",), change=lambda sample: sample)
         requests.append(request)
         return [change(sample) for sample in world.measure(request)]
 
-    return drive(find_steps(line(world.commits), benchmarks, settings), measure, hear=events.append), requests, events
+    return world.search(settings, benchmarks, measure=measure, hear=events.append), requests, events
 
 
 def wild(seed, steps):
@@ -164,3 +164,33 @@ def test_what_the_culprits_leave_gets_bounded_effort_and_is_stated():
     assert (blamed(answer), answer.unresolved) == ([20], {"time": pytest.approx(1.3, abs=0.05)})
     confirmed = max(place for place, request in enumerate(requests) if request.purpose == "confirming 19..20")
     assert len(requests) <= 2 * confirmed + 30
+
+
+@pytest.mark.parametrize("culprit", [30, 400, 700, 701])
+def test_a_long_stretch_that_fails_alike_is_crossed_by_finding_its_edges(culprit):
+    answer = World(1000, {culprit: 30}, itertools.repeat(1.0), broken=range(100, 700)).search(Settings())
+    edges = (99, 700) if 100 <= culprit <= 700 else (culprit - 1, culprit)
+    assert [tuple(map(position, step.pair)) for step in answer.steps] == [edges]
+    assert len(answer.skipped) <= 16
+
+
+def test_commits_that_install_the_same_files_are_not_searched():
+    """The machine is slower from some moment on, which looks like a step among the last commits."""
+    world = World(100, {20: 10, 70: 1.5}, itertools.repeat(1.0))
+    answer, requests, _ = watched(world, Settings(), change=lambda s: replace(s, code=str(min(position(s.point), 20))))
+    assert blamed(answer) == [20]
+    assert not any("narrowing 80" in request.purpose for request in requests)
+
+
+@pytest.mark.parametrize(("work", "most", "least"), [("repeated calls", 12, 0), ("other", 99, 20)])
+def test_the_run_time_of_one_program_needs_only_a_short_proof(work, most, least):
+    world = World(16, {}, itertools.repeat(1.0))
+    answer, _, _ = watched(world, Settings(), change=lambda s: replace(s, program="one", work=work))
+    assert [end.verdict for end in answer.ends] == ["same"]
+    assert least <= world.processes <= most
+
+
+def test_a_slower_dispatch_of_one_program_is_still_found():
+    world = World(16, {5: 1.5}, itertools.repeat(1.0))
+    answer, _, _ = watched(world, Settings(), change=lambda s: replace(s, program="one", work="repeated calls"))
+    assert blamed(answer) == [5]

@@ -144,6 +144,7 @@ def test_fingerprints_save_timed_processes():
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_a_quick_calibration(kind):
     outcomes = [simulate("bisect-perf", kind, "recorded", 100, seed) for seed in range(40)]
     assert not any(outcome.wrong_blame for outcome in outcomes)

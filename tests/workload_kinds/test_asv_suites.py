@@ -153,6 +153,7 @@ def test_each_process_has_a_fresh_folder_the_cache_and_the_data_beside_the_suite
 
 
 @pytest.mark.parametrize(("bench", "status"), [("track_cost", 0), (r"Heavy.time_it\(1\)|track_cost", 3)])
+@pytest.mark.slow
 def test_a_projects_suite_gets_its_matrix_and_an_unimportable_module_counts_only_if_asked_for(
     run, index, bench, status
 ):

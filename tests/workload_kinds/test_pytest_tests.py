@@ -61,6 +61,7 @@ def write(files):
         Path(name).write_text(text)
 
 
+@pytest.mark.slow
 def test_a_test_is_timed_without_its_fixtures_and_always_after_the_same_others(project, index):
     project.release("1.0", index)
     options = "--strict-markers --cov demo -n auto -x --benchmark-disable"

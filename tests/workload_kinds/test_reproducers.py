@@ -37,6 +37,7 @@ def test_arguments_and_the_files_beside_a_script_come_along(script):
     assert outcome.report["command"].endswith("-- --steps 6")
 
 
+@pytest.mark.slow
 def test_labelled_times_are_benchmarks_of_their_own(script):
     outcome = script("import demo\nprint('load: 3.0 ms')\nprint(f'solve: {demo.COST}.0 ms')\nprint('found 12 items')\n")
     assert ratios(outcome) == {"slow.py: printed solve": pytest.approx(8)}
@@ -55,6 +56,7 @@ def test_a_silent_script_is_timed_whole(script):
     assert "its wall time" in outcome.out
 
 
+@pytest.mark.slow
 def test_memory_is_the_peak_of_the_process(script):
     outcome = script("import demo\nheld = b'x' * (demo.COST * 2**23)\ndel held\n", "--metric", "memory")
     (change,) = outcome.report["culprits"][0]["changes"]
@@ -62,6 +64,7 @@ def test_memory_is_the_peak_of_the_process(script):
     assert change["after"] - change["before"] == pytest.approx(7 * 2**23, rel=0.1)
 
 
+@pytest.mark.slow
 def test_a_missing_import_is_never_guessed(script, index):
     index.publish("extra", "1.0", "")
     text = "import demo, extra\nprint('took', demo.COST, 's')\n"

@@ -1,13 +1,17 @@
 """What a script must be, and which of its numbers are times."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from bisect_perf.errors import InputError
-from bisect_perf.model import Point
+from bisect_perf.model import Point, Revision
 from bisect_perf.model.samples import Measured, Printed
+from bisect_perf.options import Options
+from bisect_perf.pipeline.setup import open_measuring, open_toolchain
+from bisect_perf.report.progress import Progress
 from bisect_perf.workloads.idle import refuse_if_idle
 from bisect_perf.workloads.printed.behaviour import doubt_about, is_doubtful
 
@@ -95,3 +99,42 @@ def test_too_few_printed_digits_forbid_no_change(index, run):
     Path("cost.py").write_text("import demo\nprint(f'took {demo.COST:.1f} s')\n")
     outcome = run("compare", "demo", "1.0", "1.1", "--script", "cost.py", "--metric", "printed")
     assert (outcome.status, "digits" in outcome.out) == (3, True)
+
+
+def selected(index, script, good, bad):
+    """The benchmarks and warnings of a search that ends once it has chosen them."""
+    index.publish("demo", "1.0", good)
+    index.publish("demo", "2.0", bad)
+    Path("use.py").write_text(script)
+    tools = open_toolchain(options := Options(script=Path("use.py")))
+    with open_measuring(options, tools, "demo", Progress()) as measuring:
+        ends = [Point(f"3.{sys.version_info.minor}", revision=Revision("demo", each)) for each in ("1.0", "2.0")]
+        selection = measuring.trial_runs.select(ends)
+    return [name.removeprefix("use.py: ") for name in selection.benchmarks], " ".join(map(str, selection.notes))
+
+
+@pytest.mark.every_process
+@pytest.mark.parametrize(("growth", "second"), [(1, "steady state"), (2, "last call")])
+def test_times_that_grow_at_either_end_are_no_steady_state(index, growth, second):
+    script = "import demo\nfor n in range(8): print(f'parse took {demo.GROWTH ** n * (1 + n % 2 / 9):.3f} s')"
+    names, _ = selected(index, script, "GROWTH = 1", f"GROWTH = {growth}  # later")
+    assert names == ["printed parse (first call)", f"printed parse ({second})"]
+
+
+@pytest.mark.every_process
+@pytest.mark.parametrize(
+    ("number", "names"),
+    [
+        ("time.perf_counter() - start", ["printed time (first call)", "printed time (steady state)"]),
+        ("0.03 + random.random() / 1000", ["wall"]),  # Each fits in the process, but together they do not.
+    ],
+)
+def test_bare_numbers_in_a_loop_are_read_if_they_behave_like_times(index, number, names):
+    loop = f"for _ in range(400):\n    start = time.perf_counter()\n    sum(range(9000))\n    print({number})"
+    assert selected(index, f"import demo, random, time\nprint('starting')\n{loop}", "", "#")[0] == names
+
+
+@pytest.mark.every_process
+def test_a_script_that_prints_its_memory_is_told_of_the_metric(index):
+    _, warnings = selected(index, "import demo\nprint('peak RSS: 312.5 MiB')", "", "#")
+    assert "`peak RSS: 312.5 MiB` is an amount of memory" in warnings and "--metric memory" in warnings

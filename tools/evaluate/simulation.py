@@ -4,16 +4,19 @@ import csv
 import math
 import random
 import statistics
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from bisect_perf.model import Line, Point, Revision
 from bisect_perf.model.samples import Block, Failed, Measured, OverLimit, Sample
+from bisect_perf.pipeline.queue import WorkQueue
 from bisect_perf.search.findings import Answer, Step
-from bisect_perf.search.requests import Measure, Settings, Undoing, Without, drive
+from bisect_perf.search.requests import Measure, Replies, Settings, Undoing, Without
 from bisect_perf.search.steps import find_steps
+from bisect_perf.system.budget import Budget
 
 RECORDING = Path(__file__).parents[2] / "tests" / "data" / "same-code.csv"
 PAIRED_RECORDING = RECORDING.with_name("same-code-paired.csv")
@@ -229,6 +232,10 @@ class World:
         everything = (*range(self.commits + 1), *(commit for _, own in self.branches.values() for commit in own))
         return {commit for commit in everything if self.holds(after, commit) and not self.holds(before, commit)}
 
-    def search(self, settings: Settings) -> Answer:
-        search = find_steps(line(self.commits), ("time",), settings)
-        return drive(search, self.measure, self.refine, self.undoing, without=without)
+    def search(self, settings: Settings, benchmarks: Sequence[str] = ("time",), **replies: Any) -> Answer:
+        """The passes get their shares of the time that the processes take. `replies` replace the world's own."""
+        own = Replies(self.measure, self.refine, self.undoing, without=without)._replace(**replies)
+        queue, answers = WorkQueue(Budget(clock=lambda: self.processes * self.seconds / settings.width)), []
+        queue.add_search(find_steps(line(self.commits), benchmarks, settings), own, lambda new, _: answers.append(new))
+        queue.run()
+        return answers[-1]

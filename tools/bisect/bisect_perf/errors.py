@@ -17,6 +17,10 @@ class InputError(BisectPerfError):
     exit_status = 2
 
 
+class MissingImportError(InputError):
+    """The reproducer needs a package that nothing asks for, so no other versions are worth trying."""
+
+
 class UnreachableError(BisectPerfError):
     """An index, a repository or a cluster does not answer. It says nothing about any revision."""
 

@@ -37,6 +37,7 @@ class Options:
     build_compiled: bool = False
     fixes: bool = False
     requirements: tuple[str, ...] = ()
+    upgrade_package: tuple[str, ...] = ()
     python: str | None = None
     locked: bool = False
     device: Device = "cpu"

@@ -4,8 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from packaging.version import Version
 
 from bisect_perf.environments.locks import Constraints, Lock, LockProposer
 from bisect_perf.environments.upgrades import installed_needs
-from bisect_perf.errors import BuildError
+from bisect_perf.errors import BuildError, OutOfTime
 from bisect_perf.history.index import Release
 from bisect_perf.history.package import Package, Packages
 from bisect_perf.history.shipping import regular
@@ -29,6 +28,7 @@ from bisect_perf.search.compare import screen
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Step, fast_first
 from bisect_perf.search.requests import Search, Settings
+from bisect_perf.system.budget import Budget
 
 _RECOVERED_SHARE = 0.2
 """A release has recovered when less than about this share of the slowdown, in logs, is left."""
@@ -44,15 +44,28 @@ class _Later(NamedTuple):
     is_slow: bool
 
 
+Tried = dict[tuple[Point, Version, str], _Later | None]
+"""The later releases that were measured, by the fast point and the benchmark. None is for one that does not run."""
+
+
+def margin_for(change: Change, settings: Settings) -> float:
+    """The log of the ratio to the fast side from which a point still counts as slow."""
+    return max(settings.smallest, _RECOVERED_SHARE * math.log(change.ratio))
+
+
 def _first_recovered(newest: _Later, unknown: list[Version], measure: Callable[[Version], _Later | None]) -> _Later:
-    first, failures = newest, 0
-    while unknown and failures < _MOST_FAILURES:
-        middle = len(unknown) // 2
-        if (later := measure(unknown[middle])) is None:
-            failures += 1
-            del unknown[middle]
-        else:
-            first, unknown = (first, unknown[middle + 1 :]) if later.is_slow else (later, unknown[:middle])
+    """Most repairs come soon, so the releases are halved on a log scale of how far they lie after BAD."""
+    first, failures, passed = newest, 0, 0
+    with suppress(OutOfTime):
+        while unknown and failures < _MOST_FAILURES:
+            middle = math.isqrt((passed + 1) * (passed + len(unknown))) - passed - 1
+            if (later := measure(unknown[middle])) is None:
+                failures += 1
+                del unknown[middle]
+            elif later.is_slow:
+                unknown, passed = unknown[middle + 1 :], passed + middle + 1
+            else:
+                first, unknown = later, unknown[:middle]
     return first
 
 
@@ -96,6 +109,8 @@ def has_step(release: Revision, step: Step, settings: Settings) -> Search[bool]:
 class Adviser:
     sampler: Sampler
     settings: Settings
+    budget: Budget
+    """With none left, the advice rests on what has been `tried`, and is otherwise only the way back."""
     constraints: Constraints
     packages: Packages
     proposer_for: Callable[[Package, Constraints], LockProposer]
@@ -103,6 +118,7 @@ class Adviser:
     """Gives the folder that holds a point's pins."""
     installer: str = ""
     """For an application, the command by which its own tool takes a requirement."""
+    tried: Tried = field(default_factory=dict)
 
     def advise(self, culprits: Mapping[Step, Culprit], bad: Point, subject: str | None) -> list[Note]:
         """For each guilty package, what to pin. `subject` is the package that the user named, if any."""
@@ -121,14 +137,30 @@ class Adviser:
                 if self.settings.fixes:
                     given += self._to_have(name, step, culprit, pair, end, bad)
                 else:
-                    constraints = self.constraints if name == subject else self._keeping_users(name, pair[1])
-                    proposer = self.proposer_for(self.packages.get(name), constraints)
-                    given += self._to_avoid(proposer, [each for each, _ in found], culprit, pair, end)
+                    back, steps = self._way_back(name, step, culprit, pair), [each for each, _ in found]
+                    # If it came with a downgrade, the way forward is the way back.
+                    is_downgrade = Version(str(pair[0])) > end
+                    given += [back] if is_downgrade else self._with_later(name, subject, steps, pair, end, back)
                 if name != culprit.package:
                     given.append(advice.DecidedByOther(culprit.package, name))
             elif culprit.kind == "dependency" or name == PYTHON:
                 given += self._of_lock(step)
+            elif not self.settings.fixes:
+                given += self._of_commits(name, found, bad)
         return given
+
+    def _of_commits(self, name: str, found: Sequence[tuple[Step, Culprit]], bad: Point) -> list[Note]:
+        """The search was through commits alone. Releases that come after BAD may still have the repair."""
+        (step, first), package = found[0], self.packages.get(name)
+        if not (fast := step.pair[0].revision) or not (bad.revision and bad.revision.commit):
+            return []
+        commits = [culprit.commit for _, culprit in reversed(found) if culprit.commit]
+        has_merge = any(len(package.history().commit(commit).parents) > 1 for commit in commits)
+        revert = " ".join(["git revert", *["-m 1"] * has_merge, *(commit[:12] for commit in commits)])
+        back = advice.StayBefore(fast, first.last_good_release, command=revert if len(commits) == len(found) else "")
+        if not package.index or not (end := package.releases_around(bad.revision.commit).last):
+            return [back]
+        return self._with_later(name, name, [each for each, _ in found], step.pair, Version(end), back)
 
     def _releases(self, name: str) -> list[Release]:
         index = self.packages.get(name).index
@@ -154,25 +186,40 @@ class Adviser:
         users = [*(user for user in users if user not in own), *(r.name for wanted in own.values() for r in wanted)]
         return replace(self.constraints, requirements=(*self.constraints.requirements, *map(Requirement, users)))
 
-    def _to_avoid(
-        self, proposer: LockProposer, steps: Sequence[Step], culprit: Culprit, pair: Pair, end: Version
-    ) -> list[Note]:
-        """`pair` holds the releases around the first of `steps`, and `end` is the package's version at BAD."""
-        name, (fast, slow) = proposer.package.name, pair
-        releases, change = self._releases(name), max(steps[0].changes, key=lambda each: each.ratio)
+    def _way_back(self, name: str, step: Step, culprit: Culprit, pair: Pair) -> Note:
+        """`pair` holds the releases around the step."""
+        fast, slow = pair
         bound = culprit.first_bad_release if culprit.package == name else slow
-        pins = " ".join([_pin(name, releases, str(fast), f"<{bound}"), *_held(steps[0], fast)])
-        if (carried := carrier(steps[0], name)) and (older := carried[0].revision) and older.version:
+        pins = " ".join([_pin(name, self._releases(name), str(fast), f"<{bound}"), *_held(step, fast)])
+        if (carried := carrier(step, name)) and (older := carried[0].revision) and older.version:
             pins += f" '{older.package}=={older.version}'"  # Its next release may forbid the fast version.
-        back = advice.GoBack(command=f"{self.installer} {pins}") if self.installer else advice.PinFast(pins)
-        if Version(str(fast)) > end:  # It came with a downgrade, so the way forward is the way back.
-            return [back]
+        return advice.GoBack(command=f"{self.installer} {pins}") if self.installer else advice.PinFast(pins)
+
+    def _with_later(
+        self, name: str, subject: str | None, steps: Sequence[Step], pair: Pair, end: Version, back: Note
+    ) -> list[Note]:
+        """The way `back`, and what the releases after `end` offer. `pair` lies around the first of `steps`."""
+        (fast, slow), releases = pair, self._releases(name)
+        change = max(steps[0].changes, key=lambda each: each.ratio)
         known = regular({release.version: release.yanked for release in releases})
         if not (later := [version for version in known if version > end]):
             is_newest = end in known and not end.is_prerelease
             return [advice.IsNewest(str(end), name) if is_newest else advice.NoLaterRelease(name), back]
-        measure = partial(self._measure, proposer, Evidence(self.settings, pair), fast, slow, change)
-        if (newest := measure(later[-1])) is None:
+        evidence = Evidence(self.settings, pair)
+
+        def measure(version: Version) -> _Later | None:
+            if (key := (fast, version, change.benchmark)) not in self.tried:
+                self.budget.check()
+                constraints = self.constraints if name == subject else self._keeping_users(name, slow)
+                proposer = self.proposer_for(self.packages.get(name), constraints)
+                self.tried[key] = self._measure(proposer, evidence, change, version)
+            return self.tried[key]
+
+        try:
+            newest = measure(later[-1])
+        except OutOfTime:
+            return [back]
+        if newest is None:
             return [advice.NewestDoesNotRun(str(later[-1])), back]
         if newest.is_slow:
             return [advice.NewestIsSlow(str(newest.version), newest.ratio, fast, change.benchmark), back]
@@ -189,12 +236,10 @@ class Adviser:
         is_for_all = all(change.benchmark in step.benchmarks for step in steps)
         return [found, advice.Upgrade(onward) if is_for_all else advice.UpgradeForOne(onward), back]
 
-    def _measure(
-        self, proposer: LockProposer, evidence: Evidence, fast: Point, slow: Point, change: Change, version: Version
-    ) -> _Later | None:
+    def _measure(self, proposer: LockProposer, evidence: Evidence, change: Change, version: Version) -> _Later | None:
         """Try a release on the search's own lock, and else on one of its day. None means that it runs on neither."""
         revision = Revision(proposer.package.name, version=str(version))
-        margin = max(self.settings.smallest, _RECOVERED_SHARE * math.log(change.ratio))
+        (fast, slow), margin = evidence.ends, margin_for(change, self.settings)
         for held in (True, False):
             with suppress(BuildError):
                 lock = Lock(slow.at(None)) if held else proposer.propose([revision], proposer.package.day(revision))

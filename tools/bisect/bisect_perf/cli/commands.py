@@ -70,7 +70,7 @@ def find(package: str, good: str, bad: str, **given: Any) -> int:
     """Find every change between GOOD and BAD that made PACKAGE slower.
 
     PACKAGE is a name on the index, a git repository (., ./x, https://…), or `python`. GOOD and BAD are versions or
-    git refs. The word `find` may be left out.
+    git refs, and BAD may be `latest`. The word `find` may be left out.
     """
     return _search(bisect_perf.find, package, good, bad, **given)
 
@@ -79,13 +79,17 @@ def find(package: str, good: str, bad: str, **given: Any) -> int:
 @click.argument("good")
 @click.argument("bad")
 @options.searching
+@click.option("--upgrade-package", metavar="NAME", multiple=True, help="With `latest`, move only this and its needs.")
 @interrupts.held()
 def deps(good: str, bad: str, **given: Any) -> int:
     """Find the dependency that made a reproducer slower.
 
     GOOD and BAD are each a lock file or `pip freeze` output, a git ref of this project, REF:PATH, a virtual
-    environment, a pipe, or a date such as 2024-08-01.
+    environment, a pipe, or a date such as 2024-08-01. BAD may be `latest`: GOOD's packages, resolved today.
     """
+    from bisect_perf.cli.output import check_no_constraints
+
+    check_no_constraints(given["out"])
     return _search(bisect_perf.deps, good, bad, **given)
 
 

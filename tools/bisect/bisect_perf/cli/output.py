@@ -10,6 +10,7 @@ from typing import TypeVar, cast
 
 import click
 
+from bisect_perf.advice import constraints
 from bisect_perf.errors import InputError
 from bisect_perf.model import digest
 from bisect_perf.report.content import patch_file
@@ -34,6 +35,13 @@ def check_writable(*folders: Path | None) -> None:
             raise InputError(f"Cannot write in {folder}.", "Choose another place for --out, --json or --root.")
 
 
+def check_no_constraints(folder: Path | None) -> None:
+    """Many projects have a file of that name, which must not be overwritten."""
+    path = folder and folder / constraints.FILE
+    if path and path.is_file() and not path.read_bytes().startswith(constraints.HEADER.encode()):
+        raise InputError(f"{path} is not bisect-perf's, and would be overwritten.", "Give another folder to --out.")
+
+
 def write_json(file: Path, text: str) -> None:
     if file == Path("-"):
         return click.echo(text, nl=False)
@@ -49,6 +57,8 @@ def _write_attachments(report: BaseReport, folder: Path) -> None:
             stale.unlink()
     if not isinstance(report, Report):
         return
+    if report.constraints:
+        write_atomically(folder / constraints.FILE, report.constraints)
     for number, culprit in enumerate(report.culprits, 1):
         if culprit.reduction:
             write_atomically(folder / patch_file(number), culprit.reduction.patch)
@@ -87,8 +97,9 @@ def run_and_report(
     write_atomically(folder / "report.json", json)
     write_atomically(folder / "report.md", markdown(parts))
     write_atomically(folder / "report.html", html(parts))  # This comes last, since drawing its plots takes a moment.
+    more = f", {constraints.FILE}" if isinstance(report, Report) and report.constraints else ""
     closing = "Interrupted. The same command goes on from here.\n" if interrupts.asked() else ""
-    click.echo(f"\n{closing}report.json, report.md, report.html are in {folder}", sys.stderr)
+    click.echo(f"\n{closing}report.json, report.md, report.html{more} are in {folder}", sys.stderr)
     if closing:
         raise click.exceptions.Exit(130)
     return report

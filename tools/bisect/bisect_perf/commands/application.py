@@ -14,7 +14,7 @@ from bisect_perf.environments.lock_ends import LOCK_NAMES, LockEnd
 from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BisectPerfError
-from bisect_perf.history.package import BUILD_FILES, Package, declared_name
+from bisect_perf.history.package import BUILD_FILES, Package, declared_name, declared_python
 from bisect_perf.history.wheel import needs
 from bisect_perf.history.worktree import worktree_revision
 from bisect_perf.model import Point, Revision
@@ -33,6 +33,15 @@ class Application:
     bad: Revision
     """They are the same, unless its code changed along with its lock."""
     wheels: Wheels
+
+    def requires_python(self) -> list[str | None]:
+        """What it declares at each end."""
+        repository = self.package.history()
+
+        def at(commit: str) -> str | None:
+            return declared_python(lambda file: repository.read(commit, repository.subfolder + file))
+
+        return [at(str(revision.commit)) for revision in (self.good, self.bad)]
 
     def requirements(self, python: str) -> list[Requirement]:
         wheels = (self.wheels.of(revision, python) for revision in {self.good, self.bad})

@@ -74,6 +74,7 @@ def _question(operands: Sequence[str], options: Options, progress: Progress, sta
         validator = measuring.validator(tools, subject.name, progress)
         locks = validator.as_installed(validator.held(revisions))
         locks = replace(locks, points=locks.ends).noting(*outdated(subject, [base, head], revisions))
+        locks = locks.noting(*validator.proposer.overruled(locks.ends, tools.builder.dependencies))
         return locks.noting(*_other_causes(subject, base, head, revisions, locks))
 
     def blame_all(step: Step) -> Culprit:

@@ -4,16 +4,18 @@ import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from itertools import chain
 
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from bisect_perf.commands.application import Application, application_of
 from bisect_perf.environments import pythons
 from bisect_perf.environments.from_git import FromGit
-from bisect_perf.environments.lock_ends import LockEnd, read_end
+from bisect_perf.environments.lock_ends import LockEnd, read_ends
 from bisect_perf.environments.lockfiles import UserLock
 from bisect_perf.environments.locks import Constraints
 from bisect_perf.environments.resolver import Resolver, Target, as_requirements, exact_version, undated_note
@@ -22,11 +24,12 @@ from bisect_perf.history.git import Repository
 from bisect_perf.history.index import Index, Release
 from bisect_perf.history.package import Package, declared_name
 from bisect_perf.measure.locks import Locks
-from bisect_perf.model import Point, digest, of_pin, pin_lines, pinned
+from bisect_perf.model import LATEST, Point, digest, of_pin, pin_lines, pinned
 from bisect_perf.options import Options
 from bisect_perf.pipeline.passes import answer
 from bisect_perf.pipeline.question import Question
 from bisect_perf.pipeline.setup import open_measuring, open_toolchain
+from bisect_perf.profiles import companions
 from bisect_perf.report import notes
 from bisect_perf.report.model import Report
 from bisect_perf.report.notes import Note
@@ -117,6 +120,26 @@ def _point(
     return Locks((Point(python, versions, variables=constraints.variables),), notes=(*noted, *lock.inexact.values()))
 
 
+def _upgraded(
+    resolver: Resolver, constraints: Constraints, good: Point, only: Sequence[str], application: Application | None
+) -> Point:
+    """GOOD's packages as they resolve today. With `only`, the others move just as far as those need."""
+    pins, moving = _released(dict(good.pins)), {str(canonicalize_name(name)) for name in only}
+    if unknown := sorted(moving - pins.keys()):
+        raise InputError(f"GOOD pins no release of {some(unknown)}.", "Give --upgrade-package a name from its lock.")
+    for leader, companion in companions().items():
+        moving |= {leader, companion.name} if {leader, companion.name} & moving else set()
+    subject, own = (application.package.name, application.requirements(good.python)) if application else (None, [])
+    wanted = [*map(Requirement, pins), *(r for r in (*constraints.requirements, *own) if r.name in pins)]
+    target = Target(good.python, date.today().isoformat(), subject)
+    resolved = resolver.resolve(target, wanted).pins
+    if only:  # Left to itself, uv may keep another package's version at the price of not upgrading these.
+        newest = as_requirements((name, resolved[name]) for name in sorted(moving & resolved.keys()))
+        resolved = resolver.resolve(replace(target, preferred=pinned(pins)), [*wanted, *newest]).pins
+    from_git = dict(good.pins).keys() - pins.keys()
+    return good.repinned({name: str(Version(version)) for name, version in resolved.items() if name not in from_git})
+
+
 def _own_pythons(ends: Sequence[LockEnd]) -> Iterator[tuple[str, ...]]:
     """The Pythons that the ends were used with, if both say: their series, unless only the patch release differs."""
     if (good := ends[0].python) and (bad := ends[1].python):
@@ -140,7 +163,8 @@ def _locks(
     if ends[0].day and ends[1].day and ends[0].day > ends[1].day:
         raise InputError(f"GOOD ({ends[0].day}) comes after BAD ({ends[1].day}).", "Give the earlier date first.")
     problems, subject = [], application.package.name if application else None
-    requires = (constraints.requires_python, *(lock.requires_python for lock in locks))
+    requires = [constraints.requires_python, *(lock.requires_python for lock in locks)]
+    requires += application.requires_python() if application else []
     own = [] if constraints.python else list(_own_pythons(ends))
     for pair in chain(own, ((each, each) for each in interpreters.choices(days[0], constraints.python, *requires))):
         try:
@@ -185,7 +209,10 @@ def _question(good: str, bad: str, options: Options, progress: Progress, stack: 
     measuring = stack.enter_context(open_measuring(options, tools, None, progress, ["deps", good, bad]))
     progress.stage("reading the two ends")
     here = functools.cache(lambda: Repository(".", tools.cache))
-    ends = [read_end(text, here) for text in (good, bad)]
+    ends = read_ends(good, bad, here)
+    if options.upgrade_package and not ends[1].is_latest:
+        hint = f"Give a lock as GOOD, and `{LATEST}` as BAD."
+        raise InputError("--upgrade-package says what to move in a lock that is resolved anew.", hint)
     application = stack.enter_context(application_of(tools, ends, options))
     name = application.package.name if application else None
     # A cluster's workers and a GPU's resolver know only releases.
@@ -193,6 +220,13 @@ def _question(good: str, bad: str, options: Options, progress: Progress, stack: 
     from_git = FromGit(tools.packages, tools.index, tools.cache, stack) if is_local else None
     read = partial(_read, measuring.constraints, name, from_git)
     locks = _locks(tools.resolver, tools.pythons, measuring.constraints, read, ends, application)
+    if ends[1].is_latest:
+        progress.stage("resolving today's versions")
+        newest = _upgraded(tools.resolver, measuring.constraints, locks.points[0], options.upgrade_package, application)
+        if newest == locks.points[0]:
+            hint = "A requirement of the project's or a --with may hold it back, or the Python may be too old."
+            raise InputError(f"{good} has the newest versions that it can have already.", hint)
+        locks = replace(locks, points=(locks.points[0], newest))
     if options.cluster is not None and (tied := tools.index.beyond_settings()):
         problem = f"A cluster's workers cannot be told which index to take {some(tied)} from."
         raise InputError(problem, "Leave out --cluster, or add that index to uv's settings here and on the workers.")

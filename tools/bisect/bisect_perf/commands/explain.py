@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from bisect_perf.commands.operands import open_package, read_revision
 from bisect_perf.errors import InputError, MeasureError, OutOfTime
-from bisect_perf.explain.culprits import modules_of
 from bisect_perf.explain.explainer import Explainer, Question
+from bisect_perf.explain.packages import modules_of
 from bisect_perf.explain.two_reproducers import ReproducerPair, explainable
 from bisect_perf.measure.inspection.observer import Side
 from bisect_perf.measure.sampler import Sampler

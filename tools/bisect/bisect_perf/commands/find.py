@@ -42,6 +42,7 @@ def _question(operands: Sequence[str], options: Options, progress: Progress, roo
         with offering():
             held = validator.held(revisions)
         held = held.noting(*yanked_notes(subject, [revisions[0], revisions[-1]], package, options))
+        held = held.noting(*validator.proposer.overruled(held.ends, tools.builder.dependencies))
         held = held.noting(*outdated(subject, [good, bad], revisions))
         # A sweep saw its step between the ends' own locks, so to find all of it, the pins must move too.
         return validator.with_own_days(held) if options.locked else held
@@ -50,8 +51,16 @@ def _question(operands: Sequence[str], options: Options, progress: Progress, roo
         """Each end on the dependencies of its own day."""
         return held if held.own_locks else validator.with_own_days(replace(held, points=held.ends))
 
+    newest = subject.spelt_out(bad)
     return Question(
-        tools=tools, measuring=measuring, line=line, package=subject.name, revisions=revisions, wider_line=wider_line
+        tools=tools,
+        measuring=measuring,
+        line=line,
+        package=subject.name,
+        revisions=revisions,
+        wider_line=wider_line,
+        repeatable=[package, good, newest],
+        bad=newest,
     )
 
 

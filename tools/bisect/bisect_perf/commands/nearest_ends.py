@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from packaging.version import InvalidVersion, Version
 
-from bisect_perf.errors import BisectPerfError, BuildError, InputError, MeasureError, OutOfTime
+from bisect_perf.errors import BisectPerfError, BuildError, InputError, MeasureError, MissingImportError, OutOfTime
 from bisect_perf.history.index import Index
 from bisect_perf.history.package import Package
 from bisect_perf.measure.locks import LockValidator
@@ -69,6 +69,8 @@ def offering_nearest(
     """Add that command to an error about the ends, if both are releases."""
     try:
         yield
+    except MissingImportError:
+        raise
     except (InputError, BuildError, MeasureError) as error:
         with suppress(InvalidVersion, BisectPerfError, OutOfTime):
             ends = [*map(Version, operands[1:])]

@@ -13,7 +13,7 @@ from bisect_perf.errors import BuildError, InputError, UnreachableError
 from bisect_perf.history.git import DEEPEN
 from bisect_perf.history.package import Package, declared_name, is_location
 from bisect_perf.history.worktree import WORKTREE, worktree_revision
-from bisect_perf.model import PYTHON, Revision
+from bisect_perf.model import LATEST, PYTHON, Revision
 from bisect_perf.report import notes
 from bisect_perf.report.notes import Note
 
@@ -47,6 +47,7 @@ def open_package(tools: Toolchain, text: str, repo: str | None, ref: str) -> Pac
 
 
 def read_revision(wheels: Wheels, package: Package, text: str) -> Revision:
+    text = package.spelt_out(text)
     if package.index and package.location is None and not package.index.find(package.name, text):
         # It may be a git ref, and only a release's metadata knows the repository.
         newest = package.index.releases(package.name)[-1]
@@ -84,6 +85,8 @@ def revisions_between(wheels: Wheels, package: Package, good: str, bad: str) -> 
         "Give the older one first; with --fixes, a speed-up is sought.",
     )
     same = InputError(f"{good} and {bad} are the same revision.", "Give two different ones.")
+    if bad == LATEST:
+        same = InputError(f"{good} is the newest release of {package.name} already.", "There is nothing to upgrade to.")
     if old == new:
         raise same
     if old.version and new.version and package.index:

@@ -4,12 +4,15 @@ The pins are installed once, with bytecode, and so is each revision. An environm
 environment whose path names the revision, then the pins, then our probe.
 """
 
+import filecmp
+import glob
 import importlib.util
 import os
 import re
 import shlex
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from itertools import starmap
 from pathlib import Path
@@ -62,10 +65,27 @@ def create_virtual_environment(interpreter: Path, folder: Path, app_data: Path) 
         raise BuildError(f"virtualenv cannot use {interpreter}: {error}", "Choose another with --python.") from None
 
 
-def _compile(interpreter: Path, folder: Path, *options: str) -> None:
-    """Write bytecode, or each process would compile what it imports. A file that does not compile is left as it is."""
+def _share_bytecode(installed: Path, target: Path) -> None:
+    """Link to the sources that are the same, and to their bytecode. Python checks that by the source's time."""
+    for source in target.rglob("*.py"):
+        twin = installed / source.relative_to(target)
+        compiled = list(twin.parent.glob(f"__pycache__/{glob.escape(twin.stem)}.*.pyc"))
+        with suppress(OSError):  # The file system may have no links.
+            if compiled and filecmp.cmp(twin, source, shallow=False):
+                (cache := source.parent / "__pycache__").mkdir(exist_ok=True)
+                os.link(compiled[0], cache / compiled[0].name)
+                os.link(twin, linked := cache / source.name)
+                linked.replace(source)
+
+
+def _compile(interpreter: Path, folder: Path) -> None:
+    """Write bytecode, or each process would compile what it imports. A file that does not compile is left as it is.
+
+    A package's own tests are never imported from there, and in NumPy, SciPy and SymPy they are half of the code.
+    """
+    tests = rf"^{re.escape(str(folder))}/.*/tests/(.*/)?test_[^/]*$"
     with host(alone=False):
-        command: list[str | Path] = [interpreter, "-I", "-S", "-m", "compileall", "-qq", *options, folder]
+        command: list[str | Path] = [interpreter, "-I", "-S", "-m", "compileall", "-qq", "-x", tests, folder]
         processes.run(command, timeout=_COMPILING_SECONDS, env=os.environ)
 
 
@@ -91,18 +111,20 @@ class EnvironmentBuilder:
     ) -> None:
         self._cache, self._index, self._uv, self._pythons, self._wheels = cache, index, uv, pythons, wheels
         self._packages, self._add_device_pins = packages, add_device_pins
+        self._latest: dict[tuple[str, str], Path] = {}  # By Python and package, the revision that was installed last.
 
-    def _install(self, python: str, requirement: str | Path, target: Path) -> None:
+    def _install(self, python: str, requirement: str | Path, target: Path, like: Path | None = None) -> None:
+        """`like` is an installation with many of the same files."""
         interpreter = self._pythons.executable(python)
         options = ("--no-deps", "--python", interpreter, "--target", target)
         if isinstance(requirement, Path):
             self._uv("pip", "install", *options, requirement)
-            _compile(interpreter, target)
         else:
             with self._uv.requiring([requirement]) as wanted:
                 self._uv("pip", "install", *options, "-r", wanted)
-            # A dependency's own tests are never imported, and in NumPy, SciPy and SymPy they are half of the code.
-            _compile(interpreter, target, "-x", rf"^{re.escape(str(target))}/.*/tests/(.*/)?test_[^/]*$")
+        if like:
+            _share_bytecode(like, target)
+        _compile(interpreter, target)
 
     def dependencies(self, point: Point) -> Path:
         """Locks share their distributions by hard links, so a lock costs only the pins that are new."""
@@ -143,9 +165,11 @@ class EnvironmentBuilder:
     def _revision(self, python: str, wheel: Wheel) -> Path:
         """Revisions that install the same files share them, and a patched one links to those that it leaves alone."""
 
+        package = (python, wheel.path.name.partition("-")[0])
+
         def fill(folder: Path) -> None:
             if not wheel.edits:
-                return self._install(python, wheel.path, folder)
+                return self._install(python, wheel.path, folder, self._latest.get(package))
             link_entry(self._revision(python, Wheel(wheel.path)), folder)
             for name, content in wheel.edits.items():
                 path = folder / name
@@ -156,7 +180,10 @@ class EnvironmentBuilder:
                     path.write_bytes(content)
             _compile(self._pythons.executable(python), folder)
 
-        return self._cache.entry("revisions", digest(python, wheel.path.name, wheel.files), fill)
+        self._latest[package] = folder = self._cache.entry(
+            "revisions", digest(python, wheel.path.name, wheel.files), fill
+        )
+        return folder
 
     def environment(self, point: Point) -> Environment:
         revision, files = None, {}

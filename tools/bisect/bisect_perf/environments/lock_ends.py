@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import distributions
 from pathlib import Path, PurePosixPath
@@ -15,6 +15,7 @@ from bisect_perf.environments.lockfiles import MAX_LOCK_BYTES, ON_DISK, Origin, 
 from bisect_perf.errors import InputError
 from bisect_perf.history.git import DEEPEN, Repository
 from bisect_perf.history.worktree import WORKTREE
+from bisect_perf.model import LATEST
 
 LOCK_NAMES = ("uv.lock", "poetry.lock", "pylock.toml", "requirements.lock", "requirements.txt")
 """The first that a project's folder has is its lock."""
@@ -33,6 +34,8 @@ class LockEnd:
     python: str | None = None
     """The Python that it was used with, where that is on record."""
     is_pipe: bool = False
+    is_latest: bool = False
+    """It has GOOD's lock and commit, and stands for those packages as they resolve today."""
 
     def read(self, markers: Mapping[str, str] | None = None) -> UserLock:
         return read_lock(self.path, markers, self.origin) if self.path else UserLock({}, None, ())
@@ -114,8 +117,20 @@ def _in_git(text: str, repository: Repository) -> LockEnd:
     return LockEnd(text, path=path, origin=in_commit(repository, commit, ref), commit=commit, python=python)
 
 
-def read_end(text: str, repository: Callable[[], Repository]) -> LockEnd:
-    """`repository` opens the one around the current folder."""
+def read_ends(good: str, bad: str, repository: Callable[[], Repository]) -> list[LockEnd]:
+    """`repository` opens the one around the current folder. A file or a ref that is called `latest` is meant."""
+    first = _read_end(good, repository)
+    try:
+        return [first, _read_end(bad, repository)]
+    except InputError:
+        if bad != LATEST:
+            raise
+    if first.day:
+        return [first, LockEnd(bad, day=date.today().isoformat())]
+    return [first, replace(first, text=bad, is_pipe=False, is_latest=True)]
+
+
+def _read_end(text: str, repository: Callable[[], Repository]) -> LockEnd:
     if text == "-":
         data = sys.stdin.buffer.read(MAX_LOCK_BYTES + 1)
         return LockEnd(text, path=Path("standard input"), origin=_holding(data), is_pipe=True)

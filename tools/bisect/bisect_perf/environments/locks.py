@@ -1,7 +1,8 @@
 """Proposing locks for a range of revisions. Only running a benchmark validates one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
@@ -10,6 +11,7 @@ from packaging.version import Version
 from bisect_perf.environments import pythons
 from bisect_perf.environments.companions import CompanionResolver
 from bisect_perf.environments.resolver import Resolver, Target, as_requirements, exact_version, undated_note
+from bisect_perf.environments.upgrades import installed_needs
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError, WrongPythonError
 from bisect_perf.history.package import Package
@@ -96,6 +98,17 @@ class LockProposer:
     def unmet_constraints(self, point: Point) -> list[Requirement]:
         """What the user and the benchmarks require, and a point that was locked without them does not meet."""
         return _unmet([r for r in self._asked(point.python) if r.name != self.package.name], point)
+
+    def overruled(self, points: Sequence[Point], installed: Callable[[Point], Path]) -> list[Note]:
+        """A lock leaves the package out, so nothing holds its pins to what they require of it. These require more."""
+        return [
+            notes.OutsideRequirement(f"{name} {version}", str(need), f"{need.name} {point}")
+            for point in points
+            if point.revision and point.revision.version
+            for (name, version), needs in installed_needs(point, installed(point)).items()
+            for need in needs
+            if need.name == self.package.name and not need.specifier.contains(str(point), prereleases=True)
+        ]
 
     def fitted(self, lock: Lock, revisions: Sequence[Revision]) -> Lock:
         """The lock with whatever it lacks for these revisions added. It is an error if a pin would have to move."""

@@ -39,6 +39,8 @@ class Target:
     subject: str | None = None
     held: Pins = ()
     """The versions that these packages must have, if they are needed at all."""
+    preferred: Pins = ()
+    """The versions that these packages keep, unless something needs another."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,9 @@ class Resolver:
             with self._cache.scratch() as folder, self._uv.requiring(lines) as wanted:
                 (folder / "excluded.txt").write_text("\n".join(excluded))
                 (folder / "held.txt").write_text("\n".join(pin_lines(target.held)))
+                if target.preferred:  # uv keeps the versions that it finds in the file that it is to write.
+                    kept = (f'[[packages]]\nname = "{name}"\nversion = "{v}"\n' for name, v in target.preferred)
+                    (folder / "pylock.toml").write_text('lock-version = "1.0"\ncreated-by = "uv"\n' + "".join(kept))
                 options = (
                     *(("--constraints", "held.txt") if target.held else ()),
                     "--python",
@@ -173,7 +178,8 @@ class Resolver:
         choices = [Version(version), *(r.version for r in later if installable(r, target.python))]
         # A leader accepts no companion newer than itself, which spares fetching the ones that are too old.
         for choice in (c for c in choices if offered and c >= offered[0] and allowed(leader, c)):
-            for release in self._companions.accepted(Revision(leader, version=str(choice)), target.python):
+            accepted = self._companions.accepted(Revision(leader, version=str(choice)), target.python)
+            for release in sorted(accepted, key=lambda r: (companion.name, str(r.version)) not in target.preferred):
                 if release.version in offered:
                     return as_requirements([(leader, str(choice)), (companion.name, str(release.version))])
         raise WrongPythonError(
@@ -203,6 +209,7 @@ class Resolver:
         cache, day = self._cache, target.day or date.today().isoformat()
         scope = self.index.scope(self.index.settings.homes)
         key = digest(sorted(map(str, wanted)), target.python, day, target.subject, scope, *target.held)
+        key = digest(key, target.preferred) if target.preferred else key
         if not (known := cache.recall("resolutions", key)):
             known = asdict(self._resolve(target, wanted))
             cache.remember("resolutions", key, known)

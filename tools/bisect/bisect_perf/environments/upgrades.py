@@ -1,6 +1,6 @@
 """Getting from one set of pins to another through sets that are consistent."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from packaging.metadata import parse_email
@@ -62,9 +62,15 @@ class Upgrade:
                 return point
             moving |= dragged
 
-    def chain(self, start: Point | None = None) -> list[Point]:
-        """Consistent sets from `start` (the old one) to the new one, by the smallest moves there are."""
+    def chain(self, start: Point | None = None, first: Sequence[str] = ()) -> list[Point]:
+        """Consistent sets from `start` (the old one) to the new one, by the smallest moves there are.
+
+        The packages in `first` move before all others, in that order.
+        """
         points = [start or self.before]
+        for name in first:
+            if (moved := self.moved(points[-1], [name])) != points[-1]:
+                points.append(moved)
         while left := moved_pins(points[-1], self.after):
             moves = (self.moved(points[-1], [change.package]) for change in left)
             points.append(min(moves, key=lambda point: len(moved_pins(points[-1], point))))

@@ -42,13 +42,17 @@ class Growth:
 
 @dataclass(frozen=True)
 class Contrast:
-    """The fast and the slow side. If `one_sided`, there is no fast side. If `backwards`, the slow side came first."""
+    """The fast and the slow side. If `one_sided`, there is no fast side. If `backwards`, the slow side came first.
+
+    With `memory`, it is the peak that is compared, and not the time.
+    """
 
     fast: Observation
     slow: Observation
     window: WindowName
     one_sided: bool = False
     backwards: bool = False
+    memory: bool = False
 
     @property
     def windows(self) -> tuple[WindowCosts, WindowCosts]:

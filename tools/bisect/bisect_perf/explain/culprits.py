@@ -1,22 +1,23 @@
 """Explaining a search's steps. Nothing here may fail the search."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import distributions
 from typing import Literal
 
 from packaging.utils import canonicalize_name
 
-from bisect_perf.errors import OutOfTime
+from bisect_perf.errors import BisectPerfError, OutOfTime
 from bisect_perf.explain.explainer import Explainer, Question, places
 from bisect_perf.explain.flags import differing, helpful_flags
 from bisect_perf.explain.growth import growth
+from bisect_perf.explain.packages import modules_of, seconds_by_package
 from bisect_perf.measure.inspection.observer import Side
 from bisect_perf.measure.runner import Runner
 from bisect_perf.measure.sampler import Sampler
-from bisect_perf.model import Change, digest, moved_pins, stretch
+from bisect_perf.model import Change, Pair, digest, moved_pins, stretch
 from bisect_perf.model.environment import Environment
 from bisect_perf.profiles import profiles
 from bisect_perf.report.explanation import FORMAT, Explanation
@@ -29,16 +30,6 @@ from bisect_perf.system.text import cause_of, some
 
 _Ending = Literal["complete", "hurried", "failed"]
 """More time would improve a hurried explanation. One has failed if any of its processes did."""
-
-
-def modules_of(environment: Environment, packages: Collection[str]) -> set[str]:
-    """The top-level modules that some packages install in an environment."""
-    revision = environment.point.revision
-    found = set(environment.modules if revision and revision.package in packages else ())
-    for each in distributions(path=[str(environment.dependencies)]):
-        if canonicalize_name(each.name) in packages:
-            found |= {file.parts[0].removesuffix(".py") for file in each.files or ()}
-    return found
 
 
 def _required(environment: Environment) -> set[str]:
@@ -63,6 +54,18 @@ class StepExplainer:
     """Whether to pass over cached explanations."""
     announce: Callable[[str], None]
 
+    def suspicion(self, pair: Pair, benchmark: str, budget: Budget) -> dict[str, float]:
+        """By package, the seconds that a benchmark spends in it at the second point and not at the first.
+
+        A package that is not named was never seen to run. It is empty if the two could not be watched.
+        """
+        self.announce("seeing which packages run, and where the time grew")
+        limits = replace(self.sampler.limits, seconds=min(self.sampler.limits.seconds, budget.left))
+        with suppress(BisectPerfError):
+            old, new = (seconds_by_package(Side(str(p), p, benchmark, self.runner), limits) for p in pair)
+            return {name: max(0.0, new.get(name, 0.0) - old.get(name, 0.0)) for name in old | new}
+        return {}
+
     def _question(self, step: Step, change: Change) -> Question:
         before, after = step.pair
         moved = {pin.package for pin in moved_pins(before, after)}
@@ -78,8 +81,8 @@ class StepExplainer:
         suspects = {module for each in built for module in modules_of(each, moved)}
         return Question(sides, suspects, change, memory=change.unit == "bytes", owners=owners)
 
-    def _try_flags(self, question: Question, found: Explanation) -> bool:
-        """Add the flags that help, or a note that none does. Returns whether the budget ran out."""
+    def _flag(self, question: Question, found: Explanation) -> None:
+        """Add the flags that help, or a note that none does."""
         from bisect_perf.explain.xla_defaults import defaults  # Few searches need protobuf, which is slow to import.
 
         fast, slow = (side.point for side in question.sides)
@@ -89,17 +92,27 @@ class StepExplainer:
         )
         if not (flags := list(dict.fromkeys([*changed, *listed]))):
             found["notes"].append("No XLA flag was tried, since none has another default in the two builds.")
-            return False
+            return
         try:
             flag = self.sampler.serve(helpful_flags(slow, question.sides[-1].benchmark, flags, self.settings))
         except OutOfTime:
             found["notes"].append("The budget ran out before an XLA flag could be confirmed to help.")
-            return True
+            return
         if flag:
             found["flag"] = flag
         else:
             found["notes"].append(f"No XLA flag helps. Those whose defaults changed were set back: {some(flags, 6)}.")
-        return False
+
+    def with_flags(self, step: Step, explanation: Explanation) -> Explanation:
+        """Where jaxlib moves in a slowdown, set back the XLA flags whose defaults changed."""
+        found: Explanation = {**explanation, "notes": [*explanation["notes"]]}
+        try:
+            question = self._question(step, step.largest)
+            if question.runtime and not question.backwards and found.get("phase") != "import" and "flag" not in found:
+                self._flag(question, found)
+        except Exception as error:
+            found["notes"] += [f"No XLA flag was tried: {cause_of(error)}."] if "phases" in found else []
+        return {**found, "summary": summary(found)} if "flag" in found else found
 
     def _look_inside(self, step: Step, change: Change, budget: Budget) -> tuple[Explanation, _Ending]:
         grown = growth(self.sampler.samples, step.pair, change.benchmark)
@@ -136,14 +149,7 @@ class StepExplainer:
         lead, *others = by_work.values()
         found, ending = self._look_inside(step, lead, budget)
         hurried = "phases" in found and not self._add_others(step, found, others, budget)
-        try:
-            question = self._question(step, lead)
-            if question.runtime and not question.backwards and found.get("phase") != "import":
-                hurried |= self._try_flags(question, found)
-        except Exception as error:
-            found["notes"] += [f"No XLA flag was tried: {cause_of(error)}."] if "phases" in found else []
-            ending = "failed"
-        if found.keys() & {"phases", "flag", "growth"}:
+        if found.keys() & {"phases", "growth"}:
             found["summary"] = summary(found)
         return found, "hurried" if hurried and ending == "complete" else ending
 

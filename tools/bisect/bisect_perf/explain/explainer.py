@@ -112,7 +112,7 @@ class Explainer:
         if seen[0].missing_hooks:
             self._notes.append("This version of JAX hides some of its phases, whose time counts as Python's.")
         fast = seen[1] if len(seen) > 1 else Observation(seen[0].sources)
-        return Contrast(fast, seen[0], self._window, len(seen) == 1, question.backwards)
+        return Contrast(fast, seen[0], self._window, len(seen) == 1, question.backwards, question.memory)
 
     def _count(self) -> tuple[CallCounts | None, CallCounts | None]:
         limits = self._share(1.0)
@@ -152,7 +152,7 @@ class Explainer:
                     found["runtime"] = question.runtime
                 if sentence := programs.compiled_difference(contrast, other_jax=bool(question.runtime)):
                     found["compiled"] = sentence
-        if folded := stacks(contrast, phase, memory=question.memory):
+        if folded := stacks(contrast, phase):
             found["stacks"] = folded
 
         outputs = [contrast.fast.outputs, contrast.slow.outputs][:: -1 if question.backwards else 1]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from bisect_perf.explain.compiled import what_changed
 from bisect_perf.explain.contrast import Contrast, Growth, by_function
-from bisect_perf.measure.inspection.observation import Cost, Lowering, WindowCosts, total
+from bisect_perf.measure.inspection.observation import Cost, Lowering, total
 from bisect_perf.report.explanation import Figure, Operation, Phase, ProgramSummary, Site
 
 _COSTS = {"flops": ("XLA flops", ""), "bytes": ("bytes accessed", "bytes"), "temporary": ("temporary memory", "bytes")}
@@ -13,8 +13,11 @@ _MOST_KINDS = 8  # This keeps the table of kinds of operation short enough to re
 _HEAVY_SHARE = 0.3  # Timing an operation by itself is rough, so only one with this share of its program is named.
 
 
-def _main(window: WindowCosts) -> Lowering | None:
-    """The program that ran longest or, if none ran, the largest."""
+def _main(contrast: Contrast) -> Lowering | None:
+    """The slow side's program that needs most memory, or that ran longest or, if none ran, the largest."""
+    window = contrast.windows[1]
+    if contrast.memory:
+        return max(window.programs, key=lambda program: program.costs.get("temporary", 0.0), default=None)
     if window.runs:
         return max(window.runs, key=lambda program: window.runs[program].seconds)
     return max(window.programs, key=lambda program: total(program.operations), default=None)
@@ -22,8 +25,7 @@ def _main(window: WindowCosts) -> Lowering | None:
 
 def _matching_program(contrast: Contrast, *, loosely: bool) -> Lowering | None:
     """The fast side's program that equals the slow side's main one. Versions of JAX print one program differently."""
-    fast, slow = contrast.windows
-    main = _main(slow)
+    fast, main = contrast.windows[0], _main(contrast)
     if main is None or not main.text:
         return None
     matching = (each for each in fast.programs if each.text == main.text or (loosely and each.outline == main.outline))
@@ -32,7 +34,7 @@ def _matching_program(contrast: Contrast, *, loosely: bool) -> Lowering | None:
 
 def compiled_difference(contrast: Contrast, *, other_jax: bool) -> str | None:
     """What XLA does differently with the costliest program. That one XLA does the same twice is no news."""
-    fast, slow = _matching_program(contrast, loosely=other_jax), _main(contrast.windows[1])
+    fast, slow = _matching_program(contrast, loosely=other_jax), _main(contrast)
     if not (fast and slow and fast.compiled and slow.compiled) or (fast.compiled == slow.compiled and not other_jax):
         return None
     return what_changed(fast.compiled, slow.compiled)
@@ -77,7 +79,10 @@ def _sites(contrast: Contrast, sides: Sequence[Sequence[Lowering]], phase: Phase
     """The functions that emit more operations than before. If execution is what costs, their sizes count too."""
     counted = [[cost for program in side for cost in program.operations] for side in sides]
     weighed = [[cost for program in side for cost in program.work] for side in sides]
-    scales = [1 / max(1.0, total(counted[1])), 1 / max(1.0, total(weighed[1])) if phase == "execution" else 0.0]
+    scales = [
+        1 / max(1.0, total(counted[1])),
+        1 / max(1.0, total(weighed[1])) if phase == "execution" or contrast.memory else 0.0,
+    ]
     fast, slow = (
         [
             count._replace(amount=count.amount * scales[0] + work.amount * scales[1])

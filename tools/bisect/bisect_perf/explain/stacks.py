@@ -24,13 +24,13 @@ def _path(stack: Stack, sources: Sources) -> tuple[str, ...]:
     return ("all", *path[:_DEEPEST])
 
 
-def _costs(contrast: Contrast, phase: Phase | None, memory: bool) -> tuple[str, list[Sequence[Cost]]]:
+def _costs(contrast: Contrast, phase: Phase | None) -> tuple[str, list[Sequence[Cost]]]:
     """The time of a jitted program is spent outside Python, so there the lines answer for what they emit."""
 
     def emitted(window: WindowCosts) -> list[Cost]:
         return [c for p in window.programs for c in (p.work if phase == "execution" else p.operations)]
 
-    if memory:
+    if contrast.memory:
         return "bytes", [side.window("first").peaks for side in (contrast.fast, contrast.slow)]
     old, new = map(emitted, contrast.windows)
     if phase in ("execution", "compiling", "lowering") and sum(c.amount for c in new) > sum(c.amount for c in old) > 0:
@@ -38,8 +38,8 @@ def _costs(contrast: Contrast, phase: Phase | None, memory: bool) -> tuple[str, 
     return "microseconds", [[c._replace(amount=1e6 * c.amount) for c in each.samples] for each in contrast.windows]
 
 
-def stacks(contrast: Contrast, phase: Phase | None, *, memory: bool) -> Stacks | None:
-    unit, sides = _costs(contrast, phase, memory)
+def stacks(contrast: Contrast, phase: Phase | None) -> Stacks | None:
+    unit, sides = _costs(contrast, phase)
     totals: dict[tuple[str, ...], list[float]] = defaultdict(lambda: [0.0, 0.0])
     for place, (costs, side) in enumerate(zip(sides, (contrast.fast, contrast.slow), strict=True)):
         for cost in costs:

@@ -16,10 +16,10 @@ from packaging.version import InvalidVersion, Version
 from bisect_perf.errors import BuildError, InputError, UnreachableError
 from bisect_perf.history.git import DEEPEN, Repository
 from bisect_perf.history.index import Index
-from bisect_perf.history.shipping import Shipping, shipping
+from bisect_perf.history.shipping import Shipping, regular, shipping
 from bisect_perf.history.tags import commit_by_content, tagged_versions
 from bisect_perf.history.wheel import Wheel
-from bisect_perf.model import Revision
+from bisect_perf.model import LATEST, Revision
 from bisect_perf.profiles import profile, profiles
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import redact
@@ -52,6 +52,16 @@ def declared_name(read: Callable[[str], str]) -> str | None:
         return canonicalize_name(parser.get("metadata", "name"))
     match = re.search(r"""\b(?:project_|package_)?name\s*=\s*['"]([\w.-]+)['"]""", read("setup.py"), re.I)
     return canonicalize_name(match[1]) if match else None
+
+
+def declared_python(read: Callable[[str], str]) -> str | None:
+    """The Pythons that a project is for, as far as its build files state them."""
+    with suppress(ValueError, AttributeError):
+        if required := tomllib.loads(read("pyproject.toml")).get("project", {}).get("requires-python"):
+            return str(required)
+    text = f"{read('setup.cfg')}\n{read('setup.py')}"
+    match = re.search(r"""^\s*python_requires\s*=\s*['"]?([^'"\n]+)""", text, re.MULTILINE)
+    return match[1] if match else None
 
 
 class Package:
@@ -153,6 +163,15 @@ class Package:
         """Which releases lack a commit, and which shipped it. Give the two that are known to enclose it, if any."""
         listed = self.index.releases(self.name) if self.index else []
         return shipping(self.history(), self._tags, listed, commit, without, holding)
+
+    def spelt_out(self, text: str) -> str:
+        """For `latest`, the newest release or else its tag. A repository may have a ref of that name, which stays."""
+        if text != LATEST or (not self.index and self.history().resolve(text)):
+            return text
+        listed = {r.version: r.yanked for r in self.index.releases(self.name)} if self.index else {}
+        if not (versions := regular(listed or dict.fromkeys(self._tags, False))):
+            raise InputError(f"{self.name} has no release, so none is the {LATEST}.", "Give a branch or a commit.")
+        return str(versions[-1]) if listed else self._tags[versions[-1]]
 
     def revision(self, text: str) -> Revision:
         """A version or a git ref, as the user wrote it."""

@@ -1,7 +1,8 @@
 """Saying what a confirmed step is: a commit, a range or a dependency."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from packaging.version import Version
@@ -16,7 +17,7 @@ from bisect_perf.model import PYTHON, Pair, PinChange, Point, Revision, moved_pi
 from bisect_perf.profiles import Companion, companions
 from bisect_perf.report.model import Culprit, Facts
 from bisect_perf.search.findings import Step
-from bisect_perf.system.text import some
+from bisect_perf.system.text import last_line, some
 
 _PULL_REQUEST = re.compile(r"^Merge pull request #(\d+)|\(#(\d+)\)$")
 
@@ -49,6 +50,15 @@ def carrier(step: Step, package: str) -> Pair | None:
         if before.revision != after.revision and package in moved and not follows:
             return before, after
     return None
+
+
+def with_failures(culprit: Culprit, step: Step, skipped: Mapping[Point, str]) -> Culprit:
+    """For a range, add what most of the points inside it failed with."""
+    errors = Counter(last_line(skipped[p]).removeprefix(f"{p} ") for p in step.points[1:-1] if p in skipped)
+    if not errors:
+        return culprit
+    error, times = errors.most_common(1)[0]
+    return replace(culprit, facts=replace(culprit.facts, failing=(times, error)))
 
 
 def _package(point: Point) -> str:

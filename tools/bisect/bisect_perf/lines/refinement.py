@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -23,14 +23,16 @@ from bisect_perf.history.package import BUILD_FILES, Packages
 from bisect_perf.history.reverts import undoing_commits
 from bisect_perf.history.wheel import needs
 from bisect_perf.lines.crossing import Crossing, line_through
-from bisect_perf.model import Line, PinChange, Point, Revision, as_pin, moved_pins, of_pin
+from bisect_perf.model import Line, Pair, PinChange, Point, Revision, as_pin, moved_pins, of_pin
 from bisect_perf.profiles import companions
 from bisect_perf.search.requests import Undoing
 
 Depth = Literal["releases", "pure commits", "all commits"]
 """How far a search descends. Commits of a compiled package take long to build, so they count only on request."""
 _UNLIKELY = 0.02
-"""The weight of a commit that touches no installed file. It is not zero, since a build can read any file."""
+"""The weight of a commit that touches no installed file, or a pin that never ran. Either can matter unseen."""
+_FEW_UPGRADES = 4  # Halving these takes no more processes than seeing where the time grew.
+_MUCH_OF_THE_GROWTH = 0.1  # A package in which this share of the time grew is tried before the others.
 _NOT_RUN = re.compile(r"(^|/)(tests?/|test_[^/]*\.py$|[^/]*_test\.py$)|\.(md|rst|pyi)$")
 
 
@@ -223,6 +225,8 @@ class UpgradeLines:
     pre: bool = False
     pins_commits: bool = True
     """Whether a commit can be among a point's pins. A cluster's workers and a device's resolver know only releases."""
+    suspicion: Callable[[Pair], Mapping[str, float]] = lambda pair: {}
+    """Gives the packages that run at two points, each with the time that grew in it, or nothing if that is unknown."""
 
     def upgrade(self, before: Point, after: Point) -> Upgrade:
         ends = (installed_needs(end, self.installed(end)) for end in (before, after))
@@ -231,9 +235,24 @@ class UpgradeLines:
     def chain(self, before: Point, after: Point) -> list[Point]:
         return self.upgrade(before, after).chain()
 
+    def _by_package(self, upgrade: Upgrade) -> Line:
+        """The packages where the time grew move first, and have most of the weight."""
+        grown = self.suspicion((upgrade.before, upgrade.after))
+        whole = sum(grown.get(move.package, 0.0) for move in moved_pins(upgrade.before, upgrade.after)) or 1.0
+        leading = [name for name in grown if grown[name] >= _MUCH_OF_THE_GROWTH * whole]
+        chain = upgrade.chain(first=sorted(leading, key=lambda name: -grown[name]))
+
+        def weight(pair: Pair) -> float:
+            names = [move.package for move in moved_pins(*pair) if not grown or move.package in grown]
+            return 1 + len(chain) * sum(grown.get(name, 0.0) for name in names) / whole if names else _UNLIKELY
+
+        return Line(tuple(chain), tuple(map(weight, pairwise(chain))))
+
     def between(self, before: Point, after: Point) -> Line | None:
         upgrade = self.upgrade(before, after)
-        if len(chain := upgrade.chain()) > 2:
+        if len(chain := upgrade.chain()) > _FEW_UPGRADES + 1:
+            return self._by_package(upgrade)
+        if len(chain) > 2:
             return Line(tuple(chain))
         moves = [move for move in leaders(moved_pins(before, after)) if move.before and move.after]
         if len(moves) != 1:

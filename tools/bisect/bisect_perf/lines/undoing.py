@@ -22,11 +22,6 @@ _UNDONE = "BISECT_PERF_UNDONE"
 _UNKNOWN_SHARE = 0.25  # Of a step's edits, for a release that is only known to have touched some.
 
 
-def _versions(point: Point) -> dict[str, str]:
-    """A package may be the revision under test at one point, and a pin at another."""
-    return dict(point.pins) | ({point.revision.package: as_pin(point.revision)} if point.revision else {})
-
-
 def _with(point: Point, revision: Revision) -> Point:
     held = {point.revision.package: as_pin(point.revision)} if point.revision else {}
     return point.repinned({**held, revision.package: None}).at(revision)
@@ -102,7 +97,7 @@ class Undoer:
     def without(self, request: Without) -> Point | None:
         """A moved pin goes back only where the point still has that very version. Code is undone by its hunks."""
         (before, after), point = request.step, request.point
-        old, new, later = _versions(before), _versions(after), _versions(point)
+        old, new, later = before.versions, after.versions, point.versions
         moved = [name for name in sorted(old.keys() | new.keys()) if old.get(name) != new.get(name)]
         subject = after.revision and after.revision.package
         if before.variables != after.variables or (before.python != after.python != point.python):

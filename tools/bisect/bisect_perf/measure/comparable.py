@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bisect_perf.model import Point
-from bisect_perf.model.samples import Sample, has_value, timed_out
+from bisect_perf.model.samples import Sample, has_value, over_limit, ran_out_of_memory
 from bisect_perf.report import notes
 from bisect_perf.report.notes import Note
 from bisect_perf.search.evidence import objection
@@ -13,7 +13,7 @@ from bisect_perf.system.text import last_line
 from bisect_perf.workloads.outcome import LISTING
 from bisect_perf.workloads.protocol import Selection
 
-_Obstacle = notes.NoValueAtEnd | notes.TimeoutsAtBothEnds | notes.OtherWorkAtEnd
+_Obstacle = notes.NoValueAtEnd | notes.LimitAtBothEnds | notes.OtherWorkAtEnd
 
 
 def _obstacle(name: str, samples: Sequence[Sample], ends: Sequence[Point]) -> _Obstacle | None:
@@ -24,8 +24,10 @@ def _obstacle(name: str, samples: Sequence[Sample], ends: Sequence[Point]) -> _O
         if not any(map(has_value, side)):
             why = last_line(side[0].reason) if side else "it is absent, renamed or unreadable there"
             return notes.NoValueAtEnd((), end, why)
-    if all(has_value(sample) and timed_out(sample) for side in sides for sample in side):
-        return notes.TimeoutsAtBothEnds(())
+    if all(has_value(sample) and over_limit(sample) for side in sides for sample in side):
+        if ran_out_of_memory(sides[0][0]):
+            return notes.LimitAtBothEnds((), "out of memory", "--max-memory")
+        return notes.LimitAtBothEnds((), "timeouts", "--timeout")
     reason = next(filter(None, (objection(sample, sides[-1]) for sample in sides[0])), "")
     return notes.OtherWorkAtEnd((), ends[0], reason) if reason else None
 

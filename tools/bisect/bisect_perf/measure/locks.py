@@ -62,6 +62,7 @@ class LockValidator:
         """What fails at the first of the revisions where anything does."""
         points = [self.proposer.point(lock, revision) for revision in revisions]
         self.trial_runs.run(points)
+        self.trial_runs.refuse_missing_imports(points)
         return next(filter(None, map(self.trial_runs.failures, points)), [])
 
     def _proposals(self, revisions: Sequence[Revision], python: str | None) -> Iterator[Lock]:

@@ -248,7 +248,8 @@ class Runner:
     def _read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         self._programs |= {(outcome.environment.code, e["name"]): e["program"] for e in outcome.of("program")}
         swallowed = outcome.swallowed()
-        return [with_swallowed(sample, swallowed) for sample in self.workload.read(outcome, names)]
+        samples = (with_swallowed(sample, swallowed) for sample in self.workload.read(outcome, names))
+        return [replace(s, code=outcome.environment.code) if isinstance(s, Measured) else s for s in samples]
 
     def _completed(
         self, environment: Environment, names: list[str], taken: list[Sample], limits: Limits

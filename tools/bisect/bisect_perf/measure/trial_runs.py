@@ -1,11 +1,12 @@
 """Running the benchmarks once at a point, to see that they work and what a reproducer yields, and inspecting it."""
 
 import copy
+import sys
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from bisect_perf.errors import BisectPerfError, InputError, MeasureError
+from bisect_perf.errors import BisectPerfError, MeasureError, MissingImportError
 from bisect_perf.measure.comparable import comparable
 from bisect_perf.measure.inspection.checks import notes_on
 from bisect_perf.measure.sampler import Sampler
@@ -19,7 +20,8 @@ from bisect_perf.model.samples import (
     has_failed,
     has_value,
     measured,
-    timed_out,
+    over_limit,
+    ran_out_of_memory,
     with_swallowed,
 )
 from bisect_perf.report import notes
@@ -29,7 +31,11 @@ from bisect_perf.search.requests import Settings
 from bisect_perf.system.text import last_line, some
 from bisect_perf.workloads.outcome import LISTING, wording
 from bisect_perf.workloads.printed.behaviour import is_doubtful
+from bisect_perf.workloads.printed.lines import is_version
 from bisect_perf.workloads.protocol import Selection, Workload
+
+_CAME_WITH_PYTHON = {*sys.stdlib_module_names, "distutils", "imp", "pkg_resources"}
+"""Where one of these is not found, an older Python or older dependencies may have it."""
 
 
 def _as_error(failure: Sample) -> BisectPerfError:
@@ -37,7 +43,10 @@ def _as_error(failure: Sample) -> BisectPerfError:
     what = "The benchmark" if failure.benchmark == LISTING else failure.benchmark
     message = f"{what} fails at {failure.point}:\n{textwrap.indent(failure.reason, '  ')}"
     if isinstance(failure, Failed) and failure.missing:
-        return InputError(message, f"Add --with {failure.missing}, or the name of the distribution that provides it.")
+        options = " ".join(f"--with {name}" for name in failure.missing.split())
+        return MissingImportError(message, f"Add {options}, or the name of the distribution that provides it.")
+    if ran_out_of_memory(failure):
+        return MeasureError(message, "Raise --max-memory, or give a script or a command with --metric memory.")
     return MeasureError(message, "Make it run at both ends, choose other ends, or pin a dependency with --with.")
 
 
@@ -90,7 +99,7 @@ class TrialRuns:
         taken, found = self._sampler.once(points, names, purpose), {}
         for point in points:
             samples = [sample for sample in taken if sample.point == point]
-            ended = measured(samples) and not any(has_value(sample) and timed_out(sample) for sample in samples)
+            ended = measured(samples) and not any(has_value(sample) and over_limit(sample) for sample in samples)
             if self._workload.is_users and ended:
                 self._inspections[point] = self._sampler.inspect(point, names, purpose)
             found[point] = [_with_inspection(sample, self._inspections.get(point, ())) for sample in samples]
@@ -101,6 +110,13 @@ class TrialRuns:
 
     def works(self, point: Point) -> bool:
         return not self.failures(point)
+
+    def refuse_missing_imports(self, points: Sequence[Point]) -> None:
+        """It is an error if nothing runs at any of these points, for want of the same module."""
+        samples = [sample for point in points for sample in self.at(point)]
+        missing = {sample.missing.partition(" ")[0] if isinstance(sample, Failed) else "" for sample in samples}
+        if len(points) > 1 and len(missing) == 1 and missing.isdisjoint({"", *_CAME_WITH_PYTHON}):
+            raise _as_error(samples[0])
 
     def give_up_failures(self, point: Point) -> None:
         """Go on without the benchmarks that fail here. It is an error if no other works."""
@@ -124,7 +140,11 @@ class TrialRuns:
         chosen, samples = self.asked(ends)
         asked = chosen._replace(benchmarks=tuple(name for name in chosen.benchmarks if name not in self._given_up))
         selection = comparable(asked, samples, ends[::-1] if fixes else ends)
-        return selection._replace(notes=(*self._workload.notes, *self._notes(ends, samples), *selection.notes))
+        noted = [*self._workload.notes, *self._notes(ends, samples), *selection.notes]
+        if all(sample.unit != "bytes" for sample in measured(samples) if sample.benchmark in selection.benchmarks):
+            lines = [seen.memory_line for end in ends for seen in self._inspections.get(end, ()) if seen.memory_line]
+            noted += [notes.PrintsMemory(line) for line in lines[-1:] if self._workload.runs_whole]
+        return selection._replace(notes=tuple(noted))
 
     def _notes(self, ends: Sequence[Point], samples: Sequence[Sample]) -> Iterator[Note]:
         yield from (notes.MatchedByPosition(s.benchmark, s.point) for s in measured(samples) if s.by_position)
@@ -132,6 +152,7 @@ class TrialRuns:
         for end, seen in inspected.items():
             yield from notes_on(end, seen)
         last_lines = [seen[0].last_line for seen in inspected.values() if seen[0].last_line]
+        last_lines = [] if any(map(is_version, last_lines)) else last_lines
         if self._workload.runs_whole and len({*map(wording, last_lines)}) > 1:
             yield notes.EndsDifferently(ends, last_lines)
         for name, sample in self._given_up.items():

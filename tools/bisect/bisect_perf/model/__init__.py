@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
@@ -14,6 +14,8 @@ DEVICE = "BISECT_PERF_DEVICE"
 """The environment variable that names a point's device, if that is not the CPU."""
 PYTHON = "python"
 """The interpreter's name, where it counts as one more package."""
+LATEST = "latest"
+"""As BAD, it stands for the newest release, or for a lock's requirements as they resolve today."""
 _OF_COMMIT = "0+commit.g"
 
 
@@ -71,6 +73,11 @@ class Point:
     def device(self) -> str:
         return dict(self.variables).get(DEVICE, "cpu")
 
+    @property
+    def versions(self) -> dict[str, str]:
+        """By package. One may be the revision under test at this point, and a pin at another."""
+        return dict(self.pins) | ({self.revision.package: as_pin(self.revision)} if self.revision else {})
+
     def at(self, revision: Revision | None) -> "Point":
         return replace(self, revision=revision)
 
@@ -111,13 +118,25 @@ def moves(before: Point, after: Point) -> tuple[PinChange, ...]:
     return (*python, *moved_pins(before, after))
 
 
+def _first_few(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
+
+
 def stretch(before: Point, after: Point) -> str:
     """Describe what lies between two points, for a line of progress."""
     if before.revision != after.revision:
         return f"{before}..{after}"
     pins = moves(before, after)
-    moved = f"{len(pins)} pins" if len(pins) > 2 else ", ".join(map(str, pins)) or "a variable"
-    return f"the move of {moved}"
+    moved = _first_few([pin.package for pin in pins] if len(pins) > 2 else [*map(str, pins)])
+    return f"the move of {moved or 'a variable'}"
+
+
+def named_beside(point: Point, other: Point) -> str:
+    """What sets a point apart from another, for a line of progress."""
+    if point.revision and point.revision != other.revision:
+        return f"{point.revision.package} {point}"
+    pins = [f"{pin.package} {of_pin(pin.package, pin.after)}" for pin in moves(other, point) if pin.after]
+    return _first_few(pins) or str(point)
 
 
 @dataclass(frozen=True)
@@ -167,3 +186,5 @@ class Outlook:
     """The best guess so far at the ratio across it, later over earlier."""
     processes_to_go: int | None = None
     """A guess at how many more it takes to settle this step, or this comparison."""
+    trying: tuple[Point, ...] = ()
+    """The points inside the range that run next."""

@@ -63,6 +63,10 @@ class Printed(NamedTuple):
     """How many values share its label, where only their order tells them apart."""
     rounding: float = 0.0
     """Half of its last digit, as a share of the value. The true value may lie that much higher or lower."""
+    total: float = 0.0
+    """If it comes from a loop, the sum of all the times that this printed."""
+    grows: bool = False
+    """Whether those times rise from one to the next, so that their mean is no steady state."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,8 @@ class Measured(Sample):
     """For a process that ran alone, its seconds from start to exit, less those in which we repeated a benchmark."""
     by_position: bool = False
     """The benchmark's parameters read otherwise at this point, and were matched by their position."""
+    code: str = ""
+    """A digest of all that was installed."""
 
     @property
     def cost(self) -> float:
@@ -122,22 +128,25 @@ class Measured(Sample):
 
 @dataclass(frozen=True)
 class OverLimit(Sample):
-    """The process was stopped at a limit."""
+    """The process was stopped at a limit, or was refused the memory that it asked for."""
 
     value: float = 0.0
-    """The seconds that the benchmark takes at least, or 0 if the process was doing something else."""
+    """The seconds or bytes that the benchmark takes at least, or 0 if the limit says nothing of it."""
     _: KW_ONLY
     limit: Literal["time", "memory"] = "time"
     is_one_call: bool = False
     """Whether `value` is known to lie within one timed call. Otherwise it may cover several."""
-    unit: ClassVar[str] = "seconds"
     higher_is_better: ClassVar[bool] = False
     printed: ClassVar[None] = None
 
     @property
+    def unit(self) -> str:
+        return "bytes" if self.limit == "memory" else "seconds"
+
+    @property
     def reason(self) -> str:
         if self.limit == "memory":
-            return "it used more memory than --max-memory allows"
+            return "it ran out of memory, or used more than --max-memory allows"
         return f"timed out after {self.seconds:.0f} s"
 
 
@@ -148,7 +157,7 @@ class Failed(Sample):
     suspects: tuple[str, ...] = ()
     """The dependencies that the traceback passes through."""
     missing: str = ""
-    """The module or command that was not found, if that is the error."""
+    """The modules or the command that were not found, with spaces between them, if that is the error."""
 
     @property
     def reason(self) -> str:
@@ -198,6 +207,8 @@ class Inspected(Sample):
     installs: bool = False
     """Whether it tried to install packages."""
     last_line: str = ""
+    memory_line: str = ""
+    """A line in which it printed an amount of memory."""
 
 
 Valued = Measured | OverLimit
@@ -210,6 +221,14 @@ def has_value(sample: Sample) -> TypeGuard[Valued]:
 
 def has_failed(sample: Sample) -> bool:
     return isinstance(sample, Failed | OverLimit) and not has_value(sample)
+
+
+def over_limit(sample: Sample) -> bool:
+    return isinstance(sample, OverLimit)
+
+
+def ran_out_of_memory(sample: Sample) -> bool:
+    return isinstance(sample, OverLimit) and sample.limit == "memory"
 
 
 def timed_out(sample: Sample) -> bool:

@@ -16,7 +16,7 @@ from bisect_perf.errors import BisectPerfError
 from bisect_perf.lines.timeline import timeline
 from bisect_perf.measure.executor import describe_machine
 from bisect_perf.model import PYTHON, Change, Point, Revision, pin_lines
-from bisect_perf.model.samples import Sample, has_value, measured, timed_out
+from bisect_perf.model.samples import Sample, has_value, measured, over_limit
 from bisect_perf.options import Options, command_line
 from bisect_perf.pipeline.question import Known, Question
 from bisect_perf.pipeline.reproducer import bug_reproducer
@@ -61,7 +61,7 @@ def _tried_at(revisions: Sequence[Revision], samples: Sequence[Sample]) -> tuple
     return points if len(points) == 2 else ()
 
 
-def _rough_change(benchmark: str, ends: Sequence[Point], samples: Sequence[Sample]) -> Change | None:
+def rough_change(benchmark: str, ends: Sequence[Point], samples: Sequence[Sample]) -> Change | None:
     """The ratio of the medians. A trial run or two bound nothing, so its interval is open at both ends."""
     valued = [sample for sample in measured(samples) if sample.benchmark == benchmark and sample.value > 0]
     sides = [[sample.cost for sample in valued if sample.point == end] for end in ends]
@@ -78,7 +78,7 @@ def _ends(question: Question, known: Known) -> tuple[EndComparison, ...]:
     ends = tuple(EndComparison(end.benchmark, end.verdict, end.change) for end in answer.ends)
     if not (answer.out_of_time or answer.interrupted):
         return ends
-    rough = partial(_rough_change, ends=known.locks.ends or _tried_at(question.revisions, samples), samples=samples)
+    rough = partial(rough_change, ends=known.locks.ends or _tried_at(question.revisions, samples), samples=samples)
     if ends:
         return tuple(replace(end, change=end.change or rough(end.benchmark)) for end in ends)
     changes = map(rough, known.selection.benchmarks or dict.fromkeys(sample.benchmark for sample in samples))
@@ -91,7 +91,7 @@ def timing(benchmarks: Collection[str], samples: Sequence[Sample], retimed: Coll
     The `retimed` rest on runs in turn alone, whatever came before those.
     """
     ways = Counter((s.benchmark, s.timing) for s in measured(samples) if s.role != "alone")
-    ways.update((s.benchmark, "in turn") for s in samples if has_value(s) and timed_out(s))
+    ways.update((s.benchmark, "in turn") for s in samples if has_value(s) and over_limit(s))
     totals = {name: sum(ways[name, way] for way in TIMINGS) for name in benchmarks}
     found = {n: next(way for way in TIMINGS if ways[n, way] >= total / 3) for n, total in totals.items() if total}
     return found | {name: "in turn" for name in found if name in retimed}
@@ -110,10 +110,10 @@ def _narrowed(known: Known, ends: Sequence[EndComparison], options: Options, nam
 
 def _culprit(step: Step, known: Known) -> Culprit:
     culprit, reduced = known.culprits[step], known.reductions.get(step, Reduced())
-    explanation, facts = (
-        known.explanations.get(step.pair, Explanation()),
-        replace(culprit.facts, unreduced=reduced.obstacle),
-    )
+    # If the time ran out between the two, what was seen of the release that holds a commit stands for it.
+    explanations = [known.explanations.get(pair, Explanation()) for pair in (step.pair, *reversed(step.enclosing))]
+    explanation = next((each for each in explanations if each.get("summary")), explanations[0])
+    facts = replace(culprit.facts, unreduced=reduced.obstacle)
     return replace(culprit, explanation=explanation, reduction=reduced.reduction, facts=facts)
 
 
@@ -189,7 +189,7 @@ def conclude(
     noted += [notes.LateInput()] if options.stdin == b"" and stdin.came_late() else []
     verdict, doubts = decide(answer, options.fixes, [note for note in noted if isinstance(note, Doubt)])
     noted += [*notes_on_ends(answer, known.settings), *_code_or_pins(question.application, locks.ends, culprits)]
-    noted += _notes_on_steps(known, operands[-1], name)
+    noted += _notes_on_steps(known, question.bad or operands[-1], name)
     skipped = [*locks.skipped, *((point.revision or point, why) for point, why in answer.skipped.items())]
     # The device's pins are not resolved after an interrupt.
     installed = interrupts.insisting(
@@ -200,7 +200,7 @@ def conclude(
         verdict=verdict,
         package=question.package,
         good=operands[-2],
-        bad=operands[-1],
+        bad=question.bad or operands[-1],
         culprits=tuple(culprits),
         ends=ends,
         timing=timing([end.benchmark for end in ends], known.samples, answer.retimed),
@@ -217,14 +217,14 @@ def conclude(
     history: tuple[HistoryPosition, ...] = ()
     with suppress(BisectPerfError, InvalidVersion):  # A plot that cannot be laid out must not cost the answer.
         history = interrupts.insisting(lambda: timeline(tools.packages, known.samples, locks.points, answer.steps))
+    given = [*([known.held_back.note] if known.held_back else ()), *known.advice]
     script, no_script = bug_reproducer(tools, question.measuring.workload, locks.ends, culprits)
     return replace(
         report,
         narrowed=_narrowed(known, ends, options, name),
         notes=(*report.notes, *no_script),
-        recommended=tuple(
-            _after_no_change(operands, options, question, answer) if verdict == "no-change" else known.advice
-        ),
+        recommended=tuple(_after_no_change(operands, options, question, answer) if verdict == "no-change" else given),
+        constraints=known.held_back.text if known.held_back else "",
         history=history,
         machine=describe_machine() if options.cluster is None else "the workers of a cluster",
         reproducer=script,

@@ -1,20 +1,21 @@
 """From a question to its report. Each pass does one thing, and queues whatever that makes worth doing."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
+from bisect_perf.advice import constraints
 from bisect_perf.advice.interactions import with_interacting_upgrades
-from bisect_perf.advice.releases import Adviser, has_step, release_after_bad
-from bisect_perf.errors import OutOfTime, UnreachableError
+from bisect_perf.advice.releases import Adviser, Tried, has_step, release_after_bad
+from bisect_perf.errors import BuildError, UnreachableError
 from bisect_perf.explain.culprits import StepExplainer
-from bisect_perf.lines.attribution import Attributor
+from bisect_perf.lines.attribution import Attributor, with_failures
 from bisect_perf.lines.undoing import Undoer
 from bisect_perf.measure.locks import Locks
-from bisect_perf.model import Change, Line, Pair
+from bisect_perf.model import Change, Line, Pair, Point
 from bisect_perf.options import Options
-from bisect_perf.pipeline.conclusion import conclude, unanswered
+from bisect_perf.pipeline.conclusion import conclude, rough_change, unanswered
 from bisect_perf.pipeline.events import ProgressReporter
 from bisect_perf.pipeline.question import Known, Question
 from bisect_perf.pipeline.queue import WorkQueue
@@ -24,9 +25,9 @@ from bisect_perf.reduce.reducer import StepReducer
 from bisect_perf.report import notes
 from bisect_perf.report.model import Culprit, Interrupted, Report
 from bisect_perf.report.progress import Progress
-from bisect_perf.search.findings import Answer, Step
+from bisect_perf.search.findings import Answer, Step, fast_first
 from bisect_perf.search.gate import gate
-from bisect_perf.search.requests import Replies, Search, Settings, Starting
+from bisect_perf.search.requests import Replies, Settings
 from bisect_perf.search.steps import find_steps
 from bisect_perf.system import interrupts
 from bisect_perf.system.budget import Budget
@@ -60,23 +61,25 @@ class Passes:
         self._question, self._options, self._progress = question, options, progress
         self._tools, self._measuring = tools, measuring = question.tools, question.measuring
         self._sampler, self._queue = measuring.sampler, WorkQueue(measuring.sampler.budget)
-        self._refiner = refiner = refiner_of(options, tools, measuring.trial_runs, progress)
+        self._refiner = refiner = refiner_of(options, tools, measuring.trial_runs, progress, self._suspicion)
         self._undoer = undoer = Undoer(tools.wheels, tools.packages, refiner.commits)
         reporter, allowed = ProgressReporter(tools.packages, refiner.refine, progress.event), interrupts.allowed()
         slow_replies = (self._sampler.measure, allowed(reporter.refine), allowed(undoer.editing))
         self._replies = Replies(*slow_replies, reporter.hear, undoer.without)
         self._wider_line = question.wider_line
         self._explained: set[tuple[Pair, tuple[Change, ...]]] = set()
+        self._later_releases: Tried = {}
+        self._held_back: dict[Point, constraints.HeldBack] = {}
         self.known = Known()
 
     def run(self) -> None:
         self._queue.add("prepare", self._prepare)
         self._queue.run()
-        known, cut_short = self.known, self._queue.cut_short
-        if stop := cut_short.get("prepare"):
+        known = self.known
+        if stop := self._queue.cut_short.get("prepare"):
             interrupted = isinstance(stop, KeyboardInterrupt)
             known.answer = replace(known.answer, out_of_time=not interrupted, interrupted=interrupted)
-        elif any(isinstance(stop, OutOfTime) for stop in cut_short.values()):
+        elif self._sampler.budget.ran_out:
             known.notes.append(notes.BudgetRanOut())
         known.samples = tuple(sample for sample in self._sampler.samples if sample.point not in self._undoer.made_up)
 
@@ -103,47 +106,44 @@ class Passes:
         has_commits = len(points) > 2 and points[-1].revision and points[-1].revision.commit
         line = self._refiner.commits.weighted(points, points[-1]) if has_commits else Line(points)
         search = (gate if self._question.blame_all else find_steps)(line, known.selection.benchmarks, known.settings)
-        self._queue.add("compare", partial(self._search, search))
+        self._queue.add_search(search, self._replies, self._learn)
 
-    def _search(self, search: Search[Answer], budget: Budget) -> None:
-        """One of the search's own passes. An interrupt reaches it only in place of a slow reply."""
-        reached = self._replies.advance(search)
-        if isinstance(reached, Starting):
-            self._queue.add(reached.name, partial(self._search, search))
-            if reached.so_far:
-                self._queue_explanations(reached.so_far)
+    def _learn(self, answer: Answer, is_last: bool) -> None:
+        """Take the search's answer so far. A culprit gets its pin at once, and its why and advice are queued."""
+        known, is_complete = self.known, not (answer.out_of_time or answer.interrupted)
+        if not is_last and answer.steps == known.answer.steps:
             return
-        self.known.answer, is_complete = reached, not (reached.out_of_time or reached.interrupted)
-        if interrupts.asked():
+        if is_last and interrupts.asked():
             self._progress.stage("writing the report; Ctrl-C again ends at once")
-        self.known.culprits = {step: self.name(step) for step in reached.steps}
-        if is_complete and self._wider_line and ruled_out(reached.ends, self._options.fixes):
+        known.answer, known.advice, known.held_back = answer, [], None
+        known.culprits = {step: self.name(step, fetching=is_last) for step in answer.steps}
+        if is_last and is_complete and self._wider_line and ruled_out(answer.ends, self._options.fixes):
             self._queue.add("prepare", partial(self._widen, self._wider_line))
             self._wider_line = None
-        elif reached.steps and not self._question.blame_all:
-            self._queue_follow_ups(reached)
+        elif answer.steps and not self._question.blame_all:
+            self._queue_follow_ups(sorted(answer.steps, key=lambda step: -step.largest.factor), is_last)
 
-    def _queue_explanations(self, answer: Answer) -> None:
-        for step in sorted(answer.steps, key=lambda step: -step.largest.factor) if self._options.explain else ():
-            if (step.pair, step.changes) not in self._explained:
-                self._explained.add((step.pair, step.changes))
-                self._queue.add("explain", partial(self._explain, step, answer), is_capped=True)
-
-    def _queue_follow_ups(self, answer: Answer) -> None:
-        options = self._options
-        self._queue_explanations(answer)
+    def _queue_follow_ups(self, steps: Sequence[Step], is_last: bool) -> None:
+        options, queue = self._options, self._queue
         if options.advice:
-            self._queue.add("advise", self._advise)
-        for step in sorted(answer.steps, key=lambda step: -step.largest.factor):
-            self._queue.add("attribute", partial(self._attribute, step))
-            if options.reduce is not False and not options.fixes:
-                self._queue.add("reduce", partial(self._reduce, step), is_capped=options.reduce is None)
+            interrupts.insisting(partial(self._recommend, Budget(deadline=0.0)))
+            queue.add("advise", interrupts.allowed()(self._recommend))
+        if not self._question.package and not options.fixes:
+            queue.add("hold back", self._hold_back)
+        for step in steps:
+            if options.explain and (step.pair, step.changes) not in self._explained:
+                self._explained.add((step.pair, step.changes))
+                queue.add("explain", partial(self._explain, step))
+            if is_last:
+                queue.add("attribute", partial(self._attribute, step))
+            if is_last and options.reduce is not False and not options.fixes:
+                queue.add("reduce", partial(self._reduce, step), lift_cap=bool(options.reduce))
 
-    def _settings_after(self, answer: Answer) -> Settings:
+    @property
+    def _later_settings(self) -> Settings:
         """What follows a search is timed as that was, but between other points than those of the trial runs."""
-        return replace(
-            self.known.settings.retiming(answer.retimed), hints=(), slow_end=(), whole_run=(), co_measured={}
-        )
+        settings = self.known.settings.retiming(self.known.answer.retimed)
+        return replace(settings, hints=(), slow_end=(), whole_run=(), co_measured={})
 
     def name(self, step: Step, fetching: bool = True) -> Culprit:
         """Say what a step is. No report can do without that, so after an interrupt it only fetches less."""
@@ -155,6 +155,7 @@ class Passes:
             subject, may_fetch = question.package or question.application, fetching and not interrupts.asked()
             parts = (tools.index, tools.packages, tools.wheels, refiner.commits)
             culprit = Attributor(*parts, subject, may_fetch, tools.pythons, refiner.crossing.tied).attribute(step)
+            culprit = with_failures(culprit, step, self.known.answer.skipped)
             if not (tag := release_after_bad(culprit, self.known.locks.points[-1], tools.packages)):
                 return culprit
             self.known.unmeasured[step] = (str(culprit.first_bad_release), tag)
@@ -162,31 +163,61 @@ class Passes:
 
         return interrupts.insisting(named)
 
+    def _explainer(self) -> StepExplainer:
+        sampler, parts = self._sampler.within(self._sampler.budget), (self._tools.cache, self._options.fresh)
+        return StepExplainer(self._measuring.runner, sampler, self._later_settings, *parts, self._progress.stage)
+
+    def _suspicion(self, pair: Pair) -> dict[str, float]:
+        """Which packages run in the benchmark that differs most between the ends, and where its time grew."""
+        known, ends = self.known, self.known.locks.ends[:: -1 if self._options.fixes else 1]
+        trials = [sample for end in ends for sample in self._measuring.trial_runs.at(end)]
+        changes = [rough_change(name, ends, trials) for name in known.selection.benchmarks]
+        most = max(filter(None, changes), key=lambda change: change.ratio, default=None)
+        if not most or most.unit != "seconds" or self._options.cluster is not None:
+            return {}
+        fast, slow = fast_first(pair, -1 if self._options.fixes else 1)
+        return self._explainer().suspicion((fast, slow), most.benchmark, self._sampler.budget)
+
     @interrupts.allowed()
-    def _explain(self, step: Step, answer: Answer, budget: Budget) -> None:
+    def _explain(self, step: Step, budget: Budget) -> None:
         """Look inside both sides of a step. It never changes the verdict."""
-        sampler, settings = self._sampler.within(self._sampler.budget), self._settings_after(answer)
-        parts = (self._tools.cache, self._options.fresh, self._progress.stage)
-        found = StepExplainer(self._measuring.runner, sampler, settings, *parts).explain(step, budget)
+        found = self._explainer().explain(step, budget)
         if found["summary"] or step.pair not in self.known.explanations:
             self.known.explanations[step.pair] = found
+            self._queue.add("try flags", partial(self._try_flags, step))
+
+    @interrupts.allowed()
+    def _try_flags(self, step: Step, budget: Budget) -> None:
+        """Find an XLA flag that gives the time back, unless a narrower step has taken this one's place."""
+        if step in self.known.answer.steps:
+            self.known.explanations[step.pair] = self._explainer().with_flags(step, self.known.explanations[step.pair])
+
+    @interrupts.allowed()
+    def _hold_back(self, budget: Budget) -> None:
+        """Find the lock that has everything upgraded but the guilty pins, and see that it is fast."""
+        known, steps, ends = self.known, self.known.answer.steps, (self.known.locks.ends[0], self.known.locks.ends[-1])
+        with self._unless_unreachable(), suppress(BuildError):
+            if point := constraints.holding_back(steps, ends, self._refiner.upgrades.upgrade):
+                if point not in self._held_back:
+                    search = constraints.measure(point, steps, ends, self._later_settings)
+                    self._held_back[point] = self._sampler.serve(search)
+                known.held_back = self._held_back[point]
 
     @interrupts.allowed()
     def _attribute(self, step: Step, budget: Budget) -> None:
         """Measure what history cannot tell: if a release after BAD has the step, and if it needs a second upgrade."""
-        known, sampler, settings = self.known, self._sampler, self._settings_after(self.known.answer)
+        known, sampler, settings = self.known, self._sampler, self._later_settings
         with self._unless_unreachable():
             if step in known.unmeasured and sampler.serve(has_step(known.unmeasured[step][1], step, settings)):
                 known.culprits[step] = replace(known.culprits[step], first_bad_release=known.unmeasured.pop(step)[0])
             upgrades = self._refiner.upgrades
             known.culprits[step] = with_interacting_upgrades(known.culprits[step], step, upgrades, sampler, settings)
 
-    @interrupts.allowed()
-    def _advise(self, budget: Budget) -> None:
-        """Find what to pin, and whether a later release is fast again."""
+    def _recommend(self, budget: Budget) -> None:
+        """Say what to pin and, as far as the budget goes, whether a later release is fast again."""
         known, tools, question = self.known, self._tools, self._question
         parts = (self._measuring.constraints, tools.packages, tools.proposer, tools.builder.dependencies)
-        adviser = Adviser(self._sampler, self._settings_after(known.answer), *parts, question.installer)
+        adviser = Adviser(self._sampler, self._later_settings, budget, *parts, question.installer, self._later_releases)
         with self._unless_unreachable():
             known.advice = adviser.advise(known.culprits, known.locks.points[-1], question.package)
 
@@ -195,7 +226,7 @@ class Passes:
         """Find the few lines of a culprit whose undoing gives the time back."""
         known, tools = self.known, self._tools
         parts = (tools.wheels, tools.packages, tools.cache, known.locks.points[-1], self._options.fresh)
-        sampler, settings = self._sampler.within(budget), self._settings_after(known.answer)
+        sampler, settings = self._sampler.within(budget), self._later_settings
         reducer = StepReducer(self._measuring.runner, sampler, settings, *parts, self._progress.stage)
         known.reductions[step] = reducer.reduce(step)
 

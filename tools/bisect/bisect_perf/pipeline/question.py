@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from bisect_perf.advice.constraints import HeldBack
 from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.measure.locks import Locks
 from bisect_perf.model import Pair, Revision
@@ -37,6 +38,8 @@ class Question:
     """The command by which the lock's own tool takes a requirement."""
     repeatable: Sequence[str] = ()
     """The operands for a command that repeats the search, where a pipe's will not do."""
+    bad: str | None = None
+    """BAD as the report names it, which for `latest` is the release that it stands for."""
 
 
 @dataclass
@@ -54,5 +57,6 @@ class Known:
     reductions: dict[Step, Reduced] = field(default_factory=dict)
     samples: tuple[Sample, ...] = ()
     """Those of the search and of the advice."""
+    held_back: HeldBack | None = None
     advice: list[Note] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)

@@ -6,7 +6,7 @@ import importlib.util
 import math
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields
 
@@ -29,7 +29,7 @@ from bisect_perf.measure.runner import Runner
 from bisect_perf.measure.sampler import Sampler
 from bisect_perf.measure.store import Store
 from bisect_perf.measure.trial_runs import TrialRuns
-from bisect_perf.model import DEVICE, digest
+from bisect_perf.model import DEVICE, Pair, digest
 from bisect_perf.options import Options
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.requests import Settings
@@ -99,15 +99,20 @@ def constraints_of(
     return Constraints(requirements, options.python, requires_python, tuple(sorted(variables.items())))
 
 
-def refiner_of(options: Options, tools: Toolchain, trial_runs: TrialRuns, progress: Progress) -> Refiner:
+def refiner_of(
+    options: Options,
+    tools: Toolchain,
+    trial_runs: TrialRuns,
+    progress: Progress,
+    suspicion: Callable[[Pair], Mapping[str, float]],
+) -> Refiner:
     depth: Depth = "releases" if options.releases_only else "all commits" if options.build_compiled else "pure commits"
     commits = CommitLines(
         tools.index, tools.packages, tools.wheels, tools.companions, depth, progress.stage, options.pre
     )
     is_local = options.cluster is None and options.device == "cpu"
-    upgrades = UpgradeLines(
-        tools.index, tools.packages, tools.wheels, tools.companions, tools.builder.dependencies, options.pre, is_local
-    )
+    parts = (tools.index, tools.packages, tools.wheels, tools.companions, tools.builder.dependencies)
+    upgrades = UpgradeLines(*parts, options.pre, is_local, suspicion)
     return Refiner(commits, upgrades, tools.pythons, Crossing(trial_runs.works, upgrades.chain))
 
 

@@ -143,7 +143,7 @@ class _Failures:
         _after(os, "waitpid", lambda result, *_: self._ended(result[1]))
         _after(os, "system", lambda status, *_: self._ended(status))
         _after(contextlib.suppress, "__exit__", self._suppressed)
-        _after(concurrent.futures.Future, "set_exception", lambda _, future, error: self._kept(error))
+        _after(concurrent.futures.Future, "set_exception", self._future_failed)
         for result in (multiprocessing.pool.ApplyResult, multiprocessing.pool.MapResult):
             _after(result, "_set", lambda _, task, number, outcome: None if outcome[0] else self._kept(outcome[1]))
 
@@ -195,6 +195,11 @@ class _Failures:
     def _suppressed(self, handled: bool, context: Any, kind: Any, error: Any, traceback: Any) -> None:
         if handled and self.is_own((frame := sys._getframe(2)).f_code.co_filename):
             self._caught(error, frame, frame.f_lineno, bool({Exception, BaseException} & {*context._exceptions}))
+
+    def _future_failed(self, _: None, future: Any, error: Any) -> None:
+        """Libraries also use futures of their own to pass on a signal, such as that a stream has closed."""
+        if sys._getframe(2).f_code.co_filename.startswith(os.path.dirname(concurrent.futures.__file__)):
+            self._kept(error)
 
     def _kept(self, error: Any) -> None:
         self._send(f"{type(error).__name__} in a pool's task", False, error)

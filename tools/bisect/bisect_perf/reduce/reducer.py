@@ -15,7 +15,7 @@ from bisect_perf.history.diffs.edits import Edit, Files, hunks_between
 from bisect_perf.history.diffs.patch import carried, changed_lines, diff, patched, python_files
 from bisect_perf.history.diffs.pieces import parse
 from bisect_perf.history.package import Packages
-from bisect_perf.measure.inspection.observation import Record
+from bisect_perf.measure.inspection.observation import Record, WindowCosts
 from bisect_perf.measure.inspection.observer import Observer, Side, TooSlow
 from bisect_perf.measure.inspection.sources import Suspects
 from bisect_perf.measure.probing import Limits
@@ -42,6 +42,7 @@ from bisect_perf.system.text import cause_of, redact
 FORMAT = 2  # Format 1 may hold a ratio that was not measured on its patch, so its keys are never asked for.
 _LEFT_OF_THE_LOSS, _LEFT_OF_THE_LOG = 0.2, 1 / 3  # A fix leaves no more than either. The second binds above 4×.
 _NOISE = math.log(1.08)  # Less than this cannot be told from nothing in a few processes, so a fix may leave it.
+_SHOWN_BY_FLOPS = 0.8  # Flops choose the trials if they grew by this share of the step, in logs.
 _MOST_FOR_A_TRIAL = 8  # A set that is still undecided then lies near the line, where either answer will do.
 _TO_CONFIRM, _FEWEST = 12, 20  # The processes of a plain confirmation, and of the shortest whole reduction.
 _MOST_TO_CONFIRM = 80
@@ -117,6 +118,11 @@ def _allowed(ratio: float) -> float:
     return max(left, min(_NOISE, _LEFT_OF_THE_LOG * math.log(ratio)))
 
 
+def _flops(window: WindowCosts) -> float:
+    """Of each of JAX's programs that ran, as often as it did."""
+    return sum(program.costs.get("flops", 0.0) * runs.calls for program, runs in window.runs.items())
+
+
 class _Reducing:
     """The reduction of one step."""
 
@@ -140,6 +146,7 @@ class _Reducing:
         self._records: dict[str, Record] = {}
         self._samenesses: dict[Point, Sameness] = {}
         self._narrowing: Narrowing | None = None
+        self._flops: tuple[float, float] | None = None  # Of both sides, if they show the step.
         self._obstacle = ""  # Why a patch that looked like a fix could not be handed over.
 
     def _point(self, base: _Base, edits: Iterable[Edit]) -> Point | None:
@@ -190,18 +197,32 @@ class _Reducing:
             self._sampler.budget.check()  # If it was only cut short by the budget, that says nothing of the patch.
             return None
 
+    @interrupts.allowed()
+    def _profile(self, point: Point) -> WindowCosts:
+        limits = self._limits(self._patience + self._longest[1])
+        return self._observer(point).profile(limits, memory=self._change.unit == "bytes")
+
+    def _looks_fast(self, point: Point) -> Search[bool]:
+        """By XLA's count of flops where that follows the step, which takes one process. Otherwise by timing."""
+        if self._flops:
+            fast, slow = self._flops
+            with suppress(MeasureError):
+                return 0 < _flops(self._profile(point)) <= fast * math.exp(_allowed(slow / fast))
+            self._sampler.budget.check()
+            return False
+        allowed, evidence, pair = _allowed(self._change.ratio), self._evidence, (self._fast, point)
+        until = evidence.processes + _MOST_FOR_A_TRIAL
+        yield from evidence.probe([point], self._name, self._purpose)  # Many sets fail or are plainly slow.
+        yield from screen(evidence, pair, self._name, self._purpose, 2 * allowed, until)
+        rise = evidence.rise(*pair, self._name) if evidence.usable(point, self._name) else None
+        return rise is not None and rise <= allowed
+
     def _fixes_it(self, edits: Edits) -> Search[bool]:
         if edits not in self._tried:
-            likeness, allowed, evidence = None, _allowed(self._change.ratio), self._evidence
+            likeness = None
             may_do = self._sameness(self._culprit.point).can_vouch or not splits_a_function(edits, self._hunks)
-            if may_do and (point := self._point(self._culprit, edits)):
-                pair, until = (self._fast, point), evidence.processes + _MOST_FOR_A_TRIAL
-                # Many sets fail or are plainly slow, which one process shows.
-                yield from evidence.probe([point], self._name, self._purpose)
-                yield from screen(evidence, pair, self._name, self._purpose, 2 * allowed, until)
-                rise = evidence.rise(*pair, self._name) if evidence.usable(point, self._name) else None
-                if rise is not None and rise <= allowed:
-                    likeness = self._likeness(point, self._culprit.point, edits)
+            if may_do and (point := self._point(self._culprit, edits)) and (yield from self._looks_fast(point)):
+                likeness = self._likeness(point, self._culprit.point, edits)
             self._tried[edits] = likeness is not None
             if likeness:
                 self._propose(edits)
@@ -320,8 +341,11 @@ class _Reducing:
         if len(ran) > 1 or any(hunk.parts for hunk in ran):
             observer = self._observer(slow)
             with suppress(TooSlow):
-                window = observer.profile(self._limits(self._patience + self._longest[1]), memory=memory)
+                window = self._profile(slow)
                 shares = weights(self._hunks, window, lambda frame: observer.sources.function(frame).name, memory)
+                fast = _flops(self._profile(self._fast)) if _flops(window) and not memory else 0.0
+                if fast and _flops(window) >= fast * self._change.ratio**_SHOWN_BY_FLOPS:
+                    self._flops = (fast, _flops(window))
         ran |= {hunk for hunk in self._hunks if any(edit in shares for edit in (hunk, *hunk.descendants()))}
         return Narrowing(self._hunks, ran, shares, Names(self._hunks, self._culprit.files), self._fixes_it)
 

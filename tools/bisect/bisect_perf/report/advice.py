@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bisect_perf.model import Point
+from bisect_perf.model import Point, Revision
 from bisect_perf.report.notes import Note
 from bisect_perf.report.phrases import times
 from bisect_perf.system.text import some
@@ -15,6 +15,41 @@ class PinFast(Note):
 
 class GoBack(Note):
     words = "To avoid the trouble, go back:"
+
+
+class StayBefore(Note):
+    """No line of releases was searched. `release` is the last that lacks the culprit, if the tags tell."""
+
+    fast: Revision
+    release: str | None
+
+    @property
+    def sentence(self) -> str:
+        released = f" ({self.release} is the last release without it)" if self.release else ""
+        other_way = ", or revert the commit:" if self.command else "."
+        return f"To avoid the trouble, stay on {self.fast.package} {self.fast} or earlier{released}{other_way}"
+
+
+class UseConstraints(Note):
+    words = (
+        "constraints.txt has everything upgraded but {held:8}. "
+        "It measures about {ratio:times} the cost of GOOD in {benchmark}. To install it:"
+    )
+    held: Sequence[str]
+    ratio: float
+    benchmark: str
+
+
+class HeldBackIsSlow(Note):
+    words = "Holding back {held:8} is not enough: that leaves about {ratio:times} the cost of GOOD in {benchmark}."
+    held: Sequence[str]
+    ratio: float
+    benchmark: str
+
+
+class HeldBackDoesNotRun(Note):
+    words = "With only {held:8} held back, the reproducer does not run as it did, so there is no constraints.txt."
+    held: Sequence[str]
 
 
 class PinForSpeedUps(Note):

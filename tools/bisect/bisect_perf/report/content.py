@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from bisect_perf.model import PYTHON
-from bisect_perf.model.samples import Sample, has_value, timed_out
+from bisect_perf.model.samples import Sample, has_value, over_limit
 from bisect_perf.report import advice
 from bisect_perf.report.culprits import released, title
 from bisect_perf.report.document import (
@@ -191,7 +191,7 @@ def plots(
     for sample in samples:
         if has_value(sample) and sample.point in positions:
             kind: DotKind = "confirm" if sample.role == "confirm" else "search"
-            kind = "timeout" if timed_out(sample) else kind
+            kind = "timeout" if over_limit(sample) else kind
             dots[sample.benchmark].append(Dot(positions[sample.point], sample.value, kind))
             units.setdefault(sample.benchmark, sample.unit)
     names = [name for name in dict.fromkeys(benchmarks) if name in dots]

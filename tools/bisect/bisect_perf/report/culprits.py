@@ -86,6 +86,9 @@ def _extent(culprit: "Culprit") -> Iterator[str]:
     if facts.gradual:
         trend = "rises" if slower else "falls"
         yield f"Several changes share this: the cost {trend} gradually, and none was confirmed as a step of its own."
+    elif facts.failing:
+        times, error = facts.failing
+        yield f"It is no narrower because the revisions inside it fail ({times} tried): {error}"
     elif facts.unproven and not facts.obstacle:
         yield "The step is confirmed, but no single commit was shown to cause it."
     if facts.needs:

@@ -72,6 +72,8 @@ class Facts:
     gradual: bool = False
     unproven: bool = False
     """Its commits were at hand, and the search ended without proving one."""
+    failing: tuple[int, str] | None = None
+    """How many of the revisions inside it were seen to fail with one error, and that error."""
     obstacle: str | None = None
     """Why the commits were not searched, with the next step."""
     unreduced: str | None = None
@@ -146,7 +148,7 @@ class HistoryPosition:
     tick: Tick
 
 
-_NOT_IN_JSON = ("samples", "history", "reproducer", "notes", "recommended")
+_NOT_IN_JSON = ("samples", "history", "reproducer", "constraints", "notes", "recommended")
 
 
 def _in_words(notes: Iterable[Note]) -> tuple[str, ...]:
@@ -209,6 +211,8 @@ class Report(BaseReport):
     """The facts behind `advice`."""
     reproducer: str = field(default="", repr=False)
     """A script that shows both ends without this tool. It is left out of the JSON."""
+    constraints: str = field(default="", repr=False)
+    """From `deps`, the text of constraints.txt. It is left out of the JSON."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "warnings", _in_words(self.notes))

@@ -184,6 +184,13 @@ class LaterThanDay(Note):
         )
 
 
+class OutsideRequirement(Note):
+    words = "{package} requires {requirement}, and runs on {revision} all the same. --with chooses another version."
+    package: str
+    requirement: str
+    revision: str
+
+
 class DependencyMoved(Note):
     words = "{package} is {version}, because the benchmark fails inside {package} {failing}."
     package: str
@@ -289,6 +296,16 @@ class CostIsWallTime(Note):
     script: str
 
 
+class CostIsMemory(Note):
+    words = "It runs out of memory at {point}, so its peak memory is searched in place of its time."
+    point: Point
+
+
+class PrintsMemory(Note):
+    words = "`{line}` is an amount of memory, and times are being compared. To search the peak, add --metric memory."
+    line: str
+
+
 class NotATime(Note):
     words = "`{line}` is not read as a time: {reason}."
     line: str
@@ -340,11 +357,11 @@ class NoValueAtEnd(Doubt):
     reason: str
 
 
-class TimeoutsAtBothEnds(Doubt):
-    words = (
-        "Not compared: {benchmarks}: timeouts at both ends, which prove nothing. Raise --timeout, or make it smaller."
-    )
+class LimitAtBothEnds(Doubt):
+    words = "Not compared: {benchmarks}: {what} at both ends, which proves nothing. Raise {option}, or make it smaller."
     benchmarks: Sequence[str]
+    what: str
+    option: str
 
 
 class OtherWorkAtEnd(Doubt):

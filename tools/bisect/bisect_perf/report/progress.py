@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
-from bisect_perf.model import Outlook, Pair, Point, stretch
-from bisect_perf.model.samples import Measured, Sample, has_failed, has_value, timed_out
+from bisect_perf.model import Outlook, Pair, Point, named_beside, stretch
+from bisect_perf.model.samples import Measured, Sample, has_failed, has_value, over_limit
 from bisect_perf.report.phrases import count, quantity, times
 from bisect_perf.system.text import last_line, printable
 
@@ -27,7 +27,7 @@ def _roughly(seconds: float) -> str:
 
 def _shown(sample: Sample) -> str:
     return (
-        "≥ " * timed_out(sample) + quantity(sample.value, sample.unit)
+        "≥ " * over_limit(sample) + quantity(sample.value, sample.unit)
         if has_value(sample)
         else last_line(sample.reason)
     )
@@ -46,6 +46,14 @@ class Progress:
     def _begin(self, stage: str, outlook: Outlook) -> None:
         self._stage, self._outlook, self._processes, self._latest = stage, outlook, 0, ""
         self._ranges: set[Pair | None] = {None, outlook.left}
+        self._due = 0.0  # When the stage is expected to end.
+
+    def _expect(self, processes: int | None) -> None:
+        """An estimate that wavered would tell nothing, so it only counts down, until it has passed."""
+        if processes and self._pace:
+            now, (seconds, taken) = time.monotonic(), map(sum, zip(*self._pace, strict=True))
+            due = now + processes * seconds / taken
+            self._due = min(due, self._due) if self._due > now else due
 
     def _log(self, text: str, style: str = "dim") -> None:
         if self._console:
@@ -57,26 +65,32 @@ class Progress:
         """The stage with its outlook, or with the latest values where the search says nothing."""
         outlook, parts = self._outlook, []
         ends = stretch(*outlook.left) if outlook.left and with_ends else ""
+        if outlook.trying and outlook.left:
+            names = (named_beside(point, outlook.left[point == outlook.left[0]]) for point in outlook.trying)
+            parts.append(f"trying {' and '.join(dict.fromkeys(names))}")
         left = [f"{count(outlook.changes, 'change')} left"] if outlook.changes and outlook.changes > 1 else []
         left += [ends] if ends and not (with_stage and ends in self._stage) else []
         parts += [" in ".join(left)] if left else []
         parts += [f"{times(outlook.ratio)} so far"] if outlook.ratio else []
-        if outlook.processes_to_go and self._pace:
-            seconds, processes = map(sum, zip(*self._pace, strict=True))
-            parts.append(f"perhaps {_roughly(outlook.processes_to_go * seconds / processes)} more for this step")
+        if (seconds := self._due - time.monotonic()) > 0:
+            parts.append(f"perhaps {_roughly(seconds)} more for this step")
         if not parts and self._processes:
             parts = [count(self._processes, "run"), self._latest]
         return printable(" · ".join(filter(None, [self._stage * (with_stage or not parts), *parts])))
 
+    def __rich__(self) -> Text:
+        """The live line, whenever it is redrawn. The stage is on the line above, so it goes first if room is short."""
+        assert self._console
+        width = self._console.width - _SPINNER_CELLS
+        lines = [self._standing(), self._standing(with_stage=False)]
+        briefest = self._standing(with_stage=False, with_ends=False)
+        text = Text(next((line for line in lines if cell_len(line) <= width), briefest).replace("\n", " "))
+        text.truncate(width, overflow="ellipsis")
+        return text
+
     def _show(self, *, changed: bool) -> None:
-        if self._console and self._status:
-            # The stage is on the lasting line above, so it is the first to go from a narrow terminal.
-            width = self._console.width - _SPINNER_CELLS
-            lines = [self._standing(), self._standing(with_stage=False)]
-            briefest = self._standing(with_stage=False, with_ends=False)
-            text = Text(next((line for line in lines if cell_len(line) <= width), briefest).replace("\n", " "))
-            text.truncate(width, overflow="ellipsis")
-            self._status.update(text)
+        if self._status:
+            self._status.update(self)
         elif self._console and (changed or time.monotonic() - self._logged >= _QUIET_SECONDS):
             self._log(self._standing())
 
@@ -95,6 +109,7 @@ class Progress:
         changed = is_new or outlook.left not in self._ranges
         self._ranges.add(outlook.left)
         self._outlook, self._waiting_since = outlook, time.monotonic()
+        self._expect(outlook.processes_to_go)
         self._show(changed=changed)
 
     def measured(self, purpose: str, samples: Sequence[Sample]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from bisect_perf.model import Change, Outlook, Pair
-from bisect_perf.model.samples import Role, Valued, timed_out
+from bisect_perf.model.samples import Role, Valued, measured, over_limit
 from bisect_perf.search.evidence import RUNS_IN_A_MEAN, Evidence, rounding
 from bisect_perf.search.requests import Search
 from bisect_perf.stats.e_values import EValues
@@ -18,7 +18,7 @@ from bisect_perf.stats.intermittent import (
     within_noise,
 )
 from bisect_perf.stats.noise import step_odds
-from bisect_perf.stats.thresholds import ALSO_SLOWER, DIFFERENT, NOT_INTERMITTENT, RULED_OUT
+from bisect_perf.stats.thresholds import ALSO_SLOWER, DIFFERENT, NOT_INTERMITTENT, RULED_OUT, SAME_PROGRAM
 
 Verdict = Literal["slower", "faster", "same", "unclear"]
 Cause = Literal["", "noise", "timeouts", "failures", "unproven", "digits", "whole run", "only printed"]
@@ -98,19 +98,25 @@ class _Test:
             change = self._evidence.change(*self._sides)
             if change.ratio >= noticeable and (change.interval[1] or math.inf) >= 1 + _NEARLY * self._min_change:
                 return "slower"
-        if self._best["no_step"] < RULED_OUT:
+        if self._best["no_step"] < (SAME_PROGRAM if self._runs_one_program else RULED_OUT):
             return "unclear"
         if self._best["faster"] >= DIFFERENT and self._evidence.change(*self._sides).ratio <= 1 / noticeable:
             return "faster"
         return "same"
 
-    def _timed_out(self, side: int) -> bool:
-        return any(map(timed_out, self._sides[side]))
+    @property
+    def _runs_one_program(self) -> bool:
+        """Is it the run time of one lowered program, with the same jaxlib and flags? Then only dispatch can differ."""
+        is_run_time = all(sample.work == "repeated calls" for sample in measured(self._sides[1]))
+        return is_run_time and self._evidence.programs.same(*self._pair, self._benchmark)
+
+    def _over_limit(self, side: int) -> bool:
+        return any(map(over_limit, self._sides[side]))
 
     @property
     def _hopeless(self) -> bool:
         usable = all(self._evidence.usable(point, self._benchmark) for point in self._pair)
-        if not usable or (self._timed_out(0) and self._timed_out(1)):
+        if not usable or (self._over_limit(0) and self._over_limit(1)):
             return True
         seen = min(map(len, self._sides)) >= _ENOUGH_TO_SEE_DIGITS
         return seen and self._lacks_digits("slower") and self._lacks_digits("same")
@@ -146,7 +152,9 @@ class _Test:
 
     def tail_in_doubt(self, proof: float = NOT_INTERMITTENT) -> bool:
         """The typical process is no slower, but some may be."""
-        return self.leaning in ("same", "faster") and against_a_tail(*self._logs(), self._smallest) < proof
+        if self.leaning not in ("same", "faster") or self._runs_one_program:
+            return False
+        return against_a_tail(*self._logs(), self._smallest) < proof
 
     @property
     def _is_wide(self) -> bool:
@@ -185,12 +193,12 @@ class _Test:
         change = self._evidence.change(*self._sides) if all(self._sides) else None
         unclear = Comparison(self._benchmark, "unclear", change, "noise")
         called_fast = {"slower": [0], "faster": [1]}.get(self.leaning, [1, 0])
-        if any(map(self._timed_out, called_fast)):
+        if any(map(self._over_limit, called_fast)):
             return replace(unclear, doubt="timeouts")
         # A proof of "slower" holds among the processes that ran. It is the all-clear that needs every one.
         for point in (self._pair[side] for side in called_fast if self.leaning != "slower"):
             for failure in self._evidence.failures(point, self._benchmark)[-1:]:
-                doubt: Cause = "timeouts" if timed_out(failure) else "failures"
+                doubt: Cause = "timeouts" if over_limit(failure) else "failures"
                 return replace(unclear, doubt=doubt, error=f"{point}: {failure.reason}")
         verdicts: list[Verdict] = ["slower", "same"] if self.leaning == "unclear" else [self.leaning]
         if all(map(self._lacks_digits, verdicts)):
@@ -333,7 +341,7 @@ def screen(
     batch, by_means = evidence.settings.batch, benchmark in evidence.intermittent
     odds, most = -math.inf, _MOST_SCREENING_MEANS if by_means else _MOST_SCREENING
     for _ in range(math.ceil(most / batch) + 1):
-        if not all(evidence.usable(point, benchmark) for point in pair):
+        if evidence.same_code(*pair) or not all(evidence.usable(point, benchmark) for point in pair):
             return False
         fast, slow = _by_process(evidence, pair, benchmark)
         if fast and slow:

@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 
 from bisect_perf.model import Change
-from bisect_perf.model.samples import timed_out
+from bisect_perf.model.samples import over_limit
 from bisect_perf.search.compare import Comparing, Comparison
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Findings, fast_first
@@ -21,7 +21,8 @@ _LOOKS_SLOWER = math.log(200)  # A false start costs a search and a confirmation
 _LOOKS_NO_SLOWER = math.log(1 / 60)
 _LATER_VALUES = 2  # Of the slow end, taken after those that made it look slower.
 _FOR_AN_INTERVAL, _FOR_A_RATIO = 4, 2  # Values of each end. Where processes take long, the interval may stay open.
-_LONG_SECONDS = 2.0  # Proving that a benchmark is no slower takes some 25 processes, and so from here on a minute.
+_LONG_SECONDS = 2.0
+_CHEAP_SECONDS = 0.4  # Proving that a benchmark is no slower takes some 25 processes, and so up to here 10 s.
 
 
 class Ends:
@@ -42,10 +43,11 @@ class Ends:
         """The log odds of a step, or 0 while the values are few, or may be those of an unreliable benchmark."""
         evidence = self._evidence
         fast, slow = (evidence.singles(point, name) for point in self._pair)
-        if min(len(fast), len(slow)) < (2 if self._takes_long(name) else 3):
+        fewest = 1 if self._rise(name) >= BEYOND_A_BURST else 2
+        if min(len(fast), len(slow)) < (fewest if self._takes_long(name) else 3):
             return 0.0
-        has_timed_out = any(map(timed_out, evidence.samples(self._pair[0], name)))
-        if has_timed_out or any(evidence.failures(point, name) for point in self._pair):
+        has_passed_limit = any(map(over_limit, evidence.samples(self._pair[0], name)))
+        if has_passed_limit or any(evidence.failures(point, name) for point in self._pair):
             return 0.0
         return step_odds(fast, slow, evidence.settings.smallest) if within_noise(fast) and within_noise(slow) else 0.0
 
@@ -55,7 +57,7 @@ class Ends:
     def open(self) -> Search[None]:
         """Compare them until some benchmark looks slower, or else to the end."""
         evidence, names = self._evidence, self._benchmarks
-        if max(map(self._rise, names), default=0.0) >= PLAIN_TO_SEE:
+        if max(map(self._rise, names), default=0.0) >= PLAIN_TO_SEE and not self._looking_slower():
             # The trial runs have shown it already. Coins would only be slower to give each end a second value.
             has_reference = bool(evidence.pairing.paired(names))
             yield from evidence.measure(self._pair[has_reference:], names, "comparing the ends", may_fork=False)
@@ -83,7 +85,8 @@ class Ends:
 
         def the_rest_can_wait() -> bool:
             rest = self._comparing.undecided
-            return bool(explained) and all(self._takes_long(n) and self._odds(n) <= _LOOKS_NO_SLOWER for n in rest)
+            is_cheap = any(self._evidence.seconds_per_sample(name) < _CHEAP_SECONDS for name in rest)
+            return bool(explained) and not is_cheap and all(self._odds(name) <= _LOOKS_NO_SLOWER for name in rest)
 
         self._comparing.assume_slower(self._assumed)
         yield from self._comparing.run(until=the_rest_can_wait)

@@ -19,7 +19,7 @@ from bisect_perf.model.samples import (
     Valued,
     has_value,
     measured,
-    timed_out,
+    over_limit,
 )
 from bisect_perf.search.pairing import Pairing, WorkerSpeeds
 from bisect_perf.search.requests import Measure, Search, Settings
@@ -39,14 +39,14 @@ def objection(sample: Sample, slow_end: Sequence[Sample]) -> str:
     Work that fails is often quick. A point that swallows an error which the slow end does not have would look fast,
     and the commit that repairs it would take the blame.
     """
-    if not (others := [each for each in slow_end if each.benchmark == sample.benchmark and not timed_out(each)]):
+    if not (others := [each for each in slow_end if each.benchmark == sample.benchmark and not over_limit(each)]):
         return ""
     expected = {failure.what for each in others for failure in each.swallowed}
     if unexpected := [failure for failure in sample.swallowed if failure.what not in expected]:
         return f"it went on after a failure: {unexpected[0]}"
     # Two sides that end differently did different work, whichever of them ends with an error.
     endings = [{failure.what for failure in each.swallowed if failure.ends} for each in (sample, *others)]
-    if not timed_out(sample) and endings[0] not in endings[1:]:
+    if not over_limit(sample) and endings[0] not in endings[1:]:
         own, usual = (", ".join(sorted(each)) or "no error" for each in endings[:2])
         return f"it ends with {own}, and {others[0].point} with {usual}"
     counts = {each.printed.among for each in measured(others) if each.printed}
@@ -119,9 +119,10 @@ class Evidence:
         self._trials = {id(sample) for sample in settings.hints}
         self._samples: dict[tuple[Point, str], list[Valued]] = defaultdict(list)
         self._failures: dict[tuple[Point, str], list[Sample]] = defaultdict(list)
+        self._code: dict[Point, str] = {}
         self._asked: set[str] = set()
-        self._ends_time_out: set[str] = set()
-        self._longest_timeout: dict[str, Valued] = {}
+        self._ends_pass_limit: set[str] = set()
+        self._highest_bound: dict[str, Valued] = {}
         self._first_finished: dict[str, Measured] = {}
         self._speeds = WorkerSpeeds()
         for sample in settings.hints if settings.width == 1 else ():
@@ -229,12 +230,12 @@ class Evidence:
     def _admit(self, sample: Sample) -> Valued | None:
         """Keep a sample as a value and return it, or else keep it as a failure."""
         key, name = (sample.point, sample.benchmark), sample.benchmark
-        if has_value(sample) and timed_out(sample) and sample.point in self.ends:
-            self._ends_time_out.add(name)
+        if has_value(sample) and over_limit(sample) and sample.point in self.ends:
+            self._ends_pass_limit.add(name)
         if has_value(sample) and (why := objection(sample, self.settings.slow_end)):
             sample = Failed(*key, why)
-        # A timeout is the slowdown that we seek if an end shows it too. Otherwise it is a hang.
-        if not has_value(sample) or (timed_out(sample) and name not in self._ends_time_out):
+        # Passing a limit is the slowdown that we seek if an end does it too. Otherwise it is a hang.
+        if not has_value(sample) or (over_limit(sample) and name not in self._ends_pass_limit):
             self._failures[key].append(sample)
             if not self.usable(*key) and name in self._asked:
                 self._skip(sample.point, sample.reason)
@@ -243,8 +244,9 @@ class Evidence:
         self.programs.add(sample)
         if isinstance(sample, Measured):
             self._first_finished.setdefault(name, sample)
-        elif sample.value >= self._longest_timeout.get(name, sample).value:
-            self._longest_timeout[name] = sample
+            self._code[sample.point] = sample.code
+        elif sample.value >= self._highest_bound.get(name, sample).value:
+            self._highest_bound[name] = sample
         return sample
 
     def samples(self, point: Point, benchmark: str) -> Sequence[Valued]:
@@ -258,10 +260,27 @@ class Evidence:
         """The samples that gave neither a value nor a bound."""
         return self._failures.get((point, benchmark), ())
 
+    def error(self, point: Point, benchmark: str) -> str:
+        """Why a point cannot be used, in words that other points share if they fail alike. Empty if it can."""
+        if self.usable(point, benchmark):
+            return ""
+        reason = next((each.reason for each in self.failures(point, benchmark)), self.skipped.get(point, ""))
+        return reason.rpartition("\n")[2].removeprefix(str(point)) or "it fails"
+
+    def same_code(self, one: Point, other: Point) -> bool:
+        """Were both seen to install the very same files, as a commit that edits only documents and its parent do?"""
+        return bool(self._code.get(one)) and self._code.get(one) == self._code.get(other)
+
     def usable(self, point: Point, benchmark: str) -> bool:
         """False once a point has failed without ever working, or has failed again and again."""
         forgiven = _FLAKES_FORGIVEN if self._samples.get((point, benchmark)) else 0
         return len(self.failures(point, benchmark)) <= forgiven and point not in self._rejected
+
+    def share(self, known: Point, other: Point) -> None:
+        """If two points have the same versions, let the second have the samples of the first."""
+        if (known.python, known.versions, known.variables) == (other.python, other.versions, other.variables):
+            for name in [name for point, name in self._samples if point == known]:
+                self._samples[other, name] = self._samples[other, name] or self._samples[known, name]
 
     def forget(self, points: Iterable[Point], benchmark: str) -> None:
         for point in points:
@@ -269,7 +288,7 @@ class Evidence:
 
     def _cost(self, sample: Valued) -> float:
         finished = self._first_finished.get(sample.benchmark)
-        if isinstance(sample, OverLimit) and not sample.is_one_call and finished:
+        if isinstance(sample, OverLimit) and sample.limit == "time" and not sample.is_one_call and finished:
             # A timeout gives only seconds, so scale a finished sample's cost by how much longer this one ran.
             return self._cost(finished) * sample.value / max(finished.seconds, _SMALLEST_COST)
         value = max(self.pairing.value(sample), _SMALLEST_COST)
@@ -279,8 +298,8 @@ class Evidence:
         return math.log(self._cost(sample)) - self._speeds.of(sample)
 
     def alike(self, samples: Iterable[Valued]) -> list[float]:
-        """The logs, with all timeouts alike. Their bounds differ by the limit of the moment, which is no step."""
-        return [self.log(self._longest_timeout[s.benchmark] if timed_out(s) else s) for s in samples]
+        """The logs, with all that passed a limit alike. Their bounds differ by chance, which is no step."""
+        return [self.log(self._highest_bound[s.benchmark] if over_limit(s) else s) for s in samples]
 
     def singles(self, point: Point, benchmark: str) -> list[float]:
         """A value for each process."""
@@ -327,11 +346,11 @@ class Evidence:
         (old_below, old_above), (new_below, new_above) = rounding(before), rounding(after)
         low, high = low * math.exp(-new_below - old_above), high * math.exp(new_above + old_below)
         interval = (
-            0.0 if any(map(timed_out, before)) else low,
-            None if any(map(timed_out, after)) or high == math.inf else high,
+            0.0 if any(map(over_limit, before)) else low,
+            None if any(map(over_limit, after)) or high == math.inf else high,
         )
         costs = ([*map(self._cost, side)] for side in (before, after))
         old, new = (statistics.fmean(each) if by_means else statistics.median(each) for each in costs)
-        example = min((*before, *after), key=timed_out)
+        example = min((*before, *after), key=over_limit)
         unit = "seconds" if example.higher_is_better else example.unit
         return Change(example.benchmark, ratio, interval, old, new, unit)

@@ -77,6 +77,8 @@ class Suspect:
     benchmark: str
     sign: int
     doubted_merge: bool = False
+    changes: tuple[Change, ...] = ()
+    """What was confirmed across it, if that came before the search within it."""
 
 
 @dataclass(frozen=True)
@@ -355,7 +357,9 @@ class Findings:
             retimed=self._evidence.settings.retimed,
         )
 
-    def settled(self) -> Answer:
-        """The answer so far, with only those steps that were shown to be guilty at the last point."""
-        answer, guilty = self.answer(), {pair for pair, _ in self.guilty}
-        return replace(answer, steps=tuple(step for step in answer.steps if step.pair in guilty))
+    def answer_with(self, suspect: Suspect) -> Answer:
+        """The answer if a confirmed suspect were a step as it stands. A narrower one may yet take its place."""
+        steps = dict(self.steps)
+        self.add(suspect, suspect.changes)
+        answer, self.steps = self.answer(), steps
+        return answer

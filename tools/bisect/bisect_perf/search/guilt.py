@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from bisect_perf.model import Line, Outlook, Pair, Point, stretch
-from bisect_perf.model.samples import timed_out
+from bisect_perf.model.samples import over_limit
 from bisect_perf.search.compare import compare, screen, second_look
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Findings, Span, Step, fast_first
@@ -48,7 +48,8 @@ class Guilt:
         evidence, findings, bad = self._evidence, self._findings, self._findings.whole.points[-1]
         for name in (name for name in findings.changed if name in step.benchmarks):
             key = (step.pair, name)
-            if key in findings.guilty or evidence.programs.same(step.pair[1], bad, name):
+            is_as_at_bad = evidence.same_code(step.pair[1], bad) or evidence.programs.same(step.pair[1], bad, name)
+            if key in findings.guilty or is_as_at_bad:
                 findings.guilty.add(key)
                 return
             if key in findings.mended:
@@ -86,7 +87,7 @@ class Guilt:
             if not evidence.usable(point, benchmark):
                 return "no test"
         fast, slow = (evidence.singles(point, benchmark) for point in pair)
-        finished = not any(map(timed_out, evidence.samples(pair[0], benchmark)))
+        finished = not any(map(over_limit, evidence.samples(pair[0], benchmark)))
         if finished and min(len(fast), len(slow)) >= _FIRST_RUNS and min(slow) - max(fast) >= _BEYOND_NOISE:
             return "gives back"
         # All that is expected is quick to prove. If that is not there, a part of it may still be worth a culprit.

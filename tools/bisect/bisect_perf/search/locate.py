@@ -5,25 +5,26 @@ Both return the positions of two points, which are neighbours unless those betwe
 """
 
 import math
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
 
 import numpy as np
 
-from bisect_perf.model import Line, Outlook, Pair, Point, stretch
+from bisect_perf.model import Change, Line, Outlook, Pair, Point, stretch
 from bisect_perf.search.compare import compare, screen, second_look
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Span, Suspect, fast_first
 from bisect_perf.search.requests import Refine, Search
 from bisect_perf.stats.intermittent import has_two_modes
-from bisect_perf.stats.noise import Array, split_support, step_odds
+from bisect_perf.stats.noise import PLAIN_TO_SEE, Array, split_support, step_odds
 
 _ATTEMPTS = 3  # Each failed suspect raises the proof that the next needs, so a span soon comes back as a range.
 _ENDS_TRIED = 4  # The strides inward double, so this passes up to 7 broken points at each end of a line.
 _SURE = 0.99  # A wrong suspect costs a whole confirmation, so a few more probes are cheaper.
-_SAME_PROGRAM = 1e-4  # The weight left to changes that keep the program. It is not zero, so that timings can overrule.
+_SAME_PROGRAM = 1e-4  # What is left to changes that keep the program. It is not zero, so that timings can overrule.
 _MOST_FAILURES = 24  # Each may be a failed build, so after this many the range is given as it is.
+_A_BROKEN_STRETCH = 5  # Where this many points in a row fail alike, those between them are taken to fail too.
 _ENOUGH_SAMPLES = 3  # The ends of a steep stretch need this many, or one stray value could make it the steepest.
 _MOST_HALVINGS = 60  # A guard against noise that keeps moving the steepest stretch.
 _PROBES_FOR_A_HALVING, _PROCESSES_TO_CONFIRM = 2, 12  # Both are typical, and only tell a person how long to wait.
@@ -39,6 +40,8 @@ class _Frame:
     attempts: int = _ATTEMPTS
     found: tuple[int, int] = (0, 0)
     suspect: Suspect | None = None
+    is_refined: bool = False
+    """Whether the finer line inside `suspect` has been asked for."""
     in_doubt: bool = False
     """A suspect in it has failed, and only a quick look ever showed that it holds a step."""
     beside: list[Span] = field(default_factory=list)
@@ -49,7 +52,8 @@ class Narrowing:
     """Offers suspects for one step, finest first. Each must be accepted or rejected before the next is asked for.
 
     It keeps a stack of frames, each of which searches the finer line inside the suspect of the one below. When a frame
-    has nothing left to offer, that coarser suspect is offered itself.
+    has nothing left to offer, that coarser suspect is offered itself. A large step between two releases is offered
+    before its commits too, since those may be slow to build or broken. If it is confirmed, `hold` goes on into it.
     """
 
     def __init__(self, evidence: Evidence) -> None:
@@ -78,24 +82,54 @@ class Narrowing:
     def abandon(self) -> None:
         self._stack, self._likely_range = [], None
 
+    @property
+    def is_under_way(self) -> bool:
+        return bool(self._stack)
+
+    @property
+    def may_go_deeper(self) -> bool:
+        """Whether the latest suspect was offered before the finer line inside it."""
+        return not self._stack[-1].is_refined
+
+    @property
+    def confirmed(self) -> Suspect | None:
+        """The narrowest suspect that is being held."""
+        return next((frame.suspect for frame in reversed(self._stack) if frame.suspect and frame.suspect.changes), None)
+
+    def hold(self, changes: Sequence[Change]) -> None:
+        frame = self._stack[-1]
+        frame.suspect = frame.suspect and replace(frame.suspect, changes=tuple(changes))
+
+    def _comes_first(self, suspect: Suspect) -> bool:
+        """Where the two sides' programs differ, traces find the commit sooner than a confirmation would end."""
+        evidence, pair = self._evidence, suspect.span.pair
+        versions = {point.revision and point.revision.version for point in pair}
+        if suspect.changes or None in versions or len(versions) < 2 or (self._sign < 0) != evidence.settings.fixes:
+            return False
+        is_large = self._sign * (evidence.rise(*pair, self._benchmark) or 0.0) >= PLAIN_TO_SEE
+        return is_large and not evidence.programs.differ(*pair, self._benchmark)
+
     def next_suspect(self) -> Search[Suspect | None]:
         benchmark, sign = self._benchmark, self._sign
         while self._stack:
             frame = self._stack[-1]
-            if frame.suspect:
+            if frame.suspect and (frame.is_refined or self._comes_first(frame.suspect)):
                 return frame.suspect
+            if frame.suspect:
+                finer, beside, doubted = yield from self._refine(frame.suspect.span)
+                frame.suspect, frame.is_refined = replace(frame.suspect, doubted_merge=doubted), True
+                if finer:
+                    yield from self.enter(finer, benchmark, sign, beside)
+                continue
             # A few more samples of a span's ends cost far less than seeking a step that is not there.
             in_doubt, frame.in_doubt = frame.in_doubt, False
             if in_doubt and not (yield from self._still_shows_step(frame.span.pair)):
                 self._stack.pop()
             elif frame.attempts and (found := (yield from self._locate(frame))):
-                span = frame.span.part(*found)
-                finer, beside, doubted = yield from self._refine(span)
-                frame.found, frame.suspect = found, Suspect(span, benchmark, sign, doubted_merge=doubted)
-                if finer:
-                    yield from self.enter(finer, benchmark, sign, beside)
+                frame.found, frame.is_refined = found, False
+                frame.suspect = Suspect(frame.span.part(*found), benchmark, sign)
             else:
-                frame.found = (0, frame.span.last)
+                frame.found, frame.is_refined = (0, frame.span.last), True
                 frame.suspect = Suspect(frame.span.part(*frame.found), benchmark, sign)
         self._likely_range = None
         return None
@@ -173,6 +207,8 @@ class Narrowing:
             return None, [], False
         branches, cleared = span.branches(line), list[tuple[Span, Span]]()
         for finer in branches:
+            for known, other in zip(span.pair, finer.pair, strict=True):
+                self._evidence.share(known, other)
             if self._evidence.programs.differ(*span.pair, self._benchmark):
                 yield from self._evidence.trace(finer.pair, self._benchmark, "tracing {} and {}".format(*finer.pair))
             inner = yield from self._without_broken_ends(finer)
@@ -241,10 +277,11 @@ def rises_twice(evidence: Evidence, suspect: Suspect) -> Search[bool]:
     return True
 
 
-def _posterior(evidence: Evidence, logs: dict[int, list[float]], weights: Array) -> Array:
+def _posterior(evidence: Evidence, points: Sequence[Point], logs: dict[int, list[float]], weights: Array) -> Array:
     """The probability that the step is each change of the line, given the values at some positions."""
     measured = sorted(logs)
     support = split_support([logs[index] for index in measured], evidence.settings.smallest)
+    support += [math.log(_SAME_PROGRAM) * evidence.same_code(points[a], points[b]) for a, b in pairwise(measured)]
     posterior: Array = weights * np.repeat(np.exp(support - support.max()), np.diff(measured))
     return posterior / float(posterior.sum())
 
@@ -272,6 +309,29 @@ def trace_prior(evidence: Evidence, points: Sequence[Point], weights: Sequence[f
     return prior
 
 
+def _broken_stretches(errors: Mapping[int, str], measured: Collection[int]) -> list[slice]:
+    """The positions from the first to the last of many points in a row that failed alike."""
+    rows = ((error, [*row]) for error, row in groupby(sorted({*errors, *measured}), errors.get))
+    return [slice(row[0], row[-1]) for error, row in rows if error and len(row) >= _A_BROKEN_STRETCH]
+
+
+def _probe_for(
+    target: float, below: Array, measured: Collection[int], failed: Collection[int], stops: list[int]
+) -> int:
+    """The point nearest to a quantile of the posterior, of the `stops` that may run.
+
+    Beside a point that failed others tend to fail. So there the likeliest gap is halved, which finds the edges.
+    """
+    place = int(np.searchsorted(below, target))
+    low, high = max(i for i in measured if i < place), min(i for i in measured if i >= place)
+    walls = [low, *sorted(i for i in failed if low < i < high), high]
+    gaps = [(a, b) for a, b in pairwise(walls) if any(a < i < b for i in stops)]
+    if len(walls) > 2 and gaps:
+        low, high = max(gaps, key=lambda gap: below[gap[1]] - below[gap[0]])
+        stops, target = [i for i in stops if low < i < high], (below[low] + below[high]) / 2
+    return stops[np.abs(below[stops] - target).argmin()]
+
+
 def by_posterior_median(
     evidence: Evidence, points: Sequence[Point], prior: Array, benchmark: str, narrowed: Callable[[int, int], Outlook]
 ) -> Search[tuple[int, int]]:
@@ -284,22 +344,25 @@ def by_posterior_median(
     ends = points[0], points[-1]
     if lacking := [end for end, values in zip(ends, evidence.hints(ends, benchmark), strict=True) if not values]:
         yield from evidence.probe(lacking, benchmark, f"narrowing {last} changes")
-    usable = np.array([i in (0, last) or evidence.usable(point, benchmark) for i, point in enumerate(points)])
     logs = {index: values for index, point in enumerate(points) if (values := evidence.logs(point, benchmark))}
     # A guard against noise that never lets the posterior settle. Without noise, a halving takes a probe or two.
     rounds = math.ceil((60 + 12 * math.ceil(math.log2(len(points)))) / batch) + 8
     if benchmark in evidence.intermittent:  # Each probe is then many processes.
         rounds //= 3
-    failures = 0
+    errors = {i: error for i in range(1, last) if (error := evidence.error(points[i], benchmark))}
+    failed_before = len(errors)
     while True:
         logs[0], logs[last] = evidence.hints(ends, benchmark)
+        usable = np.array([i not in errors for i in range(last + 1)])
+        for broken in _broken_stretches(errors, logs):
+            usable[broken] = False
         # below[i] is the probability that the step comes before point i.
-        below = np.concatenate([[0.0], np.cumsum(_posterior(evidence, logs, prior))])
+        below = np.concatenate([[0.0], np.cumsum(_posterior(evidence, points, logs, prior))])
         seen = np.array(sorted(logs))
         outlook = narrowed(int(seen[below[seen] <= 0.005].max()), int(seen[below[seen] >= 0.995].min()))
 
         rounds -= 1
-        giving_up = rounds < 0 or failures >= _MOST_FAILURES
+        giving_up = rounds < 0 or len(errors) - failed_before >= _MOST_FAILURES
         stops = seen if giving_up else np.flatnonzero(usable)
         best = int(np.diff(below[stops]).argmax())
         low, high = int(stops[best]), int(stops[best + 1])
@@ -310,11 +373,8 @@ def by_posterior_median(
             if not probes or (evidence.programs.differ(*pair, benchmark) and all(evidence.hints(pair, benchmark))):
                 return low, high
         else:
-            inner = stops[1:-1]
-            # Beside a point that failed others tend to fail, so failures scatter the probes.
-            offset = evidence.coin.uniform(-0.4, 0.4) if failures else 0.0
-            targets = ((np.arange(batch) + 1) / (batch + 1) + offset) % 1
-            probes = [int(inner[np.abs(below[inner] - target).argmin()]) for target in targets]
+            inner = stops[1:-1].tolist()
+            probes = [_probe_for((n + 1) / (batch + 1), below, logs, errors, inner) for n in range(batch)]
             # A point is judged against the ends, so more values of it are of little use while an end has fewer.
             scarcer = min((0, last), key=lambda end: len(logs[end]))
             if len(logs.get(probes[-1], ())) >= max(2, len(logs[scarcer])) and evidence.usable(
@@ -322,14 +382,14 @@ def by_posterior_median(
             ):
                 probes[-1] = scarcer
 
-        yield from evidence.probe([points[index] for index in probes], benchmark, f"narrowing {last} changes", outlook)
+        trying = tuple(points[index] for index in probes)
+        yield from evidence.probe(trying, benchmark, f"narrowing {last} changes", replace(outlook, trying=trying))
         # What is learnt of several workers' speeds changes the older values too.
         for index in {*probes, *(logs if evidence.settings.width > 1 else ())}:
             if values := evidence.logs(points[index], benchmark):
                 logs[index] = values
-            if index in probes and not evidence.usable(points[index], benchmark):
-                failures += 1
-                usable[index] = False
+            if 0 < index < last and (error := evidence.error(points[index], benchmark)):
+                errors[index] = error
 
 
 def by_steepest_stretch(evidence: Evidence, points: Sequence[Point], benchmark: str) -> Search[tuple[int, int] | None]:

@@ -13,24 +13,22 @@ from bisect_perf.search.compare import screen, second_look
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Findings, Span, Step, fast_first
 from bisect_perf.search.guilt import Guilt
-from bisect_perf.search.requests import Search
+from bisect_perf.search.requests import HasTime, Search
 from bisect_perf.search.reversals import Reversals
 from bisect_perf.stats.noise import PLAIN_TO_SEE
 
-_TENTATIVE_PROCESSES = 16  # For each worker, after each step. Most searches have no further step, and all pay this.
+_TO_SEE_WHAT_IS_LEFT = 8  # Processes for each worker after a step, and as many again while a step looks likely.
 _MUCH_LEFT = math.log(1.4)  # Noise seldom leaves this much, and a step of this size is quick to find.
-_ALWAYS_WORTH_SECONDS = 60.0  # Of processes, however quickly the first step was found.
 _LEFT_OF_THE_WHOLE = math.log(1.5)  # A process does much besides what was asked for, so a little of it always changes.
 
 
 @dataclass(frozen=True)
 class _Goal:
-    """A step to seek, whose log is about `size`. It is `tentative` if noise may be all there is to it."""
+    """A step to seek, whose log is about `size`."""
 
     benchmark: str
     sign: int
     size: float
-    tentative: bool = False
 
 
 class Remainder:
@@ -39,25 +37,22 @@ class Remainder:
     def __init__(self, evidence: Evidence, findings: Findings) -> None:
         self._evidence, self._findings, self._smallest = evidence, findings, evidence.settings.smallest
         self._searched: dict[Span, set[tuple[str, int]]] = {findings.whole: set()}
-        self._glanced: set[tuple[Span, str, int]] = set()  # Screened for a tentative goal, perhaps too briefly.
         self._current = findings.whole
         self._reversals, self._guilt = Reversals(evidence, findings), Guilt(evidence, findings)
-        self._first_step_took = self._last_step_at = self._tentative_until = 0  # Counts of processes.
+        self._last_step_at = 0  # A count of processes.
         self._pursued = ""  # The benchmark of the latest span.
 
     def next_span(self) -> Search[tuple[Span, str, int] | None]:
         """A span that shows a step, with the step's benchmark and sign."""
         while True:
             self._pursued = ""
-            if goal := self._clear_goal() or (yield from self._tentative_goal()):
+            if goal := self._clear_goal() or (yield from self._goal_after_more_samples()):
                 self._pursued = goal.benchmark
                 span = max(self._left(goal), key=lambda span: self._expected_step(span, goal))
                 if hidden := (yield from self._hidden_rise(span, goal)):
                     return self._split(span, *hidden, goal.benchmark, goal.sign)
                 shown = yield from self._shows_step(span, goal)
-                self._glanced.add((span, goal.benchmark, goal.sign))
-                if shown or not goal.tentative:
-                    self._searched[span].add((goal.benchmark, goal.sign))
+                self._searched[span].add((goal.benchmark, goal.sign))
                 if shown:
                     self._current = span
                     return span, goal.benchmark, goal.sign
@@ -70,21 +65,22 @@ class Remainder:
             else:
                 return None
 
-    def is_worth_more(self) -> bool:
-        """Once the culprits explain most of a benchmark's slowdown, the rest gets as many processes as the first took.
+    @property
+    def has_culprit(self) -> bool:
+        """Whether the benchmark of the latest span has one already."""
+        return self._findings.has_culprit(self._pursued)
+
+    def is_worth_more(self) -> Search[bool]:
+        """Once the culprits explain most of a benchmark's slowdown, the rest gets only a share of the time.
 
         They do not if much is left, or if so much is missing that one of them may have been undone. That is judged
         anew each time, since the first estimate rests on few values.
         """
         evidence, findings, name = self._evidence, self._findings, self._pursued
-        if not findings.has_culprit(name):
-            return True
-        seconds = max(evidence.seconds_per_sample(name), 0.01) / evidence.settings.width
-        spent = (evidence.processes - self._last_step_at) / max(self._first_step_took, _ALWAYS_WORTH_SECONDS / seconds)
-        if spent < 1 or not (left := findings.residual(name)):
+        if not self.has_culprit or (yield HasTime()) or not (left := findings.residual(name)):
             return True
         least = min(abs(evidence.rise(*step.pair, name) or 0.0) for step in findings.steps_in(name))
-        return not -least / 2 < left.quantile(0.5) < (_MUCH_LEFT if spent < 2 else PLAIN_TO_SEE)
+        return not -least / 2 < left.quantile(0.5) < _MUCH_LEFT
 
     def give_up(self) -> None:
         """Seek no further step in the benchmark of the latest span."""
@@ -102,7 +98,7 @@ class Remainder:
     def _hidden_rise(self, span: Span, goal: _Goal) -> Search[tuple[Span, list[Span]] | None]:
         """A mended step's repair may lie in the same span as a later rise, and cancel it between the span's ends."""
         mended = self._guilt.mended_before(span, goal.benchmark)
-        if not mended or goal.tentative or goal.sign != self._findings.sign or span.unless:
+        if not mended or goal.sign != self._findings.sign or span.unless:
             return None
         return (yield from self._guilt.rise_without(mended, span, goal.benchmark))
 
@@ -112,14 +108,12 @@ class Remainder:
         names = (*step.benchmarks, *self._evidence.whole_run)
         self._searched[found_in] = {(name, sign) for name in names for sign in (1, -1)}
         self._searched |= {span: set() for span in rest}
-        self._first_step_took = self._first_step_took or self._evidence.processes
         if self._findings.is_rise(step):
             if any(span.place > found_in.place for span in self._searched):
                 yield from self._guilt.try_undoing(step)
             else:  # Nothing comes after it that could have mended it.
                 self._findings.guilty |= {(step.pair, name) for name in step.benchmarks}
         self._last_step_at = self._evidence.processes
-        self._tentative_until = self._last_step_at + _TENTATIVE_PROCESSES * self._evidence.settings.width
 
     def _unexplained_whole_run(self) -> str | None:
         """A time of the whole run of which the steps plainly leave much, unless one is being followed already."""
@@ -135,9 +129,7 @@ class Remainder:
     def _left(self, goal: _Goal) -> list[Span]:
         if goal.benchmark in self._findings.given_up:
             return []
-        key = (goal.benchmark, goal.sign)
-        spans = [span for span, searched in self._searched.items() if key not in searched]
-        return [span for span in spans if not (goal.tentative and (span, *key) in self._glanced)]
+        return [span for span, searched in self._searched.items() if (goal.benchmark, goal.sign) not in searched]
 
     def _clear_goal(self) -> _Goal | None:
         """A benchmark in which a step is clearly left, in the direction sought or else in the other."""
@@ -153,25 +145,23 @@ class Remainder:
         goals.sort(key=lambda goal: goal.sign != sign)
         return next((goal for goal in goals if self._left(goal)), None)
 
-    def _tentative_goal(self) -> Search[_Goal | None]:
-        """A benchmark in which more samples suggest a further step. Half of the processes are kept for screening."""
+    def _goal_after_more_samples(self) -> Search[_Goal | None]:
+        """Sample what the steps leave, while it could be either nothing or a step. Only a plain one is searched."""
         evidence, findings = self._evidence, self._findings
-        until = self._tentative_until - _TENTATIVE_PROCESSES // 2 * evidence.settings.width
-        for name in (name for name in findings.changed if self._left(_Goal(name, findings.sign, 0.0, tentative=True))):
+        allowed = _TO_SEE_WHAT_IS_LEFT * evidence.settings.width
+        for name in (name for name in findings.changed if self._left(_Goal(name, findings.sign, 0.0))):
             pooled = evidence.programs.differ(*findings.whole.pair, name)
-            # Sample for as long as the residual could be either nothing or a large step.
-            while (left := findings.residual(name, pooled)) and evidence.processes < until:
-                if left.quantile(0.03) > self._smallest / 4 or left.quantile(0.99) < 2 * self._smallest:
-                    break
+            while left := findings.residual(name, pooled):
+                taken = evidence.processes - self._last_step_at
+                may_be_large = taken < allowed and left.quantile(0.99) >= 2 * self._smallest
+                is_likely = taken < 2 * allowed and left.quantile(0.5) > 0.7 * self._smallest
+                if left.quantile(0.03) > self._smallest / 2:
+                    return _Goal(name, findings.sign, left.quantile(0.5))
                 point = findings.terms(findings.residual_pairs(name), name, pooled)[left.least_certain]
-                if not evidence.usable(point, name):
+                if not (may_be_large or is_likely) or not evidence.usable(point, name):
                     break
-                yield from evidence.probe([point] * evidence.settings.together, name, "looking for more steps")
-            if clear := self._clear_goal():
-                return clear
-            if left and left.quantile(0.5) > 0.7 * self._smallest and evidence.processes < self._tentative_until:
-                return _Goal(name, findings.sign, left.quantile(0.5), tentative=True)
-        return None
+                yield from evidence.probe([point] * evidence.settings.together, name, "measuring what the steps leave")
+        return self._clear_goal()
 
     def _expected_step(self, span: Span, goal: _Goal) -> float:
         if self._evidence.programs.same(*span.pair, goal.benchmark):
@@ -186,8 +176,7 @@ class Remainder:
             return True  # Comparing the ends has shown it.
         pair, purpose = fast_first(span.pair, goal.sign), f"checking {stretch(*span.pair)}"
         size = max(min(goal.size, PLAIN_TO_SEE) * 0.7, self._smallest)
-        until = self._tentative_until if goal.tentative else None
-        if not (yield from screen(self._evidence, pair, goal.benchmark, purpose, size, until)):
+        if not (yield from screen(self._evidence, pair, goal.benchmark, purpose, size)):
             return False
         evidence, benchmark = self._evidence, goal.benchmark
         for other in (fast_first(other, goal.sign) for other in span.unless):

@@ -128,18 +128,23 @@ class Starting:
 
     name: Literal["compare", "locate", "confirm", "look for more", "check"]
     so_far: "Answer | None" = None
-    """The culprits that stand whatever else is found."""
+    """The answer, if the search were to stop here."""
 
 
-Search = Generator[Measure | Refine | Undoing | Without | Event | Starting, Any, T]
+@dataclass(frozen=True)
+class HasTime:
+    """Asks whether the pass has any of its share of the time left."""
 
 
-def only_while(worth_it: Callable[[], bool], search: Search[T]) -> Search[T | None]:
+Search = Generator[Measure | Refine | Undoing | Without | Event | Starting | HasTime, Any, T]
+
+
+def only_while(worth_it: Callable[[], Search[bool]], search: Search[T]) -> Search[T | None]:
     """Pass on a search's requests and its answer. If it asks for samples once they are not worth it, end with None."""
     with closing(search):
         try:
             request = next(search)
-            while not isinstance(request, Measure) or worth_it():
+            while not isinstance(request, Measure) or (yield from worth_it()):
                 request = search.send((yield request))
         except StopIteration as end:
             answer: T = end.value
@@ -155,8 +160,9 @@ class Replies(NamedTuple):
     undoing: Callable[[Undoing], Mapping[int, float]] = lambda request: {}
     hear: Callable[[Event], None] = lambda event: None
     without: Callable[[Without], Point | None] = lambda request: None
+    has_time: Callable[[], bool] = lambda: True
 
-    def _to(self, request: Measure | Refine | Undoing | Without | Event) -> object:
+    def _to(self, request: Measure | Refine | Undoing | Without | Event | HasTime) -> object:
         match request:
             case Measure():
                 return self.measure(request)
@@ -168,6 +174,8 @@ class Replies(NamedTuple):
                 return self.without(request)
             case Event():
                 return self.hear(request)
+            case HasTime():
+                return self.has_time()
 
     def advance(self, search: Search[T]) -> "Starting | T":
         """Reply until the search starts another pass, or has its answer."""

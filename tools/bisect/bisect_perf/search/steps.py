@@ -9,6 +9,7 @@ from bisect_perf.search.compare import MOST_PROCESSES, Comparing
 from bisect_perf.search.ends import Ends
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Answer, Findings, Span, Step, Suspect, fast_first
+from bisect_perf.search.guilt import Guilt
 from bisect_perf.search.locate import Narrowing, rises_twice
 from bisect_perf.search.remainder import Remainder
 from bisect_perf.search.requests import Event, Search, Settings, Starting, only_while
@@ -17,7 +18,6 @@ from bisect_perf.search.veto import Veto, retiming_if_contradicted
 from bisect_perf.stats.thresholds import proof_to_confirm
 
 _MOST_FOR_SMALL_STEPS = 60  # Beside a step that is known, one on the edge of `min_change` is not worth a long wait.
-_FEWEST_FOR_A_SUSPECT = 24  # Processes that any suspect may have: about twice what a plain step takes to confirm.
 
 
 def find_steps(line: Line, benchmarks: Sequence[str], settings: Settings) -> Search[Answer]:
@@ -42,9 +42,11 @@ class _StepSearch:
                 yield from self._try(suspect)
             yield from self._check()
         except (OutOfTime, KeyboardInterrupt) as stop:
+            if confirmed := self._narrowing.confirmed:
+                findings.add(confirmed, confirmed.changes)
             findings.set_ends(self._ends.results(searching=False))
             left, interrupted = self._narrowing.favoured_range(self._sign), isinstance(stop, KeyboardInterrupt)
-            narrowed = Step(left.points, left.enclosing) if left else None
+            narrowed = Step(left.points, left.enclosing) if left and left.pair not in findings.steps else None
             return replace(findings.answer(), narrowed=narrowed, out_of_time=not interrupted, interrupted=interrupted)
         answer = findings.answer()
         standing = {step.pair for step in (*answer.steps, *answer.minor)}
@@ -56,9 +58,8 @@ class _StepSearch:
         """The next suspect in the span that is being narrowed, or else in the next span that shows a step."""
         while not (suspect := (yield from self._next_suspect())):
             if self._findings.steps:
-                yield Starting("look for more", self._findings.settled())
+                yield Starting("look for more", self._findings.answer())
             if start := (yield from self._remainder.next_span()):
-                yield Starting("locate")
                 yield from self._narrowing.enter(*start)
                 continue
             # Finishing the comparison of the ends may show a change in a benchmark that has not been searched.
@@ -70,11 +71,26 @@ class _StepSearch:
 
     def _next_suspect(self) -> Search[Suspect | None]:
         remainder, narrowing = self._remainder, self._narrowing
+        if not narrowing.is_under_way:
+            return None
+        # The commit within a confirmed release is worth finding, however little of the slowdown it is.
+        if (confirmed := narrowing.confirmed) or not remainder.has_culprit:
+            yield Starting("locate", self._findings.answer_with(confirmed) if confirmed else None)
+            return (yield from narrowing.next_suspect())
+        yield Starting("look for more")
         suspect = yield from only_while(remainder.is_worth_more, narrowing.next_suspect())
-        if not suspect and not remainder.is_worth_more():
+        if not suspect and not (yield from remainder.is_worth_more()):
             remainder.give_up()
             narrowing.abandon()
         return suspect
+
+    def _hold(self, suspect: Suspect, changes: Sequence[Change]) -> Search[None]:
+        """Keep a confirmed step between two releases, to be the answer until a commit within it is confirmed."""
+        span = suspect.span
+        self._narrowing.hold(changes)
+        self._ends.follow(changes)
+        if span.points[-1] != self._findings.whole.points[-1]:
+            yield from Guilt(self._evidence, self._findings).try_undoing(Step(span.points, (), tuple(changes)))
 
     def _try(self, suspect: Suspect) -> Search[None]:
         """Make a step of the suspect, or prepare the search for another."""
@@ -82,7 +98,9 @@ class _StepSearch:
         yield Starting("confirm")
         if not (yield from evidence.inspect(fast_first(suspect.span.pair, suspect.sign), [name])):
             narrowing.start_over(keep={point for pair in findings.steps for point in pair})
-        elif changes := (yield from self._confirm(suspect)):
+        elif changes := suspect.changes or (yield from self._confirm(suspect)):
+            if narrowing.may_go_deeper:
+                return (yield from self._hold(suspect, changes))
             step, rest = findings.add(suspect, changes), narrowing.accept()
             self._ends.follow(changes)
             yield from self._remainder.exclude(step, suspect.span, rest)
@@ -113,8 +131,7 @@ class _StepSearch:
             yield Event("suspect", suspect.span.points, main)
         sides, proof = fast_first(pair, sign), proof_to_confirm(evidence.cleared)
         comparing = Comparing(evidence, sides, names, f"confirming {stretch(*pair)}", proof=proof, main=main, most=most)
-        enough = evidence.processes + _FEWEST_FOR_A_SUSPECT
-        yield from comparing.run(until=lambda: evidence.processes >= enough and not self._remainder.is_worth_more())
+        yield from comparing.run()
         results = comparing.results()
         slower = [result.change for result in results.values() if result.verdict == "slower" and result.change]
         slower = yield from self._veto.check_steps(sides, slower if results[main].verdict == "slower" else [])

@@ -15,7 +15,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from bisect_perf.model import Change, Pair, Point
-from bisect_perf.model.samples import Block, Sample, Valued, has_value, measured, timed_out
+from bisect_perf.model.samples import Block, Sample, Valued, has_value, measured, over_limit
 from bisect_perf.search.compare import Comparison
 from bisect_perf.search.evidence import Evidence, objection
 from bisect_perf.search.requests import Measure, Search, Settings
@@ -128,7 +128,7 @@ class Veto:
         return standing
 
     def _shows(self, pair: Pair, change: Change) -> bool | None:
-        if any(map(timed_out, self._runs[pair[1], change.benchmark])):
+        if any(map(over_limit, self._runs[pair[1], change.benchmark])):
             return True
         size, is_bound = math.log(change.ratio), change.interval[1] is None
         return _shows(self._costs(pair, change.benchmark), size, math.inf if is_bound else size + _FAR_MORE)
@@ -202,7 +202,7 @@ class Veto:
         return checked
 
     def _cost_objects(self, pair: Pair, benchmark: str) -> bool | None:
-        if any(map(timed_out, self._runs[pair[1], benchmark])):
+        if any(map(over_limit, self._runs[pair[1], benchmark])):
             return True
         return _objects(self._costs(pair, benchmark), max(self._settings.smallest, _SEEN_ALONE))
 

@@ -7,6 +7,7 @@ conditions, such as a least ratio, which can only make it rarer.
 CONFIRMED = 1000.0  # A culprit, wrongly 0.1% of the time. It is the strictest, because it blames somebody's change.
 DIFFERENT = 200.0  # Two points differ, wrongly 0.5% of the time. In a search that blames nobody yet.
 RULED_OUT = 300.0  # There is no step, wrongly 0.33% of the time. No later test would catch that mistake.
+SAME_PROGRAM = 20.0  # The same, for the run time of one lowered program on one jaxlib, where only dispatch can differ.
 # No quarter of the processes is slower, wrongly 1% of the time. It is the least that will do where processes are
 # slow, and takes 18 of the suspected side. Where they are cheap, that claim too needs RULED_OUT, which takes 22.
 NOT_INTERMITTENT = 100.0

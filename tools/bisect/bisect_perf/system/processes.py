@@ -34,6 +34,8 @@ class Finished:
     """The CPU time of all its threads, and of the children that it waited for."""
     queued_seconds: float = 0.0
     """How long its first thread waited for a core, where the system tells."""
+    memory_cap: int = 0
+    """The bytes that it was killed for passing."""
 
     @property
     def ok(self) -> bool:
@@ -121,6 +123,7 @@ class Running:
         self.status: int | None = None
         self._untimed = Halt(0, 0.0)
         self._ending: Ending = "exited"
+        self._passed_cap = 0
         self._since, self._stopped, self._changed = time.monotonic(), False, threading.Condition()
         self._output.start()
         threading.Thread(target=self._follow, daemon=True).start()
@@ -161,7 +164,7 @@ class Running:
         if self.seconds + time.monotonic() - self._since >= timeout:
             self._ending = "timed out"
         elif memory_cap and resident_bytes(self.pid) > memory_cap:
-            self._ending = "out of memory"
+            self._ending, self._passed_cap = "out of memory", memory_cap
         else:
             return
         self.kill()
@@ -176,7 +179,8 @@ class Running:
         """What a paused process has done, as if it had ended well."""
         cpu_seconds = self._halt.cpu_seconds - self._untimed.cpu_seconds
         queued = self._halt.queued_seconds - self._untimed.queued_seconds
-        return Finished(self._ending, self.status or 0, self._output.text(), self.seconds, cpu_seconds, queued)
+        times = (self.seconds, cpu_seconds, queued)
+        return Finished(self._ending, self.status or 0, self._output.text(), *times, self._passed_cap)
 
     def finish(self) -> Finished:
         self.kill()

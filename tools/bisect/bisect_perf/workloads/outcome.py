@@ -19,6 +19,8 @@ Event = dict[str, Any]
 LISTING = "*"
 """Asked for as a benchmark, it gives all that a script or statement yields, or the names in a suite."""
 _NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w-]+)'")
+_ADDRESS = re.compile(r" at 0x[\da-f]+")
+"""It differs from one process to the next, in errors that are otherwise alike."""
 _TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?:[ |].*\n)*+([\w.]+):? ?(.*)")
 
 
@@ -27,9 +29,9 @@ def wording(line: str) -> str:
     return re.sub(r"\d[\d.,:e+-]*", "N", line)
 
 
-def _absent(traceback: str, known: str | None = None) -> str:
-    """The top-level module that was not found. Where pytest or a child met the error, only Python's words tell."""
-    return known if known and "." not in known else next(iter(_NO_MODULE.findall(traceback)), "")
+def _absent(traceback: str, known: Sequence[str] = ()) -> str:
+    """The top-level modules that were not found. Where pytest or a child met the error, only Python's words tell."""
+    return " ".join(dict.fromkeys(known if known and "." not in known[0] else _NO_MODULE.findall(traceback)[:1]))
 
 
 def _dependencies_in(files: Sequence[str], folder: Path) -> tuple[str, ...]:
@@ -63,6 +65,11 @@ class Outcome:
     def unrepeated_seconds(self) -> float:
         """From start to exit, less the time in which a benchmark was repeated."""
         return float(self.finished.seconds - sum(event["seconds"] for event in self.of("repeated")))
+
+    @property
+    def memory_bound(self) -> float:
+        """If it ran out of memory, the bytes that it needed at least. Otherwise 0."""
+        return float(max([self.finished.memory_cap, *(event.get("refused", 0) for event in self.of("failure"))]))
 
     def of(self, kind: str) -> list[Event]:
         return [event for event in self.events if event["event"] == kind]
@@ -100,7 +107,7 @@ class Outcome:
         return [by_name.get(name) or self.missing(name, measure_of(name)) for name in names]
 
     def missing(self, name: str, measure: str | None = None) -> Sample:
-        """The sample of a benchmark that gave no value. It says why not, or after a timeout how long the benchmark ran.
+        """The sample of a benchmark that gave no value. It says why not, or at a limit what it costs at least.
 
         `measure` is the probe's name for the benchmark, where that differs from ours.
         """
@@ -108,11 +115,14 @@ class Outcome:
         for event in self.of("skip"):
             if event["name"] == name:
                 return Skipped(point, name, printable(f"skipped: {event['text']}"))
+        started = [(event["name"], event["unit"]) for event in self.of("start")[-1:]]
+        if self.memory_bound and (measure == "memory" or (name, "bytes") in started):
+            return OverLimit(point, name, self.memory_bound, limit="memory", seconds=finished.seconds)
         for event in self.of("failure"):
             if event["name"] in (name, None):
-                text = tail(self.without_cache_paths(event["text"]), 16)
+                text = tail(_ADDRESS.sub("", self.without_cache_paths(event["text"])), 16)
                 suspects = _dependencies_in(event["files"], self.environment.dependencies)
-                return Failed(point, name, text, suspects=suspects, missing=_absent(text, event.get("missing")))
+                return Failed(point, name, text, suspects=suspects, missing=_absent(text, event.get("missing", ())))
         if finished.ending == "timed out":
             for running in self.of("start")[-1:]:
                 if running["unit"] == "seconds" and (name == LISTING or running["name"] == (measure or name)):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from bisect_perf.errors import InputError, MeasureError
 from bisect_perf.model import Metric, Point, Tier
 from bisect_perf.model.environment import Environment
-from bisect_perf.model.samples import Sample, Skipped
+from bisect_perf.model.samples import Sample, Skipped, has_value, ran_out_of_memory
 from bisect_perf.report import notes
 from bisect_perf.report.notes import Note
 from bisect_perf.system.cache import Cache
@@ -184,6 +184,13 @@ def matching(names: Iterable[str], pattern: str | None) -> tuple[str, ...]:
         return found
     hint = f"It is a regular expression, so write a parenthesis as \\(. The names are:\n{listed(names)}"
     raise InputError(f"--bench {pattern} matches none of the {len(names)} benchmarks.", hint)
+
+
+def memory_if_exhausted(samples: Sequence[Sample]) -> Selection | None:
+    """Where an end ran out of memory it has no time to compare, so the memory is searched."""
+    for sample in (each for each in samples if ran_out_of_memory(each) and has_value(each)):
+        return Selection((sample.benchmark,), (notes.CostIsMemory(sample.point),))
+    return None
 
 
 def without_skipped(samples: Sequence[Sample]) -> Selection:

@@ -21,7 +21,15 @@ from bisect_perf.workloads.files import (
     variables_named,
 )
 from bisect_perf.workloads.outcome import LISTING, Outcome
-from bisect_perf.workloads.protocol import Benchmark, Selection, Staged, Workload, WorkloadSpec, matching
+from bisect_perf.workloads.protocol import (
+    Benchmark,
+    Selection,
+    Staged,
+    Workload,
+    WorkloadSpec,
+    matching,
+    memory_if_exhausted,
+)
 from bisect_perf.workloads.standalone import Standalone, timing, with_files
 
 _PREFIX = "stmt: "
@@ -65,12 +73,16 @@ class Statement(Workload):
         found: list[Sample] = [outcome.sample(_PREFIX + event["name"], event) for event in outcome.of("value")]
         if found and LISTING in names and self._wants_steady and _STEADY not in {sample.benchmark for sample in found}:
             found.append(outcome.missing(_STEADY, "steady"))  # The statement ran once, and then failed or hung.
+        if LISTING in names and not found and outcome.memory_bound and self._metric in ("auto", "memory"):
+            found.append(outcome.missing(_MEMORY, "memory"))
         return outcome.of_reproducer(found, names, lambda name: self.benchmark(name).measure)
 
     def benchmark(self, name: str) -> Benchmark:
         return Benchmark(name.removeprefix(_PREFIX), name, is_steady=name == _STEADY)
 
     def select(self, samples: Sequence[Sample]) -> Selection:
+        if self._metric == "auto" and (exhausted := memory_if_exhausted(samples)):
+            return exhausted
         chosen = [_MEMORY] if self._metric == "memory" else [_FIRST, _STEADY]
         return Selection(matching(chosen, self._pattern))
 

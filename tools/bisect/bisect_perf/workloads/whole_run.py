@@ -12,9 +12,9 @@ from bisect_perf.report.notes import Note
 from bisect_perf.system.text import printable, redact_words
 from bisect_perf.workloads import catalogue
 from bisect_perf.workloads.outcome import LISTING, Outcome
-from bisect_perf.workloads.printed import MAX_OUTPUT, read_times
+from bisect_perf.workloads.printed import LAST, MAX_OUTPUT, STEADY, read_times
 from bisect_perf.workloads.printed.behaviour import doubt_about
-from bisect_perf.workloads.protocol import Benchmark, Selection, Workload, matching
+from bisect_perf.workloads.protocol import Benchmark, Selection, Workload, matching, memory_if_exhausted
 
 _PROCESS_WALL, _PROCESS_CPU = "process wall", "process cpu"
 _HOW_TO_PRINT = "Print a line like `took 0.43 s`, or choose another --metric."
@@ -57,17 +57,23 @@ class WholeRun(Workload):
         # A loop with a progress bar may have no end, and its rate is known by the time that the limit stops it.
         endless = finished.ending == "timed out"
         wanted = self._metric in ("auto", "printed") and (found or endless)
-        for label, read in read_times(finished.output[-MAX_OUTPUT:]).items() if wanted else ():
+        readings = read_times(finished.output[-MAX_OUTPUT:]) if wanted else {}
+        readings |= {label.replace(STEADY, LAST): read.last for label, read in readings.items() if read.last}
+        for label, read in readings.items():
             if read.higher_is_better or not endless:
                 printed = read.source and read.source._replace(line=printable(read.line))
                 sample = replace(whole, benchmark=self._name(printable(f"printed {label}")), printed=printed)
                 found.append(replace(sample, value=read.value, unit=read.unit, higher_is_better=read.higher_is_better))
         unfinished = [outcome.missing(LISTING)] if endless and LISTING in names else []
+        if LISTING in names and not found and outcome.memory_bound and self._metric in ("auto", "memory"):
+            unfinished.append(outcome.missing(self._name("memory"), "memory"))
         # A timeout bounds every time that lies within the wall time. It says nothing of memory or of CPU time.
-        unbounded = (self._name("memory"), self._name(_PROCESS_CPU))
-        return outcome.of_reproducer([*found, *unfinished], names, lambda name: name if name in unbounded else "wall")
+        unbounded = {self._name(measure): measure for measure in ("memory", _PROCESS_CPU)}
+        return outcome.of_reproducer([*found, *unfinished], names, lambda name: unbounded.get(name, "wall"))
 
     def select(self, samples: Sequence[Sample]) -> Selection:
+        if self._metric == "auto" and (exhausted := memory_if_exhausted(samples)):
+            return exhausted
         by_name: dict[str, list[Valued]] = {}
         for sample in (each for each in samples if has_value(each) and each.benchmark != LISTING):
             by_name.setdefault(sample.benchmark, []).append(sample)
@@ -76,6 +82,10 @@ class WholeRun(Workload):
                 raise InputError(f"{self.entry} does not finish at both ends.", _HOW_TO_PRINT)
             return Selection(matching([name], self._pattern))
 
+        # A loop whose times grow at either end has no steady state. Its last call, the largest, is what it costs.
+        for name in [name for name in by_name if name.endswith(STEADY)]:
+            grows = any(sample.printed and sample.printed.grows for sample in by_name[name])
+            by_name.pop(name if grows else name.replace(STEADY, LAST), None)
         ends = list(dict.fromkeys(sample.point for each in by_name.values() for sample in each))
         whole = [self._name(measure) for measure in (_PROCESS_WALL, _PROCESS_CPU, "wall", "memory")]
         objections = {name: self._why_no_time(measured(each)) for name, each in by_name.items() if name not in whole}

@@ -16,6 +16,7 @@ from bisect_perf.report import notes
 from bisect_perf.report.notes import Note
 from bisect_perf.system.text import last_line, printable
 from bisect_perf.workloads.outcome import LISTING, Outcome
+from bisect_perf.workloads.printed import memory_line
 
 _BEYOND_A_VIEW = (os.strerror(errno.EXDEV), os.strerror(errno.EOVERFLOW))
 """A view cannot rename a folder that it has not copied, nor copy a file of another group."""
@@ -86,6 +87,7 @@ def check(
         platform=next((event["platform"] for event in outcome.of("device")), None) or "",
         installs=INSTALL_REFUSED in outcome.finished.output,
         last_line=last_line(outcome.finished.output),
+        memory_line=last_line(memory_line(outcome.finished.output)),
     )
 
 

@@ -57,6 +57,7 @@ class Observer:
         if limits.seconds <= 0:
             raise TooSlow("no time was left")
         what = {"steady": side.window == "steady", "seconds": _WORKING_SHARE * limits.seconds, **watched}
+        what["memory_limit"] = limits.memory
         sides = [side, *(other._side for other in beside)]
         environments = [each._environment for each in (self, *beside)]
         results = side.runner.inspect(environments, [side.benchmark], limits, what, alone=alone)

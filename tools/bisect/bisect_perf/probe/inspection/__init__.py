@@ -11,7 +11,7 @@ import importlib
 from time import perf_counter
 from typing import Any, Callable
 
-from ..events import Events
+from ..events import Events, refused_bytes
 from ..turns import Turns
 from . import outputs
 from .counter import CallCounter
@@ -57,8 +57,9 @@ def run(request: dict[str, Any], events: Events) -> None:
     except OutOfTime:
         stopped_early = True
     except BaseException as error:
-        events.failure(None, error)
-        return
+        if not (isinstance(recorder, Watcher) and request["memory"] and (wanted := refused_bytes(error))):
+            return events.failure(None, error)
+        recorder.charge_refusal(error, wanted)
     seen = {**recorder.summary(), "stopped_early": stopped_early, "outputs": outputs.describe(result)}
     if not isinstance(recorder, Watcher):
         events.send(event="observation", **seen)

@@ -3,9 +3,9 @@
 Text enters, and a `Reading` for each time or rate leaves. Of the package, it imports `errors` and `model`.
 
 It reads numbers with a unit of time or a rate, numbers that their label calls a time, `timeit`'s summaries,
-`0:00:01.23`, tables of label, size and time, the last rate of each progress bar, and a bare number that is
-all the script printed. Warnings and the log lines of JAX and XLA are not the script's. In doubt nothing is
-read, since wall time is a safe substitute and a result taken for a time is not.
+`0:00:01.23`, tables of label, size and time, the last rate of each progress bar, and bare numbers: one that is
+all the script printed, or many in a row. Warnings and the log lines of JAX and XLA are not the script's. In doubt
+nothing is read, since wall time is a safe substitute and a result taken for a time is not.
 
 A key holds the label's words and sizes, and no version, result or count, so it is the same on every version
 of a package. Numbered calls, and five or more times under one label, become `<label> (first call)` and
@@ -15,9 +15,11 @@ Output above MAX_OUTPUT characters is refused, and lines above MAX_LINE are pass
 """
 
 import re
+import statistics
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
 
 from bisect_perf.errors import InputError
 from bisect_perf.model.samples import Printed
@@ -28,7 +30,10 @@ from bisect_perf.workloads.printed.lines import UNITS, PrintedTime, bare_time, i
 MAX_OUTPUT = 2**20  # This and the next bound the time that reading takes, whatever a script prints.
 MAX_LINE = 1000
 _SERIES = 5  # So many times under one label come from a loop. Fewer may be different measurements.
+_GROWTH = 2  # Of a loop's late times over its early ones. A machine's drift seldom reaches this.
+STEADY, LAST = " (steady state)", " (last call)"
 
+_MEMORY = re.compile(r"(?i:mem|rss|peak|alloc|heap).{0,60}?\d ?[kKMGT]i?B\b|\d ?[kKMGT]i?B (of )?(?i:mem|rss|ram|peak)")
 _DECLARING = {"took", "takes", "taken", "elapsed"}
 _ANSI = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
 _WARNING = re.compile(r":\d++: \w*Warning: ")
@@ -60,6 +65,13 @@ class Reading:
     higher_is_better: bool
     line: str
     source: Printed | None = field(default=None, compare=False)
+    last: "Reading | None" = field(default=None, compare=False)
+    """Of a steady state, its last call."""
+
+
+def memory_line(output: str) -> str:
+    """The first line in which the script itself gives an amount of memory, if there is one."""
+    return next((line for text, line in _own_lines(_lines(output[-MAX_OUTPUT:])) if _MEMORY.search(text)), "")
 
 
 def read_times(output: str) -> dict[str, Reading]:
@@ -85,7 +97,7 @@ def _times(output: str) -> list[PrintedTime]:
     found = [time for text, line in lines for time in times_in(text, line)]
     timed = {time.line for time in found}
     found += tables.times_in([(text, line) for text, line in lines if line not in timed])
-    return (found or _lone_number(lines)) + rates
+    return (found or _bare_numbers(lines)) + rates
 
 
 def _lines(output: str) -> list[str]:
@@ -107,13 +119,15 @@ def _own_lines(lines: list[str]) -> Iterator[tuple[str, str]]:
             yield _LOG_LEVEL.sub("", _TIMESTAMP.sub("", line)).strip(), line.strip()
 
 
-def _lone_number(lines: list[tuple[str, str]]) -> list[PrintedTime]:
+def _bare_numbers(lines: list[tuple[str, str]]) -> list[PrintedTime]:
+    """Those that are all the script said, or else the longest row of them, if it is long enough to be a loop's."""
     said = [(text, line) for text, line in lines if not is_version(text)]
-    if len(said) != 1:
-        return []
-    text, line = said[0]
-    seconds = bare_time(text)
-    return [PrintedTime(Label.parse(""), seconds, line, rounding(text), is_bare=True)] if seconds else []
+    rows = [[*row] for is_number, row in groupby(said, lambda each: bool(bare_time(each[0]))) if is_number]
+    row = max(rows, key=len, default=[])
+    return [
+        PrintedTime(Label.parse(""), bare_time(text) or 0.0, line, rounding(text), is_bare=True)
+        for text, line in (row if len(row) >= _SERIES or len(row) == len(said) == 1 else ())
+    ]
 
 
 def _by_label(output: str) -> dict[str, tuple[list[PrintedTime], bool]]:
@@ -136,18 +150,31 @@ def _mean(times: list[PrintedTime]) -> PrintedTime:
     return replace(times[-1], value=(total / len(times)) ** sign, rounding=rounded)
 
 
+def _grows(times: list[PrintedTime]) -> bool:
+    """Do most calls cost more than the one before, and the last two much more than the first half?"""
+    costs = [1 / time.value if time.is_rate else time.value for time in times]
+    rising = sum(earlier < later for earlier, later in pairwise(costs))
+    if len(costs) < _SERIES - 1 or rising < 2 * (len(costs) - 1) / 3:
+        return False
+    return min(costs[-2:]) >= _GROWTH * statistics.median(costs[: len(costs) // 2])
+
+
+def _reading(time: PrintedTime, among: int = 1, total: float = 0.0, grows: bool = False) -> Reading:
+    declared = time.is_rate or time.is_summary or _DECLARING.intersection(map(str.lower, time.label.words))
+    source = Printed(
+        time.line, "declared" if declared else "bare" if time.is_bare else "unit", among, time.rounding, total, grows
+    )
+    return Reading(time.value, "per second" if time.is_rate else "seconds", time.is_rate, time.line, source)
+
+
 def _keyed(name: str, times: list[PrintedTime], numbered: bool) -> Iterator[tuple[str, Reading]]:
     first, *rest = times
     if not rest:
-        chosen = [(name, first, 1)]
+        yield name, _reading(first)
     elif not first.is_summary and (numbered or len(times) >= _SERIES):
-        chosen = [(f"{name} (first call)", first, 1 if numbered else len(times))]
-        chosen += [(f"{name} (steady state)", _mean(rest), 1)]
+        total = sum(time.value for time in times)
+        yield f"{name} (first call)", _reading(first, 1 if numbered else len(times), total)
+        steady = _reading(_mean(rest), total=total, grows=_grows(rest))
+        yield name + STEADY, replace(steady, last=_reading(rest[-1], len(times), total))
     else:
-        chosen = [(f"{name} #{place}", time, len(times)) for place, time in enumerate(times, 1)]
-    for key, time, among in chosen:
-        declared = time.is_rate or time.is_summary or _DECLARING.intersection(map(str.lower, time.label.words))
-        source = Printed(
-            time.line, "declared" if declared else "bare" if time.is_bare else "unit", among, time.rounding
-        )
-        yield key, Reading(time.value, "per second" if time.is_rate else "seconds", time.is_rate, time.line, source)
+        yield from ((f"{name} #{place}", _reading(time, len(times))) for place, time in enumerate(times, 1))

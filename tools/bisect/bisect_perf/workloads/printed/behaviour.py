@@ -11,7 +11,8 @@ from bisect_perf.model.samples import Measured
 
 
 def _fits(sample: Measured) -> bool:
-    return sample.value <= sample.seconds
+    total = sample.printed.total if sample.printed and sample.printed.form == "bare" else 0.0
+    return max(sample.value, total) <= sample.seconds
 
 
 def is_doubtful(sample: Measured) -> bool:
