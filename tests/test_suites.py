@@ -28,7 +28,7 @@ def test_the_workloads_compute_the_right_thing_on_the_pinned_stack(package, real
     check(*first.split("=="), others, file_of(package), real_cache)
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("package", profiles())
 def test_they_do_on_the_newest_recorded_release(package, real_cache):
     check(package, LockTable(REPOSITORY, package).versions[-1], ["pytest"], file_of(package), real_cache)

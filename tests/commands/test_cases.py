@@ -24,7 +24,7 @@ def find(run, real_cache):
     return find
 
 
-@pytest.mark.slow
+@pytest.mark.timed
 def test_a_small_e3nn_jax_search(find):
     benchmark = "e3nn_jax_linear.HaikuLinear.track_grad_x_run(1)"
     outcome = find("e3nn-jax", "0.17.4", "0.19.0", "--bench", re.escape(benchmark))

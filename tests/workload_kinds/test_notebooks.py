@@ -45,7 +45,7 @@ def run(script):
     names = {
         "__bisect_perf_timeit__": timeit,
         "__bisect_perf_time__": lambda label: nullcontext(timed.append(label)),
-        "get_ipython": lambda: Shell(names),
+        "get_ipython": lambda: Shell(names, {}),
     }
     exec(compile(ast.parse(script.text, feature_version=(3, 8)), "case", "exec"), names)
     return names, timed

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from bisect_perf.advice.releases import margin_for
+from bisect_perf.advice.releases import MOST_RUNS, margin_for
 from bisect_perf.environments.upgrades import Upgrade
 from bisect_perf.lines.attribution import final_pair
 from bisect_perf.model import Pair, Point, moved_pins, of_pin
@@ -69,9 +69,9 @@ def measure(point: Point, steps: Sequence[Step], ends: Pair, settings: Settings)
         return HeldBack(advice.HeldBackDoesNotRun(held))
     for _ in range(_FEWEST_RUNS):
         yield from evidence.measure(pair, [*changes], purpose)
-    rises = {}
+    rises, until = {}, evidence.processes + MOST_RUNS
     for name, change in changes.items():
-        yield from screen(evidence, pair, name, purpose, margin := margin_for(change, settings))
+        yield from screen(evidence, pair, name, purpose, margin := margin_for(change, settings), until)
         if (rise := evidence.rise(*pair, name)) is None:
             return HeldBack(advice.HeldBackDoesNotRun(held))
         if rise >= margin:

@@ -32,6 +32,8 @@ from bisect_perf.system.budget import Budget
 
 _RECOVERED_SHARE = 0.2
 """A release has recovered when less than about this share of the slowdown, in logs, is left."""
+MOST_RUNS = 6
+"""What is still undecided after this many processes lies near the line, and is judged by its estimate."""
 _MOST_FAILURES = 3
 """Releases that do not run tend to come in a row, and each costs a build, so the bisection ends after this many."""
 
@@ -250,7 +252,8 @@ class Adviser:
                     (fast, proposer.point(lock, revision).repinned(own)),
                     f"trying the later release {version}",
                 )
-                self.sampler.serve(screen(evidence, pair, change.benchmark, purpose, margin))
+                until = evidence.processes + MOST_RUNS
+                self.sampler.serve(screen(evidence, pair, change.benchmark, purpose, margin, until))
                 if (rise := evidence.rise(*pair, change.benchmark)) is not None:
                     return _Later(version, math.exp(rise), rise >= margin)
         return None

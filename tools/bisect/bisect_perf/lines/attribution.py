@@ -54,10 +54,11 @@ def carrier(step: Step, package: str) -> Pair | None:
 
 def with_failures(culprit: Culprit, step: Step, skipped: Mapping[Point, str]) -> Culprit:
     """For a range, add what most of the points inside it failed with."""
-    errors = Counter(last_line(skipped[p]).removeprefix(f"{p} ") for p in step.points[1:-1] if p in skipped)
+    errors = [last_line(skipped[point]).removeprefix(f"{point} ") for point in step.points[1:-1] if point in skipped]
     if not errors:
         return culprit
-    error, times = errors.most_common(1)[0]
+    kind, times = Counter(error.partition(":")[0] for error in errors).most_common(1)[0]
+    error = next(error for error in errors if error.startswith(kind))
     return replace(culprit, facts=replace(culprit.facts, failing=(times, error)))
 
 

@@ -91,7 +91,19 @@ class Undoer:
             self._undos[old, new, python] = _Undo(before, after, files, hunks, others)
         return self._undos[old, new, python]
 
+    def _has_conflict(self, old: Revision, new: Revision, later: Revision, python: str) -> bool:
+        """Comparing two large releases takes long, while one file that was edited again is soon found."""
+        before, after, last = (self._wheels.of(revision, python) for revision in (old, new, later))
+        for name in sorted({*before.differences(after)} & {*after.differences(last)} & last.files.keys()):
+            earlier, files, now = (python_files(wheel, [name]) for wheel in (before, after, last))
+            hunks = [hunk for hunk in hunks_between(earlier, files) if not _is_stamp(hunk, files.get(name, ()))]
+            if earlier and files and carried(hunks, files, now, {}) is None:
+                return True
+        return False
+
     def _wheel(self, old: Revision, new: Revision, later: Revision, python: str) -> Wheel:
+        if new.version and self._has_conflict(old, new, later, python):
+            raise BuildError("the undo does not apply")
         return self._undo(old, new, python).onto(self._wheels.of(later, python))
 
     def without(self, request: Without) -> Point | None:

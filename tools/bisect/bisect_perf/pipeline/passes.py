@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from typing import ParamSpec, TypeVar
 
 from bisect_perf.advice import constraints
 from bisect_perf.advice.interactions import with_interacting_upgrades
@@ -32,6 +33,9 @@ from bisect_perf.search.steps import find_steps
 from bisect_perf.system import interrupts
 from bisect_perf.system.budget import Budget
 from bisect_perf.system.cache import Cache
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def answer(
@@ -63,14 +67,24 @@ class Passes:
         self._sampler, self._queue = measuring.sampler, WorkQueue(measuring.sampler.budget)
         self._refiner = refiner = refiner_of(options, tools, measuring.trial_runs, progress, self._suspicion)
         self._undoer = undoer = Undoer(tools.wheels, tools.packages, refiner.commits)
-        reporter, allowed = ProgressReporter(tools.packages, refiner.refine, progress.event), interrupts.allowed()
-        slow_replies = (self._sampler.measure, allowed(reporter.refine), allowed(undoer.editing))
+        reporter = ProgressReporter(tools.packages, refiner.refine, progress.event)
+        slow_replies = (self._sampler.measure, self._in_time(reporter.refine), self._in_time(undoer.editing))
         self._replies = Replies(*slow_replies, reporter.hear, undoer.without)
         self._wider_line = question.wider_line
         self._explained: set[tuple[Pair, tuple[Change, ...]]] = set()
         self._later_releases: Tried = {}
         self._held_back: dict[Point, constraints.HeldBack] = {}
         self.known = Known()
+
+    def _in_time(self, reply: Callable[P, T]) -> Callable[P, T]:
+        """A reply that may clone or compare much is not begun after the budget's end, and can be interrupted."""
+
+        @interrupts.allowed()
+        def checked(*arguments: P.args, **named: P.kwargs) -> T:
+            self._sampler.budget.check()
+            return reply(*arguments, **named)
+
+        return checked
 
     def run(self) -> None:
         self._queue.add("prepare", self._prepare)

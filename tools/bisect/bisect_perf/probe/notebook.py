@@ -53,10 +53,10 @@ def _builtins(shell: Shell) -> dict[str, Any]:
     }
 
 
-def execute(request: dict[str, Any]) -> dict[str, float]:
-    """Run the notebook, and return the timings of its magics."""
+def execute(request: dict[str, Any], repeat: Repeat | None = None) -> dict[str, float]:
+    """Run the notebook, and return the timings of its magics. `repeat` watches the request's `%timeit`."""
     path, main = os.path.abspath(request["entry"]), ModuleType("__main__")
-    shell = Shell(vars(main))
+    shell = Shell(vars(main), {request["timeit"]: repeat} if repeat else {})
     vars(builtins)["display"] = _display
     vars(main).update(__file__=path, __builtins__=_builtins(shell))
     sys.argv = [request["entry"], *request["arguments"]]
@@ -80,4 +80,7 @@ def run(request: dict[str, Any], events: Events) -> None:
 
 
 def inspect(request: dict[str, Any], repeat: Repeat) -> None:
-    repeat(lambda: execute(request))
+    if request["timeit"] and request["steady"]:
+        execute(request, repeat)
+    else:
+        repeat(lambda: execute(request))

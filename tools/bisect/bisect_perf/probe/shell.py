@@ -16,7 +16,7 @@ from collections import defaultdict
 from types import SimpleNamespace
 from typing import Any, Iterator
 
-from .gauges import Statement, batches, steady_time, stopwatch
+from .gauges import Repeat, Statement, batches, steady_time, stopwatch
 
 LINE_MAGICS = {"autoreload", "cd", "env", "load_ext", "pwd", "run", "set_env", "time", "timeit"}
 CELL_MAGICS = {"file", "time", "timeit", "writefile"}
@@ -102,8 +102,9 @@ class _Lines(list):  # type: ignore[type-arg]
 
 
 class Shell:
-    def __init__(self, namespace: dict[str, Any]) -> None:
-        self.user_ns = namespace
+    def __init__(self, namespace: dict[str, Any], watched: dict[str, Repeat]) -> None:
+        """In an inspection, the `%timeit` of a label that is `watched` is handed over, and the notebook ends there."""
+        self.user_ns, self._watched = namespace, watched
         self.config: dict[str, Any] = defaultdict(SimpleNamespace)
         self.timings: dict[str, float] = {}
         self._reloads, self._previous_folder = False, os.getcwd()
@@ -120,7 +121,12 @@ class Shell:
     def timeit(
         self, label: str, stmt: str, setup: str, outer: Any, inner: Any, number: int = 0, repeat: int = 0
     ) -> TimeitResult:
-        statement = Statement(stmt, {**outer, **inner})
+        statement = Statement(stmt, names := {**outer, **inner})
+        if label in self._watched:
+            statement.set_up(setup)
+            code = compile(stmt, "<stmt>", "exec")
+            self._watched[label](lambda: exec(code, names))
+            raise SystemExit
 
         def batch(turns: int) -> float:
             statement.set_up(setup)

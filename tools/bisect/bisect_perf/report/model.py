@@ -73,7 +73,7 @@ class Facts:
     unproven: bool = False
     """Its commits were at hand, and the search ended without proving one."""
     failing: tuple[int, str] | None = None
-    """How many of the revisions inside it were seen to fail with one error, and that error."""
+    """How many of the revisions inside it were seen to fail with one type of error, and an example."""
     obstacle: str | None = None
     """Why the commits were not searched, with the next step."""
     unreduced: str | None = None

@@ -204,7 +204,9 @@ class Evidence:
         keys = [(point, name) for point in points for name in benchmarks]
         if new := dict.fromkeys(key[0] for key in keys if key not in self._inspected and self.usable(*key)):
             blocks = tuple(Block((point,), tuple(benchmarks), "inspect") for point in new)
-            replies: Sequence[Sample] = yield Measure(blocks, f"inspecting {' and '.join(map(str, new))}")
+            replies: Sequence[Sample] = yield Measure(
+                blocks, f"inspecting {' and '.join(dict.fromkeys(map(str, new)))}"
+            )
             self._inspected = dict.fromkeys(keys) | self._inspected
             # An inspection that failed says nothing: watching a process may make it too slow for its limit.
             self._inspected |= {(s.point, s.benchmark): s for s in replies if isinstance(s, Inspected)}
@@ -261,11 +263,11 @@ class Evidence:
         return self._failures.get((point, benchmark), ())
 
     def error(self, point: Point, benchmark: str) -> str:
-        """Why a point cannot be used, in words that other points share if they fail alike. Empty if it can."""
+        """The type of error for which a point cannot be used, which those that fail alike share. Empty if it can."""
         if self.usable(point, benchmark):
             return ""
         reason = next((each.reason for each in self.failures(point, benchmark)), self.skipped.get(point, ""))
-        return reason.rpartition("\n")[2].removeprefix(str(point)) or "it fails"
+        return reason.rpartition("\n")[2].removeprefix(str(point)).partition(":")[0] or "it fails"
 
     def same_code(self, one: Point, other: Point) -> bool:
         """Were both seen to install the very same files, as a commit that edits only documents and its parent do?"""

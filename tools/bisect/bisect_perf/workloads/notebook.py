@@ -13,7 +13,7 @@ from bisect_perf.model.environment import Environment
 from bisect_perf.profiles import profile
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads.magics import Converter, has_magics, parses, split_cells
-from bisect_perf.workloads.protocol import Staged, WorkloadSpec
+from bisect_perf.workloads.protocol import Benchmark, Staged, WorkloadSpec
 from bisect_perf.workloads.script import Script
 from bisect_perf.workloads.source import Source, describe_source, read_text, timing_notes
 from bisect_perf.workloads.standalone import TIMED, Standalone, with_files
@@ -69,9 +69,18 @@ class Notebook(Script):
         text = converter.script(cells)
         return replace(declared, text=_without_coding(text), notes=(*converter.notes, *timing_notes(text, path)))
 
+    def _timeit_label(self, name: str) -> str | None:
+        """The label of the one `%timeit` that gives a benchmark, if one does."""
+        label = name.removeprefix(self._name("%"))
+        return label if self.source.text.count(f"__bisect_perf_timeit__({label!r},") == 1 else None
+
+    def benchmark(self, name: str) -> Benchmark:
+        """A `%timeit` repeats for a set time, so the whole notebook's costs say little of it."""
+        return Benchmark("wall", name, is_steady=True) if self._timeit_label(name) else super().benchmark(name)
+
     def stage(self, environment: Environment, names: Sequence[str], scratch: Path, lasting: Path) -> Staged:
-        staged = super().stage(environment, names, scratch, lasting)
-        return staged._replace(request={**staged.request, "action": "notebook"})
+        staged, label = super().stage(environment, names, scratch, lasting), self._timeit_label(names[0])
+        return staged._replace(request={**staged.request, "action": "notebook", "timeit": label})
 
     def standalone(self, benchmark: str) -> Standalone:
         """The script that the cells became, after stand-ins for the names that the probe would give it."""
