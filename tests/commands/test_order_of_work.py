@@ -124,3 +124,14 @@ def test_an_added_package_outside_its_own_requirements_is_named(project, index, 
     report = run("demo", "1.0", "2.0", "--script", "cost.py", "--with", "plugin").report
     [warning] = [warning for warning in report["warnings"] if "plugin" in warning]
     assert warning.startswith("plugin 5.0 requires demo>=2, and runs on demo 1.0")
+
+
+def test_a_range_of_releases_lists_them_and_has_the_size_of_the_ends(run, project, index):
+    for minor in range(9):
+        index.publish("demo", f"1.{minor}", f"COST = {1.02**minor}")
+    outcome = run("demo", "1.0", "1.8", "--script", "cost.py", "--no-explain", "--no-reduce", "--min-change", "15")
+    (culprit,), (end,) = outcome.report["culprits"], outcome.report["ends"]
+    assert (culprit["last_good_release"], culprit["first_bad_release"]) == ("1.0", "1.8")
+    assert "In between: 1.1, 1.2, 1.3" in outcome.out
+    assert "Several changes share this" in outcome.out or "no single release was shown" in outcome.out
+    assert [end["change"]] == culprit["changes"]

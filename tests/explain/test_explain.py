@@ -82,6 +82,12 @@ def quadratic(project):
     return planted(project, ONCE, EACH_TIME)
 
 
+def test_a_timeit_is_explained_apart_from_the_rest_of_its_notebook(project, quadratic):
+    Path("use.ipy").write_text("from demo import work\nwork.shares(range(300))\n%timeit work.shares(range(20))\n")
+    found = explained(project.folder, *quadratic, "use.ipy: %work.shares(range(20))", script=Path("use.ipy"))
+    assert figures(found["python"][0]["figures"])["calls"] == (1, 20)
+
+
 @pytest.mark.slow
 def test_a_search_explains_a_quadratic_helper_once(run, project, quadratic, monkeypatch):
     command = (project.folder, quadratic[0], "HEAD", "--script", "use.py", "--out", "out", "--no-reduce")

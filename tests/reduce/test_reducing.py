@@ -11,6 +11,7 @@ from bisect_perf.history.package import Package
 from bisect_perf.measure.inspection.outputs import printed_results
 from bisect_perf.model import Revision
 from bisect_perf.pipeline import queue
+from bisect_perf.reduce import reducer
 from bisect_perf.reduce.layout import Layout
 from bisect_perf.system.cache import Cache
 
@@ -107,6 +108,25 @@ def test_two_wheels_are_enough_and_leaving_out_the_work_is_no_fix(run, index):
     subprocess.run(["git", "apply", "out/culprit-1.patch"], check=True)
     exec(Path("demo/work.py").read_text(), names := {})
     assert (names["run"](), names["SPENT"], found["applies_to"]) == ([1, 2], [1], "1.1")
+
+
+@pytest.mark.slow
+def test_where_flops_follow_the_step_only_the_last_patch_is_timed(run, project, guilty, monkeypatch):
+    """The cost that the source declares stands in for XLA's count."""
+    counted, profile = [], reducer._Reducing._profile
+
+    def counting(self, point):
+        window, source = profile(self, point), self._tools.wheels.of(point.revision, point.python).read("demo/work.py")
+        counted.append(point)
+        window.counts["flops"] = 9.0 if b"    check(x)" in source and b"append(8)" in source else 1.0
+        return window
+
+    monkeypatch.setattr(reducer._Reducing, "_profile", counting)
+    monkeypatch.setattr(reducer, "_flops", lambda window: window.counts["flops"])
+    monkeypatch.setattr(reducer, "screen", None)
+    found = reduced(run, project.folder, *guilty, "--reduce")[1]
+    assert (changed(found["patch"]), found["ratio"]) == (["-    check(x)"], pytest.approx(1 / 9))
+    assert len(counted) > 3
 
 
 @pytest.fixture

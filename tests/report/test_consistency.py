@@ -65,7 +65,7 @@ def generated_culprit(chance, changes):
 
     kind = chance.choice(["commit", "range", "dependency"] if changes else ["range", "dependency"])
     releases = {"last_good_release": maybe("1.0"), "first_bad_release": maybe("1.2")}
-    facts = Facts(not_searched=maybe(("1.1a1 (pre-release)",), ()))
+    facts = Facts(may_have_it=maybe(("1.1a1 (pre-release)",), ()))
     culprit = Culprit(kind=kind, package="demo", changes=changes, **releases)
     if kind == "commit":
         facts = replace(facts, shipped_early=maybe(("1.1 (yanked)",), ()), backports=maybe(("1.0.1",), ()))

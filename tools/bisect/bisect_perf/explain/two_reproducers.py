@@ -15,6 +15,7 @@ from bisect_perf.search.requests import Measure, Search, Settings, drive
 from bisect_perf.stats.thresholds import CONFIRMED
 from bisect_perf.system.text import some
 from bisect_perf.workloads.protocol import Workload, listed
+from bisect_perf.workloads.statement import Statement
 
 _SIDE = "BISECT_PERF_SIDE"
 
@@ -25,7 +26,7 @@ def explainable(workload: Workload, names: Sequence[str]) -> dict[str, str]:
         hint = f"Give --script, --stmt, or a --bench that matches one of:\n{listed(names)}"
         raise InputError(f"explain takes one benchmark at a time, and {len(names)} are selected.", hint)
     # All that a script yields comes from one run, so any will do. By a statement's cost people mean its steady state.
-    steady = [name for name in names if workload.benchmark(name).is_steady]
+    steady = [name for name in names if workload.benchmark(name).is_steady and isinstance(workload, Statement)]
     return {name.removeprefix(f"{workload.entry}: "): name for name in steady or names}
 
 

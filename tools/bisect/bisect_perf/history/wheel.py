@@ -56,6 +56,8 @@ class Wheel:
         return kept | {name: zlib.crc32(content) for name, content in self.edits.items() if content is not None}
 
     def read(self, name: str) -> bytes:
+        if (edited := self.edits.get(name)) is not None:
+            return edited
         with zipfile.ZipFile(self.path) as archive:
             return archive.read(name)
 

@@ -120,11 +120,11 @@ class Attributor:
         return culprit
 
     def _between(self, culprit: Culprit, good: str | None, bad: str | None) -> Culprit:
-        """Place a culprit between two releases, and list those inside that a search passes over."""
+        """Place a culprit between two releases, and list those that lie between them."""
         listed = good and bad and self.packages.get(culprit.package).index
         inside = self.index.between(culprit.package, str(good), str(bad)) if listed else []
-        names = tuple(labelled(release.version, release.yanked) for release in inside if not release.ordinary)
-        facts = replace(culprit.facts, not_searched=names)
+        names = tuple(labelled(release.version, release.yanked) for release in inside)
+        facts = replace(culprit.facts, may_have_it=names)
         return replace(culprit, last_good_release=good, first_bad_release=bad, facts=facts)
 
     def _commits(self, culprit: Culprit, step: Step, package: Package) -> Culprit:
@@ -152,7 +152,7 @@ class Attributor:
             kind="commit",
             last_good_release=around.last,
             first_bad_release=around.first,
-            facts=Facts(shipped_early=around.early, backports=around.copies, not_searched=around.untagged),
+            facts=Facts(shipped_early=around.early, backports=around.copies, may_have_it=around.untagged),
             commit=new,
             subject=commit.subject,
             url=web and f"{web}/commit/{new}",
@@ -174,7 +174,8 @@ class Attributor:
                 url=package.web and f"{package.web}/compare/{path[0]}...{path[-1]}",
             )
         obstacle = self.lines.obstacles.get(after.revision)
-        return replace(culprit, facts=replace(culprit.facts, obstacle=obstacle, unproven=bool(culprit.candidates)))
+        unproven = bool(culprit.candidates) or len(step.points) > 2
+        return replace(culprit, facts=replace(culprit.facts, obstacle=obstacle, unproven=unproven))
 
     def _dependency(self, step: Step) -> Culprit:
         before, after = step.pair

@@ -26,7 +26,7 @@ def released(culprit: "Culprit") -> str | None:
     facts, last, first = culprit.facts, culprit.last_good_release, culprit.first_bad_release
     if not (culprit.commit and first):
         return None
-    if facts.shipped_early or facts.backports or facts.not_searched:
+    if facts.shipped_early or facts.backports or facts.may_have_it:
         return f"Released in {first}{f', and not in {last}' if last else ''}."
     return f"First released in {first}{f', after {last}' if last else ''}."
 
@@ -40,10 +40,10 @@ def _other_releases(culprit: "Culprit") -> Iterator[str]:
         yield f"{opening} {some(facts.shipped_early)}."
     if facts.backports:
         yield f"The same patch shipped as another commit in {some(facts.backports)}."
-    if facts.not_searched and culprit.commit:
-        yield f"No tag shows whether it is in {some(facts.not_searched)}."
-    elif facts.not_searched:
-        yield f"Within this step, but not searched as releases: {some(facts.not_searched)}."
+    if facts.may_have_it and culprit.commit:
+        yield f"No tag shows whether it is in {some(facts.may_have_it)}."
+    elif facts.may_have_it:
+        yield f"In between: {some(facts.may_have_it)}. A search passes over yanked releases and pre-releases."
 
 
 def _cause(culprit: "Culprit") -> Iterator[str]:
@@ -89,8 +89,9 @@ def _extent(culprit: "Culprit") -> Iterator[str]:
     elif facts.failing:
         times, error = facts.failing
         yield f"It is no narrower because the revisions inside it fail ({times} tried): {error}"
-    elif facts.unproven and not facts.obstacle:
-        yield "The step is confirmed, but no single commit was shown to cause it."
+    elif facts.unproven and not (culprit.candidates and facts.obstacle):
+        kind = "commit" if culprit.candidates else "release"
+        yield f"The step is confirmed, but no single {kind} was shown to cause it."
     if facts.needs:
         effect = "does harm" if slower else "helps"
         yield f"It {effect} only together with {some([str(change) for change in facts.needs])}."

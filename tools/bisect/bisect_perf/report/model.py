@@ -52,7 +52,7 @@ class Facts:
     """The pre-releases and yanked releases that held the commit before `first_bad_release`."""
     backports: tuple[str, ...] = ()
     """The releases that hold the commit's patch as another commit."""
-    not_searched: tuple[str, ...] = ()
+    may_have_it: tuple[str, ...] = ()
     """The releases within the step that may or may not have it."""
     moved_with: tuple[str, ...] = ()
     """The other packages that moved in the step, and could not be measured apart from the culprit's."""
@@ -71,7 +71,7 @@ class Facts:
     unlike_builds: bool = False
     gradual: bool = False
     unproven: bool = False
-    """Its commits were at hand, and the search ended without proving one."""
+    """It holds several releases, or its commits were at hand, and the search ended without proving one."""
     failing: tuple[int, str] | None = None
     """How many of the revisions inside it were seen to fail with one type of error, and an example."""
     obstacle: str | None = None

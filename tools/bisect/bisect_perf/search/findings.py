@@ -342,8 +342,10 @@ class Findings:
         reverted = {rise: reversals[-1] for each in cancelled.values() for rise, reversals in each.items() if reversals}
         mended = {rise for each in cancelled.values() for rise in each} - reverted.keys()
         standing = {step.pair for step in sought}
+        # A step that spans the whole line is the comparison of the ends, and was measured with more care.
+        whole = {change.benchmark: change for step in steps if step.pair == self.whole.pair for change in step.changes}
         return Answer(
-            ends=self._ends,
+            ends=tuple(replace(end, change=whole.get(end.benchmark, end.change)) for end in self._ends),
             steps=tuple(step for step in sought if step not in minor),
             minor=tuple(minor),
             undone=tuple(step for step in steps if step not in sought),
