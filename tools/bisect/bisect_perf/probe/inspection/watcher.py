@@ -65,6 +65,8 @@ class Watcher(Recorder):
         self._helper: threading.Thread | None = None
         self._readings: list[tuple[tuple[int, ...], float, float]] = []
         self._timers = (request["entry"], "<timeit-src>")
+        if self._memory_limit:  # A short script may allocate before the first tick.
+            _refuse_memory_beyond(self._memory_limit)
         self._watch_imports()
         for name in _CLOCKS if request["clocks"] else ():
             setattr(time, name, _WatchedClock(getattr(time, name), self._note_reading))
