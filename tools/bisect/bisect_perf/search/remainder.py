@@ -154,11 +154,12 @@ class Remainder:
             while left := findings.residual(name, pooled):
                 taken = evidence.processes - self._last_step_at
                 may_be_large = taken < allowed and left.quantile(0.99) >= 2 * self._smallest
-                is_likely = taken < 2 * allowed and left.quantile(0.5) > 0.7 * self._smallest
-                if left.quantile(0.03) > self._smallest / 2:
+                looks_like_a_step = left.quantile(0.5) > 0.7 * self._smallest
+                if left.quantile(0.03) > (0.0 if looks_like_a_step else self._smallest / 2):
                     return _Goal(name, findings.sign, left.quantile(0.5))
                 point = findings.terms(findings.residual_pairs(name), name, pooled)[left.least_certain]
-                if not (may_be_large or is_likely) or not evidence.usable(point, name):
+                goes_on = may_be_large or (looks_like_a_step and taken < 2 * allowed)
+                if not goes_on or not evidence.usable(point, name):
                     break
                 yield from evidence.probe([point] * evidence.settings.together, name, "measuring what the steps leave")
         return self._clear_goal()
