@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from bisect_perf.environments.pythons import Pythons
+from bisect_perf.errors import OutOfTime
+from bisect_perf.search.remainder import Remainder
 from projects import Project, printing
 
 OLD = "engine==1.0 extra==1.0 plugin==1.0"
@@ -42,12 +44,23 @@ def test_constraints_hold_back_the_guilty_pin_and_what_cannot_do_without_it(deps
     assert run("deps", "good.txt", "../out/constraints.txt", "--script", "cost.py").report["verdict"] == "no-change"
 
 
-def test_there_are_no_constraints_unless_they_were_measured_to_be_fast(deps, index):
+def test_there_are_no_constraints_unless_they_were_measured_to_be_fast(deps, index, monkeypatch):
     index.publish("extra", "3.0", "COST = 9")
     Path("cost.py").write_text("import engine, extra\nprint('took', max(engine.COST, getattr(extra, 'COST', 1)), 's')")
     outcome = deps("engine==1.0 extra==1.0", "engine==4.0 extra==3.0", "--no-advice")
     assert constraints() == ["engine==2.0", "extra==2.0"]
     assert outcome.err.count("] holding back") >= 2  # engine alone was tried first, and was still slow.
+
+    def only_the_first(self, next_span=Remainder.next_span):
+        if self._findings.steps:
+            raise OutOfTime
+        return next_span(self)
+
+    monkeypatch.setattr(Remainder, "next_span", only_the_first)
+    Path("../out/constraints.txt").unlink()
+    outcome = deps("engine==1.0 extra==1.0", "engine==4.0 extra==3.0", "--no-advice")
+    assert "is not enough" in outcome.report["advice"][0]
+    assert not Path("../out/constraints.txt").exists()
 
 
 def test_a_users_own_constraints_are_not_overwritten(deps):
