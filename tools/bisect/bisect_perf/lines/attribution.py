@@ -15,6 +15,7 @@ from bisect_perf.history.shipping import labelled
 from bisect_perf.lines.refinement import CommitLines, leaders
 from bisect_perf.model import PYTHON, Pair, PinChange, Point, Revision, moved_pins, moves, of_pin
 from bisect_perf.profiles import Companion, companions
+from bisect_perf.model.samples import Sample, how_it_failed
 from bisect_perf.report.model import Culprit, Facts
 from bisect_perf.search.findings import Step
 from bisect_perf.system.text import last_line, some
@@ -52,13 +53,14 @@ def carrier(step: Step, package: str) -> Pair | None:
     return None
 
 
-def with_failures(culprit: Culprit, step: Step, skipped: Mapping[Point, str]) -> Culprit:
+def with_failures(culprit: Culprit, step: Step, skipped: Mapping[Point, Sample]) -> Culprit:
     """For a range, add what most of the points inside it failed with."""
-    errors = [last_line(skipped[point]).removeprefix(f"{point} ") for point in step.points[1:-1] if point in skipped]
-    if not errors:
+    failures = [skipped[point] for point in step.points[1:-1] if point in skipped]
+    if not failures:
         return culprit
-    kind, times = Counter(error.partition(":")[0] for error in errors).most_common(1)[0]
-    error = next(error for error in errors if error.startswith(kind))
+    how, times = Counter(map(how_it_failed, failures)).most_common(1)[0]
+    first = next(failure for failure in failures if how_it_failed(failure) == how)
+    error = last_line(first.reason).removeprefix(f"{first.point} ")
     return replace(culprit, facts=replace(culprit.facts, failing=(times, error)))
 
 

@@ -158,6 +158,8 @@ class Failed(Sample):
     """The dependencies that the traceback passes through."""
     missing: str = ""
     """The modules or the command that were not found, with spaces between them, if that is the error."""
+    cause: str = ""
+    """The exception's type, or else how the process ended. Empty if no process failed, as when a build did."""
 
     @property
     def reason(self) -> str:
@@ -221,6 +223,11 @@ def has_value(sample: Sample) -> TypeGuard[Valued]:
 
 def has_failed(sample: Sample) -> bool:
     return isinstance(sample, Failed | OverLimit) and not has_value(sample)
+
+
+def how_it_failed(sample: Sample) -> str:
+    """What samples share if they failed alike, whatever their messages say."""
+    return (isinstance(sample, Failed) and sample.cause) or type(sample).__name__
 
 
 def over_limit(sample: Sample) -> bool:

@@ -190,7 +190,7 @@ def conclude(
     verdict, doubts = decide(answer, options.fixes, [note for note in noted if isinstance(note, Doubt)])
     noted += [*notes_on_ends(answer, known.settings), *_code_or_pins(question.application, locks.ends, culprits)]
     noted += _notes_on_steps(known, question.bad or operands[-1], name)
-    skipped = [*locks.skipped, *((point.revision or point, why) for point, why in answer.skipped.items())]
+    skipped = [*locks.skipped, *((point.revision or point, s.reason) for point, s in answer.skipped.items())]
     # The device's pins are not resolved after an interrupt.
     installed = interrupts.insisting(
         lambda: [p if interrupts.asked() else tools.add_device_pins(p) for p in locks.ends]

@@ -97,4 +97,5 @@ class Events:
             own = (file for file in files if file.startswith(self._request.get("root", os.devnull)))
             sources = [self._request.get("setup", ""), *("".join(linecache.getlines(file)) for file in own)]
             missing = [module, *(each for source in sources for each in _absent_imports(source))]
-        self.send(event="failure", name=name, text=text, files=files, missing=missing, refused=refused_bytes(error))
+        facts = {"type": type(error).__name__, "files": files, "missing": missing, "refused": refused_bytes(error)}
+        self.send(event="failure", name=name, text=text, **facts)

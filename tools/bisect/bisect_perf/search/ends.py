@@ -21,7 +21,7 @@ _LOOKS_SLOWER = math.log(200)  # A false start costs a search and a confirmation
 _LOOKS_NO_SLOWER = math.log(1 / 60)
 _LATER_VALUES = 2  # Of the slow end, taken after those that made it look slower.
 _FOR_AN_INTERVAL, _FOR_A_RATIO = 4, 2  # Values of each end. Where processes take long, the interval may stay open.
-_LONG_SECONDS = 2.0
+_LONG_SECONDS = 2.0  # One such process costs more than a false start, so fewer values may begin the search.
 _CHEAP_SECONDS = 0.4  # Proving that a benchmark is no slower takes some 25 processes, and so up to here 10 s.
 
 

@@ -18,6 +18,7 @@ from bisect_perf.model.samples import (
     Traced,
     Valued,
     has_value,
+    how_it_failed,
     measured,
     over_limit,
 )
@@ -108,7 +109,7 @@ class Evidence:
     def __init__(self, settings: Settings, ends: Pair, whole_run: Sequence[str] = ()) -> None:
         self.settings, self.ends, self.whole_run = settings, ends, tuple(whole_run)
         self.coin = random.Random(f"{settings.seed} {ends[0]} {ends[1]}")
-        self.skipped: dict[Point, str] = {}
+        self.skipped: dict[Point, Sample] = {}  # Each with the first failure that made it unusable.
         self.intermittent: set[str] = set()  # The benchmarks that are slower in only some processes.
         self.processes = 0
         self.cleared = 0  # How many suspects did not hold up on new samples.
@@ -219,15 +220,15 @@ class Evidence:
 
     def _reject(self, point: Point, benchmarks: Sequence[str], why: str) -> None:
         self._rejected.add(point)
-        self._skip(point, why)
         for name in benchmarks:
-            self._failures[point, name].append(Failed(point, name, why))
+            self._failures[point, name].append(failure := Failed(point, name, why))
+            self._skip(failure)
         for key in [key for key in self._samples if key[0] == point and point not in self.ends]:
             del self._samples[key]
 
-    def _skip(self, point: Point, why: str) -> None:
-        if point not in self.made_up:
-            self.skipped.setdefault(point, why)
+    def _skip(self, failure: Sample) -> None:
+        if failure.point not in self.made_up:
+            self.skipped.setdefault(failure.point, failure)
 
     def _admit(self, sample: Sample) -> Valued | None:
         """Keep a sample as a value and return it, or else keep it as a failure."""
@@ -240,7 +241,7 @@ class Evidence:
         if not has_value(sample) or (over_limit(sample) and name not in self._ends_pass_limit):
             self._failures[key].append(sample)
             if not self.usable(*key) and name in self._asked:
-                self._skip(sample.point, sample.reason)
+                self._skip(sample)
             return None
         self._samples[key].append(sample)
         self.programs.add(sample)
@@ -266,8 +267,7 @@ class Evidence:
         """The type of error for which a point cannot be used, which those that fail alike share. Empty if it can."""
         if self.usable(point, benchmark):
             return ""
-        reason = next((each.reason for each in self.failures(point, benchmark)), self.skipped.get(point, ""))
-        return reason.rpartition("\n")[2].removeprefix(str(point)).partition(":")[0] or "it fails"
+        return how_it_failed(next(iter(self.failures(point, benchmark)), None) or self.skipped[point])
 
     def same_code(self, one: Point, other: Point) -> bool:
         """Were both seen to install the very same files, as a commit that edits only documents and its parent do?"""

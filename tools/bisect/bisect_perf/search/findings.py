@@ -3,10 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from bisect_perf.model import Change, Line, Pair, Point
+from bisect_perf.model.samples import Sample
 from bisect_perf.search.compare import Comparison
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.requests import Search
@@ -123,7 +125,7 @@ class Answer:
     """By benchmark, the ratio between the ends, above or below 1, that `steps`, `minor` and `undone` leave."""
     intermittent: tuple[str, ...] = ()
     """The benchmarks that are slower in only some processes. Their ratios are those of the means."""
-    skipped: dict[Point, str] = field(default_factory=dict)
+    skipped: dict[Point, Sample] = field(default_factory=dict)
     narrowed: Step | None = None
     """If time ran out while a step was being sought, the unconfirmed range that was left."""
     retimed: frozenset[str] = frozenset()
@@ -164,13 +166,16 @@ class Findings:
 
     def add(self, suspect: Suspect, changes: Sequence[Change]) -> Step:
         """Record a step. One that is confirmed again, in other benchmarks, gains their changes."""
+        programs, pair = self._evidence.programs, suspect.span.pair
+        programs.misleading |= {change.benchmark for change in changes if programs.same(*pair, change.benchmark)}
+        self.steps[pair], self.places[pair] = self._step(suspect, changes), suspect.span.place
+        return self.steps[pair]
+
+    def _step(self, suspect: Suspect, changes: Sequence[Change]) -> Step:
         span = suspect.span
         step = self.steps.get(span.pair, Step(span.points, span.enclosing, (), suspect.doubted_merge))
-        programs = self._evidence.programs
-        programs.misleading |= {change.benchmark for change in changes if programs.same(*span.pair, change.benchmark)}
         new = (change for change in changes if change.benchmark not in step.benchmarks)
-        self.steps[span.pair], self.places[span.pair] = replace(step, changes=(*step.changes, *new)), span.place
-        return self.steps[span.pair]
+        return replace(step, changes=(*step.changes, *new))
 
     def in_order(self) -> list[Step]:
         return sorted(self.steps.values(), key=lambda step: self.places[step.pair])
@@ -361,7 +366,7 @@ class Findings:
 
     def answer_with(self, suspect: Suspect) -> Answer:
         """The answer if a confirmed suspect were a step as it stands. A narrower one may yet take its place."""
-        steps = dict(self.steps)
-        self.add(suspect, suspect.changes)
-        answer, self.steps = self.answer(), steps
-        return answer
+        supposed, span = copy(self), suspect.span
+        supposed.steps = self.steps | {span.pair: self._step(suspect, suspect.changes)}
+        supposed.places = self.places | {span.pair: span.place}
+        return supposed.answer()

@@ -69,7 +69,7 @@ def _confirm_steps(
     evidence = Evidence(replace(settings, fixes=faster), (before, after))
     pair, purpose = (after, before) if faster else (before, after), f"testing the step from {before} to {after}"
     if not (yield from evidence.inspect(pair, benchmarks)):
-        error = "; ".join(f"{point}: {why}" for point, why in evidence.skipped.items())
+        error = "; ".join(f"{point}: {failure.reason}" for point, failure in evidence.skipped.items())
         return {name: Comparison(name, "unclear", None, "failures", error) for name in benchmarks}
     results: dict[str, Comparison] = {}
     names = list(benchmarks)

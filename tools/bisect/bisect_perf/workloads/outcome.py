@@ -122,7 +122,8 @@ class Outcome:
             if event["name"] in (name, None):
                 text = tail(_ADDRESS.sub("", self.without_cache_paths(event["text"])), 16)
                 suspects = _dependencies_in(event["files"], self.environment.dependencies)
-                return Failed(point, name, text, suspects=suspects, missing=_absent(text, event.get("missing", ())))
+                missing = _absent(text, event.get("missing", ()))
+                return Failed(point, name, text, suspects=suspects, missing=missing, cause=event.get("type", ""))
         if finished.ending == "timed out":
             for running in self.of("start")[-1:]:
                 if running["unit"] == "seconds" and (name == LISTING or running["name"] == (measure or name)):
@@ -137,4 +138,4 @@ class Outcome:
         status = finished.status
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         text = f"{tail(finished.output, 8)}\nthe process {how}".lstrip()
-        return Failed(point, name, text, missing=_absent(text))
+        return Failed(point, name, text, missing=_absent(text), cause=how)
