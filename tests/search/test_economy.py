@@ -9,7 +9,8 @@ from calibrate import simulate
 from simulation import World, line, point_at, position
 
 from bisect_perf.errors import OutOfTime
-from bisect_perf.model.samples import Measured
+from bisect_perf.model import Line, Point, Revision
+from bisect_perf.model.samples import Measured, has_failed
 from bisect_perf.search.pairing import Pairing
 from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import find_steps
@@ -194,3 +195,64 @@ def test_a_slower_dispatch_of_one_program_is_still_found():
     world = World(16, {5: 1.5}, itertools.repeat(1.0))
     answer, _, _ = watched(world, Settings(), change=lambda s: replace(s, program="one", work="repeated calls"))
     assert blamed(answer) == [5]
+
+
+def test_failures_are_alike_by_their_cause_whatever_their_messages_say():
+    def skipped(cause):
+        world = World(1000, {400: 30}, itertools.repeat(1.0), broken=range(100, 700))
+
+        def reworded(sample):
+            return replace(sample, error=f"{sample.point}: no", cause=cause(sample)) if has_failed(sample) else sample
+
+        return len(watched(world, Settings(), change=reworded)[0].skipped)
+
+    assert skipped(lambda sample: "KeyError") <= 16 < skipped(lambda sample: f"Error{sample.point}")
+
+
+def releases(world, stop_at="nothing"):
+    """The answer and the purposes of a search through releases, whose time ends at a request with some purpose."""
+    points = [Point("3", revision=Revision("simulated", str(n), str(n))) for n in range(world.commits + 1)]
+    purposes = []
+
+    def measure(request):
+        if request.purpose.startswith(stop_at):
+            raise OutOfTime
+        purposes.append(request.purpose.split()[0])
+        return world.measure(request)
+
+    return drive(find_steps(Line(tuple(points)), ("time",), Settings()), measure), purposes
+
+
+@pytest.mark.parametrize(("ratio", "ranges"), [(1.3, [(0, 16)]), (3, [])])
+def test_a_small_step_over_many_releases_is_confirmed_before_it_is_located(ratio, ranges):
+    answer, _ = releases(World(16, {5: ratio}, itertools.repeat(1.0)), stop_at="narrowing")
+    assert [tuple(map(position, step.pair)) for step in answer.steps] == ranges
+    assert blamed(releases(World(16, {5: ratio}, itertools.repeat(1.0)))[0]) == [5]
+
+
+def test_a_creep_over_many_releases_is_their_range():
+    answer, _ = releases(World(16, dict.fromkeys(range(1, 17), 1.3 ** (1 / 16)), itertools.repeat(1.0)))
+    assert [(*map(position, step.pair), step.largest.ratio) for step in answer.steps] == [(0, 16, pytest.approx(1.3))]
+
+
+def test_where_the_ends_are_the_suspect_their_comparison_goes_on_to_a_culprits_proof(monkeypatch):
+    def processes(proof):
+        monkeypatch.setattr("bisect_perf.search.steps.proof_to_confirm", lambda failures: proof)
+        answer, purposes = releases(world := World(1, {1: 3}, itertools.repeat(1.0)))
+        assert (blamed(answer), set(purposes)) == ([1], {"comparing"})
+        return world.processes
+
+    assert processes(1000 * 2**8) >= processes(1000) + 8
+
+
+@pytest.mark.parametrize(("other", "undone"), [(30, []), (2, [12])])
+def test_a_speed_up_is_sought_only_in_the_benchmark_that_a_culprit_slows_most(other, undone):
+    worlds = {"time": World(16, {5: 4, 12: 0.6}, itertools.repeat(1.0))}
+    worlds["other"] = World(16, {5: other}, itertools.repeat(1.0))
+
+    def measure(request):
+        return [s for name, world in worlds.items() for s in world.measure(request) if s.benchmark == name]
+
+    answer = drive(find_steps(line(16), ("time", "other"), Settings()), measure)
+    assert (blamed(answer), answer.unresolved) == ([5], {})
+    assert [position(step.points[-1]) for step in answer.undone] == undone

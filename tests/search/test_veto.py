@@ -225,3 +225,17 @@ def test_a_load_that_came_after_the_ends_were_compared_leaves_no_remainder():
         ]
 
     assert drive(find_steps(line(8), ("time",), Settings()), measure).unresolved == {}
+
+
+@pytest.mark.parametrize(
+    ("programs", "alone", "runs"), [("ab", 3, [1]), ("aa", 3, range(2, 7)), ("ab", 1, range(2, 7))]
+)
+def test_between_two_programs_one_lone_run_that_agrees_is_enough(programs, alone, runs):
+    taken, two_faces = [], two_faced(3, alone)
+
+    def measure(request):
+        taken.extend(block for block in request.blocks if block.role == "alone")
+        return [replace(sample, program=programs[position(sample.point) >= 5]) for sample in two_faces(request)]
+
+    assert by_gate(measure, PAIRED).ends[0].verdict == ("slower" if alone > 1 else "same")
+    assert len(taken) in runs

@@ -14,8 +14,8 @@ from bisect_perf.history.package import Package, Packages
 from bisect_perf.history.shipping import labelled
 from bisect_perf.lines.refinement import CommitLines, leaders
 from bisect_perf.model import PYTHON, Pair, PinChange, Point, Revision, moved_pins, moves, of_pin
-from bisect_perf.profiles import Companion, companions
 from bisect_perf.model.samples import Sample, how_it_failed
+from bisect_perf.profiles import Companion, companions
 from bisect_perf.report.model import Culprit, Facts
 from bisect_perf.search.findings import Step
 from bisect_perf.system.text import last_line, some

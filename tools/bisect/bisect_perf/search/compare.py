@@ -91,6 +91,12 @@ class _Test:
         if min(map(len, self._sides)) >= _FEWEST_A_SIDE:
             self.leaning = self._judge()
 
+    def demand(self, proof: float) -> None:
+        """Raise the e-value that "slower" needs. The bets so far still count."""
+        self._proof = proof
+        if self.leaning == "slower":
+            self.leaning = self._judge()
+
     def _judge(self) -> Verdict:
         # With enough samples any difference is significant, so it must be large enough too.
         noticeable = 1 + self._min_change / 2
@@ -243,6 +249,9 @@ class Comparing:
     def assume_slower(self, benchmarks: Collection[str]) -> None:
         """Take these, and only these, as slower without a proof."""
         self._assumed = benchmarks
+
+    def demand(self, benchmark: str, proof: float) -> None:
+        self._tests[benchmark].demand(proof)
 
     def _any_slower(self) -> bool:
         proven = (test.leaning == "slower" and test.result().verdict == "slower" for test in self._tests.values())

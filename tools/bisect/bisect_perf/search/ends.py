@@ -74,6 +74,18 @@ class Ends:
             self._assumed += new
             self._findings.set_ends(self.results())
 
+    def confirm(self, name: str, proof: float) -> Search[dict[str, Comparison]]:
+        """Go on until a benchmark has a culprit's proof, or is ruled out. It returns those that are proven slower.
+
+        No sample chose the ends, so all their bets count, except that any of the benchmarks might have been chosen.
+        """
+        self._comparing.assume_slower([])
+        self._comparing.demand(name, proof * len(self._benchmarks))
+        yield from self._comparing.run(until=lambda: name not in self._comparing.undecided)
+        self._assumed = [each for each in self._assumed if each != name and each in self._comparing.undecided]
+        self._findings.set_ends(self.results())
+        return self._comparing.proven()
+
     def prove(self) -> Search[None]:
         """Settle whether the benchmarks that only look slower are so, unless a culprit shows it."""
         self._assumed = [name for name in self._assumed if self._is_implied(name)]

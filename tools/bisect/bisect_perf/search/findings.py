@@ -193,6 +193,17 @@ class Findings:
         cancelled = self.cancelled(benchmark)
         return any(self.is_rise(step, benchmark) and step.pair not in cancelled for step in self.steps_in(benchmark))
 
+    def is_secondary(self, benchmark: str) -> bool:
+        """Does each of its culprits slow another benchmark more? Then nothing that it regains can clear any of them."""
+        cancelled = {name: self.cancelled(name) for name in self.changed}
+        standing = (
+            [change for change in step.changes if step.pair not in cancelled.get(change.benchmark, [step.pair])]
+            for step in self.steps.values()
+            if benchmark in step.benchmarks and self.is_rise(step, benchmark)
+        )
+        largest = {max(changes, key=lambda change: change.factor).benchmark for changes in standing if changes}
+        return bool(largest) and benchmark not in largest
+
     def terms(self, pairs: Iterable[Pair], benchmark: str, pooled: bool = False) -> list[Point]:
         """The points whose levels add up to the pairs' rises, then as many that are taken off. Shared ones cancel."""
         taken, added = (
@@ -297,6 +308,8 @@ class Findings:
         if not groups or min(map(len, groups)) < fewest:
             return None
         left = self._contrast(groups, benchmark)
+        if left.quantile(0.5) < 0 and self.is_secondary(benchmark):
+            return None
         plain = left.quantile(0.03) > smallest / 2 or left.quantile(0.97) < -smallest / 2
         dropped = benchmark in self.given_up and abs(left.quantile(0.5)) > smallest / 2
         return left.quantile(0.5) if plain or dropped or not self.has_culprit(benchmark) else None

@@ -40,6 +40,8 @@ class _Frame:
     attempts: int = _ATTEMPTS
     found: tuple[int, int] = (0, 0)
     suspect: Suspect | None = None
+    whole: Suspect | None = None
+    """All of `span`, if that was confirmed before the search within it."""
     is_refined: bool = False
     """Whether the finer line inside `suspect` has been asked for."""
     in_doubt: bool = False
@@ -48,12 +50,18 @@ class _Frame:
     """If `span` is a merged branch, the rest of its merge: other branches, and the combination."""
 
 
+def is_small(evidence: Evidence, pair: Pair, benchmark: str, sign: int) -> bool:
+    """Is it less than two of the smallest steps of interest? Then it takes many processes to tell from none."""
+    return sign * (evidence.rise(*pair, benchmark) or 0.0) < 2 * evidence.settings.smallest
+
+
 class Narrowing:
     """Offers suspects for one step, finest first. Each must be accepted or rejected before the next is asked for.
 
     It keeps a stack of frames, each of which searches the finer line inside the suspect of the one below. When a frame
     has nothing left to offer, that coarser suspect is offered itself. A large step between two releases is offered
-    before its commits too, since those may be slow to build or broken. If it is confirmed, `hold` goes on into it.
+    before its commits too, since those may be slow to build or broken. So is a small step over many releases, which
+    takes long to locate and may be spread over several. If either is confirmed, `hold` goes on into it.
     """
 
     def __init__(self, evidence: Evidence) -> None:
@@ -67,7 +75,10 @@ class Narrowing:
         self._benchmark, self._sign = benchmark, sign
         self._likely_range = span
         prior = yield from trace_prior(self._evidence, span.points[::sign], span.weights[::sign], benchmark)
-        self._stack.append(_Frame(span, prior, beside=list(beside)))
+        self._stack.append(frame := _Frame(span, prior, beside=list(beside)))
+        if span.last > 1 and span.pair == self._evidence.ends and is_small(self._evidence, span.pair, benchmark, sign):
+            whole = Suspect(span, benchmark, sign)
+            frame.found, frame.suspect = (0, span.last), whole if self._is_between_releases(whole) else None
 
     def favoured_range(self, sign: int) -> Span | None:
         """The narrowest range so far whose ends' samples show the step, for a search that is stopped."""
@@ -94,20 +105,29 @@ class Narrowing:
     @property
     def confirmed(self) -> Suspect | None:
         """The narrowest suspect that is being held."""
-        return next((frame.suspect for frame in reversed(self._stack) if frame.suspect and frame.suspect.changes), None)
+        suspects = (suspect for frame in reversed(self._stack) for suspect in (frame.suspect, frame.whole))
+        return next((suspect for suspect in suspects if suspect and suspect.changes), None)
 
     def hold(self, changes: Sequence[Change]) -> None:
         frame = self._stack[-1]
-        frame.suspect = frame.suspect and replace(frame.suspect, changes=tuple(changes))
+        assert frame.suspect
+        frame.suspect = replace(frame.suspect, changes=tuple(changes))
+        if frame.suspect.span is frame.span:
+            frame.whole, frame.suspect = frame.suspect, None
+
+    def _is_between_releases(self, suspect: Suspect) -> bool:
+        versions = {point.revision and point.revision.version for point in suspect.span.pair}
+        return None not in versions and len(versions) == 2 and (self._sign < 0) == self._evidence.settings.fixes
 
     def _comes_first(self, suspect: Suspect) -> bool:
         """Where the two sides' programs differ, traces find the commit sooner than a confirmation would end."""
         evidence, pair = self._evidence, suspect.span.pair
-        versions = {point.revision and point.revision.version for point in pair}
-        if suspect.changes or None in versions or len(versions) < 2 or (self._sign < 0) != evidence.settings.fixes:
+        if suspect.changes or not self._is_between_releases(suspect):
             return False
         is_large = self._sign * (evidence.rise(*pair, self._benchmark) or 0.0) >= PLAIN_TO_SEE
-        return is_large and not evidence.programs.differ(*pair, self._benchmark)
+        return suspect.span is self._stack[-1].span or (
+            is_large and not evidence.programs.differ(*pair, self._benchmark)
+        )
 
     def next_suspect(self) -> Search[Suspect | None]:
         benchmark, sign = self._benchmark, self._sign
@@ -130,7 +150,7 @@ class Narrowing:
                 frame.suspect = Suspect(frame.span.part(*found), benchmark, sign)
             else:
                 frame.found, frame.is_refined = (0, frame.span.last), True
-                frame.suspect = Suspect(frame.span.part(*frame.found), benchmark, sign)
+                frame.suspect = frame.whole or Suspect(frame.span.part(*frame.found), benchmark, sign)
         self._likely_range = None
         return None
 

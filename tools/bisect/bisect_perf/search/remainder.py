@@ -140,7 +140,7 @@ class Remainder:
                 goals.append(_Goal(name, sign, self._smallest))
             elif left and left.quantile(0.03) > self._smallest / 2:
                 goals.append(_Goal(name, sign, left.quantile(0.5)))
-            elif left and left.quantile(0.99) < -self._smallest:
+            elif left and left.quantile(0.99) < -self._smallest and not self._findings.is_secondary(name):
                 goals.append(_Goal(name, -sign, -left.quantile(0.5)))
         goals.sort(key=lambda goal: goal.sign != sign)
         return next((goal for goal in goals if self._left(goal)), None)

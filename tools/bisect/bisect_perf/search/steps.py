@@ -5,19 +5,17 @@ from dataclasses import replace
 
 from bisect_perf.errors import OutOfTime
 from bisect_perf.model import Change, Line, stretch
-from bisect_perf.search.compare import MOST_PROCESSES, Comparing
+from bisect_perf.search.compare import Comparing, Comparison
 from bisect_perf.search.ends import Ends
 from bisect_perf.search.evidence import Evidence
 from bisect_perf.search.findings import Answer, Findings, Span, Step, Suspect, fast_first
 from bisect_perf.search.guilt import Guilt
-from bisect_perf.search.locate import Narrowing, rises_twice
+from bisect_perf.search.locate import Narrowing, is_small, rises_twice
 from bisect_perf.search.remainder import Remainder
 from bisect_perf.search.requests import Event, Search, Settings, Starting, only_while
 from bisect_perf.search.reversals import weigh_reversals
 from bisect_perf.search.veto import Veto, retiming_if_contradicted
 from bisect_perf.stats.thresholds import proof_to_confirm
-
-_MOST_FOR_SMALL_STEPS = 60  # Beside a step that is known, one on the edge of `min_change` is not worth a long wait.
 
 
 def find_steps(line: Line, benchmarks: Sequence[str], settings: Settings) -> Search[Answer]:
@@ -30,6 +28,7 @@ class _StepSearch:
         whole_run = [name for name in settings.whole_run if name not in benchmarks]
         self._evidence = evidence = Evidence(settings, whole.pair, whole_run)
         self._findings = findings = Findings(evidence, whole, self._sign)
+        self._benchmarks = benchmarks
         self._ends, self._remainder = Ends(evidence, findings, benchmarks), Remainder(evidence, findings)
         self._narrowing, self._veto = Narrowing(evidence), Veto(evidence)
 
@@ -118,25 +117,38 @@ class _StepSearch:
             if name not in findings.changed:
                 narrowing.abandon()
 
-    def _confirm(self, suspect: Suspect) -> Search[list[Change]]:
-        """The suspect's changes, in history order, on samples that had no part in choosing it. Empty if it fails."""
+    def _compare(self, suspect: Suspect) -> Search[dict[str, Comparison]]:
+        """The suspect's two sides, by samples that had no part in choosing it."""
         evidence, findings = self._evidence, self._findings
         pair, main, sign = suspect.span.pair, suspect.benchmark, suspect.sign
+        proof = proof_to_confirm(evidence.cleared)
+        # Once a suspect has failed, whatever misled the search may lie in the samples of the ends too.
+        if (pair, sign) == (findings.whole.pair, findings.sign) and main in self._benchmarks and not evidence.cleared:
+            return (yield from self._ends.confirm(main, proof))
         known = findings.steps[pair].benchmarks if pair in findings.steps else set()
         changed = dict.fromkeys([*findings.changed, *(findings.maybe_changed if sign == findings.sign else ())])
         names = [name for name in changed if name == main or name not in {*known, *evidence.whole_run}]
-        small = sign * (evidence.rise(*pair, main) or 0) < 2 * evidence.settings.smallest
-        most = _MOST_FOR_SMALL_STEPS if findings.steps and small else MOST_PROCESSES
-        if is_new := sign == findings.sign and pair not in findings.steps:
+        purpose = f"confirming {stretch(*pair)}"
+        comparing = Comparing(evidence, fast_first(pair, sign), names, purpose, proof=proof, main=main)
+        if findings.steps and is_small(evidence, pair, main, sign):
+            yield Starting("look for more")
+            yield from only_while(self._remainder.is_worth_more, comparing.run())
+        else:
+            yield from comparing.run()
+        return comparing.results()
+
+    def _confirm(self, suspect: Suspect) -> Search[list[Change]]:
+        """The suspect's changes, in history order. Empty if it fails."""
+        pair, main, sign = suspect.span.pair, suspect.benchmark, suspect.sign
+        if is_new := sign == self._findings.sign and pair not in self._findings.steps:
             yield Event("suspect", suspect.span.points, main)
-        sides, proof = fast_first(pair, sign), proof_to_confirm(evidence.cleared)
-        comparing = Comparing(evidence, sides, names, f"confirming {stretch(*pair)}", proof=proof, main=main, most=most)
-        yield from comparing.run()
-        results = comparing.results()
-        slower = [result.change for result in results.values() if result.verdict == "slower" and result.change]
-        slower = yield from self._veto.check_steps(sides, slower if results[main].verdict == "slower" else [])
-        stands = any(change.benchmark == main for change in slower)
-        changes = [change if sign > 0 else change.inverted() for change in slower if stands]
+        results = yield from self._compare(suspect)
+        slower = {name: each.change for name, each in results.items() if each.verdict == "slower" and each.change}
+        standing = yield from self._veto.check_steps(
+            fast_first(pair, sign), [*slower.values()] if main in slower else []
+        )
+        stands = any(change.benchmark == main for change in standing)
+        changes = [change if sign > 0 else change.inverted() for change in standing if stands]
         if is_new:
             largest = max(changes, key=lambda change: change.ratio**sign, default=None)
             name, ratio = (largest.benchmark, largest.ratio) if largest else (main, None)

@@ -66,11 +66,16 @@ def _objects(sides: Sides, smallest: float) -> bool | None:
     return False if odds <= _ODDS[0] or runs >= most else None
 
 
-def _shows(sides: Sides, size: float, most: float) -> bool | None:
-    """Is the second side slower by at least half of `size`, and at most `most`? None asks for more runs."""
+def _shows(sides: Sides, size: float, most: float, programs_differ: bool) -> bool | None:
+    """Is the second side slower by at least half of `size`, and at most `most`? None asks for more runs.
+
+    Two different programs are a sign of a step that owes nothing to timing, so then the runs need only agree with it.
+    """
     if not (runs := min(map(len, sides))):
         return None
     rise, low, high = shift(*sides)
+    if programs_differ and size / 2 <= rise <= most:
+        return True
     if runs == 1:
         return True if max(size / 2, BEYOND_A_BURST) <= rise <= most else None
     belief = contrast([sides[1]], [sides[0]], _SEEN_ALONE)
@@ -131,7 +136,8 @@ class Veto:
         if any(map(over_limit, self._runs[pair[1], change.benchmark])):
             return True
         size, is_bound = math.log(change.ratio), change.interval[1] is None
-        return _shows(self._costs(pair, change.benchmark), size, math.inf if is_bound else size + _FAR_MORE)
+        most, programs = math.inf if is_bound else size + _FAR_MORE, self._evidence.programs
+        return _shows(self._costs(pair, change.benchmark), size, most, programs.differ(*pair, change.benchmark))
 
     def _is_only_printed(self, pair: Pair, change: Change) -> Search[bool]:
         """Does the whole process plainly lack half of the seconds that a printed time claims?"""
