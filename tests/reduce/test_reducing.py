@@ -115,18 +115,19 @@ def test_where_flops_follow_the_step_only_the_last_patch_is_timed(run, project, 
     """The cost that the source declares stands in for XLA's count."""
     counted, profile = [], reducer._Reducing._profile
 
-    def counting(self, point):
-        window, source = profile(self, point), self._tools.wheels.of(point.revision, point.python).read("demo/work.py")
+    def counting(self, points):
+        (point,), (window,) = points, profile(self, points)
+        source = self._tools.wheels.of(point.revision, point.python).read("demo/work.py")
         counted.append(point)
         window.counts["flops"] = 9.0 if b"    check(x)" in source and b"append(8)" in source else 1.0
-        return window
+        return [window]
 
     monkeypatch.setattr(reducer._Reducing, "_profile", counting)
     monkeypatch.setattr(reducer, "_flops", lambda window: window.counts["flops"])
     monkeypatch.setattr(reducer, "screen", None)
     found = reduced(run, project.folder, *guilty, "--reduce")[1]
     assert (changed(found["patch"]), found["ratio"]) == (["-    check(x)"], pytest.approx(1 / 9))
-    assert len(counted) > 3
+    assert len(counted) > 2  # Both sides, and then the trials.
 
 
 @pytest.fixture

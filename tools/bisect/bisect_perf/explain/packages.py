@@ -34,7 +34,7 @@ def seconds_by_package(side: Side, limits: Limits) -> dict[str, float]:
     """A moment goes to the innermost package on the stack. The others there ran too, and so are named with 0."""
     environment = side.runner.build(side.point)
     owners = {module: name for name, modules in _modules(environment).items() for module in modules}
-    window = Observer(side, Suspects(owners, reproducer=False)).profile(limits, memory=False)
+    (window,) = Observer(side, Suspects(owners, reproducer=False)).profile(limits, memory=False)
     seconds: dict[str, float] = defaultdict(float)
     for cost in window.samples:
         tops = (frame.file.partition("/")[0].removesuffix(".py") for frame in cost.stack if frame.origin == "package")

@@ -150,7 +150,8 @@ class Passes:
                 queue.add("explain", partial(self._explain, step))
             if is_last:
                 queue.add("attribute", partial(self._attribute, step))
-            if is_last and options.reduce is not False and not options.fixes:
+        if is_last and options.reduce is not False and not options.fixes:
+            for step in reversed(self.known.answer.steps):  # The latest culprit's patch is the likeliest to fit BAD.
                 queue.add("reduce", partial(self._reduce, step), lift_cap=bool(options.reduce))
 
     @property

@@ -2,10 +2,11 @@
 
 import math
 import statistics
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache
+from typing import TypeVar
 
 from pydantic import TypeAdapter
 
@@ -39,10 +40,12 @@ from bisect_perf.system import interrupts
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import cause_of, redact
 
+T = TypeVar("T")
 FORMAT = 2  # Format 1 may hold a ratio that was not measured on its patch, so its keys are never asked for.
 _LEFT_OF_THE_LOSS, _LEFT_OF_THE_LOG = 0.2, 1 / 3  # A fix leaves no more than either. The second binds above 4×.
 _NOISE = math.log(1.08)  # Less than this cannot be told from nothing in a few processes, so a fix may leave it.
 _SHOWN_BY_FLOPS = 0.8  # Flops choose the trials if they grew by this share of the step, in logs.
+_LEFT_OF_THE_FLOPS = 2 / 3  # In logs. Time follows flops only roughly, so the timing of the last set is the judge.
 _MOST_FOR_A_TRIAL = 8  # A set that is still undecided then lies near the line, where either answer will do.
 _TO_CONFIRM, _FEWEST = 12, 20  # The processes of a plain confirmation, and of the shortest whole reduction.
 _MOST_TO_CONFIRM = 80
@@ -140,10 +143,13 @@ class _Reducing:
         self._sampler, self._budget, self._patience = tools.sampler, tools.sampler.budget, math.inf
         self._settings = replace(tools.settings, slow_end=[sample for sample in own if sample.point == slow])
         self._evidence = Evidence(self._settings, step.pair)
+        # Built-in benchmarks on a CPU hold no port, file or device, so two can be inspected side by side.
+        self._at_once = 1 if tools.runner.workload.is_users or slow.device != "cpu" else 2
         self._tried: dict[Edits, bool] = {frozenset(): False}
         self._lines: dict[Edits, int] = {}  # The size of each patch that looks like a fix.
         self._hunks: list[Edit] = []
         self._records: dict[str, Record] = {}
+        self._windows: dict[str, WindowCosts] = {}
         self._samenesses: dict[Point, Sameness] = {}
         self._narrowing: Narrowing | None = None
         self._flops: tuple[float, float] | None = None  # Of both sides, if they show the step.
@@ -171,43 +177,50 @@ class _Reducing:
         )
 
     @interrupts.allowed()
-    def _record(self, point: Point) -> Record:
+    def _record(self, points: Sequence[Point]) -> list[Record]:
         usual = max(self._longest[1], min(self._patience, self._sampler.limits.seconds))
-        record = self._observer(point).record(self._limits(_TRACING_FACTOR * usual))
-        if record.stopped_early and self._limits(math.inf).seconds < usual:
+        first, *others = map(self._observer, points)
+        records = first.record(self._limits(_TRACING_FACTOR * usual), others)
+        if any(record.stopped_early for record in records) and self._limits(math.inf).seconds < usual:
             raise OutOfTime
-        return record
+        return records
 
-    def _first_record(self, point: Point) -> Record:
-        """A build often gives the very files that were recorded already."""
-        if (code := self._tools.runner.build(point).code) not in self._records:
-            self._records[code] = self._record(point)
-        return self._records[code]
+    @interrupts.allowed()
+    def _profile(self, points: Sequence[Point]) -> list[WindowCosts]:
+        first, *others = map(self._observer, points)
+        limits = self._limits(self._patience + self._longest[1])
+        return first.profile(limits, others, memory=self._change.unit == "bytes")
+
+    def _once(self, inspect: Callable[[Sequence[Point]], list[T]], known: dict[str, T], *points: Point) -> list[T]:
+        """Inspect what has not been: a build often gives the very files of another."""
+        codes = [self._tools.runner.build(point).code for point in points]
+        new = [*{code: point for code, point in zip(codes, points, strict=True) if code not in known}.items()]
+        for group in (dict(new[start : start + self._at_once]) for start in range(0, len(new), self._at_once)):
+            known |= zip(group, inspect([*group.values()]), strict=True)
+        return [known[code] for code in codes]
 
     def _sameness(self, base: Point) -> Sameness:
         if base not in self._samenesses:
-            fast, slow = map(self._first_record, (self._fast, base))
-            self._samenesses[base] = Sameness(fast, slow, cache(lambda: self._record(base)))
+            fast, slow = self._once(self._record, self._records, self._fast, base)
+            self._samenesses[base] = Sameness(fast, slow, cache(lambda: self._record([base])[0]))
         return self._samenesses[base]
 
     def _likeness(self, point: Point, base: Point, edits: Edits) -> Likeness | None:
         try:
-            return self._sameness(base).of(self._first_record(point), splits_a_function(edits, self._hunks))
+            (record,) = self._once(self._record, self._records, point)
+            return self._sameness(base).of(record, splits_a_function(edits, self._hunks))
         except MeasureError:
             self._sampler.budget.check()  # If it was only cut short by the budget, that says nothing of the patch.
             return None
-
-    @interrupts.allowed()
-    def _profile(self, point: Point) -> WindowCosts:
-        limits = self._limits(self._patience + self._longest[1])
-        return self._observer(point).profile(limits, memory=self._change.unit == "bytes")
 
     def _looks_fast(self, point: Point) -> Search[bool]:
         """By XLA's count of flops where that follows the step, which takes one process. Otherwise by timing."""
         if self._flops:
             fast, slow = self._flops
+            self._tools.announce(f"{self._purpose}: counting the flops of try {len(self._tried) - 1}")
             with suppress(MeasureError):
-                return 0 < _flops(self._profile(point)) <= fast * math.exp(_allowed(slow / fast))
+                (window,) = self._once(self._profile, self._windows, point)
+                return 0 < _flops(window) <= fast * (slow / fast) ** _LEFT_OF_THE_FLOPS
             self._sampler.budget.check()
             return False
         allowed, evidence, pair = _allowed(self._change.ratio), self._evidence, (self._fast, point)
@@ -331,7 +344,7 @@ class _Reducing:
 
     def _survey(self) -> Narrowing:
         slow, memory, started = self._culprit.point, self._change.unit == "bytes", self._budget.clock()
-        self._first_record(self._fast)
+        self._once(self._record, self._records, *self._step.pair[: self._at_once])
         # Deleting a statement often makes a loop endless. A trial that has used half of the loss is no fix anyway.
         quick, loss = max(self._budget.clock() - started, self._longest[0]), max(self._longest[1] - self._longest[0], 0)
         self._patience = 2 * quick + loss / 2 + _SLACK_SECONDS
@@ -341,9 +354,11 @@ class _Reducing:
         if len(ran) > 1 or any(hunk.parts for hunk in ran):
             observer = self._observer(slow)
             with suppress(TooSlow):
-                window = self._profile(slow)
+                window, *_ = self._once(self._profile, self._windows, *(slow, self._fast)[: self._at_once])
                 shares = weights(self._hunks, window, lambda frame: observer.sources.function(frame).name, memory)
-                fast = _flops(self._profile(self._fast)) if _flops(window) and not memory else 0.0
+                fast = 0.0
+                if _flops(window) and not memory:
+                    fast = _flops(*self._once(self._profile, self._windows, self._fast))
                 if fast and _flops(window) >= fast * self._change.ratio**_SHOWN_BY_FLOPS:
                     self._flops = (fast, _flops(window))
         ran |= {hunk for hunk in self._hunks if any(edit in shares for edit in (hunk, *hunk.descendants()))}
@@ -356,6 +371,9 @@ class _Reducing:
         try:
             self._narrowing = self._narrowing or self._survey()
             self._sampler = self._sampler.within(budget, self._patience)
+            if self._flops and (whole := frozenset(self._hunks)) not in self._tried:  # Its flops are the fast side's.
+                self._tried[whole] = True
+                self._propose(whole)
             self._sampler.serve(self._fixes_it(frozenset(self._hunks)))
             self._sampler.serve(self._narrowing.run())
         except (OutOfTime, TooSlow):

@@ -85,16 +85,22 @@ class Observer:
         results = self._run(limits, beside, watch="costs", memory=memory, clocks=clocks, execution=execution)
         return [observer._observation(result) for observer, result in zip((self, *beside), results, strict=True)]
 
-    def profile(self, limits: Limits, *, memory: bool) -> WindowCosts:
+    def profile(self, limits: Limits, beside: Sequence["Observer"] = (), *, memory: bool) -> list[WindowCosts]:
         """The costs of what the benchmark measures, without the timing of single operations that `watch` adds."""
-        (result,) = self._run(limits, alone=True, watch="costs", memory=memory, clocks=False, execution=False)
-        return self._observation(result).window("first" if memory else self._side.window)
+        results = self._run(limits, beside, alone=True, watch="costs", memory=memory, clocks=False, execution=False)
+        window = "first" if memory else self._side.window
+        return [each._observation(result).window(window) for each, result in zip((self, *beside), results, strict=True)]
 
-    def record(self, limits: Limits) -> Record:
-        (outcome,) = self._run(limits, alone=True, watch="outputs", steady=False)
+    def record(self, limits: Limits, beside: Sequence["Observer"] = ()) -> list[Record]:
+        results = self._run(limits, beside, alone=True, watch="outputs", steady=False)
+        return [observer._record(result) for observer, result in zip((self, *beside), results, strict=True)]
+
+    def _record(self, outcome: Outcome) -> Record:
         seen = outcome.of("observation")[0]
         frames = (self.sources.frame(file, line, outcome.root) for file, line in seen["entered"])
-        outputs = {RESULT: seen["outputs"], **seen["returned"]}
+        # All the work of a built-in benchmark goes into its result. A user's code may throw its results away.
+        is_all = seen["outputs"] and not self._side.runner.workload.is_users
+        outputs = {RESULT: seen["outputs"], **({} if is_all else seen["returned"])}
         if self._side.runner.workload.runs_whole:
             outputs[PRINTED] = printed_results(outcome.without_cache_paths(outcome.finished.output))
         return Record(
