@@ -175,6 +175,13 @@ def test_a_long_stretch_that_fails_alike_is_crossed_by_finding_its_edges(culprit
     assert len(answer.skipped) <= 16
 
 
+@pytest.mark.parametrize(("broken", "is_screened"), [((), True), (range(15, 25), False)])
+def test_small_edits_of_a_culprits_lines_are_screened_and_those_of_a_range_are_not(broken, is_screened):
+    world = World(100, {20: 30}, itertools.repeat(1.0), broken=broken, edits={20: {77: 0.1}})
+    _, requests, _ = watched(world, Settings())
+    assert any(request.purpose == "checking 76..77" for request in requests) == is_screened
+
+
 def test_commits_that_install_the_same_files_are_not_searched():
     """The machine is slower from some moment on, which looks like a step among the last commits."""
     world = World(100, {20: 10, 70: 1.5}, itertools.repeat(1.0))

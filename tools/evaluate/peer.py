@@ -34,12 +34,13 @@ def timed(*command: object, **options: Any) -> tuple[float, str]:
 
 
 def ours(case: argparse.Namespace, folder: Path) -> tuple[float, float | None, dict[str, Any]]:
-    """The seconds in all and until the first suspect, and the report. Like asv, it gives no advice or explanation."""
+    """The seconds in all and until the first suspect, and the report. Like asv, it gives no advice, why or patch."""
     subject = [case.package, "--repo", case.repo] if case.package else [case.repo]
     command = [
         *(sys.executable, "-m", "bisect_perf", "find", *subject, case.good, case.bad),
         *("--bench", f"^{re.escape(case.bench)}$", *(["--suite", case.suite] if case.suite else [])),
-        *("--cache-dir", folder / "cache", "--fresh", "--no-advice", "--no-explain", "--json", folder / "report.json"),
+        *("--cache-dir", folder / "cache", "--fresh", "--json", folder / "report.json"),
+        *("--no-advice", "--no-explain", "--no-reduce"),
     ]
     started, suspected = time.monotonic(), None
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as search:

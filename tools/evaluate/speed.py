@@ -20,6 +20,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[2]
 RANGE = ("0.17.3", "0.19.2")
 MILESTONES = ("suspect", "confirmed")
+FOLLOW_UPS = ("explaining", "later release")
 
 
 class Side(NamedTuple):
@@ -90,6 +91,12 @@ def main_job(side: Side, case: argparse.Namespace) -> tuple[float, str]:
     facts = [f"blames {', '.join(culprits) or 'nothing'}", f"{report['runs']} runs"]
     for word in MILESTONES:
         facts += [f'"{word}" after {seconds:.0f} s' for seconds, line in run.progress if word in line][:1]
+    sys.stderr.writelines(line for _, line in run.progress)
+    # A culprit's why and advice are complete when the next thing starts, or else with the report.
+    last = max((n for n, (_, line) in enumerate(run.progress) if any(word in line for word in FOLLOW_UPS)), default=-1)
+    advised = next((seconds for seconds, _ in run.progress[last + 1 :]), run.seconds)
+    patches = [str(each["reduction"]["lines"]) for each in report["culprits"] if each.get("reduction")]
+    facts += [f"why and advice after {advised:.0f} s", f"lines of patches: {', '.join(patches) or 'none'}"]
     return run.seconds, "; ".join(facts)
 
 

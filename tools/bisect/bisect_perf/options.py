@@ -52,7 +52,7 @@ class Options:
     advice: bool = True
     explain: bool = True
     reduce: bool | None = None
-    """Whether to reduce each culprit to a patch. With None, that gets up to three quarters of the search's time."""
+    """Whether to reduce each culprit to a patch. With None, seeking one gets two fifths of the search's time."""
     cache_dir: Path | None = None
     fresh: bool = False
     seed: int = 0

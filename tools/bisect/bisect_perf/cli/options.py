@@ -142,7 +142,7 @@ depth = stacked(
     option(
         "--reduce/--no-reduce",
         default=None,
-        help="Reduce each culprit to a patch, however long it takes.  [default: up to 3/4 of the search's time]",
+        help="Reduce each culprit to a patch, however long it takes.  [default: for 40% of the search's time]",
     ),
 )
 follow_ups = stacked(

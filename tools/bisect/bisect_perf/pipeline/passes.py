@@ -241,9 +241,9 @@ class Passes:
         """Find the few lines of a culprit whose undoing gives the time back."""
         known, tools = self.known, self._tools
         parts = (tools.wheels, tools.packages, tools.cache, known.locks.points[-1], self._options.fresh)
-        sampler, settings = self._sampler.within(budget), self._later_settings
+        sampler, settings = self._sampler.within(self._sampler.budget), self._later_settings
         reducer = StepReducer(self._measuring.runner, sampler, settings, *parts, self._progress.stage)
-        known.reductions[step] = reducer.reduce(step)
+        known.reductions[step] = reducer.reduce(step, budget)
 
     @contextmanager
     def _unless_unreachable(self) -> Iterator[None]:

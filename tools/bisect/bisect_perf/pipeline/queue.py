@@ -40,7 +40,7 @@ class _Cap(NamedTuple):
 _CAPS: dict[Pass, _Cap] = {
     "explain": _Cap(0.25, least_for_each=30.0),
     "look for more": _Cap(1.0, least_in_all=60.0),
-    "reduce": _Cap(0.75, least_for_each=30.0),
+    "reduce": _Cap(0.4, least_in_all=30.0),
 }
 
 

@@ -37,6 +37,7 @@ from bisect_perf.search.findings import Step
 from bisect_perf.search.requests import Search, Settings
 from bisect_perf.stats.thresholds import proof_to_confirm
 from bisect_perf.system import interrupts
+from bisect_perf.system.budget import Budget
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import cause_of, redact
 
@@ -47,7 +48,7 @@ _NOISE = math.log(1.08)  # Less than this cannot be told from nothing in a few p
 _SHOWN_BY_FLOPS = 0.8  # Flops choose the trials if they grew by this share of the step, in logs.
 _LEFT_OF_THE_FLOPS = 2 / 3  # In logs. Time follows flops only roughly, so the timing of the last set is the judge.
 _MOST_FOR_A_TRIAL = 8  # A set that is still undecided then lies near the line, where either answer will do.
-_TO_CONFIRM, _FEWEST = 12, 20  # The processes of a plain confirmation, and of the shortest whole reduction.
+_TO_CONFIRM, _FEWEST = 12, 12  # The processes of a plain confirmation, and of the shortest search for a patch.
 _MOST_TO_CONFIRM = 80
 _ATTEMPTS = 3
 _RECORDS = 4  # The untimed processes that check the outputs of a patch, at most.
@@ -93,12 +94,12 @@ class StepReducer:
     fresh: bool
     announce: Callable[[str], None]
 
-    def reduce(self, step: Step) -> Reduced:
-        """It may take the sampler's whole budget. A cached result serves, unless it had much less."""
+    def reduce(self, step: Step, share: Budget) -> Reduced:
+        """Seek a patch within `share`, and confirm the best. A cached result serves, unless it had much less time."""
         fast, slow = step.pair
         if not (slow.revision and fast.revision and fast.at(slow.revision) == slow):
             return Reduced()
-        seconds = self.sampler.budget.left
+        seconds = share.left
         identity = self.sampler.executor.machine, self.runner.workload.identity
         has_history = self.packages.get(slow.revision.package).is_open  # It decides what the patch applies to.
         key, form = digest(FORMAT, identity, step.pair, step.changes, self.bad, has_history), TypeAdapter(Reduced)
@@ -107,7 +108,7 @@ class StepReducer:
             if known and not (known["result"]["hurried"] and seconds > 2 * known["seconds"]):
                 return form.validate_python(known["result"])
         try:
-            result = _Reducing(self, step).run()
+            result = _Reducing(self, step, share).run()
         except Exception as error:
             return Reduced(obstacle=f"It could not be reduced to a patch: {cause_of(error)}.")
         with suppress(OSError):
@@ -129,8 +130,8 @@ def _flops(window: WindowCosts) -> float:
 class _Reducing:
     """The reduction of one step."""
 
-    def __init__(self, tools: StepReducer, step: Step) -> None:
-        self._tools, self._step, self._change = tools, step, step.largest
+    def __init__(self, tools: StepReducer, step: Step, share: Budget) -> None:
+        self._tools, self._step, self._change, self._share = tools, step, step.largest, share
         self._fast, slow = step.pair
         self._name = self._change.benchmark
         old, new = (tools.wheels.of(point.revision, point.python) for point in step.pair if point.revision)
@@ -366,7 +367,7 @@ class _Reducing:
 
     def _narrow(self) -> bool:
         """Try sets of edits, the whole culprit first, while time is left to confirm one. Say whether that ended."""
-        budget = self._budget.within(self._budget.left - (_TO_CONFIRM + _RECORDS) * self._process_seconds)
+        budget = self._share.within(self._budget.left - (_TO_CONFIRM + _RECORDS) * self._process_seconds)
         self._sampler = self._sampler.within(budget)
         try:
             self._narrowing = self._narrowing or self._survey()
@@ -381,7 +382,7 @@ class _Reducing:
         return True
 
     def run(self) -> Reduced:
-        if (self._earlier or self._culprit.files) and self._budget.left < _FEWEST * self._process_seconds:
+        if (self._earlier or self._culprit.files) and self._share.left < _FEWEST * self._process_seconds:
             return Reduced(None, _NO_TIME, hurried=True)
         self._hunks = hunks_between(self._earlier, self._culprit.files)
         if not self._hunks:

@@ -57,7 +57,9 @@ class Reversals:
         is_guilty = any((step.pair, name) in self._findings.guilty for name in step.benchmarks)
         for within in spans:
             # Where the undo gave time back, or the program stays, only a revert that was itself reverted is to fear.
-            least = _A_REVERT if is_guilty or evidence.programs.same(*within.pair, benchmark) else 0.0
+            # A range accuses no one change, and has so many lines that most later commits edit a few.
+            is_settled = is_guilty or len(step.points) > 2 or evidence.programs.same(*within.pair, benchmark)
+            least = _A_REVERT if is_settled else 0.0
             edits += [(within, *edit) for edit in (yield from self._edits(step, within, least))]
         edits.sort(key=lambda edit: -edit[1])  # A revert undoes more of the step than any other change does.
         for within, share, position, span, rest in edits:
