@@ -13,7 +13,7 @@ from bisect_perf.pipeline.verdict import decide, notes_on_ends
 from bisect_perf.report import notes
 from bisect_perf.search.evidence import objection
 from bisect_perf.search.gate import confirm_steps, gate
-from bisect_perf.search.requests import Settings, drive
+from bisect_perf.search.requests import Replies, Settings, drive
 from bisect_perf.search.steps import find_steps
 
 PAIRED = Settings(together=2, most_together=4, methods={"time": "slices"})
@@ -225,6 +225,17 @@ def test_a_load_that_came_after_the_ends_were_compared_leaves_no_remainder():
         ]
 
     assert drive(find_steps(line(8), ("time",), Settings()), measure).unresolved == {}
+
+
+@pytest.mark.parametrize(("lasting", "rounds", "left"), [(1.3, 4, {"time": pytest.approx(1.3, abs=0.05)}), (1, 2, {})])
+def test_a_remainder_is_stated_only_if_new_rounds_show_it_and_they_end_once_it_has_faded(lasting, rounds, left):
+    search = find_steps(line(8), ("time",), Settings())
+    before = Replies(quiet({2: 10, 7: 1.3}).measure, has_time=lambda: False)
+    while before.advance(search).name != "check":
+        pass
+    world, purposes = quiet({2: 10, 7: lasting}), []
+    answer = Replies(lambda request: purposes.append(request.purpose) or world.measure(request)).advance(search)
+    assert (purposes, answer.unresolved) == (["measuring what the steps leave"] * rounds, left)
 
 
 @pytest.mark.parametrize(

@@ -331,12 +331,23 @@ class Findings:
             if not self.has_culprit(name) and min(earlier.values()) >= _FOR_A_REMAINDER:
                 continue  # It is the ratio of the ends, which were compared side by side.
             self._spurious.add(name)
-            for _ in range(_FOR_A_REMAINDER):
+            values = partial(self._values, name, earlier)
+            for rounds in range(1, _FOR_A_REMAINDER + 1):
                 points = evidence.coin.sample([*earlier], len(earlier))
                 yield from evidence.probe(points, name, "measuring what the steps leave")
-            again = self._remainder(name, partial(self._values, name, earlier), _FOR_A_REMAINDER)
+                if rounds == _FOR_A_REMAINDER // 2 and self._has_faded(name, values, seeming):
+                    break
+            again = self._remainder(name, values, _FOR_A_REMAINDER)
             if again is not None and again * seeming > 0:
                 self._spurious.remove(name)
+
+    def _has_faded(self, benchmark: str, values: Callable[[Point], list[float]], seeming: float) -> bool:
+        """Is even the best guess at what its culprits leave too small to mention, by these values?"""
+        groups = [*map(values, self._remainder_terms(benchmark))]
+        if not (self.has_culprit(benchmark) and all(groups)):
+            return False
+        left = self._contrast(groups, benchmark).quantile(0.5)
+        return math.copysign(1, seeming) * left < self._evidence.settings.smallest / 2
 
     def answer(self) -> Answer:
         smallest = self._evidence.settings.smallest
