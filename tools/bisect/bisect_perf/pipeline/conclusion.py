@@ -111,7 +111,8 @@ def _narrowed(known: Known, ends: Sequence[EndComparison], options: Options, nam
 def _culprit(step: Step, known: Known) -> Culprit:
     culprit, reduced = known.culprits[step], known.reductions.get(step, Reduced())
     # If the time ran out between the two, what was seen of the range that holds a step stands for it.
-    ranges = (step.pair, *reversed(step.enclosing), (known.locks.ends[0], known.locks.ends[-1]))
+    ends = [(known.locks.ends[0], known.locks.ends[-1])] if len(known.answer.steps) == 1 else []
+    ranges = (step.pair, *reversed(step.enclosing), *ends)
     explanations = [known.explanations.get(pair, Explanation()) for pair in ranges]
     explanation = next((each for each in explanations if each.get("summary")), explanations[0])
     facts = replace(culprit.facts, unreduced=reduced.obstacle)

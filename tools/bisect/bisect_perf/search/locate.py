@@ -76,9 +76,9 @@ class Narrowing:
         self._likely_range = span
         prior = yield from trace_prior(self._evidence, span.points[::sign], span.weights[::sign], benchmark)
         self._stack.append(frame := _Frame(span, prior, beside=list(beside)))
-        if span.last > 1 and span.pair == self._evidence.ends and is_small(self._evidence, span.pair, benchmark, sign):
-            whole = Suspect(span, benchmark, sign)
-            frame.found, frame.suspect = (0, span.last), whole if self._is_between_releases(whole) else None
+        is_whole_range = span.last > 1 and span.pair == self._evidence.ends and self._is_between_releases(span)
+        if is_whole_range and is_small(self._evidence, span.pair, benchmark, sign):
+            frame.found, frame.suspect = (0, span.last), Suspect(span, benchmark, sign)
 
     def favoured_range(self, sign: int) -> Span | None:
         """The narrowest range so far whose ends' samples show the step, for a search that is stopped."""
@@ -115,19 +115,19 @@ class Narrowing:
         if frame.suspect.span is frame.span:
             frame.whole, frame.suspect = frame.suspect, None
 
-    def _is_between_releases(self, suspect: Suspect) -> bool:
-        versions = {point.revision and point.revision.version for point in suspect.span.pair}
+    def _is_between_releases(self, span: Span) -> bool:
+        versions = {point.revision and point.revision.version for point in span.pair}
         return None not in versions and len(versions) == 2 and (self._sign < 0) == self._evidence.settings.fixes
 
     def _comes_first(self, suspect: Suspect) -> bool:
         """Where the two sides' programs differ, traces find the commit sooner than a confirmation would end."""
         evidence, pair = self._evidence, suspect.span.pair
-        if suspect.changes or not self._is_between_releases(suspect):
+        if suspect.changes or not self._is_between_releases(suspect.span):
             return False
+        if suspect.span is self._stack[-1].span:  # `enter` found it small.
+            return True
         is_large = self._sign * (evidence.rise(*pair, self._benchmark) or 0.0) >= PLAIN_TO_SEE
-        return suspect.span is self._stack[-1].span or (
-            is_large and not evidence.programs.differ(*pair, self._benchmark)
-        )
+        return is_large and not evidence.programs.differ(*pair, self._benchmark)
 
     def next_suspect(self) -> Search[Suspect | None]:
         benchmark, sign = self._benchmark, self._sign

@@ -144,9 +144,8 @@ class _StepSearch:
             yield Event("suspect", suspect.span.points, main)
         results = yield from self._compare(suspect)
         slower = {name: each.change for name, each in results.items() if each.verdict == "slower" and each.change}
-        standing = yield from self._veto.check_steps(
-            fast_first(pair, sign), [*slower.values()] if main in slower else []
-        )
+        proven = [*slower.values()] if main in slower else []
+        standing = yield from self._veto.check_steps(fast_first(pair, sign), proven)
         stands = any(change.benchmark == main for change in standing)
         changes = [change if sign > 0 else change.inverted() for change in standing if stands]
         if is_new:
