@@ -9,8 +9,11 @@ from calibrate import simulate
 from simulation import World, line, point_at, position
 
 from bisect_perf.errors import OutOfTime
-from bisect_perf.model import Line, Point, Revision
+from bisect_perf.model import Change, Line, Point, Revision
 from bisect_perf.model.samples import Measured, has_failed
+from bisect_perf.search.ends import Ends
+from bisect_perf.search.evidence import Evidence
+from bisect_perf.search.findings import Findings, Span, Suspect
 from bisect_perf.search.pairing import Pairing
 from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import find_steps
@@ -123,6 +126,17 @@ def test_a_step_that_was_undone_is_no_culprit_though_the_ends_looked_different()
     world = World(16, {5: 3, 14: 1 / 3}, itertools.repeat(1.0), seconds=60)
     answer, _, events = watched(world, UNLUCKY, change=unlucky_at_bad())
     assert (answer.steps, [each.state for each in events]) == ((), ["suspect", "confirmed", "undone"])
+
+
+def test_a_culprit_does_not_make_the_ends_slower_if_later_values_of_bad_disagree():
+    world, change, whole = World(16, {}, itertools.repeat(1.0), seconds=60), unlucky_at_bad(), Span.of(line(16))
+    evidence = Evidence(UNLUCKY, whole.pair)
+    ends = Ends(evidence, findings := Findings(evidence, whole, 1), ("time",))
+    drive(ends.open(), lambda request: [*map(change, world.measure(request))])
+    findings.add(Suspect(whole.part(4, 5), "time", 1), [Change("time", 3, (2, 4), 1, 3, "seconds")])
+    assert ends.results()["time"].verdict == "slower"
+    drive(ends.prove(), world.measure)
+    assert ends.results()["time"].verdict == "same"
 
 
 @pytest.mark.parametrize(("seconds", "other"), [(0.1, ("same", "")), (5, ("unclear", "unproven"))])

@@ -42,10 +42,9 @@ def test_a_failed_allocation_is_bisected_unasked(index, run, workload):
 @pytest.mark.slow
 def test_a_process_over_the_limit_is_bisected_and_explained(index, run):
     publish(index, "def work(): pass", "import time\ndef work():\n    data = b'x' * 2**28\n    time.sleep(5)")
-    outcome = run(
-        "demo", "1.0", "2.0", "--script", "use.py", "--metric", "memory", "--max-memory", "0.1", "--no-reduce"
-    )
+    outcome = run("demo", "1.0", "2.0", "--script", "use.py", "--metric", "memory", "--max-memory", "0.1", "--reduce")
     [culprit] = outcome.report["culprits"]
+    assert "2.0 runs out of memory under inspection" in " ".join(outcome.out.split())
     assert culprit["changes"][0]["after"] == pytest.approx(0.1 * 2**30)
     assert culprit["explanation"]["memory"][0]["code"] == "data = b'x' * 2**28"
 

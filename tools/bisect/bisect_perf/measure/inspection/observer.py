@@ -65,6 +65,8 @@ class Observer:
             if not outcome.of("observation"):
                 if outcome.finished.ending == "timed out":
                     raise TooSlow(f"{each.label} ran out of time under inspection, after {limits.seconds:.1f} s")
+                if outcome.memory_bound:
+                    raise MeasureError(f"{each.label} runs out of memory under inspection")
                 said = "".join(event["text"] for event in outcome.of("failure")) or outcome.finished.output
                 why = last_line(outcome.without_cache_paths(said)) or f"exit status {outcome.finished.status}"
                 raise MeasureError(f"{each.label} fails under inspection ({why})")
