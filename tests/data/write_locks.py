@@ -1,7 +1,7 @@
 """Has uv and Poetry write the files in `locks`, for one generated project, and those in `origins`, which each take
-one package from another kind of place.
+one package from another kind of place. Poetry 1 writes `poetry-1.toml`.
 
-PYTHONPATH=tests/support python tests/data/write_locks.py PATH_OF_POETRY
+PYTHONPATH=tests/support python tests/data/write_locks.py PATH_OF_POETRY PATH_OF_POETRY_1
 """
 
 import re
@@ -77,6 +77,16 @@ def origins(poetry, folder):
     return {file: re.sub(r'"[^"\n]*/private/lib/[^"\n]*"', '"WHEEL"', text) for file, text in written.items()}
 
 
+def by_poetry_1(poetry, folder):
+    with serve(FolderIndex(folder / "index")) as index:
+        index.publish("lib", "1.0", "", ["colorama; sys_platform == 'win32'"])
+        index.publish("colorama", "0.4.6", "")
+        app = '[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\npython = "^3.9"\nlib = "*"\n'
+        return by_poetry(poetry, app, f"{index.url}flat.html")  # It reads no JSON index.
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    (Path(__file__).parent / "poetry-1.toml").write_text(by_poetry_1(sys.argv[2], Path(scratch)))
 for kind in (locks, origins):
     with tempfile.TemporaryDirectory() as scratch:
         for file, text in kind(sys.argv[1], Path(scratch)).items():

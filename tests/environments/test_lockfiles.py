@@ -99,19 +99,9 @@ def test_includes_may_form_a_cycle(tmp_path):
     assert read_lock(tmp_path / "a.txt").pins == {"a": "1", "b": "2"}
 
 
-def test_poetry_1_keeps_markers_on_the_needs(read):
-    found = read("""
-        [[package]]
-        name = "click"
-        version = "8.1.7"
-        dependencies = { colorama = { version = "*", markers = "sys_platform == 'win32'" } }
-        [[package]]
-        name = "colorama"
-        version = "0.4.6"
-        [metadata]
-        python-versions = "^3.9"
-    """)
-    assert (found.pins, found.requires_python) == ({"click": "8.1.7"}, ">=3.9,<4")
+def test_poetry_1_keeps_markers_on_the_needs():
+    found = read_lock(LOCKS[0].parents[1] / "poetry-1.toml", LINUX)
+    assert (found.pins, found.requires_python) == ({"lib": "1.0"}, ">=3.9,<4")
 
 
 def test_oversize_lock_is_refused(read):

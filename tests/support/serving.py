@@ -51,7 +51,7 @@ def serve(index, tls=None):
             if index.login and self.headers["Authorization"] != _basic(index.login):
                 return self.send_error(401)
             if name == "flat.html":
-                links = (f'<a href="{n}/{each["url"]}">get</a>' for n in index.files for each in index.files[n])
+                links = (f'<a href="/{n}/{each["url"]}">get</a>' for n in index.files for each in index.files[n])
                 kind, body = "text/html", "".join(links).encode()
             elif name not in index.files:
                 return self.send_error(index.absent)
