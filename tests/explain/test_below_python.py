@@ -93,7 +93,7 @@ FUSED = "%f = f32[900]{0} fusion(%x), kind=kLoop, calls=%fused"
     ],
 )
 def test_what_xla_does_differently_is_said_in_a_sentence(body, said):
-    fast, slow = ([CompiledStep(*step) for step in hlo.steps(PROGRAM.format(each))] for each in (FUSED, body))
+    fast, slow = ([CompiledStep(*step) for step in hlo.Module(PROGRAM.format(each)).kinds()] for each in (FUSED, body))
     assert said in what_changed(fast, slow)
 
 

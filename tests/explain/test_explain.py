@@ -2,6 +2,8 @@
 
 import io
 import json
+import re
+import subprocess
 from collections import deque
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,9 +18,12 @@ from bisect_perf.commands.operands import open_package, read_revision
 from bisect_perf.errors import MeasureError
 from bisect_perf.explain.culprits import StepExplainer
 from bisect_perf.explain.explainer import Explainer
+from bisect_perf.explain.reproducer import jax_pins, script
 from bisect_perf.explain.xla_defaults import defaults
-from bisect_perf.measure.inspection.observer import Observer
+from bisect_perf.measure.inspection.observer import Observer, Side
 from bisect_perf.measure.inspection.outputs import compare_outputs
+from bisect_perf.measure.inspection.sources import Suspects
+from bisect_perf.measure.probing import Limits
 from bisect_perf.model import Change
 from bisect_perf.options import Options
 from bisect_perf.pipeline.setup import open_measuring, open_toolchain
@@ -346,6 +351,7 @@ def test_a_retrace_at_each_call(with_jax):
     assert figures(found["counts"]) == {"traces": (1, 12), "compilations": (1, 12), "executions": (12, 12)}
     [pitfall] = found["traps"]
     assert (pitfall["kind"], pitfall["place"]["function"], pitfall["place"]["changed"]) == ("retraced", "step", "line")
+    assert "A new function object" in pitfall["text"]
     assert found["program"]["same"] and "runtime" not in found
 
 
@@ -399,19 +405,118 @@ def test_the_transpose_of_a_strided_convolution(run, real_cache):
     """)
     both = ("--setup", setup, "--stmt", "by_w(w, x)", "--stmt", "by_x(w, x)")
     report = run("explain", "jax", "0.6.2", *both, "--cache-dir", real_cache).report
-    heaviest = report["explanation"]["program"]["heaviest"][0]
-    assert (report["verdict"], heaviest["kind"], heaviest["function"]) == ("slower", "conv_general_dilated", "loss")
-    assert (heaviest["transposed"], heaviest["dilation"]) == (True, [16, 16])
+    first = report["explanation"]["operations"][0]
+    assert (report["verdict"], first["function"], "conv_general_dilated" in first["name"]) == ("slower", "loss", True)
+    assert (first["transposed"], first["dilation"]) == (True, [16, 16])
 
 
 @pytest.mark.timed
 def test_the_same_program_points_at_jaxlib_and_a_flag(real_cache):
     script = Path(__file__).parents[2] / "examples" / "jax_small_scan.py"
     [label] = read_times("jax 0.4.31, 2000 steps: median 100.0 us")
-    found = explained("jax", "0.4.31", "0.4.33", f"{script.name}: printed {label}", script=script, cache_dir=real_cache)
+    benchmark, given = f"{script.name}: printed {label}", {"script": script, "cache_dir": real_cache}
+    with between("jax", "0.4.31", "0.4.33", benchmark, **given) as (explainer, step):
+        found = explainer.with_reproducer(step, explainer.with_flags(step, explainer.explain(step, PLENTY)), PLENTY)
     assert (found["runtime"], found["flag"]["variable"]) == ("jaxlib", "XLA_FLAGS=--xla_cpu_use_thunk_runtime=false")
     assert found["flag"]["gain"] > 2
-    assert "XLA's optimised program" in found["compiled"]
+    [loop] = found["operations"]
+    assert ("lax.scan" in loop["code"], loop["loop"]["turns"], loop["alike"]) == (True, 2000, True)
+    assert (found["reproducer"]["holds"], found["reproducer"]["slow"]["jaxlib"]) == ("loop", "0.4.33")
+
+
+@pytest.mark.timed
+def test_a_row_write_inside_a_loop_that_is_one_kernel(run, real_cache):
+    script = Path(__file__).parents[2] / "examples" / "jax_row_update.py"
+    outcome = run("jax", "0.11.0", "0.11.1", "--script", script, "--releases-only", "--cache-dir", real_cache)
+    found = outcome.report["culprits"][0]["explanation"]
+    assert ".at[t + 1].set" in found["operations"][0]["code"]
+    assert found["reproducer"]["ratio"] > 30
+
+
+MODEL = """\
+import functools, jax, numpy
+from demo import work
+SECRET_WEIGHTS = numpy.full((300, 300), 0.7654321, "float32") + numpy.eye(300, dtype="float32")
+@jax.jit
+def secret_layer(x):
+    return jax.numpy.tanh(x @ SECRET_WEIGHTS)
+@functools.partial(jax.jit, donate_argnums=0)
+def secret_step(x, unused, turns):
+    x = secret_layer(x)
+    return jax.lax.fori_loop(0, turns, lambda i, x: x / 2, work.rows(x))
+x = jax.numpy.ones((300, 300))
+for _ in range(10):
+    x = secret_step(x, 1.0, 3)
+"""
+SORTING = ("def rows(x):\n    return x\n", "def rows(x):\n    x = x + 1\n    return x.sort(0).sort(1)\n")
+
+
+@pytest.mark.timed
+def test_the_operation_that_a_commit_added(with_jax):
+    project, options = with_jax
+    Path("use.py").write_text(MODEL.replace("range(10)", "range(100)"))
+    found = explained(project.folder, *planted(project, *SORTING), "use.py: wall", script=Path("use.py"), **options)
+    first = found["operations"][0]
+    assert (first["name"], first["file"], first["line"], first["changed"]) == ("sort", "demo/work.py", 3, "line")
+    assert first["after"] > 3 * first["before"]
+    assert ["sort(" in found["attached"]["files"][name] for name in ("before.hlo", "after.hlo")] == [False, True]
+
+
+@pytest.mark.slow
+def test_a_reproducer_runs_without_the_model_and_holds_nothing_of_it(with_jax, tmp_path):
+    project, options = with_jax
+    Path("use.py").write_text(MODEL)
+    with between(project.folder, *planted(project, *SORTING), "", script=Path("use.py"), **options) as (tools, step):
+        side = Side("after", step.points[1], "use.py: wall", tools.runner)
+        [seen] = Observer(side, Suspects({"demo"}, False)).watch(Limits(120), memory=False, clocks=False, parts=True)
+        environment = tools.runner.build(side.point)
+    [program] = [each for each in seen.window("first").runs if each.name == "secret_step"]
+    assert len(program.parts) > 1 and program.parts[None]["inputs"][-1][2] == 3
+    for number, compiling in ((None, False), (None, True), (max(filter(None, program.parts)), False)):
+        text = script(program.parts[number], environment, environment, compiling=compiling)
+        assert not re.search(r"(?i)secret|demo|use\.py|7654|0x[0-9a-f]{20}", text)
+        assert f'"jaxlib=={jax_pins(environment)["jaxlib"]}",' in text
+        (tmp_path / "alone.py").write_text(text)
+        command = [environment.python, "alone.py", "seen.hlo"]
+        printed = subprocess.check_output(command, cwd=tmp_path, env=environment.variables(), text=True)
+        assert re.fullmatch(rf"{'compiling' if compiling else 'running'}: [\d.]+ ms\n", printed)
+        assert (tmp_path / "seen.hlo").read_text().startswith("HloModule")
+
+
+@pytest.mark.slow
+def test_the_largest_new_buffer(with_jax):
+    project, options = with_jax
+    before = "def spread(x):\n    return x.sum()\n"
+    after = "def spread(x):\n    x = x + 1\n    pairs = x @ x.T\n    return pairs.sort(0)[0].sum()\n"
+    Path("use.py").write_text("import jax\nfrom demo import work\njax.jit(work.spread)(jax.numpy.ones((700, 4)))\n")
+    commits = planted(project, before, after)
+    found = explained(project.folder, *commits, "use.py: memory", unit="bytes", script=Path("use.py"), **options)
+    largest = found["buffers"][0]
+    assert (largest["signature"], largest["bytes"]) == ("f32[700,700]", 4 * 700 * 700)
+    assert (largest["file"], largest["line"]) == ("demo/work.py", 3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        ("step(x, Config())", "static argument cfg misses jit's cache: it is a new Config at each call"),
+        ("step(x, cfg=i)", "static argument cfg misses jit's cache, because its value changes (0, then 1)"),
+        ("step(x[: i + 1], 0)", "argument x misses jit's cache, because its shape or type changes (float32[1], then"),
+        ("step({str(i): x}, 0)", "argument x misses jit's cache, because its pytree's structure"),
+    ],
+)
+def test_the_argument_that_misses_the_cache(with_jax, run, call, said):
+    project, options = with_jax
+    Path("use.py").write_text(
+        "import jax, numpy\nclass Config: pass\nx = numpy.ones(9, 'float32')\n"
+        "step = jax.jit(lambda x, cfg: jax.tree_util.tree_leaves(x)[0] * 2, static_argnames='cfg')\n"
+        f"for i in range(4):\n    {call}\n"
+    )
+    pins = [word for requirement in options["requirements"] for word in ("--with", requirement)]
+    outcome = run("explain", project.folder, "HEAD", "--script", "use.py", "--cache-dir", options["cache_dir"], *pins)
+    [pitfall] = outcome.report["explanation"]["traps"]
+    assert (said in pitfall["text"], pitfall["place"]["line"]) == (True, 6)
 
 
 def test_a_build_tells_its_xla_defaults(with_jax):

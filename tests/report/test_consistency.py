@@ -51,7 +51,7 @@ def explanation(runtime):
         "traps": [],
         "hunks": [],
         "notes": [],
-        "program": {"same": True, "totals": totals, "kinds": [], "sites": [], "heaviest": []},
+        "program": {"same": True, "totals": totals, "kinds": [], "sites": []},
         **({"runtime": runtime} if runtime else {}),
     }
     return {**found, "summary": summary(found)}

@@ -13,7 +13,7 @@ import click
 from bisect_perf.advice import constraints
 from bisect_perf.errors import InputError
 from bisect_perf.model import digest
-from bisect_perf.report.content import patch_file
+from bisect_perf.report.content import XLA_FILES, culprit_folder, patch_file
 from bisect_perf.report.document import Part
 from bisect_perf.report.html import html
 from bisect_perf.report.markdown import markdown
@@ -22,7 +22,7 @@ from bisect_perf.report.progress import Progress, live
 from bisect_perf.report.terminal import show
 from bisect_perf.system import interrupts
 from bisect_perf.system.cache import Cache, write_atomically
-from bisect_perf.system.text import printable
+from bisect_perf.system.text import printable, redact
 
 R = TypeVar("R", bound=BaseReport)
 
@@ -55,6 +55,11 @@ def _write_attachments(report: BaseReport, folder: Path) -> None:
     for stale in folder.glob("culprit-*") if (folder / "report.json").exists() else ():
         if re.fullmatch(r"culprit-\d+\.(patch|folded)", stale.name):
             stale.unlink()
+        elif re.fullmatch(r"culprit-\d+", stale.name) and stale.is_dir():
+            for name in XLA_FILES:
+                (stale / name).unlink(missing_ok=True)
+            with suppress(OSError):  # Whatever else it holds is the user's.
+                stale.rmdir()
     if not isinstance(report, Report):
         return
     if report.constraints:
@@ -62,6 +67,8 @@ def _write_attachments(report: BaseReport, folder: Path) -> None:
     for number, culprit in enumerate(report.culprits, 1):
         if culprit.reduction:
             write_atomically(folder / patch_file(number), culprit.reduction.patch)
+        for name, text in culprit.facts.files:
+            write_atomically(folder / culprit_folder(number) / name, redact(text))
         if stacks := culprit.explanation.get("stacks"):
             folded = "".join(f"{printable(line)}\n" for line in stacks["folded"])
             write_atomically(folder / f"culprit-{number}.folded", folded)

@@ -16,7 +16,7 @@ from bisect_perf.options import Options, command_line
 from bisect_perf.pipeline.setup import budget_of
 from bisect_perf.report import notes
 from bisect_perf.report.culprits import released
-from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Operation, Site
+from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation
 from bisect_perf.report.explanation.summary import summary
 from bisect_perf.report.model import Culprit, Interrupted, Report
 from bisect_perf.report.phrases import times
@@ -43,16 +43,17 @@ def _without_code(value: Any) -> Any:
 
 def _places(found: Explanation) -> list[Place]:
     program = found.get("program")
-    in_program: list[Site | Operation]
-    in_program = [*program["heaviest"][:1], *program["sites"]] if program and not program["same"] else []
+    in_program = program["sites"] if program and not program["same"] else []
     in_python = found.get("python", [])
     ordered = [*in_python, *in_program] if found.get("phase") in OUTSIDE_JAX else [*in_program, *in_python]
     # The time may be spent in code that did not change, when it is the caller that did.
-    places = (
-        Place(place["file"], place["line"], place["function"], place["changed"])
+    sites = (
+        place
         for site in (*found.get("memory", []), *ordered)
         for place in (site, *(caller for caller in site["callers"] if caller["changed"]))
     )
+    named = (*found.get("operations", [])[:1], *found.get("buffers", [])[:1], *sites)
+    places = (Place(place["file"], place["line"], place["function"], place["changed"]) for place in named)
     return sorted(dict.fromkeys(places), key=lambda place: not place.changed)[:_MOST_PLACES]
 
 

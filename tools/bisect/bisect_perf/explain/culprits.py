@@ -5,19 +5,20 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import distributions
-from typing import Literal
+from typing import Any, Literal, cast
 
 from packaging.utils import canonicalize_name
 
-from bisect_perf.errors import BisectPerfError, OutOfTime
+from bisect_perf.errors import BisectPerfError, MeasureError, OutOfTime
 from bisect_perf.explain.explainer import Explainer, Question, places
 from bisect_perf.explain.flags import differing, helpful_flags
 from bisect_perf.explain.growth import growth
 from bisect_perf.explain.packages import modules_of, seconds_by_package
+from bisect_perf.explain.reproducer import Trial
 from bisect_perf.measure.inspection.observer import Side
 from bisect_perf.measure.runner import Runner
 from bisect_perf.measure.sampler import Sampler
-from bisect_perf.model import Change, Pair, digest, moved_pins, stretch
+from bisect_perf.model import Change, Pair, Point, digest, moved_pins, of_pin, stretch
 from bisect_perf.model.environment import Environment
 from bisect_perf.profiles import profiles
 from bisect_perf.report.explanation import FORMAT, Explanation
@@ -36,6 +37,20 @@ def _required(environment: Environment) -> set[str]:
     """The packages that an environment's revision requires."""
     lines = (line for each in distributions(path=[str(environment.revision)]) for line in each.requires or ())
     return {canonicalize_name(re.split(r"[^\w.-]", line)[0]) for line in lines if "extra" not in line.partition(";")[2]}
+
+
+def _has_released_jax(point: Point) -> bool:
+    revisions = [*filter(None, [point.revision]), *(of_pin(*pin) for pin in point.pins)]
+    return not any(each.commit for each in revisions if each.package == "jax")
+
+
+def _stored(found: Any) -> Explanation:
+    """An explanation from the cache. In earlier releases, `program.heaviest` held operations that were timed alone."""
+    for old in found.get("program", {}).pop("heaviest", ()):
+        share = min(1.0, old["seconds"] / old["program_seconds"])
+        new = {"name": old["kind"], "before": None, "after": old["seconds"], "share": share}
+        found.setdefault("operations", []).append({**old, **new, "loop": None, "is_loop": False, "alike": False})
+    return cast(Explanation, found)
 
 
 def _reason(found: Explanation) -> tuple[str, ...]:
@@ -114,12 +129,38 @@ class StepExplainer:
             found["notes"] += [f"No XLA flag was tried: {cause_of(error)}."] if "phases" in found else []
         return {**found, "summary": summary(found)} if "flag" in found else found
 
+    def with_reproducer(self, step: Step, explanation: Explanation, budget: Budget) -> Explanation:
+        """Where jaxlib moves, find the smallest part of the program that shows the step by itself."""
+        if not (attached := explanation.get("attached")) or not attached["parts"]:
+            return explanation
+        self.announce("trying a reproducer without the model")
+        change, order = step.largest, -1 if step.largest.ratio < 1 else 1
+        pairs = (pair for pair in (step.pair, *reversed(step.enclosing)) if all(map(_has_released_jax, pair)))
+        longest = max((each.seconds for each in self.sampler.samples if each.point in step.pair), default=0.0)
+        limits = replace(self.sampler.limits, seconds=2 * longest)
+        try:
+            if not (pair := next(pairs, None)):
+                raise MeasureError("it would have to pin a commit of jax")
+            fast, slow = map(self.runner.build, pair[::order])
+            with self.cache.scratch() as folder:
+                trial = Trial((fast, slow), change.factor, folder, limits, budget)
+                shown, (script, *hlo) = trial.smallest(attached["parts"], compiling=explanation["phase"] == "compiling")
+        except Exception as error:
+            why = "the budget ran out" if isinstance(error, OutOfTime) else cause_of(error)
+            return {
+                **explanation,
+                "notes": [*explanation["notes"], f"There is no reproducer without the model: {why}."],
+            }
+        files = dict(zip(("reproducer.py", "before.hlo", "after.hlo"), (script, *hlo[::order]), strict=True))
+        found: Explanation = {**explanation, "reproducer": shown, "attached": {"files": files, "parts": []}}
+        return {**found, "summary": summary(found)}
+
     def _look_inside(self, step: Step, change: Change, budget: Budget) -> tuple[Explanation, _Ending]:
         grown = growth(self.sampler.samples, step.pair, change.benchmark)
         known: Explanation = {"format": FORMAT, "growth": grown} if grown else {"format": FORMAT}
         try:
             explainer = Explainer(self._question(step, change), self.sampler.limits, budget)
-            found: Explanation = {**explainer.explain(), **known}
+            found: Explanation = {**explainer.explain(), **known, "attached": explainer.attached}
         except Exception as error:
             return {**known, "summary": [], "notes": [f"No explanation: {cause_of(error)}."]}, "failed"
         return found, "failed" if explainer.failed else "hurried" if explainer.hurried else "complete"
@@ -133,6 +174,7 @@ class StepExplainer:
                 unexplained.append(change.benchmark)
             elif _reason(other) not in reasons:
                 reasons.add(_reason(other))
+                del other["attached"]
                 found.setdefault("others", []).append({**other, "summary": summary(other)})
         if unexplained:
             found["notes"].append(
@@ -165,7 +207,7 @@ class StepExplainer:
                 and "benchmark" in known["explanation"]
                 and not (known["hurried"] and seconds > 2 * known["seconds"])
             ):
-                found: Explanation = known["explanation"]
+                found = _stored(known["explanation"])
                 return {**found, "summary": summary(found)}
         found, ending = self._gather(step, budget)
         if ending != "failed":

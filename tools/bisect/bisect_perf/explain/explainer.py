@@ -6,19 +6,19 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from bisect_perf.errors import MeasureError
-from bisect_perf.explain import phases, programs, python
+from bisect_perf.explain import operations, phases, programs, python
 from bisect_perf.explain.contrast import Contrast
 from bisect_perf.explain.difference import Difference
 from bisect_perf.explain.pitfalls import pitfalls
 from bisect_perf.explain.stacks import stacks
-from bisect_perf.measure.inspection.observation import CallCounts, Observation
+from bisect_perf.measure.inspection.observation import CallCounts, Lowering, Observation, total
 from bisect_perf.measure.inspection.observer import Observer, Side, TooSlow
 from bisect_perf.measure.inspection.outputs import compare_outputs, values_differ
 from bisect_perf.measure.inspection.sources import Suspects
 from bisect_perf.measure.probing import CORES, Limits
 from bisect_perf.model import Change, moved_pins
 from bisect_perf.profiles import companions
-from bisect_perf.report.explanation import FORMAT, OUTSIDE_JAX, Explanation, Pitfall, Place
+from bisect_perf.report.explanation import FORMAT, OUTSIDE_JAX, Attached, Explanation, Part, Pitfall, Place
 from bisect_perf.system.budget import Budget
 
 
@@ -55,12 +55,19 @@ class Question:
 def places(found: Explanation) -> Iterator[Place]:
     """The places that an explanation names, those that matter most first."""
     program = found.get("program")
-    emitting = [*program["heaviest"], *program["sites"]] if program else []
+    emitting = program["sites"] if program else []
     running = [*found.get("memory", ()), *found.get("python", ())]
     yield from filter(None, (pitfall["place"] for pitfall in found["traps"]))
     for site in running + emitting if found["phase"] in OUTSIDE_JAX else emitting + running:
         yield site
         yield from site["callers"]
+    yield from (*found.get("operations", ()), *found.get("buffers", ()))
+
+
+def _parts(program: Lowering | None, wanted: Sequence[tuple[str, int | None]]) -> list[Part]:
+    """Those of the `wanted` parts that the probe wrote out, and then the whole."""
+    held = ((holds, program.parts.get(number)) for holds, number in (*wanted, ("program", None)) if program)
+    return [Part(holds=holds, text=e["text"], inputs=e["inputs"], flags=e["flags"]) for holds, e in held if e]
 
 
 def _pitfalls(question: Question, contrast: Contrast) -> list[Pitfall]:
@@ -89,6 +96,7 @@ class Explainer:
         """Whether more time would have shown more."""
         self.failed = False
         """Whether a part is missing because its process failed."""
+        self.attached: Attached = {"files": {}, "parts": []}
 
     def _share(self, share: float) -> Limits:
         return replace(self._limits, seconds=min(self._limits.seconds, share * self._budget.left))
@@ -99,13 +107,14 @@ class Explainer:
         The slow side goes first, with most of the time.
         """
         question, (slow, *others) = self._question, self._observers[::-1]
-        side, watch = question.sides[-1], partial(Observer.watch, memory=question.memory, clocks=not question.is_step)
+        side, parts = question.sides[-1], bool(question.runtime) and not question.memory
+        watch = partial(Observer.watch, memory=question.memory, clocks=not question.is_step, parts=parts)
         can_overlap = not side.runner.workload.is_users and side.point.device == "cpu" and len(CORES) > 1
         if can_overlap and question.is_step and self._window == "steady":
             seen = watch(slow, self._share(1.0), others)
         else:
             seen = watch(slow, self._share(0.7 if others else 1.0))
-            seen += [each for other in others for each in watch(other, self._share(1.0))]
+            seen += [each for other in others for each in watch(other, self._share(1.0), parts=False)]
         if any(each.stopped_early for each in seen):
             self.hurried = True
             self._notes.append("A process was stopped early for lack of time, so the figures cover only its start.")
@@ -131,6 +140,21 @@ class Explainer:
             return None, None
         return counted
 
+    def _operations(self, contrast: Contrast) -> Explanation:
+        """The operations that lost the time. It also keeps their program's HLO, and the parts for a reproducer."""
+        if not (slowest := operations.slowest(contrast)) or not slowest.slow.profile:
+            return {}
+        other_jax = bool(self._question.runtime)
+        guilty = operations.guilty(contrast, slowest, other_jax=other_jax)
+        names = ("after.hlo", "before.hlo") if contrast.backwards else ("before.hlo", "after.hlo")
+        texts = (each.profile.hlo if each and each.profile else "" for each in (slowest.fast, slowest.slow))
+        self.attached["files"] = {name: text for name, text in zip(names, texts, strict=True) if text}
+        self.attached["parts"] = _parts(slowest.slow, guilty[0].parts if guilty else ())
+        if not slowest.slow.profile.by_profiler:
+            self._notes.append("The profiler timed no operations here, so those that look costliest were timed alone.")
+        found: Explanation = {"operations": [each.operation for each in guilty]}
+        return {**found, "overhead": True} if other_jax and not guilty and operations.grew_alike(slowest) else found
+
     def explain(self) -> Explanation:
         question, contrast = self._question, self._watch()
         phase = None if question.memory else phases.main_phase(contrast, question.change)
@@ -152,6 +176,11 @@ class Explainer:
                     found["runtime"] = question.runtime
                 if sentence := programs.compiled_difference(contrast, other_jax=bool(question.runtime)):
                     found["compiled"] = sentence
+        if phase == "execution":
+            found.update(self._operations(contrast))
+        elif phase == "compiling":
+            written = (each for each in contrast.windows[1].programs if each.parts)
+            self.attached["parts"] = _parts(max(written, key=lambda each: total(each.operations), default=None), ())
         if folded := stacks(contrast, phase):
             found["stacks"] = folded
 
@@ -160,7 +189,7 @@ class Explainer:
         counted = self._count() if in_python or values_differ(*outputs) else (None, None)
         calls = python.calls_of(contrast, *counted)
         if question.memory:
-            found["memory"] = python.memory_sites(contrast)
+            found["memory"], found["buffers"] = python.memory_sites(contrast), operations.new_buffers(contrast)
         elif "runtime" not in found:
             found["python"], found["calls"] = python.time_sites(contrast, phase, calls), python.busier(contrast, calls)
         if not question.memory and (packages := python.by_dependency(contrast, question.owners)):

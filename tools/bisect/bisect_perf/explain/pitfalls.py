@@ -1,10 +1,10 @@
 """The known ways in which a JAX reproducer measures something other than what its author meant."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from bisect_perf.explain.difference import Difference
-from bisect_perf.measure.inspection.observation import Lowering, Observation, WindowCosts
+from bisect_perf.measure.inspection.observation import CacheMiss, Lowering, Observation, WindowCosts
 from bisect_perf.measure.inspection.sources import Stack
 from bisect_perf.report.explanation import Pitfall, WindowName
 from bisect_perf.report.explanation.summary import amount
@@ -28,6 +28,24 @@ def _never_jitted(window: WindowCosts, name: WindowName, difference: Difference)
         }
 
 
+def _why_it_missed(miss: CacheMiss | None) -> str:
+    if not miss:
+        return "Its arguments look the same each time. JAX_EXPLAIN_CACHE_MISSES=1 may tell what else differs."
+    kind, name, before, after = miss
+    values = f" ({before}, then {after})" if before and after else ""
+    return {
+        "function": "A new function object is jitted each time, which misses jit's cache: jit it once, and reuse that.",
+        "identity": f"Its static argument {name} misses jit's cache: it is a new {after} at each call, and one {after} "
+        f"equals no other. Create {name} once and reuse it, or give its class an __eq__ and a __hash__ by value.",
+        "value": f"Its static argument {name} misses jit's cache, because its value changes{values}. Keep it fixed, "
+        "or pass what changes as an ordinary argument.",
+        "structure": f"Its argument {name} misses jit's cache, because its pytree's structure or static fields change. "
+        "Keep them equal from call to call.",
+        "type": f"Its argument {name} misses jit's cache, because its shape or type changes{values}. Pad or convert "
+        "it, so that they stay the same.",
+    }[kind]
+
+
 def _retraced(seen: Observation, name: WindowName, difference: Difference) -> Iterator[Pitfall]:
     window = seen.window(name)
     groups: dict[tuple[str, Stack], list[Lowering]] = defaultdict(list)
@@ -36,12 +54,9 @@ def _retraced(seen: Observation, name: WindowName, difference: Difference) -> It
             groups[program.name, seen.sources.home(program.stack)[:1]].append(program)
     programs = max(groups.values(), key=len, default=[])
     if len(programs) >= (min(_REPEATS, window.turns) if name == "steady" else _REPEATS):
-        alike = len({program.outline for program in programs}) <= max(1, len(programs) // 2)
-        why = (
-            "A new function object, or a new static argument, misses jit's cache: jit it once, outside the loop."
-            if alike
-            else "Its shapes or static arguments keep changing."
-        )
+        misses = [program.cache_miss for program in programs if program.cache_miss]
+        commonest = Counter(miss[:2] for miss in misses)
+        why = _why_it_missed(max(misses, key=lambda miss: commonest[miss[:2]], default=None))
         often = f"in each of {window.turns} later calls" if name == "steady" and len(programs) >= window.turns else ""
         yield {
             "kind": "retraced",

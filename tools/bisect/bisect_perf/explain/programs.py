@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from bisect_perf.explain.compiled import what_changed
-from bisect_perf.explain.contrast import Contrast, Growth, by_function
+from bisect_perf.explain.contrast import Contrast, by_function
 from bisect_perf.measure.inspection.observation import Cost, Lowering, total
-from bisect_perf.report.explanation import Figure, Operation, Phase, ProgramSummary, Site
+from bisect_perf.report.explanation import Figure, Phase, ProgramSummary, Site
 
 _COSTS = {"flops": ("XLA flops", ""), "bytes": ("bytes accessed", "bytes"), "temporary": ("temporary memory", "bytes")}
 _MOST_KINDS = 8  # This keeps the table of kinds of operation short enough to read.
-_HEAVY_SHARE = 0.3  # Timing an operation by itself is rough, so only one with this share of its program is named.
 
 
 def _main(contrast: Contrast) -> Lowering | None:
@@ -105,32 +104,6 @@ def _sites(contrast: Contrast, sides: Sequence[Sequence[Lowering]], phase: Phase
     return sites
 
 
-def _heaviest(contrast: Contrast) -> list[Operation]:
-    """Operations that take much of the slow side's time, and did not on the fast side."""
-    fast, slow = contrast.windows
-    before = {(e["kind"], e["signature"]): e["seconds"] for program in fast.runs for _, e in program.timed_operations}
-    found: list[Operation] = []
-    for program, runs in slow.runs.items():
-        for stack, event in sorted(program.timed_operations, key=lambda pair: -pair[1]["seconds"]):
-            grown = event["seconds"] - 2 * before.get((event["kind"], event["signature"]), 0.0)
-            if stack and grown >= _HEAVY_SHARE * runs.fastest:
-                stack = contrast.slow.sources.home(stack)
-                growth = Growth(contrast.slow.sources.key(stack[0]), (), [Cost(stack, 1.0)])
-                found.append(
-                    {
-                        **contrast.difference.place(stack[0]),
-                        "kind": event["kind"],
-                        "signature": event["signature"],
-                        "transposed": event["transposed"],
-                        "dilation": event["dilation"],
-                        "seconds": event["seconds"],
-                        "program_seconds": runs.fastest,
-                        "callers": contrast.callers(growth),
-                    }
-                )
-    return found
-
-
 def program(contrast: Contrast, phase: Phase | None, *, other_jax: bool) -> ProgramSummary | None:
     """Summarise the programs of both sides. Each distinct program counts once, however often it ran."""
     sides = [window.programs for window in contrast.windows]
@@ -143,5 +116,4 @@ def program(contrast: Contrast, phase: Phase | None, *, other_jax: bool) -> Prog
         "totals": _totals(contrast, sides),
         "kinds": _kinds(contrast, fast, slow),
         "sites": [] if same and phase == "execution" else _sites(contrast, sides, phase),
-        "heaviest": _heaviest(contrast) if phase == "execution" else [],
     }

@@ -114,8 +114,9 @@ def _culprit(step: Step, known: Known) -> Culprit:
     ends = [(known.locks.ends[0], known.locks.ends[-1])] if len(known.answer.steps) == 1 else []
     ranges = (step.pair, *reversed(step.enclosing), *ends)
     explanations = [known.explanations.get(pair, Explanation()) for pair in ranges]
-    explanation = next((each for each in explanations if each.get("summary")), explanations[0])
-    facts = replace(culprit.facts, unreduced=reduced.obstacle)
+    explanation = next((each for each in explanations if each.get("summary")), explanations[0]).copy()
+    files = explanation.pop("attached")["files"] if "attached" in explanation else {}
+    facts = replace(culprit.facts, unreduced=reduced.obstacle, files=tuple(files.items()))
     return replace(culprit, explanation=explanation, reduction=reduced.reduction, facts=facts)
 
 
@@ -220,7 +221,8 @@ def conclude(
     with suppress(BisectPerfError, InvalidVersion):  # A plot that cannot be laid out must not cost the answer.
         history = interrupts.insisting(lambda: timeline(tools.packages, known.samples, locks.points, answer.steps))
     given = [*([known.held_back.note] if known.held_back else ()), *known.advice]
-    script, no_script = bug_reproducer(tools, question.measuring.workload, locks.ends, culprits)
+    needing = [culprit for culprit in culprits if "reproducer" not in culprit.explanation]
+    script, no_script = bug_reproducer(tools, question.measuring.workload, locks.ends, needing)
     return replace(
         report,
         narrowed=_narrowed(known, ends, options, name),

@@ -200,12 +200,20 @@ class Passes:
         if found["summary"] or step.pair not in self.known.explanations:
             self.known.explanations[step.pair] = found
             self._queue.add("try flags", partial(self._try_flags, step))
+            self._queue.add("write a reproducer", partial(self._write_reproducer, step))
 
     @interrupts.allowed()
     def _try_flags(self, step: Step, budget: Budget) -> None:
         """Find an XLA flag that gives the time back, unless a narrower step has taken this one's place."""
         if step in self.known.answer.steps:
             self.known.explanations[step.pair] = self._explainer().with_flags(step, self.known.explanations[step.pair])
+
+    @interrupts.allowed()
+    def _write_reproducer(self, step: Step, budget: Budget) -> None:
+        """For a step in jaxlib, write a script that shows it without the user's model."""
+        if step in self.known.answer.steps:
+            found = self.known.explanations[step.pair]
+            self.known.explanations[step.pair] = self._explainer().with_reproducer(step, found, budget)
 
     @interrupts.allowed()
     def _hold_back(self, budget: Budget) -> None:

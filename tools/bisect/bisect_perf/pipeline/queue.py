@@ -18,6 +18,7 @@ Pass = Literal[
     "confirm",
     "locate",
     "try flags",
+    "write a reproducer",
     "look for more",
     "check",
     "attribute",

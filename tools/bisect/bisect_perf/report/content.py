@@ -25,7 +25,7 @@ from bisect_perf.report.document import (
 )
 from bisect_perf.report.explanation import Explanation
 from bisect_perf.report.explanation.details import details
-from bisect_perf.report.explanation.summary import shown
+from bisect_perf.report.explanation.summary import operation_name, shown
 from bisect_perf.report.model import (
     TIMINGS,
     BaseReport,
@@ -48,6 +48,8 @@ _LEGEND = (
     "out. Releases are in bold, and a numbered band is a culprit."
 )
 _LINES_ON_A_TERMINAL, _LINES_IN_A_FILE = 20, 300  # A longer patch is only named.
+XLA_FILES = ("reproducer.py", "before.hlo", "after.hlo")
+_LONGEST_SCRIPT = 50_000  # GitHub takes 65,536 characters in an issue.
 _OUTPUTS = {
     "same": (
         "With it, the reproducer gets the same results from the package, prints the same, and leaves the same files "
@@ -113,6 +115,26 @@ def _culprit(culprit: Culprit) -> Iterator[Part]:
 
 def patch_file(number: int) -> str:
     return f"culprit-{number}.patch"
+
+
+def culprit_folder(number: int) -> str:
+    return f"culprit-{number}"
+
+
+def _xla_files(number: int, culprit: Culprit) -> Iterator[Part]:
+    files, folder = dict(culprit.facts.files), culprit_folder(number)
+    if not (found := culprit.explanation.get("reproducer")):
+        yield from [Filed((Paragraph(f"XLA's optimised HLO is in {folder}/: {', '.join(files)}."),))] * bool(files)
+        return
+    fast, slow = found["fast"], found["slow"]
+    what = "whole program" if found["holds"] == "program" else found["holds"]
+    yield Paragraph(
+        f"{folder}/reproducer.py needs only jax and NumPy. It holds the {what} as StableHLO, with made-up inputs, and "
+        f"{'compiles' if found['phase'] == 'compiling' else 'runs'} {times(found['ratio'])} slower with jaxlib "
+        f"{slow['jaxlib']} than with {fast['jaxlib']}. Its optimised HLO is beside it, in before.hlo and after.hlo."
+    )
+    if len(script := files["reproducer.py"]) <= _LONGEST_SCRIPT:
+        yield Filed((Code(script.removesuffix("\n"), "python"),), f"{folder}/reproducer.py")
 
 
 def _target(reduction: Reduction) -> str:
@@ -260,7 +282,14 @@ def _with_commands(notes: Iterable[Note]) -> Iterator[Part]:
 
 
 def _bug_title(report: Report) -> Iterator[Part]:
-    """It names the largest change between the ends that a culprit has a part in."""
+    """It names the largest change between the ends that a culprit has a part in, or else what a reproducer shows."""
+    explanations = [culprit.explanation for culprit in report.culprits if "reproducer" in culprit.explanation]
+    if most := max(explanations, key=lambda each: each["reproducer"]["ratio"], default=None):
+        found, operations = most["reproducer"], most.get("operations")
+        what = operation_name(operations[0]) if operations else "a program"
+        does = f"{'compiles' if found['phase'] == 'compiling' else 'runs'} {what} {times(found['ratio'])} slower"
+        yield Filed((Heading(f"jaxlib {found['slow']['jaxlib']} {does} than {found['fast']['jaxlib']}", 0),))
+        return
     blamed = {change.benchmark for culprit in report.culprits for change in culprit.changes}
     sought, sign = ("faster", -1) if report.fixes else ("slower", 1)
     changes = [end.change for end in report.ends if end.change and end.verdict == sought and end.benchmark in blamed]
@@ -283,6 +312,7 @@ def search_content(report: Report) -> Iterator[Part]:
     for number, culprit in enumerate(report.culprits, 1):
         yield Heading(f"{number}. {title(culprit)}")
         yield from _culprit(culprit)
+        yield from _xla_files(number, culprit)
         yield from patch_parts(number, culprit)
     if report.narrowed:
         yield Heading(f"Narrowed, but not confirmed: {title(report.narrowed)}")

@@ -67,7 +67,9 @@ def _cause(culprit: "Culprit") -> Iterator[str]:
         yield f"Neither side of {culprit.package} runs with the other's {others}, so they are one step."
     elif facts.moved_with:
         together = f"{culprit.package} was not measured apart from the move of {some(facts.moved_with, 5)}"
-        if runtime:
+        if "reproducer" in culprit.explanation:
+            yield "Given the same program, the two versions of jaxlib differ in speed, so the cause is in jaxlib."
+        elif runtime:
             yield f"{together}. The explanation points to {runtime}, but no timing has confirmed that."
         else:
             yield f"{together}, so the cause may lie in {'either' if len(facts.moved_with) == 1 else 'any of them'}."

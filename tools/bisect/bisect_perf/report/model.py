@@ -78,6 +78,8 @@ class Facts:
     """Why the commits were not searched, with the next step."""
     unreduced: str | None = None
     """Why there is no reduction."""
+    files: tuple[tuple[str, str], ...] = ()
+    """The name and the text of each file in its folder, `culprit-N`."""
 
 
 @dataclass(frozen=True, kw_only=True)

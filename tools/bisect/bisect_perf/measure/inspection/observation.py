@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from bisect_perf.measure.inspection.sources import Frame, Sources, Stack
 from bisect_perf.system.text import printable
-from bisect_perf.workloads.outcome import Event
+from bisect_perf.workloads.outcome import Event, Outcome
 
 Leaves = list[dict[str, Any]]
 """A result, as `probe.inspection.outputs` describes it."""
@@ -34,6 +34,54 @@ class CompiledStep(NamedTuple):
     times: int
 
 
+class Origin(NamedTuple):
+    """One of JAX's operations, which may be a loop."""
+
+    number: int
+    kind: str
+    signature: str
+    stack: Stack
+    transposed: bool
+    dilation: tuple[int, ...]
+    turns: int
+    """Of a scan."""
+
+
+class TimedOperation(NamedTuple):
+    """An HLO instruction's seconds and runs in one run of its program."""
+
+    origin: Origin
+    loop: Origin | None
+    """The outermost loop that it lies in. If that is its origin too, the time is the loop's own."""
+    opcode: str
+    array: str
+    seconds: float
+    runs: float
+
+
+class Profile(NamedTuple):
+    operations: list[TimedOperation]
+    by_profiler: bool
+    """Otherwise they are only those that look costliest, each timed by itself."""
+    hlo: str
+
+
+class Buffer(NamedTuple):
+    array: str
+    opcode: str
+    size: int
+    stack: Stack
+
+
+class CacheMiss(NamedTuple):
+    """How a call differed from the last one that missed jit's cache."""
+
+    kind: Literal["function", "identity", "value", "structure", "type"]
+    argument: str
+    before: str
+    after: str
+
+
 @dataclass(frozen=True, eq=False)
 class Lowering:
     """One lowering of a program by JAX, which may lower an equal program many times."""
@@ -48,9 +96,12 @@ class Lowering:
     operations: list[Cost]
     work: list[Cost]
     costs: dict[str, float]
-    timed_operations: list[tuple[Stack, Event]]
-    """The probe timed each of the program's heaviest operations by itself, and these are its findings."""
     compiled: list[CompiledStep]
+    buffers: list[Buffer]
+    cache_miss: CacheMiss | None
+    profile: Profile | None
+    parts: dict[int | None, Event]
+    """As StableHLO, the whole of it and, by number, its costliest operations and loops."""
 
     @property
     def is_tiny(self) -> bool:
@@ -137,14 +188,24 @@ def _with_dispatch(seconds: dict[str, float], runs: dict[Lowering, Executions]) 
     return {**seconds, "execution": seconds["execution"] - moved, "dispatch": seconds.get("dispatch", 0.0) + moved}
 
 
-def read_observation(
-    seen: Event, operations: Sequence[Event], sources: Sources, frame: Callable[[str, int], Frame]
-) -> Observation:
+def read_observation(outcome: Outcome, sources: Sources, frame: Callable[[str, int], Frame]) -> Observation:
+    seen = outcome.of("observation")[0]
     frames = [frame(file, line) for file, line in seen["frames"]]
 
     def stack(numbers: Sequence[int]) -> Stack:
         return tuple(frames[number] for number in numbers)
 
+    def origin(given: Event) -> Origin:
+        read = Origin(**given)
+        return read._replace(stack=stack(given["stack"]), dilation=tuple(read.dilation))
+
+    def operation(row: Event) -> TimedOperation:
+        return TimedOperation(**row)._replace(origin=origin(row["origin"]), loop=row["loop"] and origin(row["loop"]))
+
+    profiles = {
+        event["program"]: Profile([*map(operation, event["operations"])], event["by_profiler"], event["hlo"])
+        for event in outcome.of("profile")
+    }
     programs = [
         Lowering(
             printable(each["name"]),
@@ -155,8 +216,11 @@ def read_observation(
             [Cost(stack(at), count, kind) for kind, at, count, _ in each["operations"]],
             [Cost(stack(at), work, kind) for kind, at, _, work in each["operations"]],
             each["costs"],
-            [(stack(event["stack"]), event) for event in operations if event["program"] == number],
             [CompiledStep(*step) for step in each["compiled"]],
+            [Buffer(array, opcode, size, stack(at)) for array, opcode, size, at in each["buffers"]],
+            each["cache_miss"] and CacheMiss(*map(printable, each["cache_miss"])),  # type: ignore[arg-type]
+            profiles.get(number),
+            {event["number"]: event for event in outcome.of("part") if event["program"] == number},
         )
         for number, each in enumerate(seen["programs"])
     ]

@@ -74,17 +74,19 @@ class Observer:
 
     def _observation(self, outcome: Outcome) -> Observation:
         frame = partial(self.sources.frame, staged=outcome.root)
-        return read_observation(outcome.of("observation")[0], outcome.of("operation"), self.sources, frame)
+        return read_observation(outcome, self.sources, frame)
 
     def watch(
-        self, limits: Limits, beside: Sequence["Observer"] = (), *, memory: bool, clocks: bool
+        self, limits: Limits, beside: Sequence["Observer"] = (), *, memory: bool, clocks: bool, parts: bool
     ) -> list[Observation]:
         """Watch this side, and with it those `beside` it, which must be the same benchmark at other points.
 
-        With `memory` it follows the peak, and with `clocks` what the script times itself.
+        With `memory` it follows the peak, and with `clocks` what the script times itself. With `parts` it writes
+        the programs out for a reproducer.
         """
         execution = self._side.window == "steady" or self._side.runner.workload.runs_whole
-        results = self._run(limits, beside, watch="costs", memory=memory, clocks=clocks, execution=execution)
+        what = {"memory": memory, "clocks": clocks, "execution": execution, "parts": parts}
+        results = self._run(limits, beside, alone=False, watch="costs", **what)
         return [observer._observation(result) for observer, result in zip((self, *beside), results, strict=True)]
 
     def profile(self, limits: Limits, beside: Sequence["Observer"] = (), *, memory: bool) -> list[WindowCosts]:

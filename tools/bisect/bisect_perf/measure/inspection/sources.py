@@ -59,6 +59,7 @@ class Sources:
     def __init__(self, environment: Environment, workload: Workload, suspects: Suspects) -> None:
         self._layers = [layer for layer in (environment.revision, environment.dependencies) if layer]
         self._workload, self._suspects = workload, suspects
+        self._application = environment.provided if environment.is_application else environment.held
         self._names: dict[str, tuple[str, Origin]] = {}
         self._paths: dict[str, Path] = {}
         self._lines: dict[str, list[str]] = {name: text.split("\n") for name, text in workload.unsaved_sources.items()}
@@ -77,7 +78,7 @@ class Sources:
             inside = path.relative_to(layer)
             module = inside.parts[0].removesuffix(".py")
             origin: Origin = "package" if module in self._suspects.modules else "other" if module in _JAX else "library"
-            return str(inside), origin
+            return str(inside), "reproducer" if origin == "library" and module in self._application else origin
         if path.is_relative_to(staged):
             top, *rest = (inside := path.relative_to(staged)).parts
             self._paths[str(inside)] = self._workload.files.paths.get(top, staged / top).joinpath(*rest)
@@ -93,6 +94,10 @@ class Sources:
                 if frame.origin in origins:
                     return stack[position:]
         return stack
+
+    def outside_jax(self, stack: Stack) -> Stack:
+        """As `home`, for an operation of a program: even where JAX is suspected, it only emits what it is asked to."""
+        return self.home(tuple(frame for frame in stack if frame.file.partition("/")[0] not in _JAX))
 
     def lines(self, file: str) -> list[str]:
         """A file's lines, or none if this side lacks the file."""

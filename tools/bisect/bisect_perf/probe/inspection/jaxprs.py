@@ -7,26 +7,52 @@ import contextlib
 import hashlib
 import math
 import re
-from time import perf_counter
-from typing import Any, Iterator, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Iterator, Mapping, Sequence
 
 from . import hlo
 from .frames import CodeLine, Frames, is_hidden
-from .hooks import CapturedProgram
+from .hooks import CapturedProgram, inner_programs
 
 _JAX = re.compile(r"/jax/(?!.*/(?:site|dist)-packages/)(_src|experimental|interpreters)/")
 _JAX_LIBRARY = re.compile(r"/jax/_src/(numpy/|lax/|nn/|scipy/|ops/|image/|random)")
 _READS_A_PART = ("gather", "slice", "dynamic_slice")
-_HEAVIEST = 3  # Each operation that is timed costs a compilation of its own.
-_WORTH_TIMING = 1e5  # An operation with less work than this takes about as long as calling it does.
+_LARGE_BUFFER = 2**20
 
 
-class TracedOperation(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class TracedOperation:
     equation: Any
     stack: tuple[int, ...]
     transposed: bool
     trips: int
     """How many times it runs, which is the product of the lengths of the scans around it."""
+    marks: tuple[int, ...] = ()
+    """The numbers in the name scopes of the calls around it, and last its own."""
+    loop: TracedOperation | None = None
+    """The outermost loop around it."""
+
+    @property
+    def kind(self) -> str:
+        return str(self.equation.primitive.name)
+
+    @property
+    def is_loop(self) -> bool:
+        return self.equation is not None and self.kind in ("scan", "while")
+
+    @property
+    def outermost(self) -> TracedOperation:
+        return self.loop or self
+
+    @property
+    def operands(self) -> list[Any]:
+        """The types of its inputs, other than literals."""
+        return [variable.aval for variable in self.equation.invars if not hasattr(variable, "val")]
+
+    def function(self, *operands: Any) -> Any:
+        given = iter(operands)
+        values = [variable.val if hasattr(variable, "val") else next(given) for variable in self.equation.invars]
+        return self.equation.primitive.bind(*values, **self.equation.params)
 
     @property
     def signature(self) -> str:
@@ -36,7 +62,9 @@ class TracedOperation(NamedTuple):
     @property
     def work(self) -> float:
         """A rough count of steps. Unlike XLA's flops, it includes the zeros that a dilation inserts."""
-        equation, kind = self.equation, self.equation.primitive.name
+        equation, kind = self.equation, self.kind
+        if inner_programs(equation):
+            return 0.0
         ins, outs = ([_shape(variable) for variable in side] for side in (equation.invars, equation.outvars))
         size = sum(map(math.prod, outs))
         if kind == "dot_general":
@@ -56,14 +84,10 @@ def _type(variable: Any) -> str:
     return f"{getattr(variable.aval, 'dtype', 'token')}[{','.join(map(str, _shape(variable)))}]"
 
 
-def _inner(equation: Any) -> list[Any]:
-    """The programs that an equation calls. A scatter's or a reduction's function is part of one operation."""
-    if equation.primitive.name.startswith(("scatter", "reduce")):
-        return []
-    values = (
-        each for value in equation.params.values() for each in (value if isinstance(value, (tuple, list)) else [value])
-    )
-    return [value for value in values if hasattr(getattr(value, "jaxpr", value), "eqns")]
+def origin_of(marks: Sequence[int], operations: Sequence[TracedOperation]) -> TracedOperation | None:
+    """The operation that an HLO instruction with these marks comes from. One that is called twice has two sets."""
+    within = [each for each in operations if marks and marks[-1] in each.marks]
+    return max(within, key=lambda each: (each.marks[-1] == marks[-1], len({*marks} & {*each.marks})), default=None)
 
 
 def _hash(text: str) -> str:
@@ -85,30 +109,19 @@ def _costs(executable: Any) -> dict[str, float]:
     return {name: float(value) for name, value in costs.items() if 0 <= value < math.inf}
 
 
-def _compiled_steps(executable: Any) -> list[Any]:
-    with contextlib.suppress(Exception):
-        return hlo.steps(executable.hlo_modules()[0].to_string())
-    return []
-
-
-def _time_alone(equation: Any) -> float:
-    import jax
-    import numpy as np
-
-    operands = [jax.device_put(np.ones(_shape(variable), variable.aval.dtype)) for variable in equation.invars]
-    alone = jax.jit(lambda *args: equation.primitive.bind(*args, **equation.params)).lower(*operands).compile()
-    times: list[float] = []
-    while len(times) < 5 and sum(times) < 0.3:
-        started = perf_counter()
-        jax.block_until_ready(alone(*operands))
-        times.append(perf_counter() - started)
-    return min(times)
+def _buffers(module: hlo.Module, operations: Sequence[TracedOperation]) -> Iterator[tuple[str, str, int, Any]]:
+    """The large arrays that a program makes, each type once: its type, opcode and bytes, and the stack behind it."""
+    making = (step for step in reversed(module.steps) if step.instruction.opcode not in ("while", "conditional"))
+    for (array, _, size), step in {step.instruction.array: step for step in making}.items():
+        if size >= _LARGE_BUFFER and (origin := origin_of(module.marks(step), operations)):
+            yield array, module.heart(step.instruction).opcode, size, origin.stack
 
 
 class ProgramReader:
-    def __init__(self, frames: Frames) -> None:
-        self._frames = frames
-        self._operations: dict[int, list[TracedOperation]] = {}
+    def __init__(self, frames: Frames, marks: Mapping[int, int], memory: bool) -> None:
+        self._frames, self._marks, self._memory = frames, marks, memory
+        self.operations: dict[int, list[TracedOperation]] = {}
+        """By the number of each program that has been described."""
         self._costs: dict[str, dict[str, float]] = {}
         self._lines: dict[tuple[int, int], int] = {}
 
@@ -136,10 +149,12 @@ class ProgramReader:
             names = equation.source_info.name_stack.stack
             transposed = any(type(name).__name__ == "Transform" and name.name == "transpose" for name in names)
             length = equation.params["length"] if equation.primitive.name == "scan" else 1
-            here = TracedOperation(equation, stack, transposed or outer.transposed, length * outer.trips)
-            inner = _inner(equation)
-            if not inner or equation.primitive.name in ("scan", "while", "cond"):
-                yield here._replace(trips=0) if inner else here
+            marks = (*outer.marks, self._marks.get(id(equation), -1))
+            loop = outer.outermost if outer.outermost.is_loop else None
+            here = TracedOperation(equation, stack, transposed or outer.transposed, length * outer.trips, marks, loop)
+            inner = inner_programs(equation)
+            if not inner or here.kind in ("scan", "while", "cond"):
+                yield here
             for each in inner:
                 yield from self._walk(each, here)
 
@@ -147,7 +162,7 @@ class ProgramReader:
         """Was any code but JAX's own traced? Otherwise this is one step of an eager computation."""
         return any(
             any(not _JAX.search(code.co_filename) and not is_hidden(code) for code, _ in self._emitters(equation)[0])
-            or any(map(self._is_users, _inner(equation)))
+            or any(map(self._is_users, inner_programs(equation)))
             for equation in getattr(jaxpr, "jaxpr", jaxpr).eqns
         )
 
@@ -157,15 +172,18 @@ class ProgramReader:
         with contextlib.suppress(Exception):  # The rest is still worth having from a JAX that has moved on.
             operations, jitted = list(self._walk(program.jaxpr, call, top=True)), self._is_users(program.jaxpr)
             text = _hash(program.module.operation.get_asm(enable_debug_info=False, large_elements_limit=64))
-        self._operations[program.number] = operations
+        self.operations[program.number] = operations
         if program.executable and (not text or text not in self._costs):
             self._costs[text] = _costs(program.executable)
         rows: dict[tuple[Any, ...], list[float]] = collections.defaultdict(lambda: [0, 0.0])
         for operation in operations:
-            row = rows[operation.equation.primitive.name, operation.stack]
+            row = rows[operation.kind, operation.stack]
             row[0] += 1
             row[1] += operation.work
-        outline = sorted(f"{each.equation.primitive.name} {each.signature} {each.trips}" for each in operations)
+        outline = sorted(f"{each.kind} {each.signature} {each.trips}" for each in operations)
+        module = hlo.Module("")
+        with contextlib.suppress(Exception):
+            module = hlo.Module(program.hlo) if is_costly else module
         return {
             "name": re.sub(r"^jit[_(](.*?)\)?$", r"\1", program.name),
             "stack": program.stack,
@@ -174,21 +192,7 @@ class ProgramReader:
             "outline": _hash("\n".join(outline)) if outline else "",
             "operations": [(*key, *row) for key, row in rows.items()],
             "costs": self._costs.get(text, {}) if program.executable else {},
-            "compiled": _compiled_steps(program.executable) if is_costly else [],
+            "compiled": module.kinds(),
+            "buffers": list(_buffers(module, operations)) if self._memory else [],
+            "cache_miss": program.cache_miss,
         }
-
-    def heaviest(self, program: CapturedProgram) -> Iterator[dict[str, Any]]:
-        """The operations that look costliest, each compiled and timed by itself. Those in loops are left out."""
-        operations = self._operations[program.number] if program.seconds else []
-        candidates = (each for each in operations if each.trips == 1 and each.work >= _WORTH_TIMING)
-        for operation in sorted(candidates, key=lambda each: -each.work)[:_HEAVIEST]:
-            with contextlib.suppress(Exception):
-                dilation = operation.equation.params.get("lhs_dilation") or ()
-                yield {
-                    "kind": operation.equation.primitive.name,
-                    "signature": operation.signature,
-                    "transposed": operation.transposed,
-                    "dilation": [int(step) for step in dilation] if max(dilation, default=1) > 1 else [],
-                    "stack": operation.stack,
-                    "seconds": _time_alone(operation.equation),
-                }

@@ -58,7 +58,7 @@ class Watcher(Recorder):
     def __init__(self, request: dict[str, Any]) -> None:
         super().__init__(request)
         self.frames, self._timer = Frames(), PhaseTimer()
-        self.jax = JaxHooks(self._timer, self.frames)
+        self.jax = JaxHooks(self._timer, self.frames, request["execution"] and not request["memory"])
         self._sampled = perf_counter()
         self._peak = peak_memory() if request["memory"] else None
         self._memory_limit = request["memory"] and request.get("memory_limit")

@@ -39,16 +39,69 @@ class Site(Place):
     callers: list[Place]
 
 
-class Operation(Place):
-    """One operation that takes much of its program's time, when timed alone."""
+class Loop(Place):
+    turns: int | None
 
-    kind: str
+
+class Operation(Place):
+    """An operation or a loop of a compiled program that takes longer, at the line that it comes from."""
+
+    name: str
+    """As HLO calls it, with JAX's name in brackets where that is another."""
+    before: float | None
+    after: float
+    """Both are seconds in one run of the program."""
+    share: float
+    """Of the time that the program lost or, with one side, takes."""
     signature: str
     transposed: bool
     dilation: list[int]
+    loop: Loop | None
+    """The outermost loop that it lies in, or is."""
+    is_loop: bool
+    alike: bool
+    """It is a loop whose operations all grew alike, by no more than the runtime may spend on starting each."""
+
+
+class Buffer(Place):
+    """A large array that only the slow side's program makes. `name` is the operation that makes it."""
+
+    name: str
+    signature: str
+    bytes: int
+
+
+class Part(TypedDict):
+    """A program, or a part of it, as StableHLO."""
+
+    holds: str
+    """`operation`, `loop` or `program`."""
+    text: str
+    inputs: list[tuple[str, list[int], float | None]]
+    flags: str
+
+
+class Timing(TypedDict):
+    jaxlib: str
     seconds: float
-    program_seconds: float
-    callers: list[Place]
+
+
+class Reproducer(TypedDict):
+    """What a script without the model measured."""
+
+    holds: str
+    phase: Phase
+    fast: Timing
+    slow: Timing
+    ratio: float
+
+
+class Attached(TypedDict):
+    """The long texts of an explanation, which a report's JSON leaves out."""
+
+    files: dict[str, str]
+    parts: list[Part]
+    """What a reproducer may hold, the smallest first."""
 
 
 class ProgramSummary(TypedDict):
@@ -57,7 +110,6 @@ class ProgramSummary(TypedDict):
     totals: list[Figure]
     kinds: list[Figure]
     sites: list[Site]
-    heaviest: list[Operation]
 
 
 class Pitfall(TypedDict):
@@ -112,6 +164,13 @@ class Explanation(TypedDict, total=False):
     phases: dict[WindowName, list[Figure]]
     counts: list[Figure]
     program: ProgramSummary
+    operations: list[Operation]
+    """Those that grew most come first."""
+    overhead: bool
+    """Every operation grew alike, by no more than the runtime may spend on starting each."""
+    buffers: list[Buffer]
+    reproducer: Reproducer
+    attached: Attached
     packages: list[Figure]
     """Where dependencies came or moved with a revision and hold most of the change, the time that each answers for."""
     python: list[Site]

@@ -5,7 +5,7 @@ from itertools import chain, groupby
 
 from bisect_perf.report.document import Diff, Flame, Heading, Paragraph, Plain, Source, Table
 from bisect_perf.report.explanation import OUTSIDE_JAX, Explanation, Figure, Place, ProgramSummary, Site, Stacks
-from bisect_perf.report.explanation.summary import PHASE_NAMES, listed, operation_name, share, shown, where
+from bisect_perf.report.explanation.summary import PHASE_NAMES, buffer_text, listed, operation_text, shown, where
 from bisect_perf.report.phrases import times
 
 _Parts = Iterator[Plain | Diff | Source | Flame]
@@ -59,11 +59,9 @@ def _program(found: Explanation, program: ProgramSummary) -> _Parts:
 def _emitters(found: Explanation) -> _Parts:
     if not (program := found.get("program")):
         return
-    if program["heaviest"]:
-        yield Heading("Operations that take much of the time", 3)
-    for operation in program["heaviest"]:
-        text = f"{share(operation)}: {operation_name(operation)}; {operation['signature']}"
-        yield _source(operation, text, operation["callers"])
+    if operations := found.get("operations"):
+        yield Heading("Operations of the compiled program", 3)
+        yield from (_source(operation, operation_text(operation)) for operation in operations)
     yield from _sites(f"Lines that emit the {'growth' if len(found['sides']) > 1 else 'program'}", program["sites"])
 
 
@@ -95,6 +93,9 @@ def details(found: Explanation) -> _Parts:
     if found["traps"]:
         yield Heading("Pitfalls", 3)
         yield from (_source(t["place"], t["text"]) if t["place"] else Paragraph(t["text"]) for t in found["traps"])
+    if buffers := found.get("buffers"):
+        yield Heading("Large arrays of the compiled program", 3)
+        yield from (_source(buffer, buffer_text(buffer)) for buffer in buffers)
     yield from _sites("Where the peak is allocated", found.get("memory", ()))
     in_python = _sites("Time in Python", found.get("python", ()))
     yield from (

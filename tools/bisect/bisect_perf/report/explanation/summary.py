@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from bisect_perf.report.explanation import (
     OUTSIDE_JAX,
+    Buffer,
     Explanation,
     Figure,
     Growth,
@@ -52,15 +53,35 @@ def _quoted(place: Place) -> str:
 
 
 def operation_name(operation: Operation) -> str:
-    name = f"the transpose of {operation['kind']}" if operation["transposed"] else operation["kind"]
-    dilation = "×".join(map(str, operation["dilation"]))
-    return name + (f", whose input is dilated {dilation} with zeros" if dilation else "")
+    loop, in_gradient = operation["loop"], " of a gradient" if operation["transposed"] else ""
+    turns = f" of {loop['turns']:,} turns" if loop and loop["turns"] else ""
+    if operation["is_loop"]:
+        return f"the {'backward ' * operation['transposed']}loop{turns}"
+    return f"the {operation['name']}{in_gradient}" + (f" in a loop{turns}" if loop else "")
 
 
-def share(operation: Operation) -> str:
-    own, whole = operation["seconds"], operation["program_seconds"]
-    how_much = f"about {own / whole:.0%} of" if own < 0.9 * whole else "about as long as"
-    return f"{quantity(own, 'seconds')} alone, {how_much} its whole program"
+def operation_text(operation: Operation) -> str:
+    """What an operation is, and how much it matters."""
+    dilation, loop = "×".join(map(str, operation["dilation"])), operation["loop"]
+    facts = [
+        operation["signature"],
+        dilation and f"its input is dilated {dilation} with zeros",
+        f"the loop is at {loop['file']}:{loop['line']}" if loop and not operation["is_loop"] else "",
+    ]
+    about = f" ({'; '.join(filter(None, facts))})" if any(facts) else ""
+    whole = "time" if operation["before"] is None else "difference"
+    return f"{operation['share']:.0%} of the program's {whole} is in {operation_name(operation)}{about}"
+
+
+def buffer_text(buffer: Buffer) -> str:
+    return f"{buffer['signature']}, {quantity(buffer['bytes'], 'bytes')}, made by {buffer['name']}"
+
+
+def _operations(found: Explanation) -> Iterator[str]:
+    operations = found.get("operations", [])[:2]
+    yield from (f"{operation_text(operation)}, at {_quoted(operation)}" for operation in operations)
+    if found.get("overhead") or (operations and operations[0]["alike"]):
+        yield "No operation stands out: all grew alike, so it is the runtime's cost for each operation."
 
 
 def _phase(found: Explanation) -> Iterator[str]:
@@ -103,12 +124,13 @@ def _program(found: Explanation, program: ProgramSummary) -> Iterator[str]:
         yield "The costliest program is the same on both sides: look at its data, or at how often it runs."
     elif not program["same"]:
         yield f"The program{'' if one_sided else 's differ'}: {listed(program['totals'])}."
+    is_edited = any(place["changed"] for site in program["sites"][:1] for place in (site, *site["callers"]))
+    yield from () if is_edited else _operations(found)
     yield from filter(None, [found.get("compiled")])
-    for operation in program["heaviest"][:1]:
-        yield f"One operation takes {share(operation)}: {operation_name(operation)}, from {_quoted(operation)}"
     if not program["same"]:
         for site in program["sites"][:1]:
             yield from _site(site, "Most is emitted" if one_sided else "It differs most")
+    yield from _operations(found)
 
 
 def _findings(found: Explanation) -> Iterator[str]:
@@ -117,6 +139,8 @@ def _findings(found: Explanation) -> Iterator[str]:
         yield f"The time goes to {packages[0]['name']} ({listed(packages)})."
     for pitfall in found["traps"]:
         yield pitfall["text"] + (f" See {_quoted(pitfall['place'])}" if pitfall["place"] else "")
+    for buffer in found.get("buffers", [])[:1]:
+        yield f"The largest {'new ' * (len(found['sides']) > 1)}array is {buffer_text(buffer)}, at {_quoted(buffer)}"
     for site in found.get("memory", [])[:1]:
         yield from _site(site, "The peak is allocated")
     in_python = found["phase"] in OUTSIDE_JAX
