@@ -97,7 +97,8 @@ class Sources:
 
     def outside_jax(self, stack: Stack) -> Stack:
         """As `home`, for an operation of a program: even where JAX is suspected, it only emits what it is asked to."""
-        return self.home(tuple(frame for frame in stack if frame.file.partition("/")[0] not in _JAX))
+        own = tuple(frame for frame in stack if frame.origin == "reproducer" and self._suspects.reproducer)
+        return own or self.home(tuple(frame for frame in stack if frame.file.partition("/")[0] not in _JAX))
 
     def lines(self, file: str) -> list[str]:
         """A file's lines, or none if this side lacks the file."""

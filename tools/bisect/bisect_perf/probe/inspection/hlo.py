@@ -126,4 +126,4 @@ class Module:
         for each in self._neighbours(instruction):
             if each.opcode not in (*_FREE, "copy") and (marks := self.heart(each).marks or each.marks):
                 return marks
-        return next((each.marks for each in reversed(step.around) if each.marks), [])
+        return self.marks(Step(step.around[-1], step.around[:-1])) if step.around else []

@@ -18,6 +18,7 @@ _JAX = re.compile(r"/jax/(?!.*/(?:site|dist)-packages/)(_src|experimental|interp
 _JAX_LIBRARY = re.compile(r"/jax/_src/(numpy/|lax/|nn/|scipy/|ops/|image/|random)")
 _READS_A_PART = ("gather", "slice", "dynamic_slice")
 _LARGE_BUFFER = 2**20
+_PRIMITIVES = {"convolution": "conv_general_dilated", "dot": "dot_general"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,8 @@ class TracedOperation:
             size *= math.prod(ins[0][axis] for axis in equation.params["dimension_numbers"][0][0])
         elif kind == "conv_general_dilated":
             size *= math.prod(ins[1]) // max(1, ins[1][equation.params["dimension_numbers"][1][0]])
+        elif kind == "sort":
+            size *= size.bit_length()
         elif kind not in _READS_A_PART:
             size = max([size, *map(math.prod, ins)])
         return float(size * self.trips)
@@ -84,8 +87,19 @@ def _type(variable: Any) -> str:
     return f"{getattr(variable.aval, 'dtype', 'token')}[{','.join(map(str, _shape(variable)))}]"
 
 
-def origin_of(marks: Sequence[int], operations: Sequence[TracedOperation]) -> TracedOperation | None:
-    """The operation that an HLO instruction with these marks comes from. One that is called twice has two sets."""
+def origin_of(module: hlo.Module, step: hlo.Step, operations: Sequence[TracedOperation]) -> TracedOperation | None:
+    """The operation that a step of the compiled program comes from."""
+    marks, heart = module.marks(step), module.heart(step.instruction)
+    if not heart.marks and (kind := _PRIMITIVES.get(heart.opcode)):
+        # XLA has rewritten it and dropped its mark. It is the one of its kind and size that lies nearest.
+        alike = [e for e in operations if e.kind == kind and math.prod(_shape(e.equation.outvars[0])) == heart.array[1]]
+        if alike:
+            return min(alike, key=lambda each: abs(each.marks[-1] - max(marks, default=0)))
+    return marked(marks, operations)
+
+
+def marked(marks: Sequence[int], operations: Sequence[TracedOperation]) -> TracedOperation | None:
+    """An operation in a function that is called twice has one mark of its own, and those of either call."""
     within = [each for each in operations if marks and marks[-1] in each.marks]
     return max(within, key=lambda each: (each.marks[-1] == marks[-1], len({*marks} & {*each.marks})), default=None)
 
@@ -113,7 +127,7 @@ def _buffers(module: hlo.Module, operations: Sequence[TracedOperation]) -> Itera
     """The large arrays that a program makes, each type once: its type, opcode and bytes, and the stack behind it."""
     making = (step for step in reversed(module.steps) if step.instruction.opcode not in ("while", "conditional"))
     for (array, _, size), step in {step.instruction.array: step for step in making}.items():
-        if size >= _LARGE_BUFFER and (origin := origin_of(module.marks(step), operations)):
+        if size >= _LARGE_BUFFER and (origin := origin_of(module, step, operations)):
             yield array, module.heart(step.instruction).opcode, size, origin.stack
 
 

@@ -14,7 +14,7 @@ from typing import Any, Callable, Iterator, NamedTuple, Sequence
 
 from . import hlo
 from .hooks import CapturedProgram
-from .jaxprs import TracedOperation, origin_of
+from .jaxprs import TracedOperation, marked, origin_of
 
 _MOST_EVENTS = 200_000  # The profiler takes some 12 µs to hand over each.
 _FOR_SHARES = 10_000  # So many events tell how the time of one loop is shared.
@@ -117,9 +117,11 @@ def _profiled(
     found = []
     ranked = sorted(fitted(times, whole).items(), key=lambda item: -item[1][0]) if times else []
     for rank, (step, (seconds, runs)) in enumerate(ranked):
-        heart = module.heart(step.instruction)
-        marks = module.marks(step) if rank < _MOST_NAMED else [mark for loop in step.loops for mark in loop.marks]
-        found.append(Timed(origin_of(marks, operations), heart.opcode, step.instruction.array[0], seconds, runs))
+        if rank < _MOST_NAMED:
+            origin = origin_of(module, step, operations)
+        else:
+            origin = marked([mark for loop in step.loops for mark in loop.marks], operations)
+        found.append(Timed(origin, module.heart(step.instruction).opcode, step.instruction.array[0], seconds, runs))
     return found
 
 
