@@ -28,7 +28,10 @@ SHAPES = {
 
 
 class JittedResNet(Jitted):
-    """Under `jit`."""
+    """Jitted ResNet.
+
+    Under `jit`.
+    """
 
     params = tuple(SHAPES)
     quick = ("resnet4",)
@@ -42,7 +45,10 @@ class JittedResNet(Jitted):
 
 
 class EagerResNet(Eager):
-    """Operation by operation."""
+    """Eager ResNet.
+
+    Operation by operation.
+    """
 
     params = tuple(SHAPES)
     quick = ("resnet4",)

@@ -16,7 +16,10 @@ HALVES = "4x0e+4x0e+4x1o+4x1o+4x2e+4x2e"
 
 
 class Operations(Eager):
-    """Wrap an array and apply one operation. Some versions cache chunks, so each call wraps anew."""
+    """IrrepsArray.
+
+    Wrap an array and apply one operation. Some versions cache chunks, so each call wraps anew.
+    """
 
     params = ("create", "chunks", "rechunk", "index", "arithmetic")
     param_names = ("operation",)

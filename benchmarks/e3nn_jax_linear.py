@@ -13,7 +13,10 @@ from ._workload import Workload, model
 
 
 class HaikuLinear(Jitted):
-    """Haiku's `Linear("1x0e+1x1o")` of `tensor_product(x, x)`."""
+    """Haiku Linear.
+
+    Haiku's `Linear("1x0e+1x1o")` of `tensor_product(x, x)`.
+    """
 
     params = (0, 1, 2, 3, 5)
     param_names = ("L",)
@@ -33,7 +36,10 @@ class HaikuLinear(Jitted):
 
 
 class FlaxLinear(Jitted):
-    """Flax's `Linear("1x0e+1x1o")` of `tensor_product(x, x)`."""
+    """Flax Linear.
+
+    Flax's `Linear("1x0e+1x1o")` of `tensor_product(x, x)`.
+    """
 
     params = (0, 1, 2, 3, 5)
     param_names = ("L",)

@@ -17,7 +17,10 @@ COPIES = 4
 
 
 class SEGNN(Jitted):
-    """One round of gated messages and updates, then a readout. The input is the nodes' positions."""
+    """SEGNN.
+
+    One round of gated messages and updates, then a readout. The input is the nodes' positions.
+    """
 
     params = (1, 2, 3)
     param_names = ("L",)

@@ -11,7 +11,10 @@ from ._workload import Workload, stateless
 
 
 class TensorProduct(Jitted):
-    """`tensor_product(x, x)`, with its output filtered to the irreps of `1x0e+1x1o`."""
+    """Tensor product.
+
+    `tensor_product(x, x)`, with its output filtered to the irreps of `1x0e+1x1o`.
+    """
 
     params = (0, 1, 2, 3, 5)
     param_names = ("L",)

@@ -17,7 +17,10 @@ BATCH = 8
 
 
 class TrainStep(Eager):
-    """One call of an `nnx.jit` step that differentiates the loss and updates the model in place."""
+    """NNX training step.
+
+    One call of an `nnx.jit` step that differentiates the loss and updates the model in place.
+    """
 
     params = (4, 32)
     param_names = ("layers",)

@@ -22,7 +22,10 @@ class _Embedding(Jitted):
 
 
 class Convolution(_Embedding):
-    """A convolution whose stride is its kernel's size."""
+    """Patch embedding by convolution.
+
+    A convolution whose stride is its kernel's size.
+    """
 
     params = quick = (14, 16, 32)
 
@@ -31,7 +34,10 @@ class Convolution(_Embedding):
 
 
 class Reshape(_Embedding):
-    """The control: a reshape and a dense layer."""
+    """Patch embedding by reshape.
+
+    The control: a reshape and a dense layer.
+    """
 
     params = quick = (14, 16, 32)
     quick_costly = ()

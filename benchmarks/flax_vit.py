@@ -33,7 +33,10 @@ class _ViT(Jitted):
 
 
 class ConvolutionViT(_ViT):
-    """Patches are embedded by a strided convolution."""
+    """ViT with a convolution.
+
+    Patches are embedded by a strided convolution.
+    """
 
     params = SIZES
     quick = ("tiny16",)
@@ -44,7 +47,10 @@ class ConvolutionViT(_ViT):
 
 
 class ReshapeViT(_ViT):
-    """The control: patches are embedded by a reshape and a dense layer."""
+    """ViT with a reshape.
+
+    The control: patches are embedded by a reshape and a dense layer.
+    """
 
     params = SIZES
     quick = ("tiny16",)

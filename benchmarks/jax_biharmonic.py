@@ -23,7 +23,10 @@ FUNCTIONS: dict[str, Callable[[Any, Any, Any], Any]] = {
 
 
 class JittedOnce(Jitted):
-    """`vmap` of nested `grad`, compiled once."""
+    """Biharmonic, jitted once.
+
+    `vmap` of nested `grad`, compiled once.
+    """
 
     params = quick = tuple(FUNCTIONS)
     param_names = ("function",)
@@ -42,7 +45,10 @@ class _Repeated(Eager):
 
 
 class Unjitted(_Repeated):
-    """The same, operation by operation."""
+    """Biharmonic, not jitted.
+
+    The same, operation by operation.
+    """
 
     params = tuple(FUNCTIONS)
 
@@ -51,7 +57,10 @@ class Unjitted(_Repeated):
 
 
 class JittedAnew(_Repeated):
-    """The same in a new `jit` at each call, which therefore traces and compiles."""
+    """Biharmonic, jitted anew.
+
+    The same in a new `jit` at each call, which therefore traces and compiles.
+    """
 
     params = tuple(FUNCTIONS)
 
@@ -66,7 +75,10 @@ class JittedAnew(_Repeated):
 
 
 class Autograd(_Repeated):
-    """For comparison: autograd's `elementwise_grad`."""
+    """Biharmonic in autograd.
+
+    For comparison: autograd's `elementwise_grad`.
+    """
 
     params = tuple(FUNCTIONS)
     optional = ("autograd",)

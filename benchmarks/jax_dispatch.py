@@ -15,7 +15,10 @@ LEAVES = 100
 
 
 class Dispatch(Eager):
-    """An operator, an index, a `grad`, and a jitted function of one array and of a tree of them."""
+    """Dispatch.
+
+    An operator, an index, a `grad`, and a jitted function of one array and of a tree of them.
+    """
 
     params = quick = ("add", "index", "grad", "jit", "jit_tree")
     param_names = ("call",)

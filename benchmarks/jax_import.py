@@ -24,7 +24,10 @@ print(time.perf_counter() - start)
 
 
 class Import(Suite):
-    """`import jax`, before any backend starts."""
+    """Start-up.
+
+    `import jax`, before any backend starts.
+    """
 
     params = quick = ("jax",)
     param_names = ("module",)

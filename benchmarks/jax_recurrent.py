@@ -7,6 +7,11 @@ from ._workload import Workload, normal
 
 
 class Recurrent(Jitted):
+    """Recurrent network.
+
+    A `scan` over a sequence.
+    """
+
     params = (16, 256)
     param_names = ("width",)
     quick = (16,)

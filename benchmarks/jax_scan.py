@@ -26,7 +26,10 @@ class _Recurrence(Jitted):
 
 
 class RowWrite(_Recurrence):
-    """A `scan` that carries the whole table and writes one row of it."""
+    """Row write in a scan.
+
+    A `scan` that carries the whole table and writes one row of it.
+    """
 
     params = LENGTHS
     quick = (200, 800)
@@ -36,7 +39,10 @@ class RowWrite(_Recurrence):
 
 
 class GuardedWrite(_Recurrence):
-    """The same, with a `jnp.where` around the write."""
+    """Guarded row write in a scan.
+
+    The same, with a `jnp.where` around the write.
+    """
 
     params = LENGTHS
     quick = (200,)
@@ -47,7 +53,10 @@ class GuardedWrite(_Recurrence):
 
 
 class TwoRows(_Recurrence):
-    """A `scan` that carries only the last two rows."""
+    """Scan over two rows.
+
+    A `scan` that carries only the last two rows.
+    """
 
     params = LENGTHS
     quick = (200,)
@@ -67,7 +76,10 @@ class TwoRows(_Recurrence):
 
 
 class Unrolled(_Recurrence):
-    """A Python loop, which `jit` unrolls. Its compile time limits it to short tables."""
+    """Unrolled row write.
+
+    A Python loop, which `jit` unrolls. Its compile time limits it to short tables.
+    """
 
     params = (12, 25, 50, 100)
     quick = (12,)
@@ -86,7 +98,10 @@ class Unrolled(_Recurrence):
 
 
 class TensorArray(Eager):
-    """For comparison: TensorFlow's `while_loop` over a `TensorArray`, in a `tf.function`."""
+    """Row write in TensorFlow.
+
+    For comparison: TensorFlow's `while_loop` over a `TensorArray`, in a `tf.function`.
+    """
 
     params = LENGTHS
     param_names = ("n",)
@@ -132,7 +147,10 @@ _FITS: dict[str, tuple[type[Jitted], tuple[int, ...]]] = {
 
 
 class Scaling(Suite):
-    """The exponent of run time in the number of rows: 1 is linear, 2 quadratic."""
+    """Row write.
+
+    The exponent of run time in the number of rows: 1 is linear, 2 quadratic.
+    """
 
     params = tuple(_FITS)
     param_names = ("variant",)

@@ -139,7 +139,7 @@ def test_the_first_step_installs_a_working_tool(tmp_path, project):
 def test_actionlint_accepts_the_documented_workflow_and_the_steps():
     subprocess.run(["git", "init", "--quiet"], check=True)
     (workflows := Path(".github/workflows")).mkdir(parents=True)
-    documented = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/gate.md").read_text(), re.DOTALL)[1]
+    documented = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/tracking.md").read_text(), re.DOTALL)[1]
     (workflows / "documented.yml").write_text(documented)
     (home := Path(re.search(r"uses: (\./\S+)", documented)[1])).mkdir(parents=True)
     shutil.copy(ROOT / "action.yml", home)

@@ -100,7 +100,7 @@ def test_a_stored_search_gets_the_same_answer_under_the_same_keys_and_loses_no_s
     assert keys(REPORT) - keys(REPORT["culprits"][0]["explanation"]) <= keys(report)
     for key in ("schema", "verdict", "package", "good", "bad", "command", "environments"):
         assert report[key] == REPORT[key]
-    measured = ("changes", "explanation")
+    measured = ("changes", "explanation", "notes")
     assert holds(
         report["culprits"], [{k: v for k, v in each.items() if k not in measured} for each in REPORT["culprits"]]
     )
@@ -109,7 +109,7 @@ def test_a_stored_search_gets_the_same_answer_under_the_same_keys_and_loses_no_s
 def test_a_stored_explanation_is_still_shown(cache):
     (stored,) = (json.loads(path.read_text())["explanation"] for path in (cache / "explanations").iterdir())
     assert stored == REPORT["culprits"][0]["explanation"]
-    assert "Phases" in html([Detail(tuple(details(stored)))])
+    assert "Where the time goes" in html([Detail(tuple(details(stored)))])
 
 
 def test_stored_wheels_and_installations_serve_a_new_search(cache, run):
@@ -188,4 +188,4 @@ def test_the_cache_of_e091961_opens_whole(tmp_path):
         assert_opened_whole(opened, json.loads(samples))
     assert rows(cache) == before != []
     for path in (cache / "explanations").iterdir():
-        assert "Phases" in html([Detail(tuple(details(json.loads(path.read_text())["explanation"])))])
+        assert "Where the time goes" in html([Detail(tuple(details(json.loads(path.read_text())["explanation"])))])

@@ -1,7 +1,10 @@
 """The manual says what the program does."""
 
+import json
 import re
 import shlex
+import shutil
+import subprocess
 import textwrap
 from pathlib import Path
 
@@ -12,7 +15,7 @@ import bisect_perf
 from bisect_perf import cli
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language=r"\w*"):
@@ -48,14 +51,19 @@ def test_the_reference_has_every_option_command_and_public_name():
 
 
 @pytest.mark.timed
-def test_the_first_bisect(run, real_cache, monkeypatch, capfd):
+def test_the_guide(real_cache, monkeypatch, capfd):
     monkeypatch.setenv("BISECT_PERF_CACHE", str(real_cache))
-    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")  # As with no way to reach the repository.
-    Path("examples").symlink_to(ROOT / "examples")
-    search, fixes, env = commands("".join(blocks(ROOT / "docs/first-bisect.md", "sh")))
-    assert run(*search).releases == [("networkx", "3.2")]
-    assert {path.name for path in Path("report").iterdir()} >= {"report.html", "report.json", "report.md"}
-    assert run(*fixes).releases == [("networkx", "3.4")]
-    assert Path(run(*env[: env.index("--")]).out.strip()).exists()
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")  # As with no way to reach a repository.
+    shutil.copytree(ROOT / "examples", "examples")
+    subprocess.run(["sh", "-ec", "".join(blocks(ROOT / "docs/guide.md", "sh"))], check=True)
+    slower, memory, recompiles, upgrade = (
+        json.loads(Path("demo", name, "report.json").read_text())
+        for name in ("slower", "memory", "recompiles", "upgrade")
+    )
+    assert [(each["package"], each["first_bad_release"]) for each in slower["culprits"]] == [("jax", "0.4.33")]
+    assert [each["subject"] for each in memory["culprits"]] == ["Simplify attention"]
+    assert "static argument cfg" in recompiles["culprits"][0]["explanation"]["summary"][0]
+    assert upgrade["verdict"] == "no-change"
+    Path("printed.txt").write_text(capfd.readouterr().out)
     exec(*blocks(ROOT / "docs/reference.md", "python"), {})
     assert capfd.readouterr().out == "found ['3.2']\n"

@@ -86,7 +86,7 @@ def test_a_step_is_in_the_report_once_it_is_announced(culprit, search, interrupt
     assert "explaining" not in outcome.err
     assert culprit[:9] in lines_with("suspect", outcome.err)[0]
     assert lines_with("confirmed", outcome.err) == [
-        f'confirmed: demo {culprit[:9]} "Drop the cache", 3.00× in {PRINTED}'
+        f'confirmed: demo {culprit[:9]} "Drop the cache", 3.00× in "cost.py: time"'
     ]
 
 
@@ -137,7 +137,7 @@ def test_a_dependency_is_announced_by_name_and_version(index, run, interrupt):
     interrupt("advice.releases.Adviser.advise")
     outcome = run("deps", "1.0", "1.1", "--script", "cost.py")
     assert (outcome.status, outcome.releases) == (130, [("engine", "1.1")])
-    assert lines_with("confirmed", outcome.err) == [f"confirmed: engine 1.0 → 1.1, 3.00× in {PRINTED}"]
+    assert lines_with("confirmed", outcome.err) == ['confirmed: engine 1.0 → 1.1, 3.00× in "cost.py: time"']
 
 
 def test_the_api_raises_with_the_gates_numbers_and_the_gate_announces_head(culprit, project, run, interrupt):

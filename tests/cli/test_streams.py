@@ -14,14 +14,15 @@ _ANSWER = r"""
 import bisect_perf
 from bisect_perf import cli
 from bisect_perf.model import Change
+from bisect_perf.report.advice import Explain
 from bisect_perf.report.model import Culprit, Report
 
 def search(package, good, bad, options, progress):
     progress.stage("reading \u901f")
     changes = (Change("run", 4.0, (3.0, 5.0), 2e-6, 8e-6),)
     culprit = Culprit(kind="commit", package=package, commit="ab" * 20, subject="Caf\xe9 \u901f", changes=changes)
-    culprits, command = (culprit,) * (bad == "found"), f"bisect-perf --script {options.script}"
-    return Report(verdict=bad, package=package, good=good, bad=bad, culprits=culprits, command=command)
+    culprits, advice = (culprit,) * (bad == "found"), (Explain(command=f"bisect-perf --script {options.script}"),)
+    return Report(verdict=bad, package=package, good=good, bad=bad, culprits=culprits, recommended=advice)
 
 bisect_perf.find = bisect_perf.compare = search
 cli.main()

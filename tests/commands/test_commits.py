@@ -65,7 +65,7 @@ def test_a_step_that_is_partly_undone_is_said_to_be(project, search):
     repair = project.commit(factor=0.25)
     outcome = search()
     assert outcome.commits == [culprit]
-    assert any("undone" in warning and repair[:9] in warning for warning in outcome.report["warnings"])
+    assert any("gives a part back" in warning and repair[:9] in warning for warning in outcome.report["warnings"])
 
 
 @pytest.mark.slow

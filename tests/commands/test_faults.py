@@ -100,7 +100,7 @@ def test_two_searches_at_once_never_time_together(project, culprit, tmp_path, ca
         ("import os; os._exit(9)", "exited with status 9"),
         ("input()", "EOFError"),
         ("import time; held = b'x' * 2**28; time.sleep(60)", "--max-memory"),
-        ("import time; time.sleep(600)", "times out at both ends"),
+        ("import time; time.sleep(600)", "times out on both versions"),
     ],
     ids=["crash", "exit", "standard input", "memory", "hang"],
 )

@@ -176,7 +176,7 @@ def test_a_release_that_fails_quickly_is_no_speed_up(sweep, project, index):
 
 
 def test_a_spent_budget_is_said_and_the_same_command_goes_on(run, sweep, dip):
-    assert "budget ran out" in run("sweep", "demo", "1.0,1.1", "--script", "cost.py", "--budget", "0s").out
+    assert "--budget allows ran out" in run("sweep", "demo", "1.0,1.1", "--script", "cost.py", "--budget", "0s").out
     assert steps(sweep("1.0,1.1")) == [("1.0", "1.1", 4)]
 
 

@@ -80,7 +80,7 @@ def test_a_search_gives_each_jaxlib_its_own_cuda_packages_and_records_the_device
         for v, cudnn in (("0.5.0", "9.6"), ("0.5.1", "9.7"))
     ]
     assert outcome.report["devices"] == ["Stand-in 100, driver 555.42"]
-    assert "On Stand-in 100, driver 555.42." in outcome.out
+    assert "It ran on Stand-in 100, driver 555.42." in outcome.out
     assert "--device gpu" in outcome.report["command"]
 
 

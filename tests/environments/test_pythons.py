@@ -59,4 +59,4 @@ def test_a_search_runs_on_the_oldest_python(project, search):
     culprit = project.commit(factor=3)
     outcome = search("--python", oldest)
     assert outcome.commits == [culprit]
-    assert f"Python {oldest}" in outcome.out
+    assert [each["python"] for each in outcome.report["environments"]] == [oldest]

@@ -83,11 +83,11 @@ FUSED = "%f = f32[900]{0} fusion(%x), kind=kLoop, calls=%fused"
 @pytest.mark.parametrize(
     ("body", "said"),
     [
-        (FUSED, "has the same steps too"),
+        (FUSED, "has the same kernels too"),
         (f"{FUSED}\n  %copy.3 = f32[900]{{0}} copy(%x)", "copies f32[900] inside a loop"),
         (
             "%a = f32[900]{0} sine(%x)\n  %b = f32[900]{0} add(%a, %x)",
-            "fuses less, with 2 separate steps in place of 1",
+            "fuses less, with 2 kernels in place of 1",
         ),
         ('%c = f32[900]{0} custom-call(%x), custom_call_target="some_gemm"', "calls some_gemm."),
     ],

@@ -136,7 +136,7 @@ def test_releases_alone_point_into_the_wheels(index):
         index.publish("demo", version, {"demo/__init__.py": "", "demo/work.py": text})
     found = explained("demo", "1.0", "1.1", "use.py: wall", script=Path("use.py"))
     assert found["sides"] == ["1.0", "1.1"]
-    assert "demo/work.py:13 in shares, a changed line" in found["summary"][2]
+    assert "shares (demo/work.py:13), a line that changed" in found["summary"][1]
 
 
 def test_a_fix_is_explained_by_the_lines_that_it_removed(project):
@@ -241,7 +241,9 @@ def test_an_asv_benchmark_is_explained_by_its_later_calls(project):
 def test_a_hurried_explanation_is_redone_only_with_more_time(project, quadratic):
     with between(project.folder, *quadratic, "use.py: wall", script=Path("use.py")) as (explainer, step):
         for _ in range(2):
-            assert explainer.explain(step, PLENTY.within(0))["notes"] == ["No explanation: no time was left."]
+            assert explainer.explain(step, PLENTY.within(0))["notes"] == [
+                "No explanation: the time set aside for explanations, or --budget, was used up."
+            ]
         assert explainer.explain(step, PLENTY)["phase"] == "python"
 
 
@@ -294,7 +296,7 @@ def test_no_change_suggests_a_command_that_works(run, project):
     assert advice.endswith(f"bisect-perf explain {project.folder} {commits[1]} --script cheap.py")
     outcome = run("explain", project.folder, commits[1], "--script", "my use.py")
     assert (outcome.status, outcome.report["verdict"]) == (0, "explained")
-    assert "demo/work.py:8 in size" in outcome.out
+    assert "size (demo/work.py:8)" in outcome.out
     assert figures(outcome.report["explanation"]["python"][0]["figures"])["calls"] == (None, 150)
 
 

@@ -101,7 +101,9 @@ def test_only_a_confirmed_and_lone_commit_is_called_one(project, index, blame):
     wide, unconfirmed, moved = blame(commit, start), blame(commit, changes=()), blame(commit, pins=(("engine", "2"),))
     assert [(each.kind, each.commit) for each in (wide, unconfirmed, moved)] == [("range", None)] * 3
     assert (around(wide), unconfirmed.candidates) == (("1.0", "1.2"), (commit,))
-    assert moved.notes == ("demo was not measured apart from the move of engine, so the cause may lie in either.",)
+    assert moved.notes == (
+        "demo was measured only together with the change of engine, so the cause may lie in either.",
+    )
 
 
 def test_an_unconfirmed_range_of_pins_is_headed_by_none_of_them():

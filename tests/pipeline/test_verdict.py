@@ -28,10 +28,10 @@ CERTAIN, EXPECTED = (partial(FINE, swallowed=(SwallowedError("ValueError", "brok
         (FINE, None, False, "no value at 2.0 (it is absent"),
         (partial(Skipped, why="skipped: too old"), FINE, False, "no value at 1.0 (skipped: too old)"),
         (FINE, STOPPED, True, None),
-        (STOPPED, STOPPED, False, "timeouts at both ends"),
+        (STOPPED, STOPPED, False, "timeouts on both versions"),
         (EXPECTED, FINE, False, "1.0 is no baseline, because it went on after a failure: ValueError"),
         (FINE, EXPECTED, True, "At 2.0, the reproducer goes on after a failure"),
-        (CERTAIN, CERTAIN, True, "At both ends"),
+        (CERTAIN, CERTAIN, True, "At both versions"),
         (EXPECTED, EXPECTED, True, None),
         (*(partial(FINE, printed=Printed("", among=count)) for count in (2, 3)), False, "cannot be matched"),
     ],
@@ -79,7 +79,7 @@ def test_a_time_that_is_renamed_at_one_end_does_not_pass_the_gate(gate):
     script = NOISY + "print(f'load: {n(50)} ms')\nprint(f'{demo.LABEL}: {n(400)} ms')\n"
     outcome = gate("LABEL = 'dense'", "LABEL = 'sparse'", script)
     assert (outcome.status, outcome.report["verdict"]) == (3, "inconclusive")
-    assert "use.py: printed dense: no value at 2.0" in outcome.out
+    assert '"use.py: dense": no value at 2.0' in outcome.out
     assert outcome.err.index("of use.py: printed load") < outcome.err.index("comparing")
 
 

@@ -24,13 +24,13 @@ BENCHMARKS = ("use.py: took", "use.py: process wall", "use.py: process cpu")
 CONTRADICTIONS = [
     (r"may lie in", r"points to|the cause is in|with no commit of"),
     (r"First released", r"shipped earlier|another commit|not searched|No tag|shipped only"),
-    (r"[Rr]eleased in", r"shipped only|Candidates|Several changes|no single commit|Narrowed"),
-    (r"Narrowed, but not confirmed", r"step is confirmed|step comes with|Several changes|only together"),
+    (r"[Rr]eleased in", r"shipped only|Commits that may|Several changes|no single commit|Suspected"),
+    (r"Suspected so far, but not confirmed", r"(down|up) is confirmed|change comes with|Several changes"),
     (r"Several changes", r"no single commit"),
-    (r"found 1 speed-up", r"cost rises|does harm|which is a speed-up"),
-    (r"found 1 culprit", r"cost falls|It helps|which is a slowdown"),
-    (r"no slowdown of 20% or more(?! in)", r"× +(slower|unclear)"),
-    (r"no speed-up of 20% or more(?! in)", r"× +(faster|unclear)"),
+    (r"1\. [\d.]+× faster", r"slower gradually|does harm|slowdown is confirmed"),
+    (r"1\. [\d.]+× slower", r"faster gradually|It helps|speed-up is confirmed"),
+    (r"no slowdown of 20% or more(?! in)", r"–[\d.]+× +(slower|unclear)"),
+    (r"no speed-up of 20% or more(?! in)", r"–[\d.]+× +(faster|unclear)"),
 ]
 
 
@@ -138,11 +138,11 @@ def test_no_report_contradicts_itself(render, reports):
         if changed and report.verdict == "inconclusive":
             assert f"{sought} in {changed} of" in text, (seed, text)
         for left in report.unresolved:
-            assert ("which is a" in text) == ((left.ratio < 1) != report.fixes), (seed, text)
+            assert f"a further change: about 2.00× {'slower' if left.ratio > 1 else 'faster'}" in text, (seed, text)
         for culprit in report.culprits:
             assert ("Several changes" in text) == culprit.facts.gradual, (seed, text)
             assert ("points to" in text) == ("runtime" in culprit.explanation), (seed, text)
-            assert ("not measured apart" in text) == bool(culprit.facts.moved_with), (seed, text)
+            assert ("measured only together" in text) == bool(culprit.facts.moved_with), (seed, text)
             [stored] = json.loads(report.to_json())["culprits"]
             assert "facts" not in stored
             assert all(note in text for note in stored["notes"]), (seed, text)

@@ -45,7 +45,9 @@ def test_a_search_in_the_browser(run, project, index):
     assert {"1.0", "1.1", culprit[:9], "1"} <= {text.text for text in drawing.iter(f"{SVG}text")}
     with browse(Path("out/report.html").resolve().as_uri()) as visit:
         page = visit.page
-        assert page.title() == page.inner_text("h1") == "demo 1.0 → 1.1: found 1 culprit"
+        assert page.title() == page.inner_text("h1")
+        assert page.title().startswith("demo 1.0 → 1.1: ")
+        assert page.locator(page.locator("nav a").first.get_attribute("href")).inner_text().startswith("1. ")
         headings = page.locator("h2").all_inner_texts()
         assert headings[:3] == [f"1. demo {culprit[:9]} {MARKUP}", "Every sample", f"Why: 1. {culprit[:9]}"]
         assert {"Environment", "To repeat"} <= set(headings)

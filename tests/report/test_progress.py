@@ -36,9 +36,9 @@ class Watched:
 
     def run(self, outlook, processes=1, error=""):
         for _ in range(processes):
-            self.progress.measuring("narrowing", outlook)
+            self.progress.measuring("bisecting", outlook)
             self.now += 2
-            self.progress.measured("narrowing", [Failed(A, "run", error) if error else Measured(A, "run", 0.5)])
+            self.progress.measured("bisecting", [Failed(A, "run", error) if error else Measured(A, "run", 0.5)])
 
     @property
     def lines(self):
@@ -49,12 +49,12 @@ def test_a_log_gets_each_new_range_and_otherwise_a_line_in_ten_seconds(monkeypat
     watched = Watched(monkeypatch)
     for outlook, processes in ((WIDE, 1), (NARROW, 1), (WIDE, 1), (NARROW, 4), (Outlook(), 5)):
         watched.run(outlook, processes)
-    narrow = "narrowing · 8 changes left in aaaaaaaaa..bbbbbbbbb · 1.50× so far · perhaps {} s more for this step"
+    narrow = "bisecting · 8 candidates left in aaaaaaaaa..bbbbbbbbb · 1.50× so far · perhaps {} s more for this"
     assert watched.lines == [
-        "[ 0:00] narrowing · 16 changes left in aaaaaaaaa..ccccccccc · 1.50× so far",
+        "[ 0:00] bisecting · 16 candidates left in aaaaaaaaa..ccccccccc · 1.50× so far",
         f"[ 0:02] {narrow.format(20)}",
         f"[ 0:12] {narrow.format(10)}",
-        "[ 0:22] narrowing · 11 runs · aaaaaaaaa: 500 ms",
+        "[ 0:22] bisecting · 11 runs · aaaaaaaaa: 500 ms",
     ]
 
 
@@ -70,14 +70,14 @@ def test_the_live_line_names_what_is_tried_and_counts_down_while_a_process_runs(
 def test_a_failure_is_logged_once(monkeypatch):
     watched = Watched(monkeypatch)
     watched.run(Outlook(), 3, error="Traceback\nValueError: out of range")
-    assert watched.lines == ["[ 0:00] narrowing", "[ 0:02]   aaaaaaaaa: ValueError: out of range"]
+    assert watched.lines == ["[ 0:00] bisecting", "[ 0:02]   aaaaaaaaa: ValueError: out of range"]
 
 
 @pytest.mark.parametrize("width", [30, 80, 120])
 def test_a_terminal_keeps_only_stages_and_its_live_line_fits(monkeypatch, width):
     watched = Watched(monkeypatch, width)
     watched.run(WIDE, 2)
-    assert watched.lines == ["[ 0:00] narrowing"]
+    assert watched.lines == ["[ 0:00] bisecting"]
     assert len(watched.live[-1]) <= width - 2
     assert ("40 s more" in watched.live[-1], "aaaaaaaaa" in watched.live[-1]) == (width > 30, width > 80)
 
@@ -109,8 +109,9 @@ def test_a_report_says_how_each_benchmark_was_timed(content):
         report = Report(verdict="no-change", package="x", good="1", bad="2", ends=ends, timing=timing("ab", samples))
         return markdown(content(report))
 
-    assert "All were timed in pairs." in text(("a", "slices"), ("b", "in turn"), ("b", "slices"), ("c", "in turn"))
-    assert "Timed side by side: b. Timed in turn: a." in text(("a", "in turn"), ("b", "side by side"))
+    assert text(("a", "slices"), ("b", "in turn"), ("b", "slices"), ("c", "in turn")).count("was timed in pairs") == 2
+    mixed = text(("a", "in turn"), ("b", "side by side"))
+    assert "a was timed one process at a time" in mixed and "b was timed with both versions running" in mixed
 
 
 @pytest.mark.parametrize(

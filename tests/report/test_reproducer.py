@@ -41,7 +41,7 @@ def test_it_shows_a_release_and_a_commit_with_their_pins(run, project, index):
     index.publish("helper", "2.0", "UNIT = 'ms'")
 
     report = Path("out/report.md").read_text()
-    assert re.match(r"# cost.py: printed time is 9.00× slower with demo \w+ than with 1.0\n", report)
+    assert re.match(r'# demo \w+ Change 3: 9.00× slower in "cost.py: time"\n', report)
     shown = run_with_uv(report, UV_DEFAULT_INDEX=index.url)
     assert re.findall("took (.*s)$", shown, re.MULTILINE)[::2] == ["1.0 s", "9.0 s"]
     assert len(re.findall("^== demo ", shown, re.MULTILINE)) == 2

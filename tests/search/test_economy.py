@@ -95,8 +95,8 @@ def test_values_stay_on_one_scale_when_pairing_ends_midway():
 def test_the_ends_get_no_proof_when_a_culprit_follows_and_an_all_clear_takes_no_fork():
     answer, requests, events = watched(World(16, {5: 3}, itertools.repeat(1.0), seconds=5), Settings())
     assert [end.verdict for end in answer.ends] == ["slower"]
-    assert sum(request.purpose == "comparing the ends" for request in requests) < 8  # A proof takes at least 8.
-    assert all(request.blocks[0].may_fork for request in requests if request.purpose != "comparing the ends")
+    assert sum(request.purpose == "comparing GOOD and BAD" for request in requests) < 8  # A proof takes at least 8.
+    assert all(request.blocks[0].may_fork for request in requests if request.purpose != "comparing GOOD and BAD")
     assert [(each.state, position(each.points[-1])) for each in events] == [("suspect", 5), ("confirmed", 5)]
     _, requests, _ = watched(World(16, {}, itertools.repeat(1.0)), Settings())
     assert not any(request.blocks[0].may_fork for request in requests)
@@ -153,7 +153,7 @@ def test_ends_that_only_look_slower_are_not_called_so_when_time_runs_out():
     world = World(16, {5: 3}, itertools.repeat(1.0), seconds=5)
 
     def measure(request):
-        if request.purpose != "comparing the ends":
+        if request.purpose != "comparing GOOD and BAD":
             raise OutOfTime
         return world.measure(request)
 
@@ -201,7 +201,7 @@ def test_commits_that_install_the_same_files_are_not_searched():
     world = World(100, {20: 10, 70: 1.5}, itertools.repeat(1.0))
     answer, requests, _ = watched(world, Settings(), change=lambda s: replace(s, code=str(min(position(s.point), 20))))
     assert blamed(answer) == [20]
-    assert not any("narrowing 80" in request.purpose for request in requests)
+    assert not any("bisecting 80" in request.purpose for request in requests)
 
 
 @pytest.mark.parametrize(("work", "most", "least"), [("repeated calls", 12, 0), ("other", 99, 20)])
@@ -246,7 +246,7 @@ def releases(world, stop_at="nothing"):
 
 @pytest.mark.parametrize(("ratio", "ranges"), [(1.3, [(0, 16)]), (3, [])])
 def test_a_small_step_over_many_releases_is_confirmed_before_it_is_located(ratio, ranges):
-    answer, _ = releases(World(16, {5: ratio}, itertools.repeat(1.0)), stop_at="narrowing")
+    answer, _ = releases(World(16, {5: ratio}, itertools.repeat(1.0)), stop_at="bisecting")
     assert [tuple(map(position, step.pair)) for step in answer.steps] == ranges
     assert blamed(releases(World(16, {5: ratio}, itertools.repeat(1.0)))[0]) == [5]
 

@@ -219,7 +219,7 @@ def test_a_load_that_came_after_the_ends_were_compared_leaves_no_remainder():
     world = quiet({5: 3})
 
     def measure(request):
-        is_early = request.purpose == "comparing the ends"
+        is_early = request.purpose == "comparing GOOD and BAD"
         return [
             replace(s, value=s.value * (2 if is_early and s.point == ENDS[1] else 1)) for s in world.measure(request)
         ]
@@ -235,7 +235,7 @@ def test_a_remainder_is_stated_only_if_new_rounds_show_it_and_they_end_once_it_h
         pass
     world, purposes = quiet({2: 10, 7: lasting}), []
     answer = Replies(lambda request: purposes.append(request.purpose) or world.measure(request)).advance(search)
-    assert (purposes, answer.unresolved) == (["measuring what the steps leave"] * rounds, left)
+    assert (purposes, answer.unresolved) == (["checking whether the culprits explain all of it"] * rounds, left)
 
 
 @pytest.mark.parametrize(

@@ -52,4 +52,4 @@ def test_a_process_over_the_limit_is_bisected_and_explained(index, run):
 def test_running_out_at_both_ends_is_no_all_clear(index, run):
     publish(index, REFUSED, REFUSED)
     report = run("demo", "1.0", "2.0", "--script", "use.py").report
-    assert report["verdict"] == "inconclusive" and "out of memory at both ends" in " ".join(report["warnings"])
+    assert report["verdict"] == "inconclusive" and "out of memory on both versions" in " ".join(report["warnings"])

@@ -232,11 +232,11 @@ class Adviser:
         )
         onward = _pin(name, releases, str(newest.version), f">={release}")
         if self.installer:
-            return [found, advice.MoveOn(name, release, wholly, command=f"{self.installer} {onward}")]
+            return [advice.MoveOn(name, release, wholly, command=f"{self.installer} {onward}"), found]
         if not wholly:  # Going back is then the better way.
-            return [found, back, advice.UpgradeForMost(onward)]
+            return [back, advice.UpgradeForMost(onward), found]
         is_for_all = all(change.benchmark in step.benchmarks for step in steps)
-        return [found, advice.Upgrade(onward) if is_for_all else advice.UpgradeForOne(onward), back]
+        return [advice.Upgrade(onward) if is_for_all else advice.UpgradeForOne(onward), back, found]
 
     def _measure(self, proposer: LockProposer, evidence: Evidence, change: Change, version: Version) -> _Later | None:
         """Try a release on the search's own lock, and else on one of its day. None means that it runs on neither."""

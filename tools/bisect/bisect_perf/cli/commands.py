@@ -13,6 +13,7 @@ from click.core import ParameterSource
 
 import bisect_perf
 from bisect_perf.cli import options
+from bisect_perf.cli.help import command
 from bisect_perf.cli.settings import WORKLOAD_KEYS
 from bisect_perf.errors import InputError
 from bisect_perf.options import Options
@@ -59,12 +60,18 @@ def _search(
     return 3 if report.verdict == "inconclusive" else 0
 
 
-@click.command()
+@command(
+    "e3nn-jax 0.17.3 0.19.2", "jax 0.4.30 latest --script slow.py", ". v1.0 HEAD --budget 20m -- python -m your.module"
+)
 @options.package
 @click.argument("good")
 @click.argument("bad")
 @options.searching
-@click.option("--locked", is_flag=True, help="Start from the locks that a sweep recorded in envs/.")
+@click.option(
+    "--locked",
+    is_flag=True,
+    help="Use the dependencies that a sweep recorded in envs/, to look into one of its findings.",
+)
 @interrupts.held()
 def find(package: str, good: str, bad: str, **given: Any) -> int:
     """Find every change between GOOD and BAD that made PACKAGE slower.
@@ -75,14 +82,16 @@ def find(package: str, good: str, bad: str, **given: Any) -> int:
     return _search(bisect_perf.find, package, good, bad, **given)
 
 
-@click.command()
+@command("deps HEAD~1 HEAD -- python train.py", "deps HEAD latest --upgrade-package jax --script slow.py")
 @click.argument("good")
 @click.argument("bad")
 @options.searching
-@click.option("--upgrade-package", metavar="NAME", multiple=True, help="With `latest`, move only this and its needs.")
+@click.option(
+    "--upgrade-package", metavar="NAME", multiple=True, help="With `latest`, upgrade only this and what it needs."
+)
 @interrupts.held()
 def deps(good: str, bad: str, **given: Any) -> int:
-    """Find the dependency that made a reproducer slower.
+    """Find the dependency whose upgrade made your code slower.
 
     GOOD and BAD are each a lock file or `pip freeze` output, a git ref of this project, REF:PATH, a virtual
     environment, a pipe, or a date such as 2024-08-01. BAD may be `latest`: GOOD's packages, resolved today.
@@ -93,7 +102,7 @@ def deps(good: str, bad: str, **given: Any) -> int:
     return _search(bisect_perf.deps, good, bad, **given)
 
 
-@click.command()
+@command("compare . main WORKTREE --pytest tests/test_speed.py", "compare jax 0.4.30 0.4.35 --script slow.py")
 @options.package
 @click.argument("base")
 @click.argument("head")
@@ -125,12 +134,12 @@ def _variants(given: dict[str, Any], varied: dict[str, tuple[Any, ...]]) -> list
     return variants
 
 
-@click.command()
+@command("explain jax 0.4.30 --script slow.py", "explain jax 0.4.30 --script with_scan.py --script with_loop.py")
 @options.package
 @click.argument("revision")
 @options.explaining
 def explain(package: str, revision: str, json_file: Path | None, out: Path | None, **given: Any) -> int:
-    """Say where a reproducer's time goes at one revision, or why two reproducers differ.
+    """Say where some code's time goes on one version, or why two pieces of code differ.
 
     Give --script, --stmt or --bench twice to compare two ways of writing one thing.
     """
@@ -157,12 +166,12 @@ def _range_or_argument(text: str | None, given: dict[str, Any]) -> str | None:
     return text
 
 
-@click.command()
+@command("sweep networkx 3.0..3.4 --script slow.py --bisect", "sweep . main --suite benchmarks")
 @options.package
 @click.argument("text", metavar="[RANGE]", required=False)
-@click.option("--bisect", is_flag=True, help="Search for the cause of each confirmed step, and store the finding.")
+@click.option("--bisect", is_flag=True, help="Search for the cause of each confirmed change, and store the finding.")
 @click.option(
-    "--rounds", type=click.IntRange(min=0), default=8, show_default=True, help="The samples wanted of each benchmark."
+    "--rounds", type=click.IntRange(min=0), default=8, show_default=True, help="How often to run each benchmark."
 )
 @click.option("--machine", metavar="NAME", help="The machine's name in the results.  [default: asv's]")
 @click.option(
@@ -184,7 +193,7 @@ def sweep(
     root: Path,
     **given: Any,
 ) -> int:
-    """Measure what results/ lacks of a package's releases or a branch's commits, and confirm each step.
+    """Measure what results/ lacks of a package's releases or a branch's commits, and confirm each change.
 
     RANGE is A..B (both included), A.., a list with commas, or a branch. By default it runs from the first recorded
     revision to the newest, and NEW runs from the last. With --rounds 0 and no --bisect, nothing is run.
@@ -215,7 +224,7 @@ def sweep(
     return 3 if swept.problems and not (swept.measured or swept.searched) else 0
 
 
-@click.command()
+@command("findings", "findings d936b214d --accept 'Needed for safety under jit.'")
 @click.argument("wanted", metavar="[ID]", required=False)
 @click.option("--accept", "reason", metavar="REASON", help="Mark it as a slowdown to live with.")
 @click.option("--reopen", is_flag=True, help="Take that mark back.")
@@ -231,7 +240,7 @@ def findings(wanted: str | None, reason: str | None, reopen: bool, root: Path) -
     show(list(content(root, found)))
 
 
-@click.command()
+@command("init")
 @options.cache_dir
 def init(cache_dir: Path | None) -> None:
     """Set up tracking in this repository. No file is overwritten."""
@@ -241,7 +250,7 @@ def init(cache_dir: Path | None) -> None:
         click.echo(printable(line))
 
 
-@click.command()
+@command("site --out public")
 @options.root
 @click.option("--out", type=options.FOLDER, help="The site's folder.  [default: site, beside results/]")
 def site(root: Path, out: Path | None) -> None:
@@ -254,12 +263,12 @@ def site(root: Path, out: Path | None) -> None:
     click.echo(page)
 
 
-@click.command()
+@command("env jax 0.4.30 -- python slow.py")
 @options.package
 @click.argument("revision")
-@click.argument("command", nargs=-1, metavar="[-- COMMAND]")
+@click.argument("words", nargs=-1, metavar="[-- COMMAND]")
 @options.environment
-def env(package: str, revision: str, command: tuple[str, ...], **given: Any) -> None:
+def env(package: str, revision: str, words: tuple[str, ...], **given: Any) -> None:
     """Build a revision's environment, and print its Python or run a command in it.
 
     REVISION is a version, a git ref, or WORKTREE for the checkout with its uncommitted changes.
@@ -272,16 +281,16 @@ def env(package: str, revision: str, command: tuple[str, ...], **given: Any) -> 
     lock = click.get_current_context().with_resource(Cache(chosen.cache_dir).in_use())
     with live() as progress:
         environment = environment_of(package, revision, chosen, progress)
-    if not command:
+    if not words:
         return click.echo(environment.python)
     os.set_inheritable(lock, True)  # The command takes our place, and its environment must not be pruned under it.
     try:
-        os.execvpe(command[0], command, environment.variables())
+        os.execvpe(words[0], words, environment.variables())
     except OSError as error:
-        raise InputError(f"Cannot run {command[0]}: {error.strerror}.", "Try `python -m MODULE`.") from None
+        raise InputError(f"Cannot run {words[0]}: {error.strerror}.", "Try `python -m MODULE`.") from None
 
 
-@click.command()
+@command("cache --prune 30")
 @click.option(
     "--prune",
     type=click.FloatRange(min=0),

@@ -52,22 +52,27 @@ cache_dir = option(
     type=FOLDER,
     envvar="BISECT_PERF_CACHE",
     show_envvar=True,
-    help="Where environments and samples live.",
+    help="Where environments and measurements are kept.",
 )
 selection = stacked(
-    option("--bench", metavar="REGEX", help="Only the benchmarks whose names match."),
+    option("--bench", metavar="REGEX", help="Only the benchmarks whose ids match."),
     option(
         "--tier",
         type=click.Choice(get_args(Tier)),
         envvar="BISECT_PERF_TIER",
         show_envvar=True,
-        help="Which built-in benchmarks.  [default: core; quick with --bench]",
+        help="How many of the built-in benchmarks. Take `quick` if the few in `core` show nothing, and `full` for "
+        "the large sizes.  [default: core; quick with --bench]",
     ),
 )
 pytest = option("--pytest", metavar="TARGET", multiple=True, help="Tests to time: a file, a folder or a node id.")
 reproducer = stacked(
     option("--suite", type=FOLDER, help="An asv benchmarks folder."),
-    option("--script", type=PATH, help="A script, a notebook or a pasted session. Its arguments follow --."),
+    option(
+        "--script",
+        type=PATH,
+        help="The code that got slow: a script, a notebook or a pasted session. Its arguments follow --.",
+    ),
     pytest,
     option("--stmt", metavar="CODE", help="A statement to time, as in timeit."),
     option("--setup", metavar="CODE", default="", help="What runs once before --stmt."),
@@ -87,9 +92,13 @@ metric = option(
     type=click.Choice(get_args(Metric)),
     default="auto",
     show_default=True,
-    help="What the cost of a script or a command is.",
+    help="What to compare of a script or a command. `auto` takes the times that it prints, or else its wall time.",
 )
-repo = option("--repo", metavar="URL_OR_PATH", help="The git history.  [default: the package's own]")
+repo = option(
+    "--repo",
+    metavar="URL_OR_PATH",
+    help="The package's git history, such as a local clone.  [default: the one that it names]",
+)
 environment = stacked(
     repo,
     option("--with", "requirements", metavar="REQUIREMENT", multiple=True, help="Add or pin a dependency."),
@@ -110,13 +119,13 @@ limits = stacked(
         metavar="SECONDS",
         default=Options.timeout,
         show_default=True,
-        help="The limit for one process.",
+        help="Stop a run after this long.",
     ),
     option(
         "--max-memory",
         type=positive,
         metavar="GIB",
-        help="The limit for one process.  [default: 3/4 of the machine's]",
+        help="Stop a run that needs more memory.  [default: 3/4 of the machine's]",
     ),
     option("--cluster", metavar="ADDRESS", help="Measure on the workers of this dask.distributed scheduler."),
 )
@@ -127,28 +136,39 @@ statistics = stacked(
         metavar="PERCENT",
         default=Options.min_change,
         show_default=True,
-        help="The smallest step of interest.",
+        help="The smallest slowdown to look for. A smaller one takes more runs.",
     ),
-    option("--budget", type=duration, metavar="DURATION", help="The limit for the whole search, such as 20m."),
-    option("--seed", type=int, default=Options.seed, show_default=True, help="The seed of the search's coins."),
-    option("--fresh", is_flag=True, help="Measure anew, in place of resuming."),
+    option(
+        "--budget",
+        type=duration,
+        metavar="DURATION",
+        help="Stop after this long, such as 20m, and report what is known.",
+    ),
+    option(
+        "--seed",
+        type=int,
+        default=Options.seed,
+        show_default=True,
+        help="Sets the order of the runs. Give a report's seed, with --fresh, to repeat a disputed search.",
+    ),
+    option("--fresh", is_flag=True, help="Measure anew, in place of resuming a search that was stopped."),
 )
-releases_only = option("--releases-only", is_flag=True, help="Do not descend to commits.")
+releases_only = option("--releases-only", is_flag=True, help="Name the release, and do not search its commits.")
 goal = stacked(option("--fixes", is_flag=True, help="Look for speed-ups in place of slowdowns."), releases_only)
 depth = stacked(
     option("--pre", is_flag=True, help="Search pre-releases and nightly builds too."),
     option("--build-compiled", is_flag=True, help="Build and search the commits of a compiled package."),
-    option("--explain/--no-explain", default=True, help="Say why each culprit costs what it does."),
+    option("--explain/--no-explain", default=True, help="Say why each culprit is slow."),
     option(
         "--reduce/--no-reduce",
         default=None,
-        help="Reduce each culprit to a patch, however long it takes.  [default: for 40% of the search's time]",
+        help="Cut each culprit down to a patch, however long it takes.  [default: for 40% of the search's time]",
     ),
 )
 follow_ups = stacked(
     goal,
     depth,
-    option("--advice/--no-advice", default=True, help="Measure later releases, to say which one recovers."),
+    option("--advice/--no-advice", default=True, help="Measure later releases, to say which one is fast again."),
 )
 json_file = option(
     "--json",

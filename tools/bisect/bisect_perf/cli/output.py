@@ -18,6 +18,7 @@ from bisect_perf.report.document import Part
 from bisect_perf.report.html import html
 from bisect_perf.report.markdown import markdown
 from bisect_perf.report.model import BaseReport, Interrupted, Report
+from bisect_perf.report.phrases import count, duration
 from bisect_perf.report.progress import Progress, live
 from bisect_perf.report.terminal import show
 from bisect_perf.system import interrupts
@@ -104,9 +105,9 @@ def run_and_report(
     write_atomically(folder / "report.json", json)
     write_atomically(folder / "report.md", markdown(parts))
     write_atomically(folder / "report.html", html(parts))  # This comes last, since drawing its plots takes a moment.
-    more = f", {constraints.FILE}" if isinstance(report, Report) and report.constraints else ""
     closing = "Interrupted. The same command goes on from here.\n" if interrupts.asked() else ""
-    click.echo(f"\n{closing}report.json, report.md, report.html{more} are in {folder}", sys.stderr)
+    effort = f"{count(report.runs, 'run')} in {duration(report.seconds)}"
+    click.echo(f"\n{closing}{effort}. The full report.html and the other files are in {folder}", sys.stderr)
     if closing:
         raise click.exceptions.Exit(130)
     return report

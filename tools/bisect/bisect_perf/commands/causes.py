@@ -122,12 +122,12 @@ def _qualifiers(common: dict[str, Any]) -> list[str]:
 def _why_unexplained(benchmark: str, step: Link, report: Report, options: Options) -> str:
     verdict = next((end.verdict for end in report.ends if end.benchmark == benchmark), "unclear")
     if verdict == "unclear":
-        return f"The search could not tell whether {benchmark} differs between these ends."
+        return f"The search could not tell whether {benchmark} differs between these versions."
     if verdict == "same":
         return f"The search saw no change of {options.min_change:g}% or more in {benchmark}."
     if (verdict == "slower") != step.slower:
         return f"The search saw {benchmark} change the other way."
-    return f"The search saw the step in {benchmark} too, but confirmed no one change as its cause."
+    return f"The search saw the change in {benchmark} too, but confirmed no one change as its cause."
 
 
 def _findings(

@@ -180,7 +180,9 @@ def _locks(
             return (good + bad).noting(*noted)
         except BuildError as error:
             problems.append(str(error))
-    raise BuildError("No Python suits both ends.\n" + "\n".join(problems[:3]), "Override a pin with --with.")
+    raise BuildError(
+        "No Python suits both sets of versions.\n" + "\n".join(problems[:3]), "Override a pin with --with."
+    )
 
 
 def _repeatable(end: LockEnd, cache: Cache) -> str:
@@ -207,7 +209,7 @@ def _question(good: str, bad: str, options: Options, progress: Progress, stack: 
     if options.repo:
         tools.packages.add(_package_in(options.repo, tools.cache, tools.index))
     measuring = stack.enter_context(open_measuring(options, tools, None, progress, ["deps", good, bad]))
-    progress.stage("reading the two ends")
+    progress.stage("reading the two sets of versions")
     here = functools.cache(lambda: Repository(".", tools.cache))
     ends = read_ends(good, bad, here)
     if options.upgrade_package and not ends[1].is_latest:
@@ -241,7 +243,7 @@ def _question(good: str, bad: str, options: Options, progress: Progress, stack: 
                 found, points=application.line(locks.points[0], locks.points[-1], measuring.trial_runs.works)
             )
         if len(found.points) == 1:
-            raise InputError(f"{good} and {bad} give the same versions.", "Give two ends that differ.")
+            raise InputError(f"{good} and {bad} give the same versions.", "Give two that differ.")
         return found
 
     return Question(

@@ -35,7 +35,7 @@ def _explanation(samplers: Sequence[Sampler], question: Question) -> Explanation
         found = Explainer(question, samplers[0].limits, samplers[0].budget).explain()
     except MeasureError as error:
         if len(samplers) == 1:
-            raise MeasureError(f"No explanation: {error}.", "If time ran out, raise --timeout or --budget.") from None
+            raise MeasureError(f"No explanation: {error}.", "If it was stopped, raise --timeout or --budget.") from None
         return {"format": FORMAT, "summary": [], "notes": [f"No explanation: {error}."]}
     return {**found, "summary": summary(found)}
 
@@ -103,7 +103,7 @@ def explain(package: str, revision: str, variants: Sequence[Options], progress: 
             report, question = _measured(sides, point, blank)
         except OutOfTime:
             raise MeasureError(str(notes.BudgetRanOut())) from None
-        progress.stage("looking inside")
+        progress.stage("profiling")
         named = zip(variants, question.sides, strict=True)
         return replace(
             report,
@@ -111,6 +111,7 @@ def explain(package: str, revision: str, variants: Sequence[Options], progress: 
             explanation=_explanation([side.sampler for side in sides], question),
             notes=(*lock.notes, *report.notes),
             environments=environments([tools.add_device_pins(point)]),
+            titles={name: title for side in sides for name, title in side.trial_runs.titles().items()},
             devices=sides[0].sampler.devices,
             runs=sum(side.sampler.runs for side in sides),
             seconds=time.monotonic() - progress.started,

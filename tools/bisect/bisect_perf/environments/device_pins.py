@@ -18,7 +18,7 @@ def _requirements(companion: Companion, device: str, version: str) -> list[Requi
     if not fitting:
         raise BuildError(
             f"The index has no {device.upper()} packages for {companion.name} {version}.",
-            f"Choose later ends, or a later {companion.name} with --with.",
+            f"Choose later versions, or a later {companion.name} with --with.",
         )
     return [Requirement(line.format(version=version)) for lines in fitting for line in lines]
 

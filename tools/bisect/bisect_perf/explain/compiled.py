@@ -41,15 +41,13 @@ def _structure(fast: Counter[str], slow: Counter[str]) -> Iterator[str]:
     old, new = (sum(times for kind, times in side.items() if kind not in _NO_WORK) for side in (fast, slow))
     if new > old:
         grown = [kind for kind, _ in (slow - fast).most_common() if kind not in (*_NO_WORK, "fusion")]
-        yield f"fuses less, with {new} separate steps in place of {old}" + (
-            f" (more of {some(grown, 3)})" if grown else ""
-        )
+        yield f"fuses less, with {new} kernels in place of {old}" + (f" (more of {some(grown, 3)})" if grown else "")
 
 
 def what_changed(fast: Steps, slow: Steps) -> str:
     old, new = _kinds(fast), _kinds(slow)
     if found := [*_copies(fast, slow), *_libraries(old, new), *_structure(old, new)]:
-        return f"On the slow side, XLA's optimised program {', and '.join(found[:2])}."
+        return f"In the slow version, XLA's optimised program {', and '.join(found[:2])}."
     if moved := [f"{kind} {old[kind]} → {new[kind]}" for kind in sorted(old | new) if old[kind] != new[kind]]:
         return f"XLA's optimised program has no new copy in a loop, library call or lost fusion ({some(moved, 3)})."
-    return "XLA's optimised program has the same steps too, so look at the code that it generates, or at its runtime."
+    return "XLA's optimised program has the same kernels too, so look at their machine code, or at XLA's runtime."

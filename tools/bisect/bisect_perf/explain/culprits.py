@@ -111,12 +111,14 @@ class StepExplainer:
         try:
             flag = self.sampler.serve(helpful_flags(slow, question.sides[-1].benchmark, flags, self.settings))
         except OutOfTime:
-            found["notes"].append("The budget ran out before an XLA flag could be confirmed to help.")
+            found["notes"].append("--budget ran out before an XLA flag could be confirmed to help.")
             return
         if flag:
             found["flag"] = flag
         else:
-            found["notes"].append(f"No XLA flag helps. Those whose defaults changed were set back: {some(flags, 6)}.")
+            found["notes"].append(
+                f"No XLA flag helps. These were tried, since their defaults changed: {some(flags, 6)}."
+            )
 
     def with_flags(self, step: Step, explanation: Explanation) -> Explanation:
         """Where jaxlib moves in a slowdown, set back the XLA flags whose defaults changed."""
@@ -146,7 +148,7 @@ class StepExplainer:
                 trial = Trial((fast, slow), change.factor, folder, limits, budget)
                 shown, (script, *hlo) = trial.smallest(attached["parts"], compiling=explanation["phase"] == "compiling")
         except Exception as error:
-            why = "the budget ran out" if isinstance(error, OutOfTime) else cause_of(error)
+            why = "--budget ran out" if isinstance(error, OutOfTime) else cause_of(error)
             return {
                 **explanation,
                 "notes": [*explanation["notes"], f"There is no reproducer without the model: {why}."],

@@ -117,7 +117,7 @@ class Explainer:
             seen += [each for other in others for each in watch(other, self._share(1.0), parts=False)]
         if any(each.stopped_early for each in seen):
             self.hurried = True
-            self._notes.append("A process was stopped early for lack of time, so the figures cover only its start.")
+            self._notes.append("A profiled run outlasted the time set aside for it, so this covers only its start.")
         if seen[0].missing_hooks:
             self._notes.append("This version of JAX hides some of its phases, whose time counts as Python's.")
         fast = seen[1] if len(seen) > 1 else Observation(seen[0].sources)
@@ -136,7 +136,7 @@ class Explainer:
             return None, None
         if any(counts and counts.stopped_early for counts in counted):
             self.hurried = True
-            self._notes.append("Calls were not counted, for lack of time.")
+            self._notes.append("Calls were not counted: that outlasted the time set aside for explanations.")
             return None, None
         return counted
 
@@ -150,8 +150,10 @@ class Explainer:
         texts = (each.profile.hlo if each and each.profile else "" for each in (slowest.fast, slowest.slow))
         self.attached["files"] = {name: text for name, text in zip(names, texts, strict=True) if text}
         self.attached["parts"] = _parts(slowest.slow, guilty[0].parts if guilty else ())
-        if not slowest.slow.profile.by_profiler:
-            self._notes.append("The profiler timed no operations here, so those that look costliest were timed alone.")
+        if guilty and not slowest.slow.profile.by_profiler:
+            self._notes.append(
+                "JAX's profiler gave no times for operations here, so the largest were timed one by one."
+            )
         found: Explanation = {"operations": [each.operation for each in guilty]}
         return {**found, "overhead": True} if other_jax and not guilty and operations.grew_alike(slowest) else found
 

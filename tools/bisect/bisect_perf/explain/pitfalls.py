@@ -57,10 +57,11 @@ def _retraced(seen: Observation, name: WindowName, difference: Difference) -> It
         misses = [program.cache_miss for program in programs if program.cache_miss]
         commonest = Counter(miss[:2] for miss in misses)
         why = _why_it_missed(max(misses, key=lambda miss: commonest[miss[:2]], default=None))
-        often = f"in each of {window.turns} later calls" if name == "steady" and len(programs) >= window.turns else ""
+        is_always = name == "steady" and len(programs) >= window.turns
+        often = "again at each call" if is_always else f"{len(programs)} times"
         yield {
             "kind": "retraced",
-            "text": f"Traced anew: {programs[0].name} was traced {often or f'{len(programs)} times'}. {why}",
+            "text": f"The function {programs[0].name} is traced and compiled {often}. {why}",
             "place": difference.place_of(programs[0].stack),
         }
 

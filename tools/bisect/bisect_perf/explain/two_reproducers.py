@@ -84,7 +84,7 @@ class ReproducerPair:
         return replace(
             blank,
             verdict=found.verdict,
-            changes=(found.change,) if found.change else (),
+            changes=(found.change.agreeing(),) if found.change else (),
             samples=tuple(self._samples),
             history=tuple(
                 HistoryPosition((point,), Tick(label)) for point, label in zip(self._pair, "AB", strict=True)

@@ -26,6 +26,7 @@ from bisect_perf.lines.crossing import Crossing, line_through
 from bisect_perf.model import Line, Pair, PinChange, Point, Revision, as_pin, moved_pins, of_pin
 from bisect_perf.profiles import companions
 from bisect_perf.search.requests import Undoing
+from bisect_perf.system.text import redact
 
 Depth = Literal["releases", "pure commits", "all commits"]
 """How far a search descends. Commits of a compiled package take long to build, so they count only on request."""
@@ -125,8 +126,9 @@ class CommitLines:
         wheel(after.revision)  # Its metadata may name the repository.
         self.announce(f"reading the history of {package.name}")
         if package.repository is None:
-            how = f"To find the commit, clone {package.name}'s repository and add --repo PATH."
-            self.obstacles[after.revision] = f"No history is at hand. {package.no_history} {how}"
+            how = "To search them, get a clone and add --repo PATH."
+            where = f"{redact(package.location)} cannot be reached" if package.location else "it names no repository"
+            self.obstacles[after.revision] = f"{package.name}'s commits were not searched, because {where}. {how}"
             return []
         old, new = (
             package.commit_of(release, partial(wheel, release)) for release in (before.revision, after.revision)

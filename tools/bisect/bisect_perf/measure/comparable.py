@@ -37,7 +37,7 @@ def _swallowed(samples: Sequence[Sample], ends: Sequence[Point]) -> Iterator[Not
     at_fast_end = {error.what for sample in samples if sample.point == ends[0] for error in sample.swallowed}
     for error in {e.what: e for sample in samples if sample.point == ends[-1] for e in sample.swallowed}.values():
         shared = error.what in at_fast_end
-        where = "both ends" if shared and len(ends) > 1 else str(ends[-1])
+        where = "both versions" if shared and len(ends) > 1 else str(ends[-1])
         yield (notes.SwallowedAtBothEnds if shared and not error.certain else notes.Swallowed)(where, str(error))
 
 

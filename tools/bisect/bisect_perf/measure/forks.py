@@ -1,7 +1,8 @@
 """Forking the probe's processes from a parent that has imported the dependencies. `probe/parent.py` is that parent.
 
 Children share their parent's hash seed and the layout of what it imported. So a parent that has served to choose a
-suspect never serves to confirm one, and a confirmation goes through several.
+suspect never serves to confirm one, and a confirmation goes through several. No all-clear rests on forks. They end
+with the first suspect that fails, or where only some processes are slow.
 """
 
 import os

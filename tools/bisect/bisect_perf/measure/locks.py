@@ -93,7 +93,7 @@ class LockValidator:
         try:
             lock = self.proposer.propose([revision], self.proposer.package.day(revision))
         except BuildError as error:
-            hint = error.hint or "Choose another end, pin a dependency with --with, or try another --python."
+            hint = error.hint or "Choose another version, pin a dependency with --with, or try another --python."
             raise BuildError(f"No environment can be made for {revision}.\n{error}", hint) from None
         self.trial_runs.give_up_failures(self.proposer.point(lock, revision))
         return lock

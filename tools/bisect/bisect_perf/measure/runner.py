@@ -54,7 +54,7 @@ class Runner:
     ) -> None:
         self.workload, self.build, self._cache, self._lasting = workload, build, cache, lasting
         self.isolation = Isolation(workload.files, cache, tell)
-        self._inspections: dict[tuple[str, ...], Inspected] = {}  # By an environment's code and some benchmarks.
+        self.inspections: dict[tuple[str, ...], Inspected] = {}  # By an environment's code and some benchmarks.
         self._commands: set[str] = set()
         self._preload: Sequence[str] = ()
         self._programs: dict[tuple[str, str], str] = {}  # The fingerprints, by an environment's code and a benchmark.
@@ -178,9 +178,9 @@ class Runner:
             return self.inspect([environment], names, limits, what, alone=True)[0]
 
         key = (environment.code, *(() if self.workload.runs_whole else names))
-        if key not in self._inspections:
-            self._inspections[key] = check(run, environment, self.isolation, self._cache.root)
-        return self._inspections[key]
+        if key not in self.inspections:
+            self.inspections[key] = check(run, environment, self.isolation, self._cache.root)
+        return self.inspections[key]
 
     def _check(self, environments: Sequence[Environment], block: Block, limits: Limits) -> list[list[Sample]]:
         groups = self.workload.processes(block.benchmarks)

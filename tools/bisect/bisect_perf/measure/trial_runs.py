@@ -3,6 +3,7 @@
 import copy
 import sys
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -47,7 +48,7 @@ def _as_error(failure: Sample) -> BisectPerfError:
         return MissingImportError(message, f"Add {options}, or the name of the distribution that provides it.")
     if ran_out_of_memory(failure):
         return MeasureError(message, "Raise --max-memory, or give a script or a command with --metric memory.")
-    return MeasureError(message, "Make it run at both ends, choose other ends, or pin a dependency with --with.")
+    return MeasureError(message, "Make it run on both versions, choose others, or pin a dependency with --with.")
 
 
 def _with_inspection(sample: Sample, inspected: Sequence[Inspected]) -> Sample:
@@ -129,7 +130,7 @@ class TrialRuns:
         """What the user asked for, of all that the workload yields at these points, and the samples that show it."""
         samples = [sample for point in points for sample in self.at(point)]
         if all(sample.benchmark == LISTING for sample in samples):
-            raise MeasureError("The benchmark times out at both ends.", "Raise --timeout, or make it smaller.")
+            raise MeasureError("The benchmark times out on both versions.", "Raise --timeout, or make it smaller.")
         if any(map(is_doubtful, measured(samples))):
             finished = list(dict.fromkeys(sample.point for sample in samples if sample.benchmark != LISTING))
             samples += self._sampler.once(finished, self._benchmarks, "seeing which printed numbers vary")
@@ -158,6 +159,13 @@ class TrialRuns:
         for name, sample in self._given_up.items():
             yield notes.LeftOut(name, sample.point, last_line(sample.reason))
 
+    def titles(self) -> dict[str, str]:
+        """By benchmark, what a person would call it. Two that would share a title keep their ids."""
+        tried = [sample for samples in self._results.values() for sample in samples if has_value(sample)]
+        titles = {sample.benchmark: self._workload.title(sample) for sample in (*tried, *measured(tried))}
+        uses = Counter(titles.values())
+        return {name: title if uses[title] == 1 else name for name, title in titles.items()}
+
     def prepare(
         self, ends: Sequence[Point], settings: Settings, announce: Callable[[str], None]
     ) -> tuple[Selection, Settings]:
@@ -169,9 +177,8 @@ class TrialRuns:
             selection = self.select(ends, settings.fixes)
         for sample in measured(self.at(ends[0])):
             if sample.printed and sample.benchmark in selection.benchmarks:
-                announce(
-                    f"reading `{sample.printed.line}` as {quantity(sample.value, sample.unit)} of {sample.benchmark}"
-                )
+                value = quantity(sample.value, sample.unit) + " per second" * sample.higher_is_better
+                announce(f'reading "{self._workload.title(sample)}" ({value}) from lines like `{sample.printed.line}`')
         for note in selection.notes:
             announce(str(note))
         hints = tuple(sample for samples in self._results.values() for sample in measured(samples))

@@ -128,7 +128,7 @@ def stretch(before: Point, after: Point) -> str:
         return f"{before}..{after}"
     pins = moves(before, after)
     moved = _first_few([pin.package for pin in pins] if len(pins) > 2 else [*map(str, pins)])
-    return f"the move of {moved or 'a variable'}"
+    return moved or "a variable"
 
 
 def named_beside(point: Point, other: Point) -> str:
@@ -154,6 +154,10 @@ class Change:
     def factor(self) -> float:
         """The size of the change, whichever way it goes. It is at least 1."""
         return max(self.ratio, 1 / self.ratio)
+
+    def agreeing(self) -> "Change":
+        """With `after` as the ratio has it. A median over a median is a worse estimate, and would contradict it."""
+        return replace(self, after=self.before * self.ratio) if self.before else self
 
     def inverted(self) -> "Change":
         low, high = self.interval

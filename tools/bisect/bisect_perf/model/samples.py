@@ -204,6 +204,9 @@ class Inspected(Sample):
     """The files that it left where the next process finds them."""
     state: tuple[str, ...] = ()
     """Those of them that the next process used, and did not simply write again."""
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    """What Python opened in the working folder, to read and only to write."""
     platform: str = ""
     """Where JAX computed."""
     installs: bool = False

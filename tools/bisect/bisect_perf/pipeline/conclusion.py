@@ -75,14 +75,19 @@ def rough_change(benchmark: str, ends: Sequence[Point], samples: Sequence[Sample
 def _ends(question: Question, known: Known) -> tuple[EndComparison, ...]:
     """If the search was stopped, they get whatever numbers there are. The benchmarks may be unchosen yet."""
     answer, samples = known.answer, known.samples
-    ends = tuple(EndComparison(end.benchmark, end.verdict, end.change) for end in answer.ends)
-    if not (answer.out_of_time or answer.interrupted):
+    stop = "interrupt" if answer.interrupted else "budget" if answer.out_of_time else None
+    causes = {end.benchmark: stop or end.doubt or "noise" for end in answer.ends if end.verdict == "unclear"}
+    ends = tuple(
+        EndComparison(end.benchmark, end.verdict, end.change and end.change.agreeing(), causes.get(end.benchmark))
+        for end in answer.ends
+    )
+    if not stop:
         return ends
     rough = partial(rough_change, ends=known.locks.ends or _tried_at(question.revisions, samples), samples=samples)
     if ends:
         return tuple(replace(end, change=end.change or rough(end.benchmark)) for end in ends)
     changes = map(rough, known.selection.benchmarks or dict.fromkeys(sample.benchmark for sample in samples))
-    return tuple(EndComparison(change.benchmark, "unclear", change) for change in changes if change)
+    return tuple(EndComparison(change.benchmark, "unclear", change, stop) for change in changes if change)
 
 
 def timing(benchmarks: Collection[str], samples: Sequence[Sample], retimed: Collection[str] = ()) -> dict[str, str]:
@@ -117,7 +122,8 @@ def _culprit(step: Step, known: Known) -> Culprit:
     explanation = next((each for each in explanations if each.get("summary")), explanations[0]).copy()
     files = explanation.pop("attached")["files"] if "attached" in explanation else {}
     facts = replace(culprit.facts, unreduced=reduced.obstacle, files=tuple(files.items()))
-    return replace(culprit, explanation=explanation, reduction=reduced.reduction, facts=facts)
+    changes = tuple(change.agreeing() for change in culprit.changes)
+    return replace(culprit, changes=changes, explanation=explanation, reduction=reduced.reduction, facts=facts)
 
 
 def _notes_on_steps(known: Known, bad: str, name: Namer) -> Iterator[Note]:
@@ -214,6 +220,8 @@ def conclude(
         devices=sampler.devices,
         runs=sampler.runs,
         samples=known.samples,
+        titles=question.measuring.trial_runs.titles(),
+        rates=tuple({sample.benchmark for sample in measured(known.samples) if sample.higher_is_better}),
     )
     if question.blame_all:  # Nothing was searched, so there is no history to plot and no bug to report.
         return report
@@ -222,7 +230,7 @@ def conclude(
         history = interrupts.insisting(lambda: timeline(tools.packages, known.samples, locks.points, answer.steps))
     given = [*([known.held_back.note] if known.held_back else ()), *known.advice]
     needing = [culprit for culprit in culprits if "reproducer" not in culprit.explanation]
-    script, no_script = bug_reproducer(tools, question.measuring.workload, locks.ends, needing)
+    script, no_script = bug_reproducer(tools, question.measuring.runner, locks.ends, needing)
     return replace(
         report,
         narrowed=_narrowed(known, ends, options, name),

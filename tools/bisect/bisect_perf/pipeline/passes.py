@@ -106,6 +106,7 @@ class Passes:
             trial_runs.give_up_failures(end)
         settings = self._measuring.settings
         known.selection, known.settings = trial_runs.prepare(known.locks.ends, settings, self._progress.stage)
+        self._progress.titles = trial_runs.titles()
         self._start_search()
 
     @interrupts.allowed()
@@ -128,7 +129,7 @@ class Passes:
         if not is_last and answer.steps == known.answer.steps:
             return
         if is_last and interrupts.asked():
-            self._progress.stage("writing the report; Ctrl-C again ends at once")
+            self._progress.stage("writing the report; Ctrl-C again quits at once")
         known.answer, known.advice, known.held_back = answer, [], None
         known.culprits = {step: self.name(step, fetching=is_last) for step in answer.steps}
         if is_last and is_complete and self._wider_line and ruled_out(answer.ends, self._options.fixes):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bisect_perf.environments.toolchain import Toolchain
+from bisect_perf.measure.runner import Runner
 from bisect_perf.model import DEVICE, Point, Revision, of_pin
 from bisect_perf.report import notes
 from bisect_perf.report.html import templates
@@ -15,7 +16,6 @@ from bisect_perf.report.model import Culprit
 from bisect_perf.report.notes import Note
 from bisect_perf.system import interrupts
 from bisect_perf.system.text import cause_of, printable, redact_json, redact_words
-from bisect_perf.workloads.protocol import Workload
 from bisect_perf.workloads.standalone import Standalone
 
 
@@ -56,23 +56,29 @@ def _requirement(tools: Toolchain, revision: Revision) -> str:
     return f"{package.name} @ git+{url}@{revision.commit}" + (f"#subdirectory={folder}" if folder.parts else "")
 
 
-def _end(tools: Toolchain, point: Point, unnamed: str) -> End:
+def _end(tools: Toolchain, point: Point, unnamed: str, is_named: bool) -> End:
     pins = (point if interrupts.asked() else tools.add_device_pins(point)).pins
     revisions = [*filter(None, [point.revision]), *starmap(of_pin, pins)]
-    label = f"{point.revision.package} {point}" if point.revision else f"{unnamed} versions, on Python {point.python}"
+    label = (
+        f"{point.revision.package} {point}"
+        if point.revision and is_named
+        else f"{unnamed} versions, on Python {point.python}"
+    )
     variables = {name: value for name, value in point.variables if name != DEVICE}
     return End(label, point.python, tuple(_requirement(tools, each) for each in revisions), variables)
 
 
 def bug_reproducer(
-    tools: Toolchain, workload: Workload, ends: Sequence[Point], culprits: Sequence[Culprit]
+    tools: Toolchain, runner: Runner, ends: Sequence[Point], culprits: Sequence[Culprit]
 ) -> tuple[str, list[Note]]:
     """The script for the benchmark that a culprit moved most, or a note on why not. It must never cost the answer."""
     changes = (change for culprit in culprits for change in culprit.changes)
     if not (change := max(changes, key=lambda each: each.factor, default=None)):
         return "", []
     try:
-        good, bad = _end(tools, ends[0], "the earlier"), _end(tools, ends[-1], "the later")
-        return reproducer(workload.standalone(change.benchmark), good, bad), []
+        differ = ends[0].revision != ends[-1].revision
+        good, bad = _end(tools, ends[0], "the earlier", differ), _end(tools, ends[-1], "the later", differ)
+        standalone = runner.workload.standalone(change.benchmark).as_inspected([*runner.inspections.values()])
+        return reproducer(standalone, good, bad), []
     except Exception as error:
         return "", [notes.NoReproducer(cause_of(error))]

@@ -62,6 +62,7 @@ class _Files:
         self._sender, self._written = sender, {""}
         self._private, self._shared, self._exposed = (_folders(request[k]) for k in ("private", "shared", "exposed"))
         self._left_earlier = _folders(request["left_earlier"])
+        self._root = os.path.join(os.path.realpath(request["root"]), "")
 
     def _lasts(self, path: str) -> bool:
         path = os.path.join(path, "")
@@ -94,6 +95,11 @@ class _Files:
                 self._write(path)
             return
         writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if path.startswith(self._root):
+            is_output = writes and arguments[2] & (os.O_WRONLY | os.O_TRUNC)
+            self._sender.once(
+                "output" if is_output else "input", os.sep.join(path[len(self._root) :].split(os.sep)[:3])
+            )
         if (path + os.sep).startswith(self._left_earlier) and not (writes and arguments[2] & os.O_WRONLY):
             self._sender.once("read", path)
         # SQLite opens any database for writing, so only one that it is about to create counts.

@@ -55,7 +55,7 @@ _ATTEMPTS = 3
 _RECORDS = 4  # The untimed processes that check the outputs of a patch, at most.
 _SLACK_SECONDS = 2.0  # A busy machine can stall a quick process for this long.
 _TRACING_FACTOR = 30  # Recording every call slows a process by less than this.
-_NO_TIME = "There was no time to reduce it to a patch. --reduce takes as long as that needs."
+_NO_TIME = "No patch was found in the time set aside for that. With --reduce, only --budget limits it."
 _NO_FIX = "No patch of its Python files gave the time back and still did the same work."
 _HOLDS_CREDENTIAL = "The patch is withheld, because its text holds a credential."
 
@@ -132,7 +132,10 @@ class _Reducing:
     """The reduction of one step."""
 
     def __init__(self, tools: StepReducer, step: Step, share: Budget) -> None:
-        self._tools, self._step, self._change, self._share = tools, step, step.largest, share
+        self._tools, self._step, self._share = tools, step, share
+        # A run time is what people want back, and what flops follow. So it leads, if it has half of the step in logs.
+        large = (change for change in step.changes if change.factor**2 >= step.largest.factor)
+        self._change = max(large, key=lambda c: (tools.runner.workload.benchmark(c.benchmark).is_steady, c.factor))
         self._fast, slow = step.pair
         self._name = self._change.benchmark
         old, new = (tools.wheels.of(point.revision, point.python) for point in step.pair if point.revision)
@@ -249,7 +252,7 @@ class _Reducing:
     @property
     def _purpose(self) -> str:
         best = f", now {count(min(self._lines.values()), 'line')}" if self._lines else ""
-        return f"reducing {stretch(*self._step.pair)}{best}"
+        return f"seeking a patch for {stretch(*self._step.pair)}{best}"
 
     def _at_bad(self, edits: Edits) -> tuple[_Base, dict[Edit, Edit]] | None:
         """The edits carried over to the package as BAD has it, where that is other code and they fit."""

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from bisect_perf.model import Point, Revision
 from bisect_perf.report.notes import Note
-from bisect_perf.report.phrases import times
+from bisect_perf.report.phrases import compared
 from bisect_perf.system.text import some
 
 
 class PinFast(Note):
-    words = "To avoid the trouble, pin {pins}."
+    words = "To go back to the fast version, pin {pins}."
     pins: str
 
 
 class GoBack(Note):
-    words = "To avoid the trouble, go back:"
+    words = "To go back to the fast version:"
 
 
 class StayBefore(Note):
@@ -27,13 +27,13 @@ class StayBefore(Note):
     def sentence(self) -> str:
         released = f" ({self.release} is the last release without it)" if self.release else ""
         other_way = ", or revert the commit:" if self.command else "."
-        return f"To avoid the trouble, stay on {self.fast.package} {self.fast} or earlier{released}{other_way}"
+        return f"To avoid it, stay on {self.fast.package} {self.fast} or earlier{released}{other_way}"
 
 
 class UseConstraints(Note):
     words = (
-        "constraints.txt has everything upgraded but {held:8}. "
-        "It measures about {ratio:times} the cost of GOOD in {benchmark}. To install it:"
+        "Keep all the upgrades, but hold back {held:8}. That is {ratio:compared} before the upgrade in {benchmark}. "
+        "constraints.txt, beside the report, has those versions:"
     )
     held: Sequence[str]
     ratio: float
@@ -41,7 +41,7 @@ class UseConstraints(Note):
 
 
 class HeldBackIsSlow(Note):
-    words = "Holding back {held:8} is not enough: that leaves about {ratio:times} the cost of GOOD in {benchmark}."
+    words = "Holding back {held:8} is not enough: that is {ratio:compared} before the upgrade in {benchmark}."
     held: Sequence[str]
     ratio: float
     benchmark: str
@@ -70,12 +70,12 @@ class UseFastSide(Note):
             filter(None, [self.python and f"use Python {self.python}", self.pins and f"pin {self.pins}"])
         )
         return (
-            f"To {'have this speed-up' if self.fixes else 'avoid the trouble'}, {ways}, which was measured to be fast."
+            f"To {'have this speed-up' if self.fixes else 'avoid the slowdown'}, {ways}, which was measured to be fast."
         )
 
 
 class DecidedByOther(Note):
-    words = "That step comes with {package}, but {other} decides which one can run."
+    words = "The cause is in {package}, but the version of {other} decides which {package} can be installed."
     package: str
     other: str
 
@@ -97,7 +97,7 @@ class NewestDoesNotRun(Note):
 
 
 class NewestIsSlow(Note):
-    words = "The newest release, {release}, is still slow: about {ratio:times} the cost of {fast} in {benchmark}."
+    words = "The newest release, {release}, is still slow: {ratio:compared} {fast} in {benchmark}."
     release: str
     ratio: float
     fast: Point
@@ -115,12 +115,11 @@ class Recovered(Note):
 
     @property
     def sentence(self) -> str:
-        state = "recovered" if self.wholly else "lost most of the slowdown"
-        cost = f"about {times(self.ratio)} the cost of {self.fast} in {self.benchmark}"
-        also = (
-            f" The newest, {self.newest}, has too: {times(self.newest_ratio)}." if self.newest != self.release else ""
-        )
-        return f"{self.release} is the first release measured to have {state}: {cost}.{also}"
+        state = "is fast again" if self.wholly else "has lost most of the slowdown"
+        cost = f"{compared(self.ratio)} {self.fast} in {self.benchmark}"
+        also = f" The newest, {self.newest}, is {compared(self.newest_ratio)} {self.fast}."
+        first = f"Of the later releases that were tried, {self.release} is the first that {state}: {cost}."
+        return first + also * (self.newest != self.release)
 
 
 class MoveOn(Note):
@@ -130,33 +129,35 @@ class MoveOn(Note):
 
     @property
     def sentence(self) -> str:
-        what = "the repair" if self.wholly else "most of the repair"
-        return f"Move on to {self.package} {self.release} or later, which has {what}:"
+        what = "is fast again" if self.wholly else "has lost most of the slowdown"
+        return f"Upgrade to {self.package} {self.release} or later, which {what}:"
 
 
 class Upgrade(Note):
-    words = "Upgrade to {pin}, which has the repair."
+    words = "Upgrade to {pin}, which is fast again."
     pin: str
 
 
 class UpgradeForOne(Note):
-    words = "Upgrade to {pin}, which avoids it in that benchmark; the others were not tried."
+    words = "Upgrade to {pin}, which is fast again in the one benchmark that was tried."
     pin: str
 
 
 class UpgradeForMost(Note):
-    words = "Upgrading to {pin} avoids most of it."
+    words = "Upgrading to {pin} avoids most of the slowdown."
     pin: str
 
 
 class SetFlag(Note):
-    words = "To make it {gain:times} faster where it is, set a flag. If your code sets {variable}, add it there:"
+    words = (
+        "To stay on the slow version and be {gain:times} faster, set this. If your code sets {variable}, add it there:"
+    )
     gain: float
     variable: str
 
 
 class ApplyPatch(Note):
-    words = "To see the cause, or to start a repair, apply the patch to {package} {revision}:"
+    words = "To start a fix, apply the patch that lies beside the report to {package} {revision}:"
     package: str
     revision: str
 
@@ -174,4 +175,4 @@ class SearchOtherWay(Note):
 
 
 class Explain(Note):
-    words = "If it is slow at both ends, see where the time goes:"
+    words = "If both versions are too slow, see where the time goes:"

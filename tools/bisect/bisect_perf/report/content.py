@@ -1,17 +1,20 @@
-"""What each command's report says, and in what order: the answer comes first, and what to do about it last."""
+"""What each command's report says, and in what order: the answer, what to do about it, and then the evidence."""
 
+import math
 import shlex
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from bisect_perf.model import PYTHON
+from bisect_perf.model import PYTHON, Change
 from bisect_perf.model.samples import Sample, has_value, over_limit
 from bisect_perf.report import advice
 from bisect_perf.report.culprits import released, title
 from bisect_perf.report.document import (
     Bullets,
     Code,
+    Contents,
     Detail,
     Dot,
     DotKind,
@@ -36,28 +39,47 @@ from bisect_perf.report.model import (
     Reduction,
     Report,
 )
-from bisect_perf.report.notes import Note
-from bisect_perf.report.phrases import CHANGE_HEADER, change_cells, change_table, count, duration, interval_text, times
+from bisect_perf.report.notes import Doubt, Note
+from bisect_perf.report.phrases import (
+    CHANGE_HEADER,
+    change_cells,
+    change_table,
+    count,
+    duration,
+    interval_text,
+    size,
+    times,
+)
+from bisect_perf.report.titles import titled
 from bisect_perf.system.text import last_line, some
 
 _MOST_SKIPS = 8  # More reasons for skipping would bury the answer, and the JSON has them all.
 _WORST_FIRST = ("slower", "unclear", "faster", "same")
 _MOST_PLOTS = 6  # Each plot adds to the page's size, and to the wait for it.
 _LEGEND = (
-    "A dot is one process, and the line joins the medians. Filled dots confirmed a difference, and a triangle timed "
-    "out. Releases are in bold, and a numbered band is a culprit."
+    "A dot is one run, and the line joins the medians. Filled dots are the runs that confirmed a difference, and a "
+    "triangle timed out. Releases are in bold, and a numbered band is a culprit."
 )
+_ALIKE = math.log(1.25)  # Two estimates of one change may differ by this much.
+_UNCLEAR = {
+    "noise": "too noisy",
+    "timeouts": "runs timed out",
+    "failures": "runs failed",
+    "digits": "too few digits printed",
+    "whole run": "only the whole run changed",
+    "only printed": "the whole run did not change",
+    "unproven": "few runs were made",
+    "budget": "--budget ran out",
+    "interrupt": "interrupted",
+}
 _LINES_ON_A_TERMINAL, _LINES_IN_A_FILE = 20, 300  # A longer patch is only named.
 XLA_FILES = ("reproducer.py", "before.hlo", "after.hlo")
 _LONGEST_SCRIPT = 50_000  # GitHub takes 65,536 characters in an issue.
 _OUTPUTS = {
-    "same": (
-        "With it, the reproducer gets the same results from the package, prints the same, and leaves the same files "
-        "in its working folder. Times, and single numbers that vary from run to run, were not compared."
-    ),
-    "as before": "With it, some of the reproducer's outputs differ: those are as they were before the culprit.",
-    "different": "With it, the reproducer's outputs differ from those on either side of the culprit.",
-    "unknown": "The reproducer's outputs could not be compared in full, so it may do less work.",
+    "same": "With it, the benchmark gives the same results, output and files, times and random values apart.",
+    "as before": "With it, some of the benchmark's results differ: those are as they were before this commit.",
+    "different": "With it, the benchmark's results differ from those both before and after this commit.",
+    "unknown": "The benchmark's results could not be compared in full, so with the patch it may do less work.",
 }
 
 
@@ -72,45 +94,86 @@ def _tally(report: Report) -> str | None:
     return f"{sought} in {changed} of {count(len(report.ends), 'benchmark')}" if changed else None
 
 
+def _blamed(report: Report, benchmark: str) -> list[Change]:
+    return [change for culprit in report.culprits for change in culprit.changes if change.benchmark == benchmark]
+
+
+def _is_told(end: EndComparison, report: Report) -> bool:
+    """Whether the culprits' changes say it all. A second or a rougher estimate would only contradict them."""
+    if not (own := _blamed(report, end.benchmark)) or not end.change or end.change.interval == (0.0, None):
+        return bool(own)
+    return len(own) == 1 and abs(math.log(end.change.ratio / own[0].ratio)) < _ALIKE
+
+
+def _largest(report: Report) -> Change | None:
+    """The largest change from GOOD to BAD that a culprit has a part in."""
+    whole = {
+        change.benchmark: replace(change, ratio=math.prod(each.ratio for each in _blamed(report, change.benchmark)))
+        for culprit in report.culprits
+        for change in culprit.changes
+    }
+    sought = "faster" if report.fixes else "slower"
+    for end in report.ends:
+        if end.benchmark in whole and end.change and end.verdict == sought and not _is_told(end, report):
+            whole[end.benchmark] = end.change
+    return max(whole.values(), key=lambda change: change.factor, default=None)
+
+
+def _found(report: Report) -> str:
+    culprits, change = report.culprits, _largest(report)
+    noun = "commit" if all(culprit.commit for culprit in culprits) else "change"
+    cause = f"{count(len(culprits), noun)} caused it" if culprits[1:] or noun == "commit" else ""
+    cause = cause or f"The cause is {title(culprits[0])}"
+    return f"{size(change)} in {change.benchmark}. {cause}." if change else f"{cause}."
+
+
 def _headline(report: Report, if_found: str) -> Heading:
-    """It claims no more than the table of the ends shows, and hides no change that the table shows."""
+    """It claims no more than the tables show, and hides no change that they show."""
     settled = sum(end.verdict in ("same", "slower" if report.fixes else "faster") for end in report.ends)
     scope = f" in {settled} of {count(len(report.ends), 'benchmark')}" if settled < len(report.ends) else ""
+    sign, least = -1 if report.fixes else 1, 1 + report.min_change / 100
+    changes = [end.change for end in report.ends if end.change and end.change.ratio**sign >= least]
+    most = max(changes, key=lambda change: change.factor, default=None)
+    looks = f". It looks {size(most)} in {most.benchmark}, but that is not confirmed." if most else ""
     tally = _tally(report)
     answers = {
         "found": if_found,
-        "no-change": f"no-change, no {_sought(report)} of {report.min_change:g}% or more{scope}",
-        "inconclusive": f"inconclusive, {tally} but with no confirmed cause" if tally else "inconclusive",
+        "no-change": f"no {_sought(report)} of {report.min_change:g}% or more{scope}",
+        "inconclusive": f"inconclusive, {tally} but with no confirmed cause" if tally else f"inconclusive{looks}",
     }
     return Heading(f"{report.package or 'Dependencies'} {report.good} → {report.bad}: {answers[report.verdict]}", 1)
 
 
 def _why(explanation: Explanation) -> Iterator[Part]:
     if lines := explanation.get("summary"):
-        yield Bullets(tuple(lines))
+        yield Paragraph(f"Why: {lines[0]}")
+        yield from [Bullets(tuple(lines[1:]))] if lines[1:] else []
     yield from map(Paragraph, explanation.get("notes", ()))
     for other in explanation.get("others", ()):
-        yield Paragraph(f"{other['benchmark']} moved for another reason:")
+        yield Paragraph(f"{other['benchmark']} changed for another reason.")
         yield from _why(other)
 
 
-def _culprit(culprit: Culprit) -> Iterator[Part]:
-    if sentence := released(culprit):
-        yield Paragraph(sentence)
-    if culprit.pull_request:
-        yield Paragraph("Pull request:", culprit.pull_request)
-    elif culprit.url:
-        yield Paragraph("Commit:" if culprit.commit else "Commits:", culprit.url)
-    if culprit.changes:
-        yield change_table(culprit.changes)
+def _differences(culprit: Culprit) -> Iterator[Paragraph]:
     if any(pin.package != PYTHON for pin in culprit.pins):
-        yield Paragraph(f"Pins that moved: {some([str(pin) for pin in culprit.pins])}.")
+        yield Paragraph(f"Versions that changed with it: {some([str(pin) for pin in culprit.pins])}.")
     if culprit.candidates:
-        yield Paragraph(f"Candidates: {some([commit[:9] for commit in culprit.candidates])}.")
+        yield Paragraph(f"Commits that may be the cause: {some([commit[:9] for commit in culprit.candidates])}.")
     if culprit.files:
         yield Paragraph(f"Files that differ between the wheels: {some(culprit.files, 20)}.")
-    yield from map(Paragraph, culprit.notes)
+
+
+def _culprit(culprit: Culprit, report: Report) -> Iterator[Part]:
+    link = "Pull request:" if culprit.pull_request else "Commit:" if culprit.commit else "Commits:"
+    url = culprit.pull_request or culprit.url
+    if words := " ".join(filter(None, [released(culprit), url and link])):
+        yield Paragraph(words, url)
+    if culprit.changes:
+        yield change_table(sorted(culprit.changes, key=lambda change: -change.factor), report.rates)
     yield from _why(culprit.explanation)
+    yield from map(Paragraph, culprit.notes)
+    if differences := tuple(_differences(culprit)):
+        yield Filed(differences, "What differs")
 
 
 def patch_file(number: int) -> str:
@@ -129,7 +192,8 @@ def _xla_files(number: int, culprit: Culprit) -> Iterator[Part]:
     fast, slow = found["fast"], found["slow"]
     what = "whole program" if found["holds"] == "program" else found["holds"]
     yield Paragraph(
-        f"{folder}/reproducer.py needs only jax and NumPy. It holds the {what} as StableHLO, with made-up inputs, and "
+        f"{folder}/reproducer.py shows it with only jax and NumPy, for a bug report. It holds just the {what}, "
+        f"as StableHLO with made-up inputs. By itself that "
         f"{'compiles' if found['phase'] == 'compiling' else 'runs'} {times(found['ratio'])} slower with jaxlib "
         f"{slow['jaxlib']} than with {fast['jaxlib']}. Its optimised HLO is beside it, in before.hlo and after.hlo."
     )
@@ -145,14 +209,14 @@ def patch_parts(number: int, culprit: Culprit) -> Iterator[Part]:
     if not (found := culprit.reduction):
         yield from map(Paragraph, filter(None, [culprit.facts.unreduced]))
         return
+    effect = Change(found.benchmark, found.ratio, found.interval, unit=culprit.changes[0].unit).inverted()
     yield Paragraph(
-        f"{patch_file(number)} undoes {found.changes} of its {count(found.of, 'change')}, in "
-        f"{count(found.lines, 'line')}. On {_target(found)} it measures {times(found.ratio)} "
-        f"({interval_text(found.interval)}) in {found.benchmark}."
+        f"{patch_file(number)} undoes {count(found.lines, 'line')} of it, in {found.changes} of its "
+        f"{count(found.of, 'hunk')}. Applied to {_target(found)}, it measures {size(effect.inverted())} "
+        f"({interval_text(effect.interval)}) in {found.benchmark}."
     )
-    unfinished = "" if found.complete else " Time ran out, so --reduce with more time may find a smaller one."
-    caveat = "It shows the cause, and has not passed the project's own tests."
-    yield Paragraph(f"{_OUTPUTS[found.outputs]} {caveat}{unfinished}")
+    unfinished = "" if found.complete else " The search for a smaller patch was cut short; --reduce lets it go on."
+    yield Paragraph(f"{_OUTPUTS[found.outputs]} The project's own tests were not run.{unfinished}")
     code = Code(found.patch.removesuffix("\n").replace("\r\n", "\n"), "diff")
     if found.lines <= _LINES_IN_A_FILE:
         yield code if found.lines <= _LINES_ON_A_TERMINAL else Filed((code,))
@@ -169,31 +233,34 @@ def next_steps(report: Report) -> Iterator[Note]:
             yield advice.ApplyPatch(culprit.package, _target(found), command=f"git apply {patch_file(number)}")
 
 
-def _ends_table(ends: Iterable[EndComparison]) -> Table:
-    rows = ((end.benchmark, *change_cells(end.change), end.verdict) for end in ends)
-    return Table((*CHANGE_HEADER, "verdict"), tuple(rows))
+def _ends_table(report: Report, ends: Iterable[EndComparison]) -> Table:
+    same = f"under {report.min_change:g}% {'faster' if report.fixes else 'slower'}"
 
+    def row(end: EndComparison) -> tuple[str, ...]:
+        verdicts = {"same": same, "unclear": f"unclear: {_UNCLEAR[end.cause or 'noise']}"}
+        return (
+            end.benchmark,
+            *change_cells(end.change, end.benchmark in report.rates),
+            verdicts.get(end.verdict, end.verdict),
+        )
 
-def _timing(report: Report) -> Iterator[Part]:
-    ways = {words: [name for name, each in report.timing.items() if each == way] for way, words in TIMINGS.items()}
-    used = {words: names for words, names in ways.items() if names}
-    if len(used) > 1:
-        yield Paragraph(" ".join(f"Timed {words}: {some(names, 5)}." for words, names in used.items()))
-    elif used:
-        yield Paragraph(f"{'All were' if len(report.timing) > 1 else 'It was'} timed {next(iter(used))}.")
+    return Table((*CHANGE_HEADER, "verdict"), tuple(map(row, ends)))
 
 
 def _ends(report: Report) -> Iterator[Part]:
-    yield Heading("Between the ends")
-    yield _ends_table(report.ends)
-    yield from _timing(report)
+    if ends := [end for end in report.ends if not _is_told(end, report)]:
+        yield Heading(f"The whole change from {report.good} to {report.bad}")
+        yield _ends_table(report, ends)
     if report.verdict == "no-change":
         missed = f"A {_sought(report)} of less than {report.min_change:g}%"
-        yield Paragraph(f"{missed} could have been missed; --min-change lowers that.")
+        yield Paragraph(f"{missed} could have been missed. A lower --min-change looks for one.")
     for left in report.unresolved:
-        other_way = (left.ratio > 1) == report.fixes
-        which = f", which is a {'slowdown' if report.fixes else 'speed-up'}" if other_way else ""
-        yield Paragraph(f"Not accounted for: about {times(left.ratio)} in {left.benchmark}{which}.")
+        change = Change(left.benchmark, left.ratio, (0.0, None), unit=_unit(report, left.benchmark))
+        yield Paragraph(f"No cause was found for a further change: about {size(change)} in {left.benchmark}.")
+
+
+def _unit(report: Report, benchmark: str) -> str:
+    return next((end.change.unit for end in report.ends if end.change and end.benchmark == benchmark), "seconds")
 
 
 def _relative(dots: Sequence[Dot]) -> Iterator[Dot]:
@@ -227,7 +294,7 @@ def plots(
 
 def _samples(report: BaseReport, benchmarks: list[str]) -> Iterator[Part]:
     if drawn := plots(report.samples, report.history, benchmarks):
-        yield Detail((Heading("Every sample"), *drawn))
+        yield Detail((Heading("Every run"), *drawn))
 
 
 def _skipped(report: Report) -> Iterator[Part]:
@@ -235,22 +302,20 @@ def _skipped(report: Report) -> Iterator[Part]:
     for skip in report.skipped:
         by_reason.setdefault(last_line(skip.reason), []).append(skip.revision)
     if by_reason:
-        yield Heading("Skipped")
+        yield Heading("Revisions that could not be measured")
     for reason, revisions in list(by_reason.items())[:_MOST_SKIPS]:
         yield Paragraph(f"{some(revisions)}: {reason}")
     if len(by_reason) > _MOST_SKIPS:
         yield Paragraph("The JSON report lists the rest.")
 
 
-def _environments(report: BaseReport) -> Iterator[Part]:
-    yield Heading("Environment")
-    yield from (Paragraph(f"On {device}.") for device in filter(None, (report.machine, *report.devices)))
+def _environments(report: BaseReport, names: Sequence[str]) -> Iterator[Paragraph | Code]:
+    yield from [Paragraph(f"On {report.machine}.")] if report.machine else []
     listed: set[str] = set()
-    for environment in report.environments:
+    for environment, name in zip(report.environments, names, strict=False):
         variables = [f"{name}={value}" for name, value in environment.variables.items()]
         new = [item for item in (*environment.pins, *variables) if item not in listed]
-        is_bare = environment.revision == f"Python {environment.python}"
-        label = f"At {environment.revision}: " if len(report.environments) > 1 and not is_bare else ""
+        label = f"At {name}: " if len(report.environments) > 1 else ""
         yield Paragraph(
             f"{label}Python {environment.python}{', the same but for' if listed and new else ', with' if new else ''}"
         )
@@ -259,18 +324,27 @@ def _environments(report: BaseReport) -> Iterator[Part]:
         listed.update(new)
 
 
-def _closing(report: Report | ExplainReport, *, brief: bool = False) -> Iterator[Part]:
-    """A brief closing names only the interpreters and devices, in place of listing every pin."""
-    if report.notes:
+def _benchmarks(report: Report) -> Iterator[Paragraph | Code]:
+    for end in report.ends:
+        how = f" was timed {TIMINGS[report.timing[end.benchmark]]}" if end.benchmark in report.timing else ""
+        yield Paragraph(f"{end.benchmark}{how or ' has too few runs'}. Its id, for --bench, is:")
+        yield Code(end.benchmark)
+
+
+def _closing(report: Report | ExplainReport, told: Collection[Note] = ()) -> Iterator[Part]:
+    yield from (Paragraph(f"It ran on {device}.") for device in report.devices)
+    if noted := [note for note in report.notes if note not in told]:
         yield Heading("Notes")
-        yield from _with_commands(report.notes)
-    if report.environments and not brief:
-        yield from _environments(report)
-    yield Heading("To repeat")
-    yield Code(report.command)
-    pythons = dict.fromkeys(f"Python {environment.python}" for environment in report.environments)
-    where = " and ".join([*pythons, *report.devices]) if brief else ""
-    yield Paragraph(f"{count(report.runs, 'run')} in {duration(report.seconds)}{where and f', on {where}'}.")
+        yield from _with_commands(noted)
+    yield Filed(
+        (Heading("How it was measured"), Paragraph(f"{count(report.runs, 'run')} in {duration(report.seconds)}, by:"))
+    )
+    yield Filed((Code(report.command),))
+    names = (report.good, report.bad) if isinstance(report, Report) else (report.revision,)
+    if report.environments:
+        yield Filed(tuple(_environments(report, names)), "The machine and the packages")
+    if isinstance(report, Report) and report.ends:
+        yield Filed(tuple(_benchmarks(report)), "The benchmarks and their ids")
 
 
 def _with_commands(notes: Iterable[Note]) -> Iterator[Part]:
@@ -290,33 +364,45 @@ def _bug_title(report: Report) -> Iterator[Part]:
         does = f"{'compiles' if found['phase'] == 'compiling' else 'runs'} {what} {times(found['ratio'])} slower"
         yield Filed((Heading(f"jaxlib {found['slow']['jaxlib']} {does} than {found['fast']['jaxlib']}", 0),))
         return
-    blamed = {change.benchmark for culprit in report.culprits for change in culprit.changes}
-    sought, sign = ("faster", -1) if report.fixes else ("slower", 1)
-    changes = [end.change for end in report.ends if end.change and end.verdict == sought and end.benchmark in blamed]
-    if change := max(changes, key=lambda each: each.ratio**sign, default=None):
-        words = sought if change.unit == "seconds" else "smaller" if report.fixes else "larger"
-        ends = f"{report.package or 'dependencies'} {report.bad} than with {report.good}"
-        yield Filed((Heading(f"{change.benchmark} is {times(change.ratio**sign)} {words} with {ends}", 0),))
+    if change := _largest(report):
+        culprits = report.culprits
+        causes = title(culprits[0]) if len(culprits) == 1 else some([*{each.package: 0 for each in culprits}], 3)
+        span = "" if len(culprits) == 1 else f" {report.good} → {report.bad}"
+        yield Filed((Heading(f"{causes}{span}: {size(change)} in {change.benchmark}", 0),))
 
 
 def _reproducer(report: Report) -> Iterator[Part]:
     if report.reproducer:
-        how = "This script shows both ends, with exact pins. Save it as reproducer.py, and run it with uv:"
+        how = "This script installs the fast and the slow versions, and times both. Save it as reproducer.py, and run:"
         yield Filed((Heading("To reproduce"), Paragraph(how), Code("uv run reproducer.py")))
         yield Filed((Code(report.reproducer.removesuffix("\n"), "python"),), "reproducer.py")
 
 
-def search_content(report: Report) -> Iterator[Part]:
+def _what_to_do(report: Report) -> tuple[list[Part], list[Note]]:
+    """The advice, with the notes among it. Without an answer, the reasons for that say what to do."""
+    doubts: list[Note] = [note for note in report.notes if isinstance(note, Doubt) and report.verdict == "inconclusive"]
+    steps = [*doubts, *next_steps(report)]
+    return [Heading("What to do"), *_with_commands(steps)] if steps else [], doubts
+
+
+def _search(report: Report) -> Iterator[Part]:
     yield from _bug_title(report)
-    yield _headline(report, f"found {count(len(report.culprits), 'speed-up' if report.fixes else 'culprit')}")
+    yield _headline(report, _found(report) if report.culprits else "")
+    what_to_do, told = _what_to_do(report)
+    yield from what_to_do
+    yield Contents()
     for number, culprit in enumerate(report.culprits, 1):
-        yield Heading(f"{number}. {title(culprit)}")
-        yield from _culprit(culprit)
+        largest = max(culprit.changes, key=lambda change: change.factor, default=None)
+        yield Heading(f"{number}. {f'{size(largest)}: ' if largest else ''}{title(culprit)}")
+        yield from _culprit(culprit, report)
         yield from _xla_files(number, culprit)
         yield from patch_parts(number, culprit)
     if report.narrowed:
-        yield Heading(f"Narrowed, but not confirmed: {title(report.narrowed)}")
-        yield from _culprit(report.narrowed)
+        yield Heading(f"Suspected so far, but not confirmed: {title(report.narrowed)}")
+        yield from _culprit(report.narrowed, report)
+    yield from _ends(report)
+    yield from _skipped(report)
+    yield from _reproducer(report)
     leading = [change.benchmark for culprit in report.culprits for change in culprit.changes]
     yield from _samples(report, [*leading, *(end.benchmark for end in report.ends)])
     for number, culprit in enumerate(report.culprits, 1):
@@ -324,31 +410,35 @@ def search_content(report: Report) -> Iterator[Part]:
         for found in (culprit.explanation, *culprit.explanation.get("others", ())):
             if "benchmark" in found:
                 which = "" if found is culprit.explanation else f", in {found['benchmark']}"
-                yield Detail((Heading(f"Why: {number}. {name}{which}"), *details(found)))
-    if report.ends:
-        yield from _ends(report)
-    yield from _skipped(report)
-    yield from _reproducer(report)
-    yield from _closing(report)
-    if steps := list(next_steps(report)):
-        yield Heading("What to do next")
-        yield from _with_commands(steps)
+                yield Detail((Heading(f"In detail: {number}. {name}{which}"), *details(found)))
+    yield from _closing(report, told)
+
+
+def search_content(report: Report) -> Iterator[Part]:
+    return titled(_search(report), report.titles)
 
 
 def _rank(end: EndComparison) -> tuple[int, float]:
     return _WORST_FIRST.index(end.verdict), -end.change.ratio if end.change and end.verdict == "slower" else 0.0
 
 
-def compare_content(report: Report) -> Iterator[Part]:
-    """It is short enough for a pull request: the answer, and then the benchmarks with the worst first."""
+def _comparison(report: Report) -> Iterator[Part]:
     yield _headline(report, _tally(report) or "found")
     if report.ends:
-        yield _ends_table(sorted(report.ends, key=_rank))
-        yield from _timing(report)
-    yield from _closing(report, brief=True)
+        yield _ends_table(report, sorted(report.ends, key=_rank))
+    yield from _closing(report)
+
+
+def compare_content(report: Report) -> Iterator[Part]:
+    """It is short enough for a pull request: the answer, and then the benchmarks with the worst first."""
+    return titled(_comparison(report), report.titles)
 
 
 def explain_content(report: ExplainReport) -> Iterator[Part]:
+    return titled(_explained(report), report.titles)
+
+
+def _explained(report: ExplainReport) -> Iterator[Part]:
     ratio = report.changes[0].ratio if report.changes else 1.0
     answers = {
         "explained": f"where the cost of {report.reproducers[0]} lies",
@@ -361,7 +451,7 @@ def explain_content(report: ExplainReport) -> Iterator[Part]:
     if len(report.reproducers) > 1:
         yield from (Paragraph(f"{label}: {name}") for label, name in zip("AB", report.reproducers, strict=True))
     if report.changes:
-        yield Table(("benchmark", "A", "B", "B over A", CHANGE_HEADER[-1]), change_table(report.changes).rows)
+        yield Table(("benchmark", "A", "B", "B is", CHANGE_HEADER[-1]), change_table(report.changes).rows)
     if report.verdict == "unclear":
         yield Paragraph("The timings are too noisy to decide. Try a quieter machine or a larger --min-change.")
     if report.measured:

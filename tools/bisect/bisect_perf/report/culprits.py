@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 def title(culprit: "Culprit") -> str:
     if culprit.commit:
         return f"{culprit.package} {culprit.commit[:9]} {culprit.subject}"
+    if (shown := culprit.explanation.get("reproducer")) and culprit.package == "jax":
+        versions = [shown["fast"]["jaxlib"], shown["slow"]["jaxlib"]]
+        return "jaxlib " + " → ".join(versions[:: -1 if culprit.explanation["slower"] == "before" else 1])
     releases = f" {culprit.last_good_release} → {culprit.first_bad_release}"
     known = culprit.last_good_release and culprit.first_bad_release
     left = f", among {count(len(culprit.candidates), 'commit')}" if culprit.candidates else ""
@@ -43,7 +46,7 @@ def _other_releases(culprit: "Culprit") -> Iterator[str]:
     if facts.may_have_it and culprit.commit:
         yield f"No tag shows whether it is in {some(facts.may_have_it)}."
     elif facts.may_have_it:
-        yield f"In between: {some(facts.may_have_it)}. A search passes over yanked releases and pre-releases."
+        yield f"In between: {some(facts.may_have_it)}. Yanked releases and pre-releases are not searched."
 
 
 def _cause(culprit: "Culprit") -> Iterator[str]:
@@ -52,24 +55,22 @@ def _cause(culprit: "Culprit") -> Iterator[str]:
     if facts.cleared and culprit.changes:
         yield (
             f"{facts.cleared.package} {facts.cleared} was measured on both versions of {culprit.package}, "
-            f"so the step comes with {culprit.package} and with no commit of {facts.cleared.package}."
+            f"so the change comes with {culprit.package} and with no commit of {facts.cleared.package}."
         )
     if brought := culprit.brought_by:
-        yield f"It came in with {brought.package} {brought}, which moved the pin of {culprit.package}."
+        yield f"It came in with {brought.package} {brought}, which changed the version of {culprit.package}."
     if facts.interpreters:
         yield "The interpreters that were measured are {} and {}.".format(*facts.interpreters)
     if facts.unlike_builds:
         yield "They come from different sources, so the cause may lie in how they were built."
     if facts.intermediate:
         yield f"{culprit.package} {facts.intermediate} was measured in place of {culprit.first_bad_release}."
+    others = some(facts.moved_with, 5)
     if facts.moved_with and facts.tied:
-        others = some(facts.moved_with, 5)
-        yield f"Neither side of {culprit.package} runs with the other's {others}, so they are one step."
-    elif facts.moved_with:
-        together = f"{culprit.package} was not measured apart from the move of {some(facts.moved_with, 5)}"
-        if "reproducer" in culprit.explanation:
-            yield "Given the same program, the two versions of jaxlib differ in speed, so the cause is in jaxlib."
-        elif runtime:
+        yield f"Neither version of {culprit.package} runs with the other's {others}, so they count as one change."
+    elif facts.moved_with and "reproducer" not in culprit.explanation:
+        together = f"{culprit.package} was measured only together with the change of {others}"
+        if runtime:
             yield f"{together}. The explanation points to {runtime}, but no timing has confirmed that."
         else:
             yield f"{together}, so the cause may lie in {'either' if len(facts.moved_with) == 1 else 'any of them'}."
@@ -86,14 +87,14 @@ def _extent(culprit: "Culprit") -> Iterator[str]:
         return
     slower = culprit.changes[0].ratio > 1
     if facts.gradual:
-        trend = "rises" if slower else "falls"
-        yield f"Several changes share this: the cost {trend} gradually, and none was confirmed as a step of its own."
+        trend = "slower" if slower else "faster"
+        yield f"Several changes share this: it gets {trend} gradually, and none of them was confirmed by itself."
     elif facts.failing:
         times, error = facts.failing
         yield f"It is no narrower because the revisions inside it fail ({times} tried): {error}"
     elif facts.unproven and not (culprit.candidates and facts.obstacle):
         kind = "commit" if culprit.candidates else "release"
-        yield f"The step is confirmed, but no single {kind} was shown to cause it."
+        yield f"The {'slowdown' if slower else 'speed-up'} is confirmed, but no single {kind} was shown to cause it."
     if facts.needs:
         effect = "does harm" if slower else "helps"
         yield f"It {effect} only together with {some([str(change) for change in facts.needs])}."

@@ -108,6 +108,11 @@ class Filed:
 
 
 @dataclass(frozen=True)
+class Contents:
+    """Where the HTML report lists the headings that follow."""
+
+
+@dataclass(frozen=True)
 class Detail:
     """What only the HTML report has room for."""
 
@@ -115,4 +120,4 @@ class Detail:
 
 
 Plain = Heading | Paragraph | Table | Code | Bullets
-Part = Plain | Filed | Detail
+Part = Plain | Filed | Detail | Contents

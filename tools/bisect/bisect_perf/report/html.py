@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -38,8 +38,13 @@ def templates(folder: Path, **filters: Callable[..., Any]) -> jinja2.Environment
     return environment
 
 
+def _opened(part: Part) -> Sequence[object]:
+    """Only what has a title stays folded."""
+    return part.parts if isinstance(part, Detail) or (isinstance(part, Filed) and not part.title) else [part]
+
+
 def html(parts: Iterable[Part]) -> str:
-    flat = [each for part in parts for each in (part.parts if isinstance(part, Detail | Filed) else [part])]
+    flat = [each for part in parts for each in _opened(part)]
     flat = [part for part in flat if not (isinstance(part, Heading) and part.level == 0)]
     pages = templates(Path(__file__).parent, image=_image, breakable=_breakable, kind=lambda part: type(part).__name__)
     pages.finalize = lambda value: printable(value) if type(value) is str else value

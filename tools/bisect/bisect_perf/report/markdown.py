@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from html import escape
 from urllib.parse import quote
 
-from bisect_perf.report.document import Bullets, Code, Detail, Filed, Heading, Paragraph, Part, Plain, Table
+from bisect_perf.report.document import Bullets, Code, Contents, Detail, Filed, Heading, Paragraph, Part, Plain, Table
 from bisect_perf.system.text import printable
 
 # An underscore inside a word is plain text already. `@` and `#` would notify people and link to issues.
@@ -41,4 +41,4 @@ def _part(part: Plain | Filed) -> str:
 
 
 def markdown(parts: Iterable[Part]) -> str:
-    return "\n\n".join(_part(part) for part in parts if not isinstance(part, Detail)) + "\n"
+    return "\n\n".join(_part(part) for part in parts if not isinstance(part, Detail | Contents)) + "\n"

@@ -15,7 +15,11 @@ from bisect_perf.system.text import redact_json
 
 SCHEMA = 1
 Verdict = Literal["found", "no-change", "inconclusive"]
-TIMINGS = {"paired": "in pairs", "side by side": "side by side", "in turn": "in turn"}
+TIMINGS = {
+    "paired": "in pairs of processes that share the machine's noise",
+    "side by side": "with both versions running at the same time",
+    "in turn": "one process at a time",
+}
 """The ways of timing two revisions, the closest first, each with its words in a sentence."""
 Likeness = Literal["same", "as before", "different", "unknown"]
 """How a patched revision's outputs compare with the unpatched one's. `as before` is as they were before the culprit.
@@ -117,6 +121,8 @@ class EndComparison:
     benchmark: str
     verdict: Literal["slower", "faster", "same", "unclear"]
     change: Change | None
+    cause: str | None = None
+    """Why it is `unclear`."""
 
 
 @dataclass(frozen=True)
@@ -150,7 +156,7 @@ class HistoryPosition:
     tick: Tick
 
 
-_NOT_IN_JSON = ("samples", "history", "reproducer", "constraints", "notes", "recommended")
+_NOT_IN_JSON = ("rates", "samples", "history", "reproducer", "constraints", "notes", "recommended")
 
 
 def _in_words(notes: Iterable[Note]) -> tuple[str, ...]:
@@ -173,6 +179,10 @@ class BaseReport:
     runs: int = 0
     seconds: float = 0.0
     machine: str = ""
+    titles: dict[str, str] = field(default_factory=dict)
+    """By benchmark, what a person would call it."""
+    rates: tuple[str, ...] = field(default=(), repr=False)
+    """The benchmarks that were printed as a rate. Their costs are the seconds for each item."""
     samples: tuple[Sample, ...] = field(default=(), repr=False)
     history: tuple[HistoryPosition, ...] = field(default=(), repr=False)
     """The places where the samples were taken, in order. Both serve the plots, and are left out of the JSON."""

@@ -5,22 +5,23 @@ A note travels with the value that it is about, such as a lock or a choice of be
 
 import re
 import string
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, dataclass_transform
 
 from bisect_perf.model import Change, PinChange, Point
-from bisect_perf.report.phrases import count, quantity, times
+from bisect_perf.report.phrases import compared, count, quantity, size, times
 from bisect_perf.system.text import printable, some
 
 
 class _Words(string.Formatter):
-    """`{names:3}` lists the first three, and `{ratio:times}` is a factor."""
+    """`{names:3}` lists the first three, and `times`, `compared` and `size` are the phrases of those names."""
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, tuple | list):
             return some([*map(str, value)], int(format_spec or 5))
-        return times(value) if format_spec == "times" else str(value)
+        formats: dict[str, Callable[[Any], str]] = {"times": times, "compared": compared, "size": size}
+        return formats.get(format_spec, str)(value)
 
 
 @dataclass_transform(frozen_default=True)
@@ -140,19 +141,19 @@ class FolderLeftOut(Doubt):
 
 
 class OnlyIndexDiffers(Doubt):
-    words = "Only the index differs between the ends for {packages:12}. Both ends use the same files of these."
+    words = "Only the index differs for {packages:12}. Both environments use the same files of these."
     packages: Sequence[str]
 
 
 class OnOnePython(Doubt):
-    words = "The ends have Python {good} and {bad}, but both ran on {used}, so that move was not ruled out."
+    words = "The two have Python {good} and {bad}, but both ran on {used}, so that change was not ruled out."
     good: str
     bad: str
     used: str
 
 
 class FilesOfWorkingTree(Doubt):
-    words = "{files} changed too, and both ends read the working tree's. Run it from the project's top."
+    words = "{files} changed too, and both versions read the working tree's. Run it from the project's top."
     files: Sequence[str]
 
 
@@ -180,7 +181,8 @@ class LaterThanDay(Note):
     def sentence(self) -> str:
         which = "The other dependencies" if self.beside_undated else "Dependencies"
         return (
-            f"{which} are as of {self.day}, except {', '.join(self.releases)}: the index has nothing usable from then."
+            f"{which} are the releases that were current on {self.day}, except {', '.join(self.releases)}: "
+            "the package index has nothing usable from then."
         )
 
 
@@ -199,7 +201,7 @@ class DependencyMoved(Note):
 
 
 class PinsMovedToo(Note):
-    words = "These moved too, and may be the cause of a change: {pins:12}."
+    words = "These versions changed too, and may be the cause of a change: {pins:12}."
     pins: Sequence[PinChange]
 
 
@@ -286,13 +288,12 @@ class LateInput(Doubt):
 
 
 class CostIsPrinted(Note):
-    words = "The cost of {script} is the times that it reports ({labels})."
+    words = "The times are those that {script} itself prints."
     script: str
-    labels: Sequence[str]
 
 
 class CostIsWallTime(Note):
-    words = "The cost of {script} is its wall time, since it prints no time that can be read at both ends."
+    words = "{script} is timed from start to finish, since it prints no time that can be read on both versions."
     script: str
 
 
@@ -319,12 +320,12 @@ class WholeProcessLonger(Note):
 
 
 class NeverEnds(Doubt):
-    words = "{script} was stopped by --timeout at both ends, so the rest of it never ran."
+    words = "{script} was stopped by --timeout on both versions, so the rest of it never ran."
     script: str
 
 
 class SkippedAtBothEnds(Note):
-    words = "Left out, since both ends skip them: {benchmarks}."
+    words = "Left out, since both versions skip them: {benchmarks}."
     benchmarks: Sequence[str]
 
 
@@ -350,7 +351,7 @@ class LeftOut(Doubt):
 class NoValueAtEnd(Doubt):
     words = (
         "Not compared: {benchmarks}: no value at {point} ({reason}). "
-        "Make it the same at both ends, or choose others with --bench or --metric."
+        "Make it the same on both versions, or choose others with --bench or --metric."
     )
     benchmarks: Sequence[str]
     point: Point
@@ -358,7 +359,9 @@ class NoValueAtEnd(Doubt):
 
 
 class LimitAtBothEnds(Doubt):
-    words = "Not compared: {benchmarks}: {what} at both ends, which proves nothing. Raise {option}, or make it smaller."
+    words = (
+        "Not compared: {benchmarks}: {what} on both versions, which proves nothing. Raise {option}, or make it smaller."
+    )
     benchmarks: Sequence[str]
     what: str
     option: str
@@ -367,7 +370,7 @@ class LimitAtBothEnds(Doubt):
 class OtherWorkAtEnd(Doubt):
     words = (
         "Not compared: {benchmarks}: {point} is no baseline, because {reason}. "
-        "Make the reproducer work at both ends, or choose other ends."
+        "Make the reproducer work on both versions, or choose others."
     )
     benchmarks: Sequence[str]
     point: Point
@@ -386,7 +389,7 @@ class SwallowedAtBothEnds(Note):
 class Swallowed(Doubt):
     words = (
         "At {where}, the reproducer goes on after a failure: {failure}. Work that fails may hide a slowdown. "
-        "Make the reproducer work at both ends, or choose other ends."
+        "Make the reproducer work on both versions, or choose others."
     )
     where: str
     failure: str
@@ -431,7 +434,7 @@ class OtherDevice(Doubt):
 
 
 class BudgetRanOut(Doubt):
-    words = "The budget ran out. The same command with a larger --budget goes on from here."
+    words = "The time that --budget allows ran out. The same command with a larger --budget goes on from here."
 
 
 class WasInterrupted(Doubt):
@@ -441,7 +444,7 @@ class WasInterrupted(Doubt):
 _UNCLEAR = {
     "noise": ("Too noisy or flaky to decide", "Try a quieter machine or a larger --min-change."),
     "timeouts": ("Some processes timed out, which rules nothing out", "Raise --timeout, or make the work smaller."),
-    "failures": ("Some processes failed, which rules nothing out", "Make it work every time at both ends."),
+    "failures": ("Some processes failed, which rules nothing out", "Make it work every time on both versions."),
     "digits": ("Too few digits are printed to decide", "Print more digits, or use --metric wall."),
     "whole run": (
         "The whole run got {}, though the part that is timed did not",
@@ -452,8 +455,8 @@ _UNCLEAR = {
         "Check what the script times, or keep to it with --metric printed.",
     ),
     "unproven": (
-        "Looked no {} between the ends, and was left at that to save time",
-        "`bisect-perf compare` proves it.",
+        "These looked no {}, and to save time were not run often enough to prove it",
+        "`bisect-perf compare` does that.",
     ),
 }
 
@@ -477,9 +480,7 @@ class Unclear(Doubt):
 
 
 class NoStepConfirmed(Doubt):
-    words = (
-        "The ends differ in {benchmarks}, but no step could be confirmed. Try again with --fresh on a quieter machine."
-    )
+    words = "The two versions differ in {benchmarks}, but no cause was confirmed. Try --fresh on a quieter machine."
     benchmarks: Sequence[str]
 
 
@@ -494,9 +495,9 @@ class SmallerChange(Note):
 
     @property
     def sentence(self) -> str:
-        seen = some([f"{times(change.ratio)} in {change.benchmark}" for change in self.changes], 5)
+        seen = some([f"{size(change)} in {change.benchmark}" for change in self.changes], 5)
         return (
-            f"A smaller {'speed-up' if self.fixes else 'slowdown'} was seen between the ends: {seen}. "
+            f"A smaller {'speed-up' if self.fixes else 'slowdown'} was seen: {seen}. "
             f"To search for it, use --min-change {self.min_change}."
         )
 
@@ -542,17 +543,17 @@ class OtherStep(Note):
 
 
 class MinorStep(OtherStep):
-    words = "A step below --min-change comes with {cause}: {change.ratio:times} in {change.benchmark}."
+    words = "A change of less than --min-change comes with {cause}: {change:size} in {change.benchmark}."
 
 
 class PartlyUndone(OtherStep):
-    words = "Some of this is undone before {bad}, by {cause}: {change.ratio:times} in {change.benchmark}."
+    words = "A later change gives a part back before {bad}: {change:size} in {change.benchmark}, with {cause}."
     bad: str
 
 
 class Cancelled(OtherStep):
     words = (
-        "A step of {change.ratio:times} in {change.benchmark} came with {cause}, but is no culprit: "
+        "{cause} measured {change:size} in {change.benchmark}, but is no culprit: "
         "it is cancelled before {bad}, by {later}."
     )
     bad: str
@@ -561,7 +562,7 @@ class Cancelled(OtherStep):
 
 class Mended(OtherStep):
     words = (
-        "A step of {change.ratio:times} in {change.benchmark} came with {cause}, but is no culprit: "
+        "{cause} measured {change:size} in {change.benchmark}, but is no culprit: "
         "undoing it at {bad} makes no difference, so another change has cancelled it."
     )
     bad: str
@@ -574,9 +575,9 @@ class CodeAndPins(Note):
 
     @property
     def sentence(self) -> str:
-        where = "its code, and none in its pins" if self.in_code else "its pins, and none in its code"
+        where = "its code, and not in its dependencies" if self.in_code else "its dependencies, and not in its code"
         where = "both" if self.in_code and self.in_pins else where
-        return f"The code of {self.application} changed along with its pins. Steps were found in {where}."
+        return f"The code of {self.application} changed along with its dependencies. The cause was found in {where}."
 
 
 class ReleaseNotMeasured(Note):

@@ -1,6 +1,6 @@
 """Numbers and lists, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from bisect_perf.model import Change
 from bisect_perf.report.document import Table
@@ -9,6 +9,8 @@ _SCALES = {
     "seconds": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")),
     "bytes": ((2.0**30, "GiB"), (2.0**20, "MiB"), (2.0**10, "KiB"), (1.0, "B")),
 }
+_DIRECTIONS = {"seconds": ("slower", "faster"), "bytes": ("more memory", "less memory")}
+_ABOUT_EQUAL = 0.1
 
 
 def _number(value: float) -> str:
@@ -17,8 +19,8 @@ def _number(value: float) -> str:
 
 def quantity(value: float, unit: str) -> str:
     scales = _SCALES.get(unit, ((1.0, ""),))
-    size, name = next((scale for scale in scales if value >= scale[0]), scales[-1])
-    return f"{_number(value / size)} {name}".strip()
+    scale, name = next((each for each in scales if value >= each[0]), scales[-1])
+    return f"{_number(value / scale)} {name}".strip()
 
 
 def times(ratio: float) -> str:
@@ -37,23 +39,33 @@ def count(number: int, noun: str) -> str:
 def interval_text(interval: tuple[float, float | None]) -> str:
     low, high = interval
     if high is None:
-        return f"{times(low)} or more" if low else "unknown"
+        return f"{times(low)} or more" if low else "too few runs"
     return f"{times(low)[:-1]}–{times(high)}" if low else f"{times(high)} or less"
 
 
-def change_cells(change: Change | None) -> tuple[str, ...]:
+def size(change: Change) -> str:
+    """As in `2.50× slower`, or `3.00× less memory`."""
+    more, less = _DIRECTIONS.get(change.unit, ("higher", "lower"))
+    return f"{times(change.factor)} {more if change.ratio >= 1 else less}"
+
+
+def compared(ratio: float) -> str:
+    """How a cost compares with another, which follows. It may be a time or an amount of memory."""
+    if abs(ratio - 1) < _ABOUT_EQUAL:
+        return "about as good as"
+    return f"about {times(max(ratio, 1 / ratio))} {'worse' if ratio > 1 else 'better'} than"
+
+
+def change_cells(change: Change | None, is_rate: bool = False) -> tuple[str, ...]:
     if change is None:
         return ("", "", "", "")
-    return (
-        quantity(change.before, change.unit),
-        quantity(change.after, change.unit),
-        times(change.ratio),
-        interval_text(change.interval),
-    )
+    costs = (change.before, change.after)
+    values = (f"{_number(1 / cost)}/s" if is_rate and cost else quantity(cost, change.unit) for cost in costs)
+    return (*values, size(change), interval_text((change if change.ratio >= 1 else change.inverted()).interval))
 
 
-CHANGE_HEADER = ("benchmark", "before", "after", "ratio", "95% interval")
+CHANGE_HEADER = ("benchmark", "before", "after", "change", "95% interval")
 
 
-def change_table(changes: Sequence[Change]) -> Table:
-    return Table(CHANGE_HEADER, tuple((change.benchmark, *change_cells(change)) for change in changes))
+def change_table(changes: Sequence[Change], rates: Collection[str] = ()) -> Table:
+    return Table(CHANGE_HEADER, tuple((c.benchmark, *change_cells(c, c.benchmark in rates)) for c in changes))

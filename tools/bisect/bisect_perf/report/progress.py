@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from rich.cells import cell_len
@@ -13,6 +13,7 @@ from rich.text import Text
 from bisect_perf.model import Outlook, Pair, Point, named_beside, stretch
 from bisect_perf.model.samples import Measured, Sample, has_failed, has_value, over_limit
 from bisect_perf.report.phrases import count, quantity, times
+from bisect_perf.report.titles import with_titles
 from bisect_perf.system.text import last_line, printable
 
 _QUIET_SECONDS = 10.0  # While neither the stage nor the range changes, a log gets a sign of life this seldom.
@@ -41,6 +42,7 @@ class Progress:
         self.started = self._logged = self._waiting_since = time.monotonic()
         self._pace: deque[tuple[float, int]] = deque(maxlen=_RECENT_BLOCKS)  # Each block's wall seconds and processes.
         self._failed: set[Point] = set()
+        self.titles: Mapping[str, str] = {}
         self._begin("", Outlook())
 
     def _begin(self, stage: str, outlook: Outlook) -> None:
@@ -59,7 +61,8 @@ class Progress:
         if self._console:
             self._logged = time.monotonic()
             minutes, seconds = divmod(int(self._logged - self.started), 60)
-            self._console.print(Text(f"[{minutes:2}:{seconds:02}] {printable(text)}", style=style), soft_wrap=True)
+            text = printable(with_titles(text, self.titles))
+            self._console.print(Text(f"[{minutes:2}:{seconds:02}] {text}", style=style), soft_wrap=True)
 
     def _standing(self, *, with_stage: bool = True, with_ends: bool = True) -> str:
         """The stage with its outlook, or with the latest values where the search says nothing."""
@@ -68,12 +71,12 @@ class Progress:
         if outlook.trying and outlook.left:
             names = (named_beside(point, outlook.left[point == outlook.left[0]]) for point in outlook.trying)
             parts.append(f"trying {' and '.join(dict.fromkeys(names))}")
-        left = [f"{count(outlook.changes, 'change')} left"] if outlook.changes and outlook.changes > 1 else []
+        left = [f"{count(outlook.changes, 'candidate')} left"] if outlook.changes and outlook.changes > 1 else []
         left += [ends] if ends and not (with_stage and ends in self._stage) else []
         parts += [" in ".join(left)] if left else []
         parts += [f"{times(outlook.ratio)} so far"] if outlook.ratio else []
         if (seconds := self._due - time.monotonic()) > 0:
-            parts.append(f"perhaps {_roughly(seconds)} more for this step")
+            parts.append(f"perhaps {_roughly(seconds)} more for this")
         if not parts and self._processes:
             parts = [count(self._processes, "run"), self._latest]
         return printable(" · ".join(filter(None, [self._stage * (with_stage or not parts), *parts])))

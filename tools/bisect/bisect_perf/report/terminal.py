@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from bisect_perf.report.document import Bullets, Code, Detail, Filed, Heading, Paragraph, Part, Table
+from bisect_perf.report.document import Bullets, Code, Contents, Detail, Filed, Heading, Paragraph, Part, Table
 from bisect_perf.system.text import printable
 
 _VERDICT_STYLES = {"slower": "red", "faster": "green", "unclear": "yellow"}
@@ -22,7 +22,10 @@ def _table(table: Table) -> Iterable[Text]:
     for number, row in enumerate(rows):
         pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
         cells = [row[0] + pads[0], *(pad + cell for pad, cell in zip(pads[1:], row[1:], strict=True))]
-        yield Text("  " + "  ".join(cells).rstrip(), style=_VERDICT_STYLES.get(row[-1], "") if number else "dim")
+        yield Text(
+            "  " + "  ".join(cells).rstrip(),
+            style=_VERDICT_STYLES.get(row[-1].partition(":")[0], "") if number else "dim",
+        )
 
 
 def _lines(part: Part) -> Iterable[Text]:
@@ -40,7 +43,7 @@ def _lines(part: Part) -> Iterable[Text]:
             return [Text("    " + _DECODED.sub(lambda match: printable(match[0]), text), style="cyan")]
         case Bullets(items):
             return [Text("  - " + printable(item).replace("\n", " ")) for item in items]
-        case Detail() | Filed():
+        case Detail() | Filed() | Contents():
             return []
         case Table():
             return _table(part)

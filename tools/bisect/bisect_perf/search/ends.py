@@ -29,7 +29,7 @@ class Ends:
     def __init__(self, evidence: Evidence, findings: Findings, benchmarks: Sequence[str]) -> None:
         self._evidence, self._findings, self._benchmarks = evidence, findings, benchmarks
         self._pair = fast_first(findings.whole.pair, findings.sign)
-        self._comparing = Comparing(evidence, self._pair, benchmarks, "comparing the ends")
+        self._comparing = Comparing(evidence, self._pair, benchmarks, "comparing GOOD and BAD")
         self._assumed: list[str] = []  # The benchmarks that are searched although they only look slower.
         self._early: dict[str, int] = {}  # How many values of the slow end there were when the search began.
 
@@ -60,7 +60,7 @@ class Ends:
         if max(map(self._rise, names), default=0.0) >= PLAIN_TO_SEE and not self._looking_slower():
             # The trial runs have shown it already. Coins would only be slower to give each end a second value.
             has_reference = bool(evidence.pairing.paired(names))
-            yield from evidence.measure(self._pair[has_reference:], names, "comparing the ends", may_fork=False)
+            yield from evidence.measure(self._pair[has_reference:], names, "comparing GOOD and BAD", may_fork=False)
         yield from self._comparing.run(until=lambda: bool(self._looking_slower()))
         self._assumed = [name for name in self._looking_slower() if name in self._comparing.undecided]
         self._findings.set_ends(self.results())
@@ -111,7 +111,7 @@ class Ends:
             wanted = _FOR_A_RATIO if self._takes_long(name) else _FOR_AN_INTERVAL
             for turn in range(wanted):
                 short = [end for end in self._pair if len(evidence.without_trials(end, name)) <= turn]
-                yield from evidence.probe(short, name, "comparing the ends")
+                yield from evidence.probe(short, name, "comparing GOOD and BAD")
 
     def _still_look_slower(self) -> Search[bool]:
         """A busy moment may have slowed BAD's first runs. A slowdown that was repaired would then seem to last."""
@@ -120,7 +120,7 @@ class Ends:
             return True
         name = next(name for name in self._findings.changed if name in self._assumed)
         lacking = self._early[name] + _LATER_VALUES - len(evidence.singles(slow, name))
-        yield from evidence.probe([slow] * lacking, name, "comparing the ends")
+        yield from evidence.probe([slow] * lacking, name, "comparing GOOD and BAD")
         later = evidence.singles(slow, name)[self._early[name] :]
         return bool(later) and step_odds(evidence.singles(fast, name), later, evidence.settings.smallest) > 0
 

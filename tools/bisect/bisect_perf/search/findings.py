@@ -334,7 +334,7 @@ class Findings:
             values = partial(self._values, name, earlier)
             for rounds in range(1, _FOR_A_REMAINDER + 1):
                 points = evidence.coin.sample([*earlier], len(earlier))
-                yield from evidence.probe(points, name, "measuring what the steps leave")
+                yield from evidence.probe(points, name, "checking whether the culprits explain all of it")
                 if rounds == _FOR_A_REMAINDER // 2 and self._has_faded(name, values, seeming):
                     break
             again = self._remainder(name, values, _FOR_A_REMAINDER)

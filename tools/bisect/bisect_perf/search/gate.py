@@ -67,7 +67,7 @@ def _confirm_steps(
     before: Point, after: Point, benchmarks: Sequence[str], faster: bool, settings: Settings
 ) -> Search[dict[str, Comparison]]:
     evidence = Evidence(replace(settings, fixes=faster), (before, after))
-    pair, purpose = (after, before) if faster else (before, after), f"testing the step from {before} to {after}"
+    pair, purpose = (after, before) if faster else (before, after), f"comparing {before} and {after}"
     if not (yield from evidence.inspect(pair, benchmarks)):
         error = "; ".join(f"{point}: {failure.reason}" for point, failure in evidence.skipped.items())
         return {name: Comparison(name, "unclear", None, "failures", error) for name in benchmarks}

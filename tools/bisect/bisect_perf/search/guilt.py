@@ -2,6 +2,10 @@
 
 A slowdown, its repair and another slowdown of the same size look like the first one alone, so nothing else would tell
 them apart. Where the undo is no test, `reversals` looks at the changes that edited the step's lines.
+
+An undo should give back the lesser of the step's ratio and the share of BAD's cost that its added seconds make up. If
+it gives nothing back at BAD, and does at the step itself, the step was mended in other lines. The later revisions are
+then bisected with it undone, where the repair cannot hide the next step. That is confirmed on the real revisions.
 """
 
 import math

@@ -1,7 +1,12 @@
 """Narrowing a span that shows a step down to a suspect, through ever finer lines: releases, commits, a merged branch.
 
 Within a line, `by_posterior_median` finds one step, and `by_steepest_stretch` the largest in a creep over many changes.
-Both return the positions of two points, which are neighbours unless those between them cannot be measured.
+Both return the positions of two points, which are neighbours unless those between them cannot be measured. Where five
+in a row fail with one type of error, those between are taken to fail too, and the search halves its way to the edges.
+
+A step is followed into whichever merged branch shows it, from that branch's fork on. The merge itself is blamed if each
+branch is proven to lack the step, and it looks slower than each parent. If a branch's commits explain only a part, the
+merge is blamed for the rest, provided that its other parents show no step since the fork.
 """
 
 import math
@@ -230,7 +235,9 @@ class Narrowing:
             for known, other in zip(span.pair, finer.pair, strict=True):
                 self._evidence.share(known, other)
             if self._evidence.programs.differ(*span.pair, self._benchmark):
-                yield from self._evidence.trace(finer.pair, self._benchmark, "tracing {} and {}".format(*finer.pair))
+                yield from self._evidence.trace(
+                    finer.pair, self._benchmark, "comparing the JAX programs of {} and {}".format(*finer.pair)
+                )
             inner = yield from self._without_broken_ends(finer)
             if inner and (yield from self._shows_step(inner.pair)):
                 return inner, span.beside(finer, branches) if line.merged else [], line.merged is not None
@@ -320,7 +327,9 @@ def trace_prior(evidence: Evidence, points: Sequence[Point], weights: Sequence[f
         if len(probes) < count and high - low > 2:  # One change holds most of the weight, so enclose it.
             heaviest = low + int(prior[low:high].argmax())
             probes = sorted({*probes, heaviest, heaviest + 1} - {low, high})
-        yield from evidence.trace((points[i] for i in probes), benchmark, f"tracing among {high - low} changes")
+        yield from evidence.trace(
+            (points[i] for i in probes), benchmark, f"comparing the JAX programs of {high - low} candidates"
+        )
         low = max([low, *(i for i in probes if programs.same(points[i], points[low], benchmark))])
         high = min([high, *(i for i in probes if i > low and programs.same(points[i], points[high], benchmark))])
         tracing = not any(low < i < high for i in probes)
@@ -363,7 +372,7 @@ def by_posterior_median(
     last, batch = len(points) - 1, evidence.settings.batch
     ends = points[0], points[-1]
     if lacking := [end for end, values in zip(ends, evidence.hints(ends, benchmark), strict=True) if not values]:
-        yield from evidence.probe(lacking, benchmark, f"narrowing {last} changes")
+        yield from evidence.probe(lacking, benchmark, f"bisecting {last} candidates")
     logs = {index: values for index, point in enumerate(points) if (values := evidence.logs(point, benchmark))}
     # A guard against noise that never lets the posterior settle. Without noise, a halving takes a probe or two.
     rounds = math.ceil((60 + 12 * math.ceil(math.log2(len(points)))) / batch) + 8
@@ -403,7 +412,7 @@ def by_posterior_median(
                 probes[-1] = scarcer
 
         trying = tuple(points[index] for index in probes)
-        yield from evidence.probe(trying, benchmark, f"narrowing {last} changes", replace(outlook, trying=trying))
+        yield from evidence.probe(trying, benchmark, f"bisecting {last} candidates", replace(outlook, trying=trying))
         # What is learnt of several workers' speeds changes the older values too.
         for index in {*probes, *(logs if evidence.settings.width > 1 else ())}:
             if values := evidence.logs(points[index], benchmark):
@@ -428,5 +437,5 @@ def by_steepest_stretch(evidence: Evidence, points: Sequence[Point], benchmark: 
         if not vague and not inner:
             return low, high
         probes = [points[vague[0] if vague else inner[len(inner) // 2]]] * evidence.settings.batch
-        yield from evidence.probe(probes, benchmark, f"narrowing {last} changes")
+        yield from evidence.probe(probes, benchmark, f"bisecting {last} candidates")
     return None

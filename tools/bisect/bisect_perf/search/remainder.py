@@ -161,7 +161,9 @@ class Remainder:
                 goes_on = may_be_large or (looks_like_a_step and taken < 2 * allowed)
                 if not goes_on or not evidence.usable(point, name):
                     break
-                yield from evidence.probe([point] * evidence.settings.together, name, "measuring what the steps leave")
+                yield from evidence.probe(
+                    [point] * evidence.settings.together, name, "checking whether the culprits explain all of it"
+                )
         return self._clear_goal()
 
     def _expected_step(self, span: Span, goal: _Goal) -> float:

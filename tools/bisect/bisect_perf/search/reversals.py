@@ -1,7 +1,9 @@
 """Looking for the change that took a step back, among those that edited its lines.
 
 That only steers. The reversal that it points to is located and confirmed like any step, and `Findings.cancelled` does
-the rest.
+the rest. A speed-up is held against the steps whose lines it edits, or else against all before it that were not shown
+to be guilty. It cancels them all if it is as large as they are together, and otherwise the only one of its own size.
+Where that leaves a choice, all stay culprits.
 """
 
 from collections.abc import Mapping, Sequence
@@ -64,7 +66,7 @@ class Reversals:
         edits.sort(key=lambda edit: -edit[1])  # A revert undoes more of the step than any other change does.
         for within, share, position, span, rest in edits:
             if evidence.programs.of(within.points[0], benchmark):  # A trace costs less than a timing.
-                yield from evidence.trace(span.pair, benchmark, f"tracing {stretch(*span.pair)}")
+                yield from evidence.trace(span.pair, benchmark, f"comparing the JAX programs of {stretch(*span.pair)}")
                 if evidence.programs.same(*span.pair, benchmark):
                     continue
             # If the change itself cannot be measured, the nearest points around it that can must do.

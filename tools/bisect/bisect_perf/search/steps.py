@@ -1,4 +1,9 @@
-"""The search for every step between two ends: compare them, then locate, confirm, look for more, and check."""
+"""The search for every step between two ends: compare them, then locate, confirm, look for more, and check.
+
+Releases come first, and if their tags show the step too, the commits follow. After three suspects have failed, the
+whole range is tried, and then the coarser change that holds it. Confirmed steps are excluded, and the search repeats
+until their ratios multiply to that of the ends.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

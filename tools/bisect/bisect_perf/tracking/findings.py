@@ -111,7 +111,7 @@ class Finding:
         if self.commit:
             return f"{self.package} {self.commit[:9]} {self.subject}"
         if self.kind == "unexplained":
-            return f"A step in {self.package} whose cause was not found"
+            return f"A change in {self.package} whose cause was not found"
         known = self.last_good_release and self.first_bad_release
         releases = f" {self.last_good_release} → {self.first_bad_release}" if known else ""
         return self.package + releases + (f", among {count(len(self.candidates), 'commit')}" if self.candidates else "")

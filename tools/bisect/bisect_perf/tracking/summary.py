@@ -82,11 +82,11 @@ def _link_lines(swept: Swept, recorded: Recorded) -> Iterator[str]:
 def as_text(swept: Swept, recorded: Recorded) -> str:
     steps = [(series, link) for series, link in swept.links(recorded) if link.confirmed]
     noun = "commit" if recorded.table.branch else "release"
-    lines = [f"Measured {count(len(swept.measured), noun)}. Confirmed steps: {len(steps)}."]
+    lines = [f"Measured {count(len(swept.measured), noun)}. Confirmed changes: {len(steps)}."]
     lines += [*_link_lines(swept, recorded), *[""] * bool(swept.problems)]
     lines += [f"{what}: {why}" for what, why in swept.problems.items()]
     if swept.out_of_time:
-        lines.append("\nThe budget ran out. The same command goes on from here.")
+        lines.append("\nThe time that --budget allows ran out. The same command goes on from here.")
     elif not all(recorded.causes(*step) for step in steps):
         lines.append("\nAdd --bisect to search for the causes.")
     return printable("\n".join(lines))

@@ -16,7 +16,7 @@ from bisect_perf.probe.suite import as_listed
 from bisect_perf.report import notes
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import last_line
-from bisect_perf.workloads.catalogue import Details, full_names, uses_harness
+from bisect_perf.workloads.catalogue import Details, full_names, title, uses_harness
 from bisect_perf.workloads.files import (
     RECORDED,
     Files,
@@ -213,6 +213,10 @@ class AsvSuite(Workload):
             for stage, earlier in _EARLIER_STAGES.items()
             if stage in name
         }
+
+    def title(self, sample: Sample) -> str:
+        details = self._details.get(sample.benchmark.partition("(")[0])
+        return title(details, sample.benchmark) if details else sample.benchmark
 
     def described(self, samples: Sequence[Sample]) -> list[Details]:
         return list(self._details.values())

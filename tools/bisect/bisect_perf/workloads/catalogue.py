@@ -19,6 +19,15 @@ from bisect_perf.system.text import redact
 Details = dict[str, Any]
 """A benchmark as asv's `benchmarks.json` describes it."""
 FOLDER = SHIPPED / "benchmarks"
+_PASSES = {"forward": "forward pass", "grad_x": "gradient wrt x", "grad_params": "gradient wrt parameters"}
+_STAGES = {
+    "run": "{}",
+    "lower": "tracing and lowering the {}",
+    "compile": "compiling the {}",
+    "first_call": "first call of the {}",
+    "exponent": "growth of the {} with size",
+}
+_MEASURES = {"init": "initialisation", "grad_ratio": "gradient wrt x over that wrt parameters"}
 
 
 @cache
@@ -32,6 +41,27 @@ def full_names(details: Details) -> list[str]:
 
 def uses_harness(details: Details) -> bool:
     return {"order", "isolated", "quick"} <= details.keys()
+
+
+def title(details: Details, name: str) -> str:
+    """What a person would call a benchmark, by its full name.
+
+    A suite of the harness gives its title on a line of its own at the top of its docstring, which its version ignores.
+    """
+    sizes = [value.strip("'\"") for value in re.findall(r"'[^']*'|[^,() ]+", name.partition("(")[2])]
+    named = [
+        value if not value[:1].isdigit() else f"{key}={value}"
+        for key, value in zip(details["param_names"], sizes, strict=False)
+    ]
+    if not uses_harness(details):
+        return ", ".join([details["pretty_name"], *named]) if details.get("pretty_name") else name
+    *_, suite, method = details["name"].split(".")
+    heading, _, rest = details.get("pretty_source", "").partition("\n\n")
+    measure = method.removeprefix("track_")
+    if found := re.fullmatch(rf"({'|'.join(_PASSES)})_({'|'.join(_STAGES)})", measure):
+        measure = _STAGES[found[2]].format(_PASSES[found[1]])
+    subject = heading.removesuffix(".") if rest and "\n" not in heading else suite
+    return f"{', '.join([subject, *named])}: {_MEASURES.get(measure, measure.replace('_', ' '))}"
 
 
 def _as_identifier(text: str) -> str:

@@ -147,6 +147,10 @@ class Workload(Protocol):
         """What shows a benchmark's cost without this tool."""
         ...
 
+    def title(self, sample: Sample) -> str:
+        """What a person would call the benchmark that a sample is of."""
+        return sample.benchmark
+
     def processes(self, names: Sequence[str]) -> list[list[str]]:
         """Split benchmarks into the groups that share a process."""
         return [list(names)]
@@ -198,6 +202,6 @@ def without_skipped(samples: Sequence[Sample]) -> Selection:
     names = tuple(dict.fromkeys(sample.benchmark for sample in samples if not isinstance(sample, Skipped)))
     if not names:
         reason = next((f" ({sample.reason})" for sample in samples), "")
-        raise MeasureError(f"No benchmark runs at both ends{reason}.", "Choose other ends or other benchmarks.")
+        raise MeasureError(f"No benchmark runs on both versions{reason}.", "Choose other versions or other benchmarks.")
     skipped = list(dict.fromkeys(sample.benchmark for sample in samples if sample.benchmark not in names))
     return Selection(names, (notes.SkippedAtBothEnds(skipped),) if skipped else ())

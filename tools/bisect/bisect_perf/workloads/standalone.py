@@ -1,9 +1,10 @@
 """A workload as files and a command that need nothing of this tool, for a bug report."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from bisect_perf.model.samples import Inspected
 from bisect_perf.workloads.files import RECORDED, Files, walk
 from bisect_perf.workloads.source import read_text
 
@@ -18,6 +19,17 @@ class Standalone:
     """The inputs that are only named. Data may be large or private, so nothing but Python is quoted."""
     requirements: tuple[str, ...] = ()
     """What it needs in place of this tool."""
+
+    def as_inspected(self, seen: Sequence[Inspected]) -> "Standalone":
+        """Without the inputs that it does not read. Compiled code reads unseen, so one that it names may stay."""
+        inputs, outputs = ([Path(p) for each in seen for p in getattr(each, kind)] for kind in ("inputs", "outputs"))
+        code = " ".join([*self.files.values(), *self.command])
+
+        def is_among(paths: Sequence[Path], name: str) -> bool:
+            return any(path.is_relative_to(name) or Path(name).is_relative_to(path) for path in paths)
+
+        needed = (n for n in self.beside if is_among(inputs, n) or (Path(n).name in code and not is_among(outputs, n)))
+        return replace(self, beside=[*needed]) if seen else self
 
 
 def _members(files: Files, names: Iterable[str]) -> Iterator[tuple[str, Path]]:

@@ -80,6 +80,10 @@ class Statement(Workload):
     def benchmark(self, name: str) -> Benchmark:
         return Benchmark(name.removeprefix(_PREFIX), name, is_steady=name == _STEADY)
 
+    def title(self, sample: Sample) -> str:
+        titles = {_FIRST: "first run", _STEADY: "later runs", _MEMORY: "peak memory"}
+        return f"the statement: {titles.get(sample.benchmark, sample.benchmark)}"
+
     def select(self, samples: Sequence[Sample]) -> Selection:
         if self._metric == "auto" and (exhausted := memory_if_exhausted(samples)):
             return exhausted

@@ -12,11 +12,17 @@ from bisect_perf.report.notes import Note
 from bisect_perf.system.text import printable, redact_words
 from bisect_perf.workloads import catalogue
 from bisect_perf.workloads.outcome import LISTING, Outcome
-from bisect_perf.workloads.printed import LAST, MAX_OUTPUT, STEADY, read_times
+from bisect_perf.workloads.printed import LAST, MAX_OUTPUT, STEADY, own_label, read_times
 from bisect_perf.workloads.printed.behaviour import doubt_about
 from bisect_perf.workloads.protocol import Benchmark, Selection, Workload, matching, memory_if_exhausted
 
 _PROCESS_WALL, _PROCESS_CPU = "process wall", "process cpu"
+_TITLES = {
+    "wall": "total time",
+    "memory": "peak memory",
+    _PROCESS_WALL: "time of the whole process",
+    _PROCESS_CPU: "CPU time of the whole process",
+}
 _HOW_TO_PRINT = "Print a line like `took 0.43 s`, or choose another --metric."
 
 
@@ -40,6 +46,12 @@ class WholeRun(Workload):
 
     def benchmark(self, name: str) -> Benchmark:
         return Benchmark("wall", self.entry)
+
+    def title(self, sample: Sample) -> str:
+        measure = sample.benchmark.removeprefix(self._name(""))
+        if measure.startswith("printed ") and isinstance(sample, Measured) and sample.printed:
+            return self._name(own_label(measure.removeprefix("printed "), sample.printed.line))
+        return self._name(_TITLES.get(measure, measure))
 
     def read(self, outcome: Outcome, names: Sequence[str]) -> list[Sample]:
         found = [outcome.sample(self._name(event["name"]), event) for event in outcome.of("value")]
@@ -79,7 +91,7 @@ class WholeRun(Workload):
             by_name.setdefault(sample.benchmark, []).append(sample)
         if self._metric in ("wall", "memory"):
             if (name := self._name(self._metric)) not in by_name:
-                raise InputError(f"{self.entry} does not finish at both ends.", _HOW_TO_PRINT)
+                raise InputError(f"{self.entry} does not finish on both versions.", _HOW_TO_PRINT)
             return Selection(matching([name], self._pattern))
 
         # A loop whose times grow at either end has no steady state. Its last call, the largest, is what it costs.
@@ -93,10 +105,9 @@ class WholeRun(Workload):
         noted: list[Note] = [*filter(None, objections.values())]
         at_both = [name for name in timed if len({sample.point for sample in by_name[name]}) == len(ends)]
         if self._metric == "printed" and not at_both:
-            raise InputError(f"{self.entry} prints no time that can be read at both ends.", _HOW_TO_PRINT)
+            raise InputError(f"{self.entry} prints no time that can be read on both versions.", _HOW_TO_PRINT)
         if self._metric == "auto":
-            labels = [name.removeprefix(self._name("")) for name in at_both]
-            noted.insert(0, notes.CostIsPrinted(self.entry, labels) if labels else notes.CostIsWallTime(self.entry))
+            noted.insert(0, notes.CostIsPrinted(self.entry) if at_both else notes.CostIsWallTime(self.entry))
         chosen = matching(timed if at_both else [*timed, self._name("wall")], self._pattern)
         if self._metric == "printed" or self._pattern:  # The user has said which times matter.
             return Selection(chosen, (*noted, *_if_longer(by_name.get(whole[0], []))))

@@ -84,6 +84,8 @@ def check(
         ran_installed_code=bool(outcome.of("ran")),
         written=tuple(written),
         state=tuple(state),
+        inputs=tuple(sorted(_named(outcome, "input"))),
+        outputs=tuple(sorted(_named(outcome, "output"))),
         platform=next((event["platform"] for event in outcome.of("device")), None) or "",
         installs=INSTALL_REFUSED in outcome.finished.output,
         last_line=last_line(outcome.finished.output),

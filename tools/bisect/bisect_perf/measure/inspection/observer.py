@@ -55,7 +55,7 @@ class Observer:
     ) -> list[Outcome]:
         side = self._side
         if limits.seconds <= 0:
-            raise TooSlow("no time was left")
+            raise TooSlow("the time set aside for explanations, or --budget, was used up")
         what = {"steady": side.window == "steady", "seconds": _WORKING_SHARE * limits.seconds, **watched}
         what["memory_limit"] = limits.memory
         sides = [side, *(other._side for other in beside)]
@@ -64,7 +64,7 @@ class Observer:
         for each, outcome in zip(sides, results, strict=True):
             if not outcome.of("observation"):
                 if outcome.finished.ending == "timed out":
-                    raise TooSlow(f"{each.label} ran out of time under inspection, after {limits.seconds:.1f} s")
+                    raise TooSlow(f"{each.label} did not finish under the profiler in {limits.seconds:.1f} s")
                 if outcome.memory_bound:
                     raise MeasureError(f"{each.label} runs out of memory under inspection")
                 said = "".join(event["text"] for event in outcome.of("failure")) or outcome.finished.output

@@ -1,5 +1,10 @@
 """How the processes of a block are timed: a module for each `Strategy`, and the choice among them from trial runs.
 
+Most noise lies in the moment, and not in the process. So a fresh process is timed together with a reference process of
+GOOD where that is possible, and its sample is its cost over the reference's. The coin chooses only the fresh process's
+revision, so the error bounds hold as they are. Processes take their turns in random order, the reference too, since the
+first may pay for cold memory. One at rest is stopped with SIGSTOP, so that its threads cannot spin.
+
 To add one, write its module, and name it in `STRATEGIES` and in `model.samples.Method`.
 """
 

@@ -79,6 +79,15 @@ def read_times(output: str) -> dict[str, Reading]:
     return {key: reading for name, times in _by_label(output).items() for key, reading in _keyed(name, *times)}
 
 
+def own_label(key: str, line: str) -> str:
+    """A key as a person would say it. In a line of `name=value` pairs, a time's label is its own name."""
+    label, which = re.split(r"(?= \((?:first call|steady state|last call)\)$| #\d+$|$)", key, maxsplit=1)
+    *others, last = label.split()
+    if line.count("=") > 1 and re.search(rf"\b{re.escape(last)} ?=", line):
+        label = " ".join([last, *(word for word in others if "=" in word)])
+    return label + which.replace(STEADY, " (after the first)").replace("(first call)", "(the first)")
+
+
 def without_times(output: str) -> str:
     """The lines that may hold results, less all that differs between two runs that compute the same."""
     timed = {time.line for time in _times(output)}
