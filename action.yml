@@ -41,6 +41,12 @@ inputs:
   arguments:
     description: The script's arguments, one a line.
     default: ""
+  accept-label:
+    description: A pull request with this label passes although it is slower. The slowdown is still reported.
+    default: accept-slowdown
+  token:
+    description: It keeps one comment on the pull request up to date, if it may write. Empty turns that off.
+    default: ${{ github.token }}
   allow-inconclusive:
     description: With true, a comparison that can neither confirm nor rule out a regression only gives a warning.
     default: "false"
@@ -99,6 +105,8 @@ runs:
         INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_OPTIONS: ${{ inputs.options }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
+        LABEL: ${{ inputs.accept-label }}
+        HAS_LABEL: ${{ contains(github.event.pull_request.labels.*.name, inputs.accept-label) }}
       run: |
         export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         unset PYTHON
@@ -116,6 +124,7 @@ runs:
         option min-change "$INPUT_MIN_CHANGE"
         option budget "$INPUT_BUDGET"
         lines "$INPUT_OPTIONS"
+        if [[ "$HAS_LABEL" == true ]]; then words+=(--accept=. "--reason=The pull request has the label $LABEL."); fi
         words+=(--fresh "--cache-dir=$home/cache" "--out=$report" -- "$INPUT_PACKAGE" "$INPUT_BASE" "$INPUT_HEAD")
         lines "$INPUT_ARGUMENTS"
 
@@ -134,6 +143,19 @@ runs:
         contents="$(printf '%s\n' "$home"/cache/*/dependencies/* | git hash-object --stdin)"
         printf '%s\n' "status=$status" "verdict=$verdict" "report=$report" "contents=$contents" >> "$GITHUB_OUTPUT"
 
+    - id: comment
+      name: Comment on the pull request
+      if: steps.compare.outputs.verdict != '' && github.event.pull_request.number && inputs.token != ''
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        REPORT: ${{ steps.compare.outputs.report }}
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
+        TOKEN: ${{ inputs.token }}
+      run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        "$PYTHON" -I "$GITHUB_ACTION_PATH/tools/action/comment.py" "$REPORT/report.md"
+
     - id: save
       if: steps.compare.outputs.verdict != '' && !endsWith(steps.restore.outputs.cache-matched-key, steps.compare.outputs.contents)
       uses: actions/cache/save@v5
@@ -151,10 +173,10 @@ runs:
       run: |
         case "$STATUS $VERDICT" in
           "0 "*) ;;
-          "3 inconclusive")
+          "3 inconclusive" | "3 found")
             said="The comparison was inconclusive. The job summary says why."
             if [[ "$ALLOW_INCONCLUSIVE" == true ]]; then echo "::warning::$said"; exit 0; fi
             echo "::error::$said To pass such a job, set allow-inconclusive: true."; exit 3 ;;
-          "1 found") echo "::error::A regression was confirmed. The job summary has the figures."; exit 1 ;;
+          "1 found") echo "::error::A regression was confirmed. The job summary says where, why, and how to accept it."; exit 1 ;;
           *) echo "::error::bisect-perf could not compare the revisions."; exit "$STATUS" ;;
         esac

@@ -8,7 +8,11 @@ venv=$root/.venv
 # install EXTRAS: does nothing until pyproject.toml changes.
 install() {
   cmp -s "$root/pyproject.toml" "$venv/installed$1" && return
-  [ -x "$venv/bin/pip" ] || "${PYTHON:-python3}" -m venv "$venv"
+  recent='import sys; sys.exit(sys.version_info < (3, 11))'
+  if ! { [ -x "$venv/bin/pip" ] && "$venv/bin/python" -c "$recent"; }; then
+    "${PYTHON:-python3}" -c "$recent" || { echo "It needs Python 3.11 or later: set PYTHON to one." >&2; exit 2; }
+    "${PYTHON:-python3}" -m venv --clear "$venv"
+  fi
   echo "Installing bisect-perf$1 in $venv" >&2
   "$venv/bin/pip" install --quiet --disable-pip-version-check --editable "$root$1"
   cp "$root/pyproject.toml" "$venv/installed$1"

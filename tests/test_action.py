@@ -1,31 +1,36 @@
 """The composite action: its shell steps run here as a runner would run them, and actionlint reads the rest."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import pytest
 import yaml
 
+from serving import listening
+
 ROOT = Path(__file__).parents[1]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
+HAS_LABEL = STEPS["compare"]["env"]["HAS_LABEL"][4:-3]
 OWN_VARIABLES = dict(os.environ)
 
 
 class Job:
     def __init__(self, folder):
         self.folder, self.summary = folder, folder / "summary.md"
-        self.context = {"steps.python.outputs.python-path": sys.executable}
+        self.context = {"steps.python.outputs.python-path": sys.executable, HAS_LABEL: "false"}
         folder.mkdir()
 
     def step(self, name, variables=os.environ):
         step, outputs = STEPS[name], self.folder / f"{name}.outputs"
         outputs.write_text("")
-        given = {key: self.context[re.fullmatch(r"\${{ (\S+) }}", text)[1]] for key, text in step["env"].items()}
+        given = {key: self.context[re.fullmatch(r"\${{ (.+) }}", text)[1]] for key, text in step["env"].items()}
         runner = {
             "RUNNER_TEMP": str(self.folder),
             "GITHUB_ACTION_PATH": str(ROOT),
@@ -70,6 +75,47 @@ def test_a_regression_fails_the_job_and_fills_the_summary(project, job):
     assert "2.00×" in job.summary.read_text()
     saved = STEPS["save"]["with"]["path"].replace("${{ runner.temp }}", str(job.folder))
     assert list(Path(saved).glob("*/environments/*/bin/python"))
+
+
+@pytest.mark.slow
+def test_a_label_accepts_a_regression(project, job):
+    project.commit(factor=2)
+    job.context[HAS_LABEL] = "true"
+    assert job.run(package=project.folder, script="cost.py").returncode == 0
+    assert "2.00× slower" in job.summary.read_text() and "has the label accept-slowdown" in job.summary.read_text()
+
+
+def test_one_comment_is_kept_up_to_date(job):
+    mark = "<!-- bisect-perf speed -->\n"
+    comments = [{"id": n, "body": mark + "I quote it.", "user": {"type": "User"}} for n in range(1, 131)]
+
+    class GitHub(BaseHTTPRequestHandler):
+        def answer(self):
+            path, _, query = self.path.removeprefix("/repos/o/r/issues/").partition("?")
+            given, found = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}"), {}
+            if self.command != "GET" and self.headers["Authorization"] != "Bearer may-write":
+                return self.send_error(403)
+            if (self.command, path) == ("GET", "7/comments"):
+                found = comments[100 * (int(query.rpartition("=")[2]) - 1) :][:100]
+            elif (self.command, path) == ("POST", "7/comments"):
+                comments.append({"id": len(comments) + 1, "user": {"type": "Bot"}, **given})
+            else:
+                comments[int(path.removeprefix("comments/")) - 1] |= given
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(found).encode())
+
+        do_GET = do_POST = do_PATCH = answer
+
+    with listening(GitHub) as url:
+        variables = {"GITHUB_API_URL": url.rstrip("/"), "GITHUB_REPOSITORY": "o/r", "GITHUB_JOB": "speed"}
+        job.context |= {"steps.compare.outputs.report": str(job.folder), "github.event.pull_request.number": "7"}
+        for token, report in (("may-write", "first"), ("may-write", "second"), ("may-read", "third")):
+            (job.folder / "report.md").write_text(report)
+            job.context["inputs.token"] = token
+            done = job.step("comment", {"PATH": os.environ["PATH"], **variables})
+            assert (done.returncode, "::notice::" in done.stdout) == (0, token == "may-read"), done.stderr
+    assert [each["body"] for each in comments[129:]] == [mark + "I quote it.", mark + "second"]
 
 
 @pytest.mark.slow

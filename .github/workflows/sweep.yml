@@ -1,4 +1,4 @@
-# Measures new releases, searches for the cause of each step, commits what it found, and publishes the site to Pages.
+# Measures new releases, searches for the cause of each slowdown, commits what it found, and publishes the site to Pages.
 name: sweep
 
 on:
@@ -56,10 +56,12 @@ jobs:
     environment:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
+    env:
+      BRANCH: ${{ github.ref_name }}
     steps:
       - uses: actions/checkout@v5
         with:
-          ref: ${{ github.ref }}
+          fetch-depth: 0
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
@@ -74,16 +76,22 @@ jobs:
           mkdir -p "$RUNNER_TEMP/swept"
           rsync --recursive --prune-empty-dirs --include='*/' --include='/results/**.json' --include='/results/**.jsonl' \
             --include='/envs/*/locks.json' --include='/findings/*/*.json' --exclude='*' "$RUNNER_TEMP/swept/" .
-      - run: bisect-perf site --out site
+      # The checkout is the commit that was swept, so git keeps whatever has been pushed since.
       - name: Commit them
         run: |
-          git add results envs findings
+          git add --force results envs findings
           if ! git diff --cached --quiet; then
             git config user.name "github-actions[bot]"
             git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
             git commit --message "Record new releases"
-            git push
+            git pull --rebase origin "$BRANCH" || git rebase --abort
+            if ! git push origin "HEAD:refs/heads/$BRANCH"; then
+              aside="bisect-perf/results-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT"
+              git push origin "HEAD:refs/heads/$aside"
+              echo "::warning::$BRANCH is protected, or has other results by now. These are on $aside: merge that."
+            fi
           fi
+      - run: bisect-perf site --out site
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site

@@ -94,12 +94,12 @@ def test_what_moved_with_a_release_is_pinned_with_it():
     advice = adviser([release("1"), release("2")], {}, set()).advise(
         found((at(1, engine="1"), at(2, engine="2"))), at(2), "demo"
     )
-    assert str(advice[-1]) == "To go back to the fast version, pin 'demo<2' 'engine==1'."
+    assert str(advice[-1]) == "Go back to the fast version: pin 'demo<2' 'engine==1'."
 
 
 def test_a_downgrade_is_undone():
     advice = adviser([release("1"), release("2")], {}, set()).advise(found((at(2), at(1))), at(1), "demo")
-    assert [*map(str, advice)] == ["To go back to the fast version, pin 'demo==2'."]
+    assert [*map(str, advice)] == ["Go back to the fast version: pin 'demo==2'."]
 
 
 @pytest.mark.parametrize(("fixes", "pin"), [(False, "engine==1"), (True, "engine==3")])

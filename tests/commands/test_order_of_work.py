@@ -57,7 +57,7 @@ def test_a_confirmed_release_stands_if_the_time_ends_among_its_commits(released,
 
 def test_the_pin_costs_no_time(released, run, monkeypatch):
     end_the_budget_at(monkeypatch, "explain.culprits.StepExplainer.explain")
-    assert find(run, released).report["advice"] == ["To go back to the fast version, pin 'demo<1.1'."]
+    assert find(run, released).report["advice"] == ["Go back to the fast version: pin 'demo<1.1'."]
 
 
 def test_a_release_whose_slowdown_is_gone_at_bad_is_not_blamed_when_the_time_ends(project, index, run, monkeypatch):

@@ -128,7 +128,7 @@ def test_ranges(index, text, expected):
         index.publish("demo", version, "", yanked=version == "1.3")
     table = LockTable(Path(), "demo")
     table.spans.append(LockSpan("3.11", [], {"1.1": LockedRelease(None, "wheel"), "1.2": LockedRelease(None, "wheel")}))
-    assert ranges.releases(Index(read_settings(), Cache()), table, text) == expected.split()
+    assert ranges.releases(Index(read_settings(), Cache()), table, text)[0] == expected.split()
 
 
 @pytest.mark.parametrize(

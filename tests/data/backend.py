@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def write_wheel(folder, name, version, sources, requires=()):
-    info = f"{name}-{version}.dist-info"
+    info = f"{name.replace('-', '_')}-{version}.dist-info"
     lines = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
     files = {
         **sources,
@@ -17,7 +17,7 @@ def write_wheel(folder, name, version, sources, requires=()):
     if "entry_points.txt" in files:
         files[f"{info}/entry_points.txt"] = files.pop("entry_points.txt")
     files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
-    wheel = f"{name}-{version}-py3-none-any.whl"
+    wheel = f"{name.replace('-', '_')}-{version}-py3-none-any.whl"
     with zipfile.ZipFile(Path(folder, wheel), "w") as archive:
         for path, text in files.items():
             archive.writestr(path, text)

@@ -152,7 +152,7 @@ def test_with_little_time_a_culprit_is_undone_whole_and_measured(run, project, g
 def test_with_no_time_there_is_no_patch_unless_it_is_asked_for(run, project, guilty, monkeypatch):
     monkeypatch.setitem(queue._CAPS, "reduce", queue._Cap(0))
     outcome, found = reduced(run, project.folder, *guilty)
-    assert (found, "With --reduce, only --budget limits it" in outcome.out) == (None, True)
+    assert (found, "Add --reduce to keep looking" in outcome.out) == (None, True)
     assert reduced(run, project.folder, *guilty, "--reduce")[1]["complete"]
 
 

@@ -49,10 +49,10 @@ def test_a_search_in_the_browser(run, project, index):
         assert page.title().startswith("demo 1.0 → 1.1: ")
         assert page.locator(page.locator("nav a").first.get_attribute("href")).inner_text().startswith("1. ")
         headings = page.locator("h2").all_inner_texts()
-        assert headings[:3] == [f"1. demo {culprit[:9]} {MARKUP}", "Every sample", f"Why: 1. {culprit[:9]}"]
-        assert {"Environment", "To repeat"} <= set(headings)
+        assert (headings[0], headings[1].partition("slower: ")[2]) == ("What to do", f"demo {culprit[:9]} {MARKUP}")
+        assert {"Every run", f"In detail: 1. {culprit[:9]}", "How it was measured"} <= set(headings)
         assert MARKUP in page.inner_text(".diff:has(figcaption)")
-        assert page.get_attribute(".flame p:text-is('demo/slow.py')", "title").startswith("demo/slow.py: 0 → ")
+        assert page.get_attribute(".flame p:text-is('demo/slow.py')", "title").endswith("of which 100% is new")
         assert page.inner_text(".source mark") == "changed line"
         assert (page.locator("script").count(), page.locator("img").count()) == (0, 1)
         assert page.evaluate("document.querySelector('img').naturalWidth") > 0

@@ -80,7 +80,10 @@ def test_a_search_that_was_stopped_says_so_first_and_beside_each_number(capsys):
     [
         (["fit took 0.4 s"], ["fit"]),
         (["train n=100 loss=0.3 step_time=4.1ms"], ["step_time n=100"]),
-        ([f"train step={n} loss=0.3 dt=4.1ms" for n in range(6)], ["dt (the first)", "dt (after the first)"]),
+        (
+            [f"train step={n} loss=0.3 step_time=4.1ms" for n in range(6)],
+            ["step_time (first call)", "step_time (later calls)"],
+        ),
     ],
 )
 def test_a_printed_time_takes_its_own_label(lines, labels):

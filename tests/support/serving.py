@@ -19,7 +19,7 @@ def _basic(login):
 
 
 @contextmanager
-def _listening(handler, tls=None):
+def listening(handler, tls=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
@@ -70,7 +70,7 @@ def serve(index, tls=None):
 
         do_HEAD = do_GET
 
-    with _listening(Handler, tls) as index.url:
+    with listening(Handler, tls) as index.url:
         try:
             yield index
         finally:
@@ -124,5 +124,5 @@ def proxy(routes, tls=None, login=None):
 
         do_HEAD = do_GET
 
-    with _listening(Handler) as url:
+    with listening(Handler) as url:
         yield url

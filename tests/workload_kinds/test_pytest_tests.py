@@ -39,18 +39,21 @@ def test_plain(data, size):
 def test_handed(benchmark):
     spend(1000)
     assert benchmark(lambda seconds: spend(seconds) or 7, seconds=5) == 7
-def test_pedantic(codspeed_benchmark):
-    codspeed_benchmark.pedantic(spend, setup=lambda: spend(1000) or ((4,), {}), rounds=3)
+def test_pedantic(benchmark):
+    benchmark.pedantic(spend, setup=lambda: spend(1000) or ((4,), {}), rounds=3)
 """
 
 
 @pytest.fixture
 def project(project, index):
-    needs = ("pluggy", "iniconfig", "packaging", "pygments")
-    for name in ("pytest", *needs):
+    packages = {"pytest": ("pluggy", "iniconfig", "packaging", "pygments"), "pytest-benchmark": ("py-cpuinfo",)}
+    packages["pytest-xdist"] = ("execnet",)
+    for name in (*packages, *(need for needs in packages.values() for need in needs)):
         found = distribution(name)
         sources = {str(file): file.read_text("utf-8") for file in found.files if file.suffix == ".py"}
-        index.publish(name, found.version, sources, needs if name == "pytest" else ())
+        if entry_points := found.read_text("entry_points.txt"):
+            sources[f"{name.replace('-', '_')}-{found.version}.dist-info/entry_points.txt"] = entry_points
+        index.publish(name, found.version, sources, packages.get(name, ()))
     project.commit(files={"demo/clock.py": CLOCK})
     return project
 
@@ -66,13 +69,40 @@ def test_a_test_is_timed_without_its_fixtures_and_always_after_the_same_others(p
     project.release("1.0", index)
     options = "--strict-markers --cov demo -n auto -x --benchmark-disable"
     write({"tests/conftest.py": CONFTEST, "tests/test_a.py": TESTS, "pytest.ini": f"[pytest]\naddopts = {options}"})
-    tools = open_toolchain(options := Options(pytest=("tests",)))
+    tools = open_toolchain(options := Options(pytest=("tests",), bench="."))
     with open_measuring(options, tools, "demo", Progress()) as measuring:
         validator = measuring.validator(tools, "demo", Progress())
         point = validator.proposer.point(validator.own(revision := Revision("demo", "1.0")), revision)
         values = {s.benchmark.partition("::")[2]: s.value for s in validator.trial_runs.at(point)}
         assert values == {"test_plain[1]": 102, "test_plain[3]": 6, "test_handed": 5, "test_pedantic": 4}
         assert measuring.sampler.once([point], ["tests/test_a.py::test_plain[3]"], "")[0].value == 6
+
+
+@pytest.mark.slow
+def test_a_project_that_leans_on_the_real_plugins_and_has_unit_tests_too(run, project):
+    conftest = """
+def pytest_benchmark_update_machine_info(config, machine_info): pass
+def pytest_xdist_auto_num_workers(config): return 2
+def pytest_collection_modifyitems(config): config.getoption("--benchmark-skip")
+"""
+    tests = """
+import demo, pytest
+from demo.clock import spend
+@pytest.mark.xdist_group("a")
+@pytest.mark.parametrize("size", [2])
+def test_speed(benchmark, worker_id, size):
+    benchmark(spend, demo.COST)
+    assert (benchmark.stats["mean"], benchmark.params, worker_id) == (demo.COST, {"size": 2}, "master")
+def test_unit(): pass
+"""
+    options = "--strict-markers -n auto --maxprocesses 4 --benchmark-skip -W error::pytest.PytestWarning"
+    settings = f"[pytest]\naddopts = {options}\nrequired_plugins = pytest-xdist pytest-cov"
+    write({"tests/conftest.py": conftest, "tests/test_a.py": tests, "pytest.ini": settings})
+    base, head = project.commit(), project.commit(factor=2)
+    outcome = run("compare", project.folder, base, head, "--pytest", "tests", "--no-explain")
+    ends = [(end["benchmark"], end["verdict"]) for end in outcome.report["ends"]]
+    assert ends == [("tests/test_a.py::test_speed[2]", "slower")]
+    assert "not the plain tests beside them (1)" in outcome.out
 
 
 @pytest.mark.slow

@@ -1,10 +1,11 @@
 """The settings of a search, as the command line and the Python API take them."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bisect_perf.model import Metric, Tier
 from bisect_perf.system.text import redact_words
@@ -12,7 +13,25 @@ from bisect_perf.system.text import redact_words
 COMMANDS = ("find", "deps", "compare", "explain", "sweep", "findings", "site", "init", "env", "cache")
 """A package with one of these names needs `find` spelt out."""
 Device = Literal["cpu", "gpu"]
-_NOT_REPEATED = ("arguments", "budget", "cache_dir", "cluster", "fresh", "configured", "outputs", "stdin")
+_NOT_REPEATED: tuple[str, ...] = (
+    "arguments",
+    "budget",
+    "cache_dir",
+    "cluster",
+    "fresh",
+    "configured",
+    "outputs",
+    "stdin",
+)
+_NOT_REPEATED += ("benchmarks",)
+
+
+class BenchmarkRule(NamedTuple):
+    """A table of `[tool.bisect-perf.benchmarks]`, for the benchmarks whose ids match `pattern`."""
+
+    pattern: str
+    min_change: float | None = None
+    ignore: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +62,11 @@ class Options:
     device: Device = "cpu"
     min_change: float = 20.0
     """The smallest step of interest, in percent."""
+    benchmarks: tuple[BenchmarkRule, ...] = ()
+    """For the gate and sweeps. The last that gives a benchmark a threshold holds."""
+    accept: tuple[str, ...] = ()
+    reason: str | None = None
+    root: Path = Path()
     timeout: float = 600.0
     budget: float | None = None
     """The limit for the whole search, in seconds."""
@@ -63,6 +87,10 @@ class Options:
     """This is no option. It names the files that the command writes, which do not count as a change of the folder."""
     configured: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
     """This is no option. It names those that `[tool.bisect-perf]` sets, which a command must not leave to default."""
+
+    def min_change_of(self, benchmark: str) -> float:
+        own = [rule.min_change for rule in self.benchmarks if rule.min_change and re.search(rule.pattern, benchmark)]
+        return own[-1] if own else self.min_change
 
 
 def _spelt(name: str, value: object) -> list[str]:

@@ -14,7 +14,7 @@ from click.core import ParameterSource
 import bisect_perf
 from bisect_perf.cli import options
 from bisect_perf.cli.help import command
-from bisect_perf.cli.settings import WORKLOAD_KEYS
+from bisect_perf.cli.settings import WORKLOAD_KEYS, benchmark_rules
 from bisect_perf.errors import InputError
 from bisect_perf.options import Options
 from bisect_perf.system import interrupts, stdin
@@ -115,10 +115,13 @@ def compare(package: str, base: str, head: str, json_file: Path | None, out: Pat
     """
     from bisect_perf.cli.output import run_and_report
     from bisect_perf.report.content import compare_content
+    from bisect_perf.report.notes import Doubt
 
-    chosen = _options(**given)
+    chosen = _options(**given, benchmarks=benchmark_rules())
     work = partial(bisect_perf.compare, package, base, head, chosen)
     report = run_and_report(work, compare_content, json_file, out, chosen.cache_dir)
+    if report.is_accepted and not chosen.fixes:  # It is a pass only if nothing else is in doubt.
+        return 3 if any(isinstance(note, Doubt) for note in report.notes) else 0
     return {"found": 0 if chosen.fixes else 1, "no-change": 0, "inconclusive": 3}[report.verdict]
 
 
@@ -207,7 +210,7 @@ def sweep(
     from bisect_perf.tracking.table import tabulate, to_csv
 
     text = _range_or_argument(text, given)
-    chosen, to_stdout = _options(**given), json_file == Path("-")
+    chosen, to_stdout = _options(**given, benchmarks=benchmark_rules()), json_file == Path("-")
     check_writable(root if rounds or bisect else None, None if to_stdout else json_file and json_file.parent)
     if rounds or bisect:
         with live() as progress:

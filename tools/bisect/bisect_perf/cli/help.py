@@ -8,7 +8,7 @@ import click
 _GROUPS = {
     "Most often needed": ("script", "requirements", "repo", "budget", "out"),
     "What to measure": ("pytest", "stmt", "setup", "suite", "bench", "tier", "metric"),
-    "What to look for": ("min_change", "fixes", "accept", "releases_only", "pre", "build_compiled", "upgrade_package"),
+    "What to look for": ("min_change", "fixes", "releases_only", "pre", "build_compiled", "upgrade_package"),
     "What to add to the answer": ("explain", "reduce", "advice", "json_file"),
     "Where it runs": ("python", "locked", "device", "cluster", "share", "timeout", "max_memory"),
     "Repeating a search": ("fresh", "seed", "cache_dir"),

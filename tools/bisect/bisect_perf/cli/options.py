@@ -155,10 +155,11 @@ statistics = stacked(
 )
 releases_only = option("--releases-only", is_flag=True, help="Name the release, and do not search its commits.")
 goal = stacked(option("--fixes", is_flag=True, help="Look for speed-ups in place of slowdowns."), releases_only)
+explain = option("--explain/--no-explain", default=True, help="Say why each culprit is slow.")
 depth = stacked(
     option("--pre", is_flag=True, help="Search pre-releases and nightly builds too."),
     option("--build-compiled", is_flag=True, help="Build and search the commits of a compiled package."),
-    option("--explain/--no-explain", default=True, help="Say why each culprit is slow."),
+    explain,
     option(
         "--reduce/--no-reduce",
         default=None,
@@ -185,7 +186,14 @@ root = option(
 )
 arguments = click.argument("arguments", nargs=-1, metavar="[-- COMMAND]")
 package = click.argument("package", shell_complete=lambda context, parameter, start: packages(start))
-comparing = stacked(arguments, selection, reproducer, metric, goal, environment, statistics, limits, output)
+accepting = stacked(
+    option("--accept", metavar="REGEX", multiple=True, help="Report a slowdown of these benchmarks, and do not fail."),
+    option("--reason", metavar="TEXT", help="Why it is accepted, for the report."),
+    root,
+)
+comparing = stacked(
+    arguments, selection, reproducer, metric, goal, accepting, explain, environment, statistics, limits, output
+)
 explaining = stacked(arguments, reproducers, metric, environment, statistics, limits, output)
 sweeping = stacked(
     arguments, selection, reproducer, metric, releases_only, depth, environment, statistics, limits, json_file

@@ -1,6 +1,8 @@
 """Defaults from `[tool.bisect-perf]`, in the nearest `pyproject.toml` that has that table."""
 
 import difflib
+import math
+import re
 import tomllib
 from collections.abc import Sequence
 from itertools import takewhile
@@ -10,12 +12,13 @@ from typing import Any
 import click
 
 from bisect_perf.errors import InputError
+from bisect_perf.options import BenchmarkRule
 
 _REPRODUCER_FLAGS = {"--suite", "--script", "--stmt", "--pytest"}
 WORKLOAD_KEYS = {"suite", "script", "pytest", "stmt", "setup", "metric", "bench", "tier"}
 """These describe one workload, so a workload on the command line replaces them all."""
-_REFUSED = ("explain", "cluster")
-"""`explain` refuses a cluster, and no option could take back one that the settings name."""
+_REFUSED = (("explain", "cluster"), ("findings", "accept"))
+"""No option could take back a cluster, which `explain` refuses. And the --accept of `findings` is not the gate's."""
 
 
 def _nearest() -> tuple[Path, dict[str, Any]] | None:
@@ -65,6 +68,29 @@ def repeated_flags(command: click.Command, arguments: Sequence[str]) -> list[str
     return [f"--{key}" for key in single if key in WORKLOAD_KEYS and _flags(arguments).count(f"--{key}") > 1]
 
 
+def _rule(file: Path, pattern: str, table: object) -> BenchmarkRule:
+    place = f'In {file}, [tool.bisect-perf.benchmarks."{pattern}"]'
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise InputError(f"{place} is not named by a regular expression: {error}.", "Correct that name.") from None
+    match table:
+        case {"ignore": bool(ignore), **others} if not others:
+            return BenchmarkRule(pattern, ignore=ignore)
+        case {"min-change": int(size) | float(size), **others} if (
+            not others and size is not True and 0 < size < math.inf
+        ):
+            return BenchmarkRule(pattern, float(size))
+    raise InputError(f"{place} is not understood.", "Give it either `min-change = PERCENT` or `ignore = true`.")
+
+
+def benchmark_rules() -> tuple[BenchmarkRule, ...]:
+    file, table = _nearest() or (Path(), {})
+    if not isinstance(tables := table.get("benchmarks", {}), dict):
+        raise InputError(f"In {file}, benchmarks is no table.", 'Write [tool.bisect-perf.benchmarks."REGEX"].')
+    return tuple(_rule(file, pattern, each) for pattern, each in tables.items())
+
+
 def project_defaults(program: click.Group, arguments: Sequence[str]) -> dict[str, dict[str, Any]]:
     """Each command's defaults. A key is an option's name, and applies to every command that has that option."""
     if (found := _nearest()) is None:
@@ -72,14 +98,14 @@ def project_defaults(program: click.Group, arguments: Sequence[str]) -> dict[str
     file, table = found
     options = [(name, p) for name, c in program.commands.items() for p in c.params if isinstance(p, click.Option)]
     known = {_key(option) for _, option in options}
-    for key in sorted(table.keys() - known):
+    for key in sorted(table.keys() - known - {"benchmarks"}):
         near = difflib.get_close_matches(key, known, 1)
         hint = f"Did you mean {near[0]}?" if near else "The settings are the options that --help lists."
         raise InputError(f"{file} has an unknown setting, {key}.", hint)
     replaced = WORKLOAD_KEYS if _REPRODUCER_FLAGS.intersection(_flags(arguments)) else ()
     defaults: dict[str, dict[str, Any]] = {name: {} for name in program.commands}
     for name, option in options:
-        if (key := _key(option)) in table and key not in replaced and (name, key) != _REFUSED:
+        if (key := _key(option)) in table and key not in replaced and (name, key) not in _REFUSED:
             values = table[key] if isinstance(table[key], list) and option.multiple else [table[key]]
             texts = [_text(file, option, value) for value in values]
             defaults[name][str(option.name)] = texts if option.multiple else texts[0]

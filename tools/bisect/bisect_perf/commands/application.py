@@ -11,6 +11,7 @@ from packaging.requirements import Requirement
 
 from bisect_perf.environments import pythons
 from bisect_perf.environments.lock_ends import LOCK_NAMES, LockEnd
+from bisect_perf.environments.siblings import sources_of
 from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BisectPerfError
@@ -46,6 +47,9 @@ class Application:
     def requirements(self, python: str) -> list[Requirement]:
         wheels = (self.wheels.of(revision, python) for revision in {self.good, self.bad})
         return [need for wheel in wheels for need in needs(wheel.metadata, pythons.markers(python))]
+
+    def not_from_the_index(self) -> set[str]:
+        return {name for revision in (self.good, self.bad) for name in sources_of(self.package, revision)}
 
     def follow_files(self, ends: Sequence[LockEnd], folder: Path | None) -> tuple[Note, ...]:
         """Have each commit's processes see its own tracked files. Returns a note on those that they cannot."""

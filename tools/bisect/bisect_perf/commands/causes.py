@@ -64,7 +64,8 @@ def _lines(found: Explanation) -> list[str]:
 
 def _asking(options: Options, steps: Steps) -> Options:
     """The options of the search for these steps. A reproducer keeps its own, since one run yields all its measures."""
-    options = replace(options, fixes=not steps[0][1].slower, locked=True)
+    least = min(options.min_change_of(series.measured) for series, _ in steps)
+    options = replace(options, fixes=not steps[0][1].slower, locked=True, min_change=least, benchmarks=())
     if "reproducer" in steps[0][0].details:
         return options
     pattern = pattern_of(series for series, _ in steps)

@@ -1,10 +1,12 @@
 """The gate: is HEAD slower than BASE? Nothing between them is searched."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
+from bisect_perf.commands.acceptance import reason_to_accept
 from bisect_perf.commands.operands import open_package, outdated, revisions_of
 from bisect_perf.errors import InputError
 from bisect_perf.history.git import DEEPEN
@@ -62,6 +64,11 @@ def _other_causes(
 
 def _question(operands: Sequence[str], options: Options, progress: Progress, stack: ExitStack) -> Question:
     package, base, head = operands
+    for pattern in options.accept:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise InputError(f"--accept {pattern} is not a regular expression: {error}.", r"Write ( as \(.") from None
     tools = open_toolchain(options)
     subject = open_package(tools, package, options.repo, head)
     revisions = stack.enter_context(revisions_of(tools, subject, [base, head]))
@@ -84,7 +91,13 @@ def _question(operands: Sequence[str], options: Options, progress: Progress, sta
         return _culprit(subject, step.pair, step.changes, WORKTREE not in (base, head) and not options.releases_only)
 
     return Question(
-        tools=tools, measuring=measuring, line=line, package=subject.name, revisions=revisions, blame_all=blame_all
+        tools=tools,
+        measuring=measuring,
+        line=line,
+        package=subject.name,
+        revisions=revisions,
+        blame_all=blame_all,
+        accepts=partial(reason_to_accept, package=subject, revisions=revisions, options=options),
     )
 
 

@@ -103,6 +103,10 @@ def _point(
             raise BuildError(f"{name} {release.version} has no wheel for Python {python}.")
     wanted = (*constraints.requirements, *(application.requirements(python) if application else ()))
     if missing := [requirement for requirement in wanted if requirement.name not in lock.pins]:
+        unpinned = {r.name for r in missing} - {r.name for r in constraints.requirements if exact_version(r)}
+        for name in sorted(unpinned & application.not_from_the_index()) if application else ():
+            problem = f"{end.text} lacks {name}, which tool.uv.sources does not take from the index."
+            raise InputError(problem, f"Give a lock that has it, or add --with {name}==VERSION.")
         resolution = resolver.resolve(target, [*missing, *as_requirements(pins.items())])
         pins, chosen = resolution.pins, resolution.pins.keys() - pins.keys()
         if end.day and chosen and chosen <= set(resolution.undated):

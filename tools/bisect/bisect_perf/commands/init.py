@@ -1,10 +1,10 @@
-"""Setting up tracking in a maintainer's repository: an asv config, an example benchmark and a scheduled workflow."""
+"""Setting up tracking in a maintainer's repository: an asv config, benchmarks if it has none, and two workflows."""
 
 import json
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bisect_perf import tracking
@@ -13,11 +13,16 @@ from bisect_perf.errors import InputError
 from bisect_perf.history.package import BUILD_FILES
 from bisect_perf.options import Options
 from bisect_perf.pipeline.setup import open_toolchain
-from bisect_perf.tracking.configs import config_of, write_config
+from bisect_perf.system.text import some
+from bisect_perf.tracking.configs import config_of, configs, write_config
 from bisect_perf.tracking.lock_table import LockTable, history_name
 from bisect_perf.workloads.files import RECORDED
 
 _STARTER = Path(tracking.__file__).with_name("starter")
+_ASV_BENCHMARK = re.compile(r"def (time|timeraw|mem|peakmem|track)_")
+_PYTEST_BENCHMARK = re.compile(
+    r"def test\w*\([^)]*\b(codspeed_)?benchmark\s*[,:)]|^\s*@pytest\.mark\.benchmark\b", re.M
+)
 _ASIDE = Path("bisect-perf")
 """The root, where the repository's top will not do. With its hyphen, no build tool takes it for a package."""
 
@@ -48,6 +53,31 @@ def _root(table: LockTable, build_files: str) -> Path:
     return _ASIDE if is_taken or guesses else Path()
 
 
+def _own_benchmarks(files: Sequence[Path]) -> tuple[str, list[Path]]:
+    """The option for the benchmarks among a project's files, and its values: an asv suite, or files of tests."""
+    for path, config in (each for f in files if f.name == "asv.conf.json" for each in configs(f.parent).items()):
+        folder = Path(os.path.normpath(path.parent / config.get("benchmark_dir", "benchmarks")))
+        if any(_ASV_BENCHMARK.search(_text(file)) for file in files if file.is_relative_to(folder)):
+            return "suite", [folder]
+    return "pytest", [file for file in files if _PYTEST_BENCHMARK.search(_text(file))]
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8", "replace") if path.suffix == ".py" and path.is_file() else ""
+
+
+def _ignore(root: Path) -> Iterator[str]:
+    path = root / ".gitignore"
+    text = path.read_bytes() if path.exists() else b""
+    if lacking := [
+        line for line in (b"/site/", b"/.asv/") if line.strip(b"/") not in (e.strip(b"/") for e in text.split())
+    ]:
+        root.mkdir(exist_ok=True)
+        with path.open("ab") as file:
+            file.write(b"\n" * (text[-1:] not in (b"", b"\n")) + b"".join(line + b"\n" for line in lacking))
+        yield f"Added {' and '.join(map(bytes.decode, lacking))} to {path}"
+
+
 def init(options: Options) -> Iterator[str]:
     """Write what is not there yet, and give a line for each file and then the next commands."""
     if not any(map(os.path.exists, BUILD_FILES)):
@@ -69,27 +99,44 @@ def init(options: Options) -> Iterator[str]:
         JAX_IMPORT="\nfrom bisect_perf.harness import Jitted, Workload, normal\n" if uses_jax else "",
         JAX_CLASS=_filled("jitted.py", MODULE=module) if uses_jax else "",
     )
-    workflow = _filled(
+    tracked = (Path(file) for file in repository.blobs(str(repository.resolve("HEAD"))))
+    own = [file.relative_to(repository.subfolder) for file in tracked if file.is_relative_to(repository.subfolder)]
+    option, paths = _own_benchmarks(own)
+    files = (
+        {} if paths else {root / "benchmarks/__init__.py": "", root / "benchmarks/example.py": example.rstrip() + "\n"}
+    )
+    option, paths = (option, paths) if paths else ("suite", [root / "benchmarks"])
+
+    def words(start: str) -> list[str]:
+        return [f"--{option}={Path(start, path)}" for path in paths]
+
+    project, top_root = f"./{repository.subfolder}".rstrip("/"), str(Path(repository.subfolder, root))
+    workflows = Path(os.path.relpath(repository.top), ".github/workflows")
+    files[workflows / "bisect-perf.yml"] = _filled(
         "workflow.yml",
         BRANCH=json.dumps(branch),
-        ROOT=json.dumps(str(Path(repository.subfolder, root))),
-        PROJECT=shlex.quote(f"./{repository.subfolder}".rstrip("/")),
+        ROOT=json.dumps(top_root),
+        PROJECT=shlex.quote(project),
+        BENCHMARKS=json.dumps(shlex.join(words(repository.subfolder))),
     )
-    files = {
-        root / "benchmarks/__init__.py": "",
-        root / "benchmarks/example.py": example.rstrip() + "\n",
-        Path(os.path.relpath(repository.top), ".github/workflows/bisect-perf.yml"): workflow,
-    }
+    given = "\n".join([*words(repository.subfolder), f"--root={top_root}"])
+    files[workflows / "performance.yml"] = _filled("gate.yml", PACKAGE=json.dumps(project), OPTIONS=json.dumps(given))
     for path, text in files.items():
         is_new = not os.path.lexists(path)
         if is_new:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, "utf-8")
         yield f"{'Wrote' if is_new else 'Kept '} {path}"
-    kept = config_of(root, table)
-    yield f"Kept  {kept}" if kept else f"Wrote {write_config(root, table, '.', root / 'benchmarks')}"
+    if option == "suite":
+        kept = config_of(root, table)
+        yield f"Kept  {kept}" if kept else f"Wrote {write_config(root, table, '.', paths[0])}"
+    yield from _ignore(root)
 
-    elsewhere = "" if root == Path() else f" --root {root}"
-    yield f"\nPut your own code in {root / 'benchmarks/example.py'}, or try it as it is:\n"
-    yield f"  bisect-perf sweep . {shlex.quote(branch)} --bisect{elsewhere}\n  bisect-perf site{elsewhere}\n"
-    yield "The workflow needs Pages set to GitHub Actions, and the repository variable BISECT_PERF_SOURCE."
+    elsewhere, measured = "" if root == Path() else f" --root {root}", shlex.join(words("."))
+    if root / "benchmarks/example.py" in files:
+        yield f"\nPut your own code in {root / 'benchmarks/example.py'}, or try it as it is:\n"
+    else:
+        yield f"\nIt uses the benchmarks in {some([*map(str, paths)], 3)}:\n"
+    yield f"  bisect-perf sweep . {shlex.quote(branch)} {measured} --bisect{elsewhere}\n  bisect-perf site{elsewhere}\n"
+    yield f"To check uncommitted changes: bisect-perf compare . {shlex.quote(branch)} WORKTREE {measured}{elsewhere}"
+    yield "The workflows need the repository variables that they name, and Pages set to GitHub Actions."

@@ -51,7 +51,7 @@ def _benchmarks(
 ) -> tuple[list[str], list[Details], list[Note]]:
     """The benchmarks to measure, their details, and notes. A reproducer has to run to show them, but only once."""
     if workload.benchmarks:
-        return list(workload.benchmarks), workload.described([]), []
+        return trial_runs.wanted(workload.benchmarks), workload.described([]), []
     recorded = {
         f"{details.get('version')} {name}": (measured, details)
         for details in recorded_benchmarks(folder).values()
@@ -102,7 +102,7 @@ def _measure(
 
     # 2. Learn which benchmarks there are.
     ends = list(dict.fromkeys([*list(points.values())[:1], *list(points.values())[-1:]]))
-    asked = digest(workload.identity, options.bench, options.metric)
+    asked = digest(workload.identity, options.bench, options.metric, *(r for r in options.benchmarks if r.ignore))
     names, described, noted = _benchmarks(workload, trial_runs, ends, writer.folder, pairs.selections.get(asked, []))
     if edited := make_room(writer.folder, redact_json(described), workload.former_identity()):
         noted.append(notes.BenchmarksEdited(edited))
@@ -155,9 +155,10 @@ def sweep(
         table = LockTable(root, name)
         writer = ResultsWriter(root, table, machine, options.device)
         if table.branch:
-            swept.keys = keys = ranges.commits(subject, table, text, options.releases_only)
+            keys, swept.left_out = ranges.commits(subject, table, text, options.releases_only)
         else:
-            swept.keys = keys = ranges.releases(tools.index, table, text, options.pre)
+            keys, swept.left_out = ranges.releases(tools.index, table, text, options.pre)
+        swept.keys = keys
         swept.out_of_time = True
         with suppress(OutOfTime):
             # The results say what is lacking. A sample from the cache may be in them already, and would count twice.

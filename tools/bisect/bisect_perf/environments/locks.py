@@ -1,6 +1,8 @@
 """Proposing locks for a range of revisions. Only running a benchmark validates one."""
 
+import platform
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,16 +13,18 @@ from packaging.version import Version
 from bisect_perf.environments import pythons
 from bisect_perf.environments.companions import CompanionResolver
 from bisect_perf.environments.resolver import Resolver, Target, as_requirements, exact_version, undated_note
+from bisect_perf.environments.siblings import sibling, sources_of
 from bisect_perf.environments.upgrades import installed_needs
 from bisect_perf.environments.wheels import Wheels
 from bisect_perf.errors import BuildError, WrongPythonError
-from bisect_perf.history.package import Package
+from bisect_perf.history.package import Package, Packages
 from bisect_perf.history.wheel import needs
-from bisect_perf.model import Pins, Point, Revision, pinned
+from bisect_perf.model import Pins, Point, Revision, as_pin, of_pin, pinned
 from bisect_perf.profiles import companions, profile
 from bisect_perf.report import notes
 from bisect_perf.report.notes import Note
 
+_RECORDED_ON = ("Linux", "x86_64")  # As good as every release has wheels for this, so the index need not be asked.
 _NEARBY_RELEASES = 3
 """How far a failing dependency is moved each way. Each try builds an environment and runs the benchmarks."""
 
@@ -46,7 +50,8 @@ class Lock:
 
 def _unmet(wanted: Sequence[Requirement], point: Point) -> list[Requirement]:
     pins = dict(point.pins)
-    return [r for r in wanted if r.name not in pins or not r.specifier.contains(pins[r.name], prereleases=True)]
+    released = (r for r in wanted if r.name not in pins or not of_pin(r.name, pins[r.name]).commit)
+    return [r for r in released if r.name not in pins or not r.specifier.contains(pins[r.name], prereleases=True)]
 
 
 class LockProposer:
@@ -58,9 +63,11 @@ class LockProposer:
         wheels: Wheels,
         companion_resolver: CompanionResolver,
         interpreters: pythons.Pythons,
+        packages: Packages,
     ) -> None:
         self.package, self.constraints, self.companions = package, constraints, companion_resolver
         self._resolver, self._wheels, self._pythons = resolver, wheels, interpreters
+        self._packages = packages
         companion = companions().get(package.name)
         held = {r.name for r in constraints.requirements if exact_version(r)}
         self.companion = companion if companion and companion.name not in held else None
@@ -119,18 +126,35 @@ class LockProposer:
                 lock = self.widened(lock, revision)
         return lock
 
+    def _with_siblings(self, revisions: Sequence[Revision], python: str) -> tuple[list[Requirement], dict[str, str]]:
+        """What some revisions need of the index, and the pins of what they take from elsewhere, as the last has it."""
+        given = {self.package.name, *(r.name for r in self.constraints.requirements if exact_version(r))}
+        wanted, siblings = [], dict[str, str]()
+        waiting = [(self.package, revision, self.requirements(revision, python)) for revision in reversed(revisions)]
+        for package, revision, needed in waiting:
+            wanted += needed
+            elsewhere = sources_of(package, revision).keys() - given
+            for need in (each for each in needed if each.name in elsewhere and each.name not in siblings):
+                found = sibling(self._packages, package, revision, need.name)
+                siblings[need.name] = as_pin(found)
+                its_own = needs(self._wheels.of(found, python).metadata, pythons.markers(python), [*need.extras])
+                waiting.append((self._packages.get(need.name), found, its_own))
+        return wanted, siblings
+
     def _resolve(
         self, revisions: Sequence[Revision], python: str, day: str | None, more: Sequence[Requirement], held: Pins = ()
     ) -> Lock:
-        wanted = [*self._asked(python), *(r for revision in revisions for r in self.requirements(revision, python))]
-        resolution = self._resolver.resolve(Target(python, day, self.package.name, held), [*wanted, *more])
+        needed, siblings = self._with_siblings(revisions, python)
+        wanted = [r for r in (*self._asked(python), *needed, *more) if r.name not in siblings]
+        released = tuple((name, pin) for name, pin in held if not of_pin(name, pin).commit)
+        resolution = self._resolver.resolve(Target(python, day, self.package.name, released, (), (*siblings,)), wanted)
         left_out = self.companion and self.companion.name
         pins = {name: version for name, version in resolution.pins.items() if name != left_out}
         asked = {r.name for r in (*self.constraints.requirements, *more) if exact_version(r)} | dict(held).keys()
         later = [f"{name} {pins[name]}" for name in resolution.later if name in pins.keys() - asked]
         undated = undated_note(resolution.undated, pins.keys() - asked)
         noted = (*undated, notes.LaterThanDay(day, later, bool(undated))) if later else undated
-        return Lock(Point(python, pinned(pins), variables=self.constraints.variables), day, noted)
+        return Lock(Point(python, pinned(pins | siblings), variables=self.constraints.variables), day, noted)
 
     def propose(self, revisions: Sequence[Revision], day: str | None, python: str | None = None) -> Lock:
         """A lock for the requirements of all these revisions as of a day, on the first Python that has one."""
@@ -158,13 +182,31 @@ class LockProposer:
 
     def widened(self, lock: Lock, revision: Revision) -> Lock:
         """The lock with what a revision needs added, and no pin moved."""
-        wider = self._resolve([revision], lock.base.python, self.package.day(revision), as_requirements(lock.base.pins))
+        released = as_requirements(pin for pin in lock.base.pins if not of_pin(*pin).commit)
+        wider = self._resolve([revision], lock.base.python, self.package.day(revision), released)
         return Lock(wider.base, lock.day, lock.notes if lock.base.pins else wider.notes)
+
+    def lacks_platform(self, point: Point) -> bool:
+        """Whether a recorded point has a pin that cannot be installed on this kind of machine."""
+        if (platform.system(), platform.machine()) == _RECORDED_ON:
+            return False
+        releases = (self._resolver.index.find(name, version) for name, version in point.pins)
+        return any(release and pythons.lacks_platform(release) for release in releases)
+
+    def for_this_platform(self, point: Point) -> Lock:
+        """A lock that keeps as many of a point's pins as this kind of machine has wheels for."""
+        assert point.revision
+        index, tied = self._resolver.index, {*companions(), *(each.name for each in companions().values())}
+        here = (pin for pin in point.pins if (release := index.find(*pin)) and not pythons.lacks_platform(release))
+        with suppress(BuildError):
+            return self.within(point.revision, {name: pin for name, pin in here if name not in tied}, point.python)
+        return self.propose([point.revision], self.package.day(point.revision))
 
     def with_dependency_moved(self, lock: Lock, revisions: Sequence[Revision], name: str) -> Iterator[Lock]:
         """Locks with one dependency moved by a few releases: later ones, then earlier ones."""
         version = dict(lock.base.pins).get(name)
-        releases = [r for r in self._resolver.index.releases(name) if r.ordinary] if version else []
+        is_released = version and not of_pin(name, version).commit
+        releases = [r for r in self._resolver.index.releases(name) if r.ordinary] if is_released else []
         later = [r for r in releases if r.version > Version(str(version))][:_NEARBY_RELEASES]
         earlier = [r for r in reversed(releases) if r.version < Version(str(version))][:_NEARBY_RELEASES]
         for release in later + earlier:

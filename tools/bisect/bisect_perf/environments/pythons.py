@@ -76,6 +76,13 @@ def installable(release: Release, python: str) -> bool:
     return not release.compiled or best_wheel(release, python) is not None
 
 
+def lacks_platform(release: Release) -> bool:
+    """Whether it is compiled, and has no wheel for this kind of machine under any Python."""
+    here = {*tags.platform_tags(), "any"}
+    offered = (file.name.removesuffix(".whl").rpartition("-")[2].split(".") for file in release.files)
+    return release.compiled and all(here.isdisjoint(platforms) for platforms in offered)
+
+
 def _candidates() -> Iterator[Path]:
     """Unlike `uv python list`, this finds the versions of pyenv and conda that are not active, and runs none."""
     home, setting = Path.home(), os.environ.get
@@ -164,16 +171,16 @@ class Pythons:
             )
 
     def ranked(self, day: str | None) -> list[str]:
-        """The installed ones, from the newest with wheels on that day back and then onward; last, ones to fetch."""
+        """The installed ones, from the newest with wheels on that day back, then that one to fetch, and newer ones."""
         moment = (date.fromisoformat(day) if day else date.today()) - _WHEELS_FOLLOW
         # Since 3.8, a minor version has come out each October.
         current = max(OLDEST, moment.year - 2011 - (moment.month < 10))
         newest = max(current + 2, sys.version_info.minor)
-        minors = [*range(current, OLDEST - 1, -1), *range(current + 1, newest + 1)]
-        installed = [f"3.{minor}" for minor in minors if f"3.{minor}" in self._found]
-        return installed + [
-            f"3.{minor}" for minor in (current, current - 1) if minor >= OLDEST and f"3.{minor}" not in installed
-        ]
+        of_the_day, newer = range(current, OLDEST - 1, -1), range(current + 1, newest + 1)
+        older, later = ([f"3.{minor}" for minor in each if f"3.{minor}" in self._found] for each in (of_the_day, newer))
+        to_fetch = [f"3.{minor}" for minor in of_the_day[:2] if f"3.{minor}" not in older]
+        # Old code often resolves on a newer Python, and only then fails.
+        return [*older, *later, *to_fetch] if older else [*to_fetch[:1], *later, *to_fetch[1:]]
 
     def executable(self, python: str) -> Path:
         """An installed interpreter, or else one that uv fetches. A fetch is slow to fail, so it is tried once."""

@@ -1,5 +1,6 @@
 """Resolving requirements as of a date, and relaxing the date where the index leaves no choice."""
 
+import platform
 import re
 import tomllib
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -13,7 +14,7 @@ from packaging.version import Version
 from pypi_simple import UnparsableFilenameError, parse_filename
 
 from bisect_perf.environments.companions import CompanionResolver
-from bisect_perf.environments.pythons import Pythons, installable
+from bisect_perf.environments.pythons import Pythons, installable, lacks_platform
 from bisect_perf.environments.uv import UNDATED, Uv
 from bisect_perf.environments.uv import exact_version as exact_version
 from bisect_perf.errors import BuildError, UnreachableError, WrongPythonError
@@ -30,6 +31,18 @@ _MOST_RELAXATIONS = 40
 """Each relaxation runs uv again, so this bounds the wait for requirements that no nearby date can meet."""
 
 
+class _NoWheelHere(WrongPythonError):
+    """No Python would help, but a later release may have a wheel."""
+
+    def __init__(self, name: str, version: str) -> None:
+        super().__init__(f"{name} {version} has no wheel for {platform.system()} on {platform.machine()}.")
+        self.name, self.version = name, Version(version)
+
+
+def _exact(lines: Iterable[str]) -> set[str]:
+    return {requirement.name for requirement in map(Requirement, lines) if exact_version(requirement)}
+
+
 @dataclass(frozen=True)
 class Target:
     """What a resolution is for. `subject` is the package under test, which no lock holds."""
@@ -41,6 +54,8 @@ class Target:
     """The versions that these packages must have, if they are needed at all."""
     preferred: Pins = ()
     """The versions that these packages keep, unless something needs another."""
+    local: tuple[str, ...] = ()
+    """The further packages that do not come from the index."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +118,8 @@ class Resolver:
         for package in packages:
             if not package.get("wheels"):
                 release = self.index.find(package["name"], package.get("version", ""))
+                if release and lacks_platform(release) and package["name"] not in _exact(lines):
+                    raise _NoWheelHere(package["name"], str(release.version))
                 if not release or not installable(release, target.python):
                     raise WrongPythonError(
                         f"{package['name']} {package.get('version')} has no wheel for Python {target.python}."
@@ -138,6 +155,12 @@ class Resolver:
                 if not relaxed:
                     later = (name for name in cutoffs if self._is_later(name, found.pins.get(name), target.day))
                     return replace(found, later=tuple(later))
+            except _NoWheelHere as error:
+                after = (each for each in self.index.releases(error.name) if each.version > error.version)
+                if not (usable := next((r for r in after if r.ordinary and installable(r, target.python)), None)):
+                    raise
+                lines.append(f"{error.name}>={usable.version}")
+                relaxed = {error.name: max(file.day or "" for file in usable.files) or None} if target.day else {}
             except BuildError as error:
                 named = {str(canonicalize_name(name)) for name in _FILTERED.findall(str(error))}
                 relaxed = {name: self._next_day(target, name, cutoffs.get(name, target.day), wanted) for name in named}
@@ -173,7 +196,8 @@ class Resolver:
         def allowed(name: str, version: Version) -> bool:
             return all(r.specifier.contains(version) for r in asked if r.name == name)
 
-        offered = [r.version for r in self.index.releases(companion.name) if allowed(companion.name, r.version)]
+        here = (release for release in self.index.releases(companion.name) if not lacks_platform(release))
+        offered = [release.version for release in here if allowed(companion.name, release.version)]
         later = [r for r in self.index.releases(leader) if r.version > Version(version) and r.ordinary]
         choices = [Version(version), *(r.version for r in later if installable(r, target.python))]
         # A leader accepts no companion newer than itself, which spares fetching the ones that are too old.
@@ -188,7 +212,7 @@ class Resolver:
 
     def _resolve(self, target: Target, wanted: Sequence[Requirement]) -> Resolution:
         """Companions are chosen by their leaders and not by date, so a first pass finds the leaders without them."""
-        subject = [target.subject] if target.subject else []
+        subject = [*filter(None, [target.subject]), *target.local]
         followers = {leader: c.name for leader, c in companions().items() if leader != target.subject}
         first = self._dated(
             target, [r for r in wanted if r.name not in followers.values()], [*subject, *followers.values()]
@@ -209,7 +233,7 @@ class Resolver:
         cache, day = self._cache, target.day or date.today().isoformat()
         scope = self.index.scope(self.index.settings.homes)
         key = digest(sorted(map(str, wanted)), target.python, day, target.subject, scope, *target.held)
-        key = digest(key, target.preferred) if target.preferred else key
+        key = digest(key, target.preferred, *target.local) if target.preferred or target.local else key
         if not (known := cache.recall("resolutions", key)):
             known = asdict(self._resolve(target, wanted))
             cache.remember("resolutions", key, known)

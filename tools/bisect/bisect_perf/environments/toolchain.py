@@ -38,4 +38,6 @@ class Toolchain:
         )
 
     def proposer(self, package: Package, constraints: Constraints) -> LockProposer:
-        return LockProposer(package, constraints, self.resolver, self.wheels, self.companions, self.pythons)
+        return LockProposer(
+            package, constraints, self.resolver, self.wheels, self.companions, self.pythons, self.packages
+        )

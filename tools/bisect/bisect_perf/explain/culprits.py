@@ -111,7 +111,7 @@ class StepExplainer:
         try:
             flag = self.sampler.serve(helpful_flags(slow, question.sides[-1].benchmark, flags, self.settings))
         except OutOfTime:
-            found["notes"].append("--budget ran out before an XLA flag could be confirmed to help.")
+            found["notes"].append(f"--budget ran out before these XLA flags were tried in full: {some(flags, 6)}.")
             return
         if flag:
             found["flag"] = flag
@@ -151,7 +151,7 @@ class StepExplainer:
             why = "--budget ran out" if isinstance(error, OutOfTime) else cause_of(error)
             return {
                 **explanation,
-                "notes": [*explanation["notes"], f"There is no reproducer without the model: {why}."],
+                "notes": [*explanation["notes"], f"No script was made that shows it without your code, since {why}."],
             }
         files = dict(zip(("reproducer.py", "before.hlo", "after.hlo"), (script, *hlo[::order]), strict=True))
         found: Explanation = {**explanation, "reproducer": shown, "attached": {"files": files, "parts": []}}

@@ -15,11 +15,12 @@ from bisect_perf.measure.inspection.observation import CallCounts, Lowering, Obs
 from bisect_perf.measure.inspection.observer import Observer, Side, TooSlow
 from bisect_perf.measure.inspection.outputs import compare_outputs, values_differ
 from bisect_perf.measure.inspection.sources import Suspects
-from bisect_perf.measure.probing import CORES, Limits
+from bisect_perf.measure.probing import Limits
 from bisect_perf.model import Change, moved_pins
 from bisect_perf.profiles import companions
 from bisect_perf.report.explanation import FORMAT, OUTSIDE_JAX, Attached, Explanation, Part, Pitfall, Place
 from bisect_perf.system.budget import Budget
+from bisect_perf.system.limits import cores
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Explainer:
         question, (slow, *others) = self._question, self._observers[::-1]
         side, parts = question.sides[-1], bool(question.runtime) and not question.memory
         watch = partial(Observer.watch, memory=question.memory, clocks=not question.is_step, parts=parts)
-        can_overlap = not side.runner.workload.is_users and side.point.device == "cpu" and len(CORES) > 1
+        can_overlap = not side.runner.workload.is_users and side.point.device == "cpu" and cores() > 1
         if can_overlap and question.is_step and self._window == "steady":
             seen = watch(slow, self._share(1.0), others)
         else:
@@ -151,9 +152,7 @@ class Explainer:
         self.attached["files"] = {name: text for name, text in zip(names, texts, strict=True) if text}
         self.attached["parts"] = _parts(slowest.slow, guilty[0].parts if guilty else ())
         if guilty and not slowest.slow.profile.by_profiler:
-            self._notes.append(
-                "JAX's profiler gave no times for operations here, so the largest were timed one by one."
-            )
+            self._notes.append("JAX's profiler times no operations here, so that share is an estimate.")
         found: Explanation = {"operations": [each.operation for each in guilty]}
         return {**found, "overhead": True} if other_jax and not guilty and operations.grew_alike(slowest) else found
 

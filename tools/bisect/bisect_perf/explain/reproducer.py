@@ -100,7 +100,7 @@ class Trial:
 
     def smallest(self, parts: Sequence[Part], *, compiling: bool) -> tuple[Reproducer, list[str]]:
         """The first part that shows the slowdown. With it come its script and both sides' HLO, the fast first."""
-        failure = MeasureError("given the same StableHLO, the two versions of jaxlib show less than half of the change")
+        failure = MeasureError("the program alone shows less than half of the change between the versions of jaxlib")
         for part in parts:
             text = script(part, *self.sides, compiling=compiling)
             try:

@@ -236,5 +236,11 @@ class Packages:
         """The package that was added under this name, or else the one on the index."""
         return self._known.get(name) or self._known.setdefault(name, Package(name, self._cache, self._index))
 
+    def at(self, name: str, location: str) -> Package:
+        """A package that the index is never asked about. The first location that is given for it holds."""
+        if name not in self._known or self._known[name].index:
+            self.add(Package(name, self._cache, None, location))
+        return self._known[name]
+
     def add(self, package: Package) -> None:
         self._known[package.name] = package

@@ -12,6 +12,7 @@ from bisect_perf.measure.probing import Limits
 from bisect_perf.measure.runner import Runner
 from bisect_perf.model import digest
 from bisect_perf.model.samples import Block, Sample
+from bisect_perf.system import limits as allowed
 
 
 class Executor(Protocol):
@@ -34,13 +35,13 @@ def this_machine(device: str = "cpu") -> str:
 def describe_machine() -> str:
     from asv.util import get_cpu_info
 
-    cores, memory = psutil.cpu_count(), psutil.virtual_memory().total / 2**30
+    cores, memory = allowed.cores(), allowed.memory() / 2**30
     processor = get_cpu_info() or "an unknown processor"
     return f"{processor}, {cores} cores, {memory:.0f} GiB, {platform.system()} {platform.machine()}"
 
 
 def default_memory() -> int:
-    return psutil.virtual_memory().total * 3 // 4
+    return allowed.memory() * 3 // 4
 
 
 def run_block(runner: Runner, block: Block, limits: Limits, worker: str) -> list[Sample]:

@@ -1,13 +1,14 @@
 """Running the benchmarks once at a point, to see that they work and what a reproducer yields, and inspecting it."""
 
 import copy
+import re
 import sys
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from bisect_perf.errors import BisectPerfError, MeasureError, MissingImportError
+from bisect_perf.errors import BisectPerfError, InputError, MeasureError, MissingImportError
 from bisect_perf.measure.comparable import comparable
 from bisect_perf.measure.inspection.checks import notes_on
 from bisect_perf.measure.sampler import Sampler
@@ -61,15 +62,25 @@ def _with_inspection(sample: Sample, inspected: Sequence[Inspected]) -> Sample:
 
 
 class TrialRuns:
-    """`benchmarks` replaces those that the workload would run."""
+    """`benchmarks` replaces those that the workload would run. Those that match one of `ignored` are left out."""
 
-    def __init__(self, sampler: Sampler, workload: Workload, benchmarks: Sequence[str] = ()) -> None:
-        self._sampler, self._workload = sampler, workload
-        self._benchmarks = benchmarks or workload.benchmarks or [LISTING]
+    def __init__(
+        self, sampler: Sampler, workload: Workload, benchmarks: Sequence[str] = (), ignored: Sequence[str] = ()
+    ) -> None:
+        self._sampler, self._workload, self._ignored = sampler, workload, ignored
+        self._passed_over: dict[str, None] = {}
+        self._benchmarks = benchmarks or self.wanted(workload.benchmarks or [LISTING])
         self._results: dict[Point, list[Sample]] = {}
         self._inspections: dict[Point, list[Inspected]] = {}
         self._given_up: dict[str, Sample] = {}
         self._inspected: set[str] = set()
+
+    def wanted(self, names: Sequence[str]) -> list[str]:
+        ignored = [name for name in names if name != LISTING and any(re.search(each, name) for each in self._ignored)]
+        self._passed_over |= dict.fromkeys(ignored)
+        if names and len(ignored) == len(names):
+            raise InputError("Every benchmark is ignored.", "Narrow the patterns of [tool.bisect-perf.benchmarks].")
+        return [name for name in names if name not in ignored]
 
     def anew(self) -> "TrialRuns":
         """These runs, and all later ones, with no benchmark given up."""
@@ -89,7 +100,7 @@ class TrialRuns:
         purpose = f"trying {' and '.join(names) if len(new) <= 2 else some(names, 4)}"
         purpose += f" on Python {pythons}" if new[0].revision or new[0].pins else ""
         for point, samples in self._tried(new, self._benchmarks, purpose).items():
-            names = self._workload.only_listed(samples)
+            names = self.wanted(self._workload.only_listed(samples))
             self._results[point] = self._tried([point], names, purpose)[point] if names else samples
 
     def _tried(self, points: Sequence[Point], names: Sequence[str], purpose: str) -> dict[Point, list[Sample]]:
@@ -134,7 +145,10 @@ class TrialRuns:
         if any(map(is_doubtful, measured(samples))):
             finished = list(dict.fromkeys(sample.point for sample in samples if sample.benchmark != LISTING))
             samples += self._sampler.once(finished, self._benchmarks, "seeing which printed numbers vary")
-        return self._workload.select(samples), samples
+        chosen = self._workload.select(samples)
+        wanted = tuple(self.wanted(chosen.benchmarks))
+        # The whole run's time holds that of the ignored benchmarks too.
+        return chosen._replace(benchmarks=wanted, whole_run=() if self._passed_over else chosen.whole_run), samples
 
     def select(self, ends: Sequence[Point], fixes: bool = False) -> Selection:
         """What the user asked for, less what cannot be compared between the ends."""
@@ -156,6 +170,8 @@ class TrialRuns:
         last_lines = [] if any(map(is_version, last_lines)) else last_lines
         if self._workload.runs_whole and len({*map(wording, last_lines)}) > 1:
             yield notes.EndsDifferently(ends, last_lines)
+        if self._passed_over:
+            yield notes.Ignored([*self._passed_over])
         for name, sample in self._given_up.items():
             yield notes.LeftOut(name, sample.point, last_line(sample.reason))
 

@@ -59,6 +59,9 @@ class Environment:
             **{name: value for name, value in inherited.items() if not NOT_INHERITED.match(name)},
             # JAX prefers any GPU plugin that a lock holds.
             **({"JAX_PLATFORMS": "cpu"} if self.point.device == "cpu" else {}),
+            "JAX_ENABLE_COMPILATION_CACHE": inherited.get(
+                "JAX_ENABLE_COMPILATION_CACHE", "false"
+            ),  # Code may name one.
             **dict(self.point.variables),
             "PATH": os.pathsep.join([str(self.folder / "bin"), inherited.get("PATH", os.defpath)]),
             "PYTHONNOUSERSITE": "1",

@@ -9,10 +9,12 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import starmap
+from pathlib import Path
 
 from packaging.version import InvalidVersion
 
 from bisect_perf.errors import BisectPerfError
+from bisect_perf.history.worktree import WORKTREE
 from bisect_perf.lines.timeline import timeline
 from bisect_perf.measure.executor import describe_machine
 from bisect_perf.model import PYTHON, Change, Point, Revision, pin_lines
@@ -183,6 +185,22 @@ def unanswered(command: str, operands: Sequence[str], options: Options, progress
     )
 
 
+def _judged(report: Report, operands: Sequence[str], options: Options, question: Question) -> Report:
+    """The gate's report, with each benchmark's own threshold, what is accepted, and what to do about the rest."""
+
+    def judged(end: EndComparison) -> EndComparison:
+        own = options.min_change_of(end.benchmark)
+        accepted = question.accepts(end.change) if end.verdict == "slower" and end.change else None
+        return replace(end, min_change=None if own == options.min_change else own, accepted=accepted)
+
+    report = replace(report, ends=tuple(map(judged, report.ends)))
+    if report.verdict != "found" or options.fixes or report.is_accepted:
+        return report
+    search = command_line(operands, replace(options, accept=(), reason=None, root=Path()))
+    is_range = not report.culprits[0].commit and WORKTREE not in operands
+    return replace(report, recommended=(*[advice.FindTheCommit(command=search)] * is_range, advice.Accept()))
+
+
 def conclude(
     command: str,
     operands: Sequence[str],
@@ -224,7 +242,7 @@ def conclude(
         rates=tuple({sample.benchmark for sample in measured(known.samples) if sample.higher_is_better}),
     )
     if question.blame_all:  # Nothing was searched, so there is no history to plot and no bug to report.
-        return report
+        return _judged(report, operands, options, question)
     history: tuple[HistoryPosition, ...] = ()
     with suppress(BisectPerfError, InvalidVersion):  # A plot that cannot be laid out must not cost the answer.
         history = interrupts.insisting(lambda: timeline(tools.packages, known.samples, locks.points, answer.steps))

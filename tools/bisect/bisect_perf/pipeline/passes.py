@@ -9,7 +9,7 @@ from typing import ParamSpec, TypeVar
 from bisect_perf.advice import constraints
 from bisect_perf.advice.interactions import with_interacting_upgrades
 from bisect_perf.advice.releases import Adviser, Tried, has_step, release_after_bad
-from bisect_perf.errors import BuildError, UnreachableError
+from bisect_perf.errors import BuildError, OutOfTime, UnreachableError
 from bisect_perf.explain.culprits import StepExplainer
 from bisect_perf.lines.attribution import Attributor, with_failures
 from bisect_perf.lines.undoing import Undoer
@@ -20,7 +20,7 @@ from bisect_perf.pipeline.conclusion import conclude, rough_change, unanswered
 from bisect_perf.pipeline.events import ProgressReporter
 from bisect_perf.pipeline.question import Known, Question
 from bisect_perf.pipeline.queue import WorkQueue
-from bisect_perf.pipeline.setup import refiner_of
+from bisect_perf.pipeline.setup import refiner_of, waiting_in_time
 from bisect_perf.pipeline.verdict import ruled_out
 from bisect_perf.reduce.reducer import StepReducer
 from bisect_perf.report import notes
@@ -47,9 +47,12 @@ def answer(
     """
     with interrupts.held(), ExitStack() as stack:
         stack.enter_context(Cache(options.cache_dir).in_use())
+        stack.enter_context(waiting_in_time(options, progress))
         try:
             with interrupts.allowed():
                 question = ask(stack)
+        except OutOfTime:
+            return replace(unanswered(command, operands, options, progress), notes=(notes.BudgetRanOut(),))
         except KeyboardInterrupt:
             raise Interrupted(unanswered(command, operands, options, progress)) from None
         passes = Passes(question, options, progress)
@@ -137,6 +140,8 @@ class Passes:
             self._wider_line = None
         elif answer.steps and not self._question.blame_all:
             self._queue_follow_ups(sorted(answer.steps, key=lambda step: -step.largest.factor), is_last)
+        elif answer.steps and self._options.explain and is_last:  # The gate says why it fails, and no more.
+            self._queue.add("explain", partial(self._explain, answer.steps[0], go_on=False))
 
     def _queue_follow_ups(self, steps: Sequence[Step], is_last: bool) -> None:
         options, queue = self._options, self._queue
@@ -195,11 +200,12 @@ class Passes:
         return self._explainer().suspicion((fast, slow), most.benchmark, self._sampler.budget)
 
     @interrupts.allowed()
-    def _explain(self, step: Step, budget: Budget) -> None:
+    def _explain(self, step: Step, budget: Budget, go_on: bool = True) -> None:
         """Look inside both sides of a step. It never changes the verdict."""
         found = self._explainer().explain(step, budget)
         if found["summary"] or step.pair not in self.known.explanations:
             self.known.explanations[step.pair] = found
+        if go_on and self.known.explanations[step.pair] is found:
             self._queue.add("try flags", partial(self._try_flags, step))
             self._queue.add("write a reproducer", partial(self._write_reproducer, step))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from bisect_perf.advice.constraints import HeldBack
 from bisect_perf.environments.toolchain import Toolchain
 from bisect_perf.measure.locks import Locks
-from bisect_perf.model import Pair, Revision
+from bisect_perf.model import Change, Pair, Revision
 from bisect_perf.model.samples import Sample
 from bisect_perf.pipeline.setup import Measuring
 from bisect_perf.reduce.reducer import Reduced
@@ -32,6 +32,8 @@ class Question:
     """Gives a line whose ends differ in more, which is searched if those of `line` cost the same."""
     blame_all: Callable[[Step], Culprit] | None = None
     """With this, only the ends are compared, and it names the whole of the change from one to the other."""
+    accepts: Callable[[Change], str | None] = lambda change: None
+    """Why the gate lets a slowdown pass, if it does."""
     application: str | None = None
     """The project whose lock is searched, if that is installed."""
     installer: str = ""

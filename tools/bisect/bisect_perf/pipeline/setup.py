@@ -7,7 +7,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, fields
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -33,7 +33,7 @@ from bisect_perf.model import DEVICE, Pair, digest
 from bisect_perf.options import Options
 from bisect_perf.report.progress import Progress
 from bisect_perf.search.requests import Settings
-from bisect_perf.system import interrupts
+from bisect_perf.system import interrupts, limits, locks
 from bisect_perf.system.budget import Budget
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads import open_workload
@@ -55,6 +55,16 @@ def _spec(options: Options, package: str | None) -> WorkloadSpec:
 
 def budget_of(options: Options, progress: Progress) -> Budget:
     return Budget(math.inf if options.budget is None else progress.started + options.budget)
+
+
+def waiting_in_time(options: Options, progress: Progress) -> AbstractContextManager[None]:
+    """While another search has the machine, say so, and give up at the budget's end."""
+
+    def tell(text: str) -> None:
+        progress.stage(text)
+        budget_of(options, progress).check()
+
+    return locks.while_waiting(tell)
 
 
 def open_toolchain(options: Options) -> Toolchain:
@@ -157,6 +167,7 @@ def open_measuring(
     constraints = constraints_of(options, package, workload.requirements, workload.requires_python)
     memory = int(options.max_memory * 2**30) if options.max_memory else None
     with ExitStack() as stack:
+        stack.enter_context(waiting_in_time(options, progress))
         lasting = stack.enter_context(tools.cache.scratch())
         runner = Runner(workload, tools.builder.environment, tools.cache, lasting, progress.stage)
         stack.callback(runner.close)
@@ -181,7 +192,7 @@ def open_measuring(
         )
         # Whether pairing holds on a GPU has not been measured, and each process there reserves most of its memory.
         may_pair = options.device == "cpu" and options.cluster is None
-        together = 2 if may_pair and not workload.is_users and (os.cpu_count() or 1) > 1 else 1
+        together = 2 if may_pair and not workload.is_users and limits.cores() > 1 else 1
         settings = Settings(
             options.min_change / 100,
             options.fixes,
@@ -190,8 +201,10 @@ def open_measuring(
             may_pair=may_pair,
             seed=options.seed,
             inspects=workload.is_users,
-            chosen=options.metric != "auto" or options.bench is not None,
+            chosen=options.metric != "auto" or options.bench is not None or any(r.ignore for r in options.benchmarks),
+            thresholds=tuple((r.pattern, r.min_change / 100) for r in options.benchmarks if r.min_change),
         )
-        yield Measuring(workload, constraints, runner, sampler, settings, TrialRuns(sampler, workload))
+        ignored = [rule.pattern for rule in options.benchmarks if rule.ignore]
+        yield Measuring(workload, constraints, runner, sampler, settings, TrialRuns(sampler, workload, ignored=ignored))
         if not interrupts.asked():
             sampler.finish()

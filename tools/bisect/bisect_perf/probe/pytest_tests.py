@@ -19,9 +19,8 @@ from .running_call import UNTIMED
 from .turns import REPEATED, Repeated, Turns, calls_in_a_slice
 
 _FIXTURES = ("benchmark", "codspeed_benchmark")
-_BLOCKED = ("benchmark", "codspeed", "randomly")
 _UNWANTED = re.compile(r"--(benchmark-|codspeed|cov|no-cov|numprocesses|dist|maxfail|exitfirst|randomly|pdb)|-n|-x$")
-"""A project's `addopts` may hold these, which would distort the times or stop the run, or need a plugin that is off."""
+"""A project's `addopts` may hold these, which would distort the times, stop the run, or spread it over processes."""
 
 
 def _looped(call: Callable[[], Any], calls: int) -> tuple[Any, float]:
@@ -42,6 +41,8 @@ class _Timer:
     def __init__(self, events: Events, turns: Turns) -> None:
         self._events, self._turns = events, turns
         self.values: dict[str, tuple[float, dict[str, Any]]] = {}
+        self.last = 0.0
+        """The seconds of one call of the function that was handed over last."""
 
     def once(self, name: str, call: Callable[[], Any]) -> Any:
         gc.collect()  # Otherwise a collection that earlier code made due would fall on whichever test came next.
@@ -55,7 +56,9 @@ class _Timer:
 
     def repeatedly(self, name: str, call: Callable[[], Any]) -> Any:
         def timed(calls: int) -> float:
-            return _looped(call, calls)[1]
+            seconds = _looped(call, calls)[1]
+            self.last = seconds / calls
+            return seconds
 
         self._events.start(name, calls=1)
         result = call()
@@ -79,7 +82,8 @@ class _Timer:
                 result, seconds = _looped(call, iterations)
                 taken.append(seconds)
                 self._events.start(name, UNTIMED)
-        self.values[name] = steady_time(iterations, taken), {}
+        self.last = steady_time(iterations, taken)
+        self.values[name] = self.last, {}
         return result
 
 
@@ -89,6 +93,7 @@ class _Inspector:
     def __init__(self, name: str, repeat: Repeat) -> None:
         self._name, self._repeat = name, repeat
         self.result: Any = None
+        self.last = 1e-9
 
     def once(self, name: str, call: Callable[[], Any]) -> Any:
         self.result = self._repeat(call) if name == self._name else call()
@@ -103,16 +108,19 @@ class _Inspector:
 
 
 class _Benchmark:
-    """The fixture of pytest-benchmark and pytest-codspeed."""
+    """It is mixed into the fixture of pytest-benchmark or pytest-codspeed, and takes over only the timing."""
 
-    enabled, disabled, group = True, False, None
+    _taker: _Timer | _Inspector
+    _test: str
 
-    def __init__(self, item: Any, taker: _Timer | _Inspector) -> None:
-        self.name, self.fullname, self._taker = item.name, item.nodeid, taker
-        self.extra_info: dict[str, Any] = {}
+    def _timed(self, result: Any) -> Any:
+        if hasattr(self, "_make_stats"):  # A test may read pytest-benchmark's statistics.
+            self._mode = "benchmark(...)"
+            self._make_stats(1).update(self._taker.last or 1e-9)
+        return result
 
     def __call__(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        return self._taker.repeatedly(self.fullname, functools.partial(function, *args, **kwargs))
+        return self._timed(self._taker.repeatedly(self._test, functools.partial(function, *args, **kwargs)))
 
     def pedantic(
         self,
@@ -137,7 +145,7 @@ class _Benchmark:
 
             for _ in range(warmup_rounds):
                 prepare()()
-            return self._taker.in_rounds(self.fullname, [prepare] * rounds, iterations)
+            return self._timed(self._taker.in_rounds(self._test, [prepare] * rounds, iterations))
 
 
 class _Plugin:
@@ -160,12 +168,25 @@ class _Plugin:
     def pytest_configure(self, config: Any) -> None:
         config.addinivalue_line("markers", "benchmark: it is timed by bisect-perf")
 
+    def _take_over(self, fixture: Any, test: str) -> Any:
+        if callable(fixture) and hasattr(fixture, "extra_info"):  # A project may have its own fixture of that name.
+            if not isinstance(fixture, _Benchmark):
+                fixture.__class__ = type(type(fixture).__name__, (_Benchmark, type(fixture)), {})
+            vars(fixture).update(_taker=self._taker, _test=test)
+        return fixture
+
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Any:
+        outcome = yield
+        if fixturedef.argname in _FIXTURES and not outcome.excinfo:
+            self._take_over(outcome.get_result(), request.node.nodeid)
+
     def pytest_collection_finish(self, session: Any) -> None:
         items = {item.nodeid: item for item in session.items}
         for name, item in items.items():
             repeated = any(fixture in getattr(item, "fixturenames", ()) for fixture in _FIXTURES)
             if self._names is None:
-                self._events.send(event="test", name=name, repeated=repeated)
+                marks = {mark.name for mark in item.iter_markers()}
+                self._events.send(event="test", name=name, repeated=repeated, marked="benchmark" in marks)
             elif not repeated:
                 item.runtest = functools.partial(self._taker.once, name, item.runtest)
         session.items[:] = [items[name] for name in self._names or () if name in items]
@@ -213,18 +234,15 @@ def _graft(packages: dict[str, str]) -> None:
             del sys.modules[module]
 
 
-def _run_pytest(request: dict[str, Any], plugin: _Plugin, taker: _Timer | _Inspector) -> None:
+def _run_pytest(request: dict[str, Any], plugin: _Plugin) -> None:
     import pytest
 
-    fixtures = type(sys)("bisect_perf_fixtures")
-    vars(fixtures).update(
-        {name: pytest.fixture(name=name)(lambda request: _Benchmark(request.node, taker)) for name in _FIXTURES}
-    )
+    pytest.hookimpl(hookwrapper=True)(_Plugin.pytest_fixture_setup)
     sys.path.append(os.getcwd())
     _graft(request["packages"])
     options = ["--tb=no", "-q", f"--rootdir={os.getcwd()}", f"--confcutdir={os.getcwd()}"]
-    options += ["--continue-on-collection-errors", *(f"-pno:{name}" for name in _BLOCKED)]
-    status = pytest.main([*options, *request["targets"]], plugins=[plugin, fixtures])
+    options += ["--continue-on-collection-errors", "-pno:randomly", "--override-ini=required_plugins="]
+    status = pytest.main([*options, *request["targets"]], plugins=[plugin])
     if status in (3, 4):  # pytest could not start, and has said why.
         sys.exit(int(status))
 
@@ -244,7 +262,7 @@ def run(request: dict[str, Any], events: Events) -> None:
         turns.restart()
 
     plugin.finished = report
-    _run_pytest(request, plugin, timer)
+    _run_pytest(request, plugin)
     for name in plugin.unseen:
         events.send(event="skip", name=name, text="pytest does not find it here")
 
@@ -257,7 +275,7 @@ def inspect(request: dict[str, Any], repeat: Repeat) -> Any:
 
     silent = SimpleNamespace(send=lambda **event: None, start=lambda *event: None, failure=failure)
     inspector = _Inspector(name, repeat)
-    _run_pytest(request, _Plugin(request["names"], inspector, silent), inspector)
+    _run_pytest(request, _Plugin(request["names"], inspector, silent))
     if errors:  # pytest catches whatever a test raises, and so also the signal that the time is up.
         raise errors[0]
     return inspector.result

@@ -55,7 +55,7 @@ _ATTEMPTS = 3
 _RECORDS = 4  # The untimed processes that check the outputs of a patch, at most.
 _SLACK_SECONDS = 2.0  # A busy machine can stall a quick process for this long.
 _TRACING_FACTOR = 30  # Recording every call slows a process by less than this.
-_NO_TIME = "No patch was found in the time set aside for that. With --reduce, only --budget limits it."
+_NO_TIME = "No patch was found in the time set aside for that. Add --reduce to keep looking for one."
 _NO_FIX = "No patch of its Python files gave the time back and still did the same work."
 _HOLDS_CREDENTIAL = "The patch is withheld, because its text holds a credential."
 

@@ -9,12 +9,12 @@ from bisect_perf.system.text import some
 
 
 class PinFast(Note):
-    words = "To go back to the fast version, pin {pins}."
+    words = "Go back to the fast version: pin {pins}."
     pins: str
 
 
 class GoBack(Note):
-    words = "To go back to the fast version:"
+    words = "Go back to the fast version:"
 
 
 class StayBefore(Note):
@@ -27,13 +27,13 @@ class StayBefore(Note):
     def sentence(self) -> str:
         released = f" ({self.release} is the last release without it)" if self.release else ""
         other_way = ", or revert the commit:" if self.command else "."
-        return f"To avoid it, stay on {self.fast.package} {self.fast} or earlier{released}{other_way}"
+        return f"Stay on {self.fast.package} {self.fast} or earlier{released}{other_way}"
 
 
 class UseConstraints(Note):
     words = (
-        "Keep all the upgrades, but hold back {held:8}. That is {ratio:compared} before the upgrade in {benchmark}. "
-        "constraints.txt, beside the report, has those versions:"
+        "Go back to {held:8}, which is the least that fits together, and keep the other upgrades. That is "
+        "{ratio:compared} before the upgrade in {benchmark}. The report's folder has those versions:"
     )
     held: Sequence[str]
     ratio: float
@@ -149,15 +149,16 @@ class UpgradeForMost(Note):
 
 
 class SetFlag(Note):
-    words = (
-        "To stay on the slow version and be {gain:times} faster, set this. If your code sets {variable}, add it there:"
-    )
+    words = "Stay on this version, and set a flag that makes it {gain:times} faster. Add it to any {variable} of yours:"
     gain: float
     variable: str
 
 
 class ApplyPatch(Note):
-    words = "To start a fix, apply the patch that lies beside the report to {package} {revision}:"
+    words = (
+        "To start a fix of culprit {number} alone, apply its patch, from the report's folder, to {package} {revision}:"
+    )
+    number: int
     package: str
     revision: str
 
@@ -170,9 +171,21 @@ class SearchOtherWay(Note):
     def sentence(self) -> str:
         how = "without" if self.fixes else "with"
         return (
-            f"Some benchmarks changed the other way ({some(self.benchmarks, 3)}). Run {how} --fixes to find out where."
+            f"Some benchmarks changed the other way ({some(self.benchmarks, 3)}). Run {how} --fixes to find the cause."
         )
 
 
+class FindTheCommit(Note):
+    words = "To find the commit, and a patch for it:"
+
+
+class Accept(Note):
+    words = "If the slowdown is meant, add --accept with the benchmark's id, or the Action's label to the pull request."
+
+
 class Explain(Note):
-    words = "If both versions are too slow, see where the time goes:"
+    words = "Nothing, unless both versions are too slow. Then this shows where the time goes:"
+
+
+WAYS_OUT = (PinFast, GoBack, StayBefore, UseConstraints, UseFastSide, MoveOn, Upgrade, UpgradeForOne, SetFlag)
+"""For one guilty package, any one of these is enough."""

@@ -77,9 +77,9 @@ XLA_FILES = ("reproducer.py", "before.hlo", "after.hlo")
 _LONGEST_SCRIPT = 50_000  # GitHub takes 65,536 characters in an issue.
 _OUTPUTS = {
     "same": "With it, the benchmark gives the same results, output and files, times and random values apart.",
-    "as before": "With it, some of the benchmark's results differ: those are as they were before this commit.",
-    "different": "With it, the benchmark's results differ from those both before and after this commit.",
-    "unknown": "The benchmark's results could not be compared in full, so with the patch it may do less work.",
+    "as before": "With it, some values that the benchmark computes go back to what they were before this commit.",
+    "different": "With it, the benchmark computes other values than it did both before and after this commit.",
+    "unknown": "What the benchmark computes could not be compared in full, so with the patch it may do less work.",
 }
 
 
@@ -124,13 +124,17 @@ def _found(report: Report) -> str:
     noun = "commit" if all(culprit.commit for culprit in culprits) else "change"
     cause = f"{count(len(culprits), noun)} caused it" if culprits[1:] or noun == "commit" else ""
     cause = cause or f"The cause is {title(culprits[0])}"
-    return f"{size(change)} in {change.benchmark}. {cause}." if change else f"{cause}."
+    if not change:
+        return f"{cause}."
+    parts = [times(each.factor) for each in _blamed(report, change.benchmark)]
+    return f"{size(change)} in {change.benchmark}. {cause}{f' ({some(parts)})' if parts[1:] else ''}."
 
 
 def _headline(report: Report, if_found: str) -> Heading:
     """It claims no more than the tables show, and hides no change that they show."""
     settled = sum(end.verdict in ("same", "slower" if report.fixes else "faster") for end in report.ends)
     scope = f" in {settled} of {count(len(report.ends), 'benchmark')}" if settled < len(report.ends) else ""
+    scope += ", or of a benchmark's own threshold" * any(end.min_change for end in report.ends)
     sign, least = -1 if report.fixes else 1, 1 + report.min_change / 100
     changes = [end.change for end in report.ends if end.change and end.change.ratio**sign >= least]
     most = max(changes, key=lambda change: change.factor, default=None)
@@ -209,11 +213,12 @@ def patch_parts(number: int, culprit: Culprit) -> Iterator[Part]:
     if not (found := culprit.reduction):
         yield from map(Paragraph, filter(None, [culprit.facts.unreduced]))
         return
+    which = f"{found.changes} of its {found.of} hunks" if found.changes < found.of else "something in each of its hunks"
+    which = which if found.of > 1 else "its one hunk"
     effect = Change(found.benchmark, found.ratio, found.interval, unit=culprit.changes[0].unit).inverted()
     yield Paragraph(
-        f"{patch_file(number)} undoes {count(found.lines, 'line')} of it, in {found.changes} of its "
-        f"{count(found.of, 'hunk')}. Applied to {_target(found)}, it measures {size(effect.inverted())} "
-        f"({interval_text(effect.interval)}) in {found.benchmark}."
+        f"{patch_file(number)} has {count(found.lines, 'line')}, and undoes {which}. Applied to {_target(found)}, "
+        f"it measures {size(effect.inverted())} ({interval_text(effect.interval)}) in {found.benchmark}."
     )
     unfinished = "" if found.complete else " The search for a smaller patch was cut short; --reduce lets it go on."
     yield Paragraph(f"{_OUTPUTS[found.outputs]} The project's own tests were not run.{unfinished}")
@@ -230,14 +235,16 @@ def next_steps(report: Report) -> Iterator[Note]:
         yield advice.SetFlag(flag["gain"], name, command=f"export {name}={shlex.quote(value)}")
     for number, culprit in enumerate(report.culprits, 1):
         if found := culprit.reduction:
-            yield advice.ApplyPatch(culprit.package, _target(found), command=f"git apply {patch_file(number)}")
+            yield advice.ApplyPatch(number, culprit.package, _target(found), command=f"git apply {patch_file(number)}")
 
 
 def _ends_table(report: Report, ends: Iterable[EndComparison]) -> Table:
-    same = f"under {report.min_change:g}% {'faster' if report.fixes else 'slower'}"
-
     def row(end: EndComparison) -> tuple[str, ...]:
-        verdicts = {"same": same, "unclear": f"unclear: {_UNCLEAR[end.cause or 'noise']}"}
+        verdicts = {
+            "same": f"no {_sought(report)} of {end.min_change or report.min_change:g}%",
+            "unclear": f"unclear: {_UNCLEAR[end.cause or 'noise']}",
+            "slower": "slower, accepted" if end.accepted else "slower",
+        }
         return (
             end.benchmark,
             *change_cells(end.change, end.benchmark in report.rates),
@@ -249,7 +256,8 @@ def _ends_table(report: Report, ends: Iterable[EndComparison]) -> Table:
 
 def _ends(report: Report) -> Iterator[Part]:
     if ends := [end for end in report.ends if not _is_told(end, report)]:
-        yield Heading(f"The whole change from {report.good} to {report.bad}")
+        which = "All benchmarks" if len(ends) == len(report.ends) else "Other measurements"
+        yield Heading(f"{which}, all the way from {report.good} to {report.bad}")
         yield _ends_table(report, ends)
     if report.verdict == "no-change":
         missed = f"A {_sought(report)} of less than {report.min_change:g}%"
@@ -347,10 +355,11 @@ def _closing(report: Report | ExplainReport, told: Collection[Note] = ()) -> Ite
         yield Filed(tuple(_benchmarks(report)), "The benchmarks and their ids")
 
 
-def _with_commands(notes: Iterable[Note]) -> Iterator[Part]:
+def _with_commands(notes: Iterable[Note], alternatives: Collection[Note] = ()) -> Iterator[Part]:
     """A command is set as code, since prose loses its spaces and line breaks."""
     for note in {str(note): note for note in notes}.values():
-        yield Paragraph(note.sentence)
+        words = note.sentence
+        yield Paragraph(f"Or {words[0].lower()}{words[1:]}" if note in alternatives else words)
         if note.command:
             yield Code(note.command)
 
@@ -366,9 +375,10 @@ def _bug_title(report: Report) -> Iterator[Part]:
         return
     if change := _largest(report):
         culprits = report.culprits
-        causes = title(culprits[0]) if len(culprits) == 1 else some([*{each.package: 0 for each in culprits}], 3)
-        span = "" if len(culprits) == 1 else f" {report.good} → {report.bad}"
-        yield Filed((Heading(f"{causes}{span}: {size(change)} in {change.benchmark}", 0),))
+        guilty = [*dict.fromkeys(each.package for each in culprits)]
+        span = f" {report.good} → {report.bad}" if guilty == [report.package] else ""
+        causes = title(culprits[0]) if len(culprits) == 1 else some(guilty, 3) + span
+        yield Filed((Heading(f"{causes}: {size(change)} in {change.benchmark}", 0),))
 
 
 def _reproducer(report: Report) -> Iterator[Part]:
@@ -382,7 +392,9 @@ def _what_to_do(report: Report) -> tuple[list[Part], list[Note]]:
     """The advice, with the notes among it. Without an answer, the reasons for that say what to do."""
     doubts: list[Note] = [note for note in report.notes if isinstance(note, Doubt) and report.verdict == "inconclusive"]
     steps = [*doubts, *next_steps(report)]
-    return [Heading("What to do"), *_with_commands(steps)] if steps else [], doubts
+    ways = [each for each in steps if isinstance(each, advice.WAYS_OUT)]
+    further = ways[1:] if len({culprit.package for culprit in report.culprits}) == 1 else []
+    return [Heading("What to do"), *_with_commands(steps, further)] if steps else [], doubts
 
 
 def _search(report: Report) -> Iterator[Part]:
@@ -391,8 +403,10 @@ def _search(report: Report) -> Iterator[Part]:
     what_to_do, told = _what_to_do(report)
     yield from what_to_do
     yield Contents()
+    headlined = _largest(report)
     for number, culprit in enumerate(report.culprits, 1):
-        largest = max(culprit.changes, key=lambda change: change.factor, default=None)
+        own = [each for each in culprit.changes if headlined and each.benchmark == headlined.benchmark]
+        largest = max(own or culprit.changes, key=lambda change: change.factor, default=None)
         yield Heading(f"{number}. {f'{size(largest)}: ' if largest else ''}{title(culprit)}")
         yield from _culprit(culprit, report)
         yield from _xla_files(number, culprit)
@@ -423,9 +437,17 @@ def _rank(end: EndComparison) -> tuple[int, float]:
 
 
 def _comparison(report: Report) -> Iterator[Part]:
-    yield _headline(report, _tally(report) or "found")
+    yield _headline(report, (_tally(report) or "found") + ", and accepted" * (report.is_accepted and not report.fixes))
     if report.ends:
         yield _ends_table(report, sorted(report.ends, key=_rank))
+    yield from (Paragraph(f"Accepted in {end.benchmark}: {end.accepted}") for end in report.ends if end.accepted)
+    for culprit in report.culprits:
+        yield from _why(culprit.explanation)
+    if report.recommended:
+        yield Heading("What to do")
+        yield from _with_commands(report.recommended)
+    for found in (culprit.explanation for culprit in report.culprits if "benchmark" in culprit.explanation):
+        yield Detail((Heading("In detail"), *details(found)))
     yield from _closing(report)
 
 

@@ -21,7 +21,14 @@ def title(culprit: "Culprit") -> str:
     left = f", among {count(len(culprit.candidates), 'commit')}" if culprit.candidates else ""
     if len(culprit.candidates) == 1:
         left = f", perhaps {culprit.candidates[0][:9]}"
-    return f"{culprit.package}{releases if known else ''}{left}"
+    # A package that has the same versions, and moved with it, is no less of a suspect.
+    ends = (culprit.last_good_release, culprit.first_bad_release)
+    twins = [
+        pin.package
+        for pin in culprit.pins
+        if pin.package in culprit.facts.moved_with and (pin.before, pin.after) == ends
+    ]
+    return f"{' and '.join([culprit.package, *twins])}{releases if known else ''}{left}"
 
 
 def released(culprit: "Culprit") -> str | None:

@@ -123,6 +123,10 @@ class EndComparison:
     change: Change | None
     cause: str | None = None
     """Why it is `unclear`."""
+    min_change: float | None = None
+    """Its own threshold, in percent."""
+    accepted: str | None = None
+    """Why the gate lets its slowdown pass."""
 
 
 @dataclass(frozen=True)
@@ -225,6 +229,11 @@ class Report(BaseReport):
     """A script that shows both ends without this tool. It is left out of the JSON."""
     constraints: str = field(default="", repr=False)
     """From `deps`, the text of constraints.txt. It is left out of the JSON."""
+
+    @property
+    def is_accepted(self) -> bool:
+        """Whether there are slowdowns, and the gate lets them all pass."""
+        return self.verdict == "found" and all(end.accepted for end in self.ends if end.verdict == "slower")
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "warnings", _in_words(self.notes))

@@ -181,8 +181,8 @@ class LaterThanDay(Note):
     def sentence(self) -> str:
         which = "The other dependencies" if self.beside_undated else "Dependencies"
         return (
-            f"{which} are the releases that were current on {self.day}, except {', '.join(self.releases)}: "
-            "the package index has nothing usable from then."
+            f"{which} are the releases that were current on {self.day}. Where one of those can no longer be "
+            f"installed, a later one was used: {', '.join(self.releases)}."
         )
 
 
@@ -329,6 +329,16 @@ class SkippedAtBothEnds(Note):
     benchmarks: Sequence[str]
 
 
+class Ignored(Note):
+    words = "Ignored, as [tool.bisect-perf.benchmarks] says: {benchmarks}."
+    benchmarks: Sequence[str]
+
+
+class PlainTestsNotTimed(Note):
+    words = "Only the benchmarks were timed, and not the plain tests beside them ({number}). --bench . adds those."
+    number: int
+
+
 class Unimportable(Note):
     words = "{module} is not asked for, and cannot be imported: {reason}"
     module: str
@@ -434,7 +444,7 @@ class OtherDevice(Doubt):
 
 
 class BudgetRanOut(Doubt):
-    words = "The time that --budget allows ran out. The same command with a larger --budget goes on from here."
+    words = "The time that --budget allows ran out. Run the same command again, and it goes on from here."
 
 
 class WasInterrupted(Doubt):
@@ -456,7 +466,7 @@ _UNCLEAR = {
     ),
     "unproven": (
         "These looked no {}, and to save time were not run often enough to prove it",
-        "`bisect-perf compare` does that.",
+        "To prove it, put `compare` after `bisect-perf` in the command.",
     ),
 }
 

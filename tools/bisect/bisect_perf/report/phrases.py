@@ -46,6 +46,8 @@ def interval_text(interval: tuple[float, float | None]) -> str:
 def size(change: Change) -> str:
     """As in `2.50× slower`, or `3.00× less memory`."""
     more, less = _DIRECTIONS.get(change.unit, ("higher", "lower"))
+    if times(change.factor) == times(1.0):
+        return "none"
     return f"{times(change.factor)} {more if change.ratio >= 1 else less}"
 
 

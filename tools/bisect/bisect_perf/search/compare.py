@@ -238,11 +238,12 @@ class Comparing:
     ) -> None:
         self._role: Role = "confirm" if main else role
         self._evidence, self._pair, self._purpose, self._main, self._most = evidence, pair, purpose, main, most
-        size = min_change or evidence.settings.min_change
-        self._tests = {
-            n: _Test(evidence, pair, n, proof if main in (None, n) else ALSO_SLOWER, size) for n in benchmarks
-        }
-        self._whole_run = {} if main else {n: _Test(evidence, pair, n, proof, size) for n in evidence.whole_run}
+
+        def test(name: str, proof: float) -> _Test:
+            return _Test(evidence, pair, name, proof, min_change or evidence.settings.min_change_of(name))
+
+        self._tests = {name: test(name, proof if main in (None, name) else ALSO_SLOWER) for name in benchmarks}
+        self._whole_run = {} if main else {name: test(name, proof) for name in evidence.whole_run}
         self._assumed: Collection[str] = ()
         self._taken, self._put_aside = 0, False
 

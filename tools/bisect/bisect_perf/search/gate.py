@@ -89,5 +89,5 @@ def _confirm_steps(
         # The others need less proof only beside one that is confirmed.
         results |= {name: replace(result, verdict="unclear") for name, result in latest.items()}
         changes = {name: latest[name].change for name in names[1:]}
-        names = [name for name, change in changes.items() if change and change.ratio >= 1 + settings.min_change]
+        names = [name for name, each in changes.items() if each and each.ratio >= 1 + settings.min_change_of(name)]
     return {name: result.inverted() if faster else result for name, result in results.items()}

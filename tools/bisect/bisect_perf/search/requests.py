@@ -6,6 +6,7 @@ samples resumes it.
 """
 
 import math
+import re
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -52,6 +53,11 @@ class Settings:
     """Whether --metric or --bench said which costs matter. The whole run's time then has no veto."""
     retimed: frozenset[str] = frozenset()
     """The benchmarks that are timed in turn because processes that ran alone contradicted another method."""
+    thresholds: Sequence[tuple[str, float]] = ()
+    """Another `min_change` for the benchmarks that match a pattern. The last that does holds."""
+
+    def min_change_of(self, benchmark: str) -> float:
+        return [self.min_change, *(size for pattern, size in self.thresholds if re.search(pattern, benchmark))][-1]
 
     def retiming(self, benchmarks: Collection[str]) -> "Settings":
         if not (dropped := self.methods.keys() & benchmarks):

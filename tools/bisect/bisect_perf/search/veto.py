@@ -210,7 +210,8 @@ class Veto:
     def _cost_objects(self, pair: Pair, benchmark: str) -> bool | None:
         if any(map(over_limit, self._runs[pair[1], benchmark])):
             return True
-        return _objects(self._costs(pair, benchmark), max(self._settings.smallest, _SEEN_ALONE))
+        smallest = math.log1p(self._settings.min_change_of(benchmark))
+        return _objects(self._costs(pair, benchmark), max(smallest, _SEEN_ALONE))
 
     def _may_tell_whole(self, pair: Pair, benchmark: str) -> bool:
         samples = self._evidence.samples(pair[1], benchmark)

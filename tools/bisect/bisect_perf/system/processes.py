@@ -1,5 +1,6 @@
 """Running a command so that it cannot outlive us, fill our memory or wait for input."""
 
+import math
 import os
 import signal
 import subprocess
@@ -53,7 +54,7 @@ class Group:
         with suppress(OSError):
             os.killpg(self.id, signal.SIGKILL)
         for pid in set(psutil.pids()) - self._others:
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError, SystemError):  # On macOS, psutil raises those for some processes.
                 if (stray := psutil.Process(pid)).environ().get(_MARK) == str(self.id):
                     stray.kill()
 
@@ -84,13 +85,21 @@ class _Output(threading.Thread):
         return bytes(self._kept).decode(errors="replace")
 
 
-def resident_bytes(pid: int) -> int:
-    """The memory of a process and its descendants."""
-    total = 0
+def resident_bytes(pid: int, beyond: float = math.inf) -> int:
+    """The memory of a process and its descendants.
+
+    Their sizes count the pages that forks share once for each. Sharing those out takes longer, and disturbs a timing,
+    so it is done only for a sum that lies `beyond` a limit.
+    """
+    members, total = [], 0
     with suppress(psutil.Error):
-        root = psutil.Process(pid)
-        for member in (root, *root.children(recursive=True)):
-            total += member.memory_info().rss
+        members = [root := psutil.Process(pid), *root.children(recursive=True)]
+        total = sum(member.memory_info().rss for member in members)
+    if total > beyond and members[1:]:
+        with suppress(psutil.Error):
+            sizes = [member.memory_full_info() for member in members]
+            # macOS tells no shares. There the first process has all that it shares with the others.
+            return sum(getattr(size, "pss", size.uss if place else size.rss) for place, size in enumerate(sizes))
     return total
 
 
@@ -163,7 +172,7 @@ class Running:
     def check(self, timeout: float, memory_cap: int | None) -> None:
         if self.seconds + time.monotonic() - self._since >= timeout:
             self._ending = "timed out"
-        elif memory_cap and resident_bytes(self.pid) > memory_cap:
+        elif memory_cap and resident_bytes(self.pid, memory_cap) > memory_cap:
             self._ending, self._passed_cap = "out of memory", memory_cap
         else:
             return

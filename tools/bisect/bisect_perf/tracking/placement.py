@@ -7,9 +7,9 @@ from pathlib import Path
 
 from bisect_perf.environments.locks import Lock, LockProposer
 from bisect_perf.environments.wheels import Wheels
-from bisect_perf.errors import BuildError
+from bisect_perf.errors import BuildError, InputError
 from bisect_perf.measure.locks import LockValidator
-from bisect_perf.model import Point, Revision, pin_lines
+from bisect_perf.model import Point, Revision, of_pin, pin_lines
 from bisect_perf.tracking.lock_table import LockedRelease, LockSpan, LockTable
 
 
@@ -26,7 +26,8 @@ def recorded_locks(root: Path, proposer: LockProposer) -> Callable[[Revision], L
 
     def recorded(revision: Revision) -> Lock | None:
         key = str(revision.version or revision.commit)
-        return next((_lock_of(key, table, proposer) for table in tables if key in table), None)
+        locks = (_lock_of(key, t, proposer) for t in tables if key in t and not proposer.lacks_platform(t.point(key)))
+        return next(locks, None)
 
     return recorded
 
@@ -53,6 +54,9 @@ def _enter(key: str, table: LockTable, validator: LockValidator, wheels: Wheels)
         if not (found := joined()):
             found = LockSpan(own.base.python, pin_lines(own.base.pins), {}), own
     span, point = found[0], proposer.point(found[1], revision)
+    for name in (name for name, pin in point.pins if of_pin(name, pin).commit):
+        problem = f"{name} comes from a path or from git, and a recorded lock holds only releases."
+        raise InputError(problem, f"If the index has your {name}, add --with {name}==VERSION.")
     added = [line for line in pin_lines(point.pins) if line not in span.pins]
     entry = LockedRelease(proposer.package.day(revision), wheels.of(revision, point.python).origin, added)
     if table.branch:
@@ -88,7 +92,12 @@ def place(key: str, table: LockTable, validator: LockValidator, wheels: Wheels) 
     ):
         _widen(key, table, validator.proposer)
         table.save()
-    return replace(table.point(key), variables=constraints.variables)
+    point = replace(table.point(key), variables=constraints.variables)
+    if not validator.proposer.lacks_platform(point):
+        return point
+    # The table was made on another kind of machine. It stays as it is, and this one gets the nearest that it can run.
+    revision = table.revision(key)
+    return validator.proposer.point(validator.proposer.for_this_platform(point), revision)
 
 
 def commit_point(commit: str, table: LockTable, validator: LockValidator) -> Point:

@@ -22,6 +22,9 @@ class _Ordered(Protocol):
 
 
 T = TypeVar("T", bound=_Ordered)
+LeftOut = dict[str, list[str]]
+"""By the reason, the revisions that a reader might expect to be swept, and that are not."""
+_EARLIER = "earlier, and RANGE does not name them"
 _AT_FIRST = 5  # With no RANGE and nothing recorded, this many of the latest revisions make a history worth a look.
 _RELEASES = re.compile(r"NEW|(\s*v?\d+([.!][\w.+-]*)?\s*|,|\.\.)*")
 
@@ -46,13 +49,22 @@ def _chosen(text: str | None, known: Sequence[T], recorded: Sequence[T], read: C
     return sorted(chosen)
 
 
-def releases(index: Index, table: LockTable, text: str | None, pre: bool = False) -> list[str]:
+def releases(index: Index, table: LockTable, text: str | None, pre: bool = False) -> tuple[list[str], LeftOut]:
     listed = index.releases(table.package)
     known = [release.version for release in listed if release.ordinary or (pre and not release.yanked)] or [
         release.version for release in listed
     ]
     recorded = [*map(Version, table.versions)]
-    return [*map(str, _chosen(text, known, recorded, lambda word: index.release(table.package, word).version))]
+    chosen = _chosen(text, known, recorded, lambda word: index.release(table.package, word).version)
+    within = [
+        each for each in listed if chosen[0] < each.version < chosen[-1] and each.version not in {*known, *chosen}
+    ]
+    left_out = {
+        "yanked": [str(each.version) for each in within if each.yanked],
+        "pre-releases, which --pre adds": [str(each.version) for each in within if not each.yanked],
+        _EARLIER: [] if text or recorded else [str(each) for each in reversed(known) if each < chosen[0]],
+    }
+    return [*map(str, chosen)], left_out
 
 
 def branch_of(package: Package, text: str | None) -> str | None:
@@ -79,7 +91,7 @@ def _worth_measuring(repository: Repository, path: Sequence[str], positions: Seq
     return [position for position in positions if not only_records(changes.get(position, ()))] or list(positions)
 
 
-def commits(package: Package, table: LockTable, text: str | None, tags_only: bool) -> list[str]:
+def commits(package: Package, table: LockTable, text: str | None, tags_only: bool) -> tuple[list[str], LeftOut]:
     """The table learns the position of every commit on its branch."""
     repository, branch = package.history(), str(table.branch)
     if repository.boundary:
@@ -105,4 +117,10 @@ def commits(package: Package, table: LockTable, text: str | None, tags_only: boo
     if not (known := [position for commit, position in positions.items() if not tags_only or commit in tagged]):
         raise InputError(f"No commit of {branch} has a tag.", "Leave out --releases-only.")
     chosen = _chosen(None if text == tip else text, known, recorded, read)
-    return [path[position] for position in (chosen if tags_only else _worth_measuring(repository, path, chosen))]
+    kept = chosen if tags_only else _worth_measuring(repository, path, chosen)
+    left_out = {
+        "they only record results": [each for each in chosen if each not in kept],
+        "they have no tag": sorted({*range(chosen[0], chosen[-1])} - {*known, *chosen}),
+        _EARLIER: [] if text not in (None, tip) or recorded else [each for each in reversed(known) if each < chosen[0]],
+    }
+    return [path[each] for each in kept], {why: [path[each][:9] for each in left] for why, left in left_out.items()}

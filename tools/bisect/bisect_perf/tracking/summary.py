@@ -28,6 +28,8 @@ class Swept:
     searched: int = 0
     problems: dict[str, str] = field(default_factory=dict)
     """What went wrong, by revision or by revision and benchmark."""
+    left_out: dict[str, list[str]] = field(default_factory=dict)
+    """By the reason, the revisions that were not swept."""
     out_of_time: bool = False
 
     def links(self, recorded: Recorded) -> list[tuple[Series, Link]]:
@@ -83,6 +85,7 @@ def as_text(swept: Swept, recorded: Recorded) -> str:
     steps = [(series, link) for series, link in swept.links(recorded) if link.confirmed]
     noun = "commit" if recorded.table.branch else "release"
     lines = [f"Measured {count(len(swept.measured), noun)}. Confirmed changes: {len(steps)}."]
+    lines += [f"Left out ({why}): {some(left, 6)}." for why, left in swept.left_out.items() if left]
     lines += [*_link_lines(swept, recorded), *[""] * bool(swept.problems)]
     lines += [f"{what}: {why}" for what, why in swept.problems.items()]
     if swept.out_of_time:
@@ -119,6 +122,7 @@ def as_json_text(swept: Swept, recorded: Recorded) -> str:
         "steps": [pair for pair in pairs if pair["confirmed"]],
         "findings": [as_json(finding) for finding in recorded.findings if finding.id in named],
         "problems": swept.problems,
+        "left_out": {why: left for why, left in swept.left_out.items() if left},
         "pairs": pairs,
     }
     return json.dumps(redact_json(data), indent=2, allow_nan=False) + "\n"

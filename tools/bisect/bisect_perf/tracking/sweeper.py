@@ -203,12 +203,13 @@ class Sweeper:
     def _suggested(self, name: str, couple: Couple) -> float:
         """The log of the step that the rounds suggest, or 0 if there is none, or it has had its test."""
         pair, (old, new) = self._pair(name, couple), self._times_out(name, couple)
-        if pair.verdict and (pair.confirmed or pair.verdict.min_change <= 100 * self._settings.min_change + 1e-9):
+        least = self._settings.min_change_of(name)
+        if pair.verdict and (pair.confirmed or pair.verdict.min_change <= 100 * least + 1e-9):
             return 0.0
         if old != new:
             return math.inf if new else -math.inf
         size = fmean(map(math.log, pair.ratios)) if pair.ratios else 0.0
-        return size if abs(size) >= _NEARLY * self._settings.smallest else 0.0
+        return size if abs(size) >= _NEARLY * math.log1p(least) else 0.0
 
     def _candidates(self) -> dict[tuple[Couple, bool], list[str]]:
         """By couple, and by whether it got faster, the benchmarks to test. The largest come first throughout."""
@@ -237,7 +238,7 @@ class Sweeper:
             results = self._sampler.serve(confirm_steps(before, after, names, settings, faster))
             for name, result in results.items():
                 confirmed = result.verdict == ("faster" if faster else "slower")
-                verdict = Verdict(round(100 * settings.min_change, 6), confirmed)
+                verdict = Verdict(round(100 * settings.min_change_of(name), 6), confirmed)
                 if change := result.change:
                     low, high = (end and float(f"{end:.5g}") for end in change.interval)
                     verdict = replace(verdict, ratio=float(f"{change.ratio:.5g}"), interval=(low or 0.0, high))

@@ -60,8 +60,11 @@ def _ceiling(versions: object) -> str:
     return "<" + ".".join(map(str, [*first, last + 1]))
 
 
-def _configured(folder: Path) -> tuple[Path, dict[str, str]]:
-    """The benchmarks' folder, and the `matrix` of an asv config in it or beside it, as a specifier for each package."""
+def _configured(folder: Path) -> tuple[Path, dict[str, str], dict[str, str]]:
+    """The benchmarks' folder, and the `matrix` of an asv config in it or beside it.
+
+    That gives a specifier for each package, and the first value of each variable.
+    """
     from asv import util  # It is slow to import, and the built-in suites never need it.
 
     for path in filter(Path.is_file, (folder / "asv.conf.json", folder.parent / "asv.conf.json")):
@@ -69,9 +72,11 @@ def _configured(folder: Path) -> tuple[Path, dict[str, str]]:
             config = util.load_json(str(path), js_comments=True)
             matrix = config.get("matrix", {})
             own = folder / config.get("benchmark_dir", "benchmarks") if path.parent == folder else folder
-            packages = matrix.get("req", matrix)
-            return own.resolve(), {name.removeprefix("pip+"): _ceiling(packages[name]) for name in packages}
-    return folder, {}
+            packages, given = matrix.get("req", matrix), matrix.get("env", {}) | matrix.get("env_nobuild", {})
+            first = {name: next(iter(each), None) if isinstance(each, list) else each for name, each in given.items()}
+            variables = {name: str(value) for name, value in first.items() if value is not None}
+            return own.resolve(), {name.removeprefix("pip+"): _ceiling(packages[name]) for name in packages}, variables
+    return folder, {}, {}
 
 
 def _defined(folder: Path, sources: Sequence[Path]) -> dict[str, list[str]]:
@@ -136,7 +141,7 @@ class AsvSuite(Workload):
 
     def __init__(self, spec: WorkloadSpec, cache: Cache) -> None:
         assert spec.suite
-        folder, matrix = _configured(spec.suite.resolve())
+        folder, matrix, self._variables = _configured(spec.suite.resolve())
         sources = [path for path in walk(folder) if path.suffix == ".py"]
         if not sources:
             raise InputError(f"{folder} is not a folder of Python files.", "--suite takes an asv `benchmark_dir`.")
@@ -172,7 +177,7 @@ class AsvSuite(Workload):
             "names": names,
             "listed": [] if harnessed else self._listed.get(names[0].partition("(")[0], []),
             "lasting": str(lasting),
-            "variables": _variables(environment, scratch, build_cache),
+            "variables": self._variables | _variables(environment, scratch, build_cache),
             "path": [str(tools)],
         }
         return Staged(request, work, scratch, changes)

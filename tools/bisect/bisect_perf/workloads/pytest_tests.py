@@ -19,6 +19,7 @@ from bisect_perf.errors import InputError
 from bisect_perf.model import Point, digest
 from bisect_perf.model.environment import Environment
 from bisect_perf.model.samples import Failed, Listed, Sample
+from bisect_perf.report import notes
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import tail
 from bisect_perf.workloads import catalogue
@@ -46,11 +47,17 @@ from bisect_perf.workloads.protocol import (
 from bisect_perf.workloads.standalone import Standalone, with_files
 
 _CONFIGS = ("pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
-_REPLACED = ("pytest-benchmark", "pytest-codspeed")
-"""We supply their fixture, so they are installed only for tests that import them."""
-_UNUSED = (*_REPLACED, "pytest-cov", "pytest-xdist", "pytest-randomly")
+_PLUGINS = {
+    "pytest-benchmark": r"[(,]\s*benchmark\s*[,:)]|pytest[-_]benchmark|--benchmark-",
+    "pytest-codspeed": r"codspeed",
+    "pytest-xdist": r"xdist|\bworker_id\b|--(numprocesses|maxprocesses|dist)\b",
+}
+"""The plugins that tests often use without declaring them, each with what shows that they do."""
+_UNUSED = ("pytest-cov", "pytest-randomly")
 _IS_TEST = re.compile(r"(^|/)(tests?/|(test_[^/]*|[^/]*_test|conftest)\.py$)")
 _PLAIN, _REPEATED, _BROKEN = "plain", "repeated", "broken"
+_MARKED = "marked"
+"""It is timed as a plain test is, but has the mark `benchmark`."""
 
 
 def _root(paths: Sequence[Path]) -> Path:
@@ -80,7 +87,12 @@ def _requirements(root: Path, text: str) -> tuple[str, ...]:
     """pytest, the project's plugins, and whatever of its optional dependencies the tests import."""
     declared = {each.name.lower(): str(each) for each in _declared(root) if not each.url}
     plugins = [name for name in declared if name.startswith("pytest") and name not in _UNUSED]
-    needed = (declared.get(name, name) for name in (*plugins, *imported_among([*declared, *_REPLACED], text)))
+    settings = "\n".join(path.read_text("utf-8", "replace") for name in _CONFIGS if (path := root / name).is_file())
+    said = text + "".join(re.findall(r"(?m)^(?:addopts|required_plugins)\b.*(?:\n[ \t].*)*", settings))
+    plugins += [name for name, sign in _PLUGINS.items() if re.search(sign, said)]
+    if "pytest-codspeed" in plugins and "pytest-benchmark" not in declared and "pytest_benchmark" not in said:
+        plugins = [name for name in plugins if name != "pytest-benchmark"]  # Either has the fixture.
+    needed = (declared.get(name, name) for name in (*plugins, *imported_among(declared, text)))
     return tuple(dict.fromkeys(["pytest", *needed, *known_requirements(text)]))
 
 
@@ -110,7 +122,7 @@ class PytestTests(Workload):
         used = [name for name in dict.fromkeys([*tops, *_CONFIGS, *used]) if name in files and name not in RECORDED]
         self.identity = digest(self._targets, self._pattern, self._versions)
         self.files, self.requirements = Files(files, tuple(used), root), _requirements(root, text)
-        self._package = spec.package
+        self._package, self._untimed = spec.package, 0
         self._kinds: dict[str, str] = {}
         """The tests that were asked for, in pytest's order."""
         self._fatal: dict[Point, set[str]] = defaultdict(set)
@@ -170,7 +182,10 @@ class PytestTests(Workload):
 
     def _listed(self, outcome: Outcome) -> list[Sample]:
         """A file that cannot be collected stands for its tests, and fails again when it is run."""
-        kinds = {event["name"]: _REPEATED if event["repeated"] else _PLAIN for event in outcome.of("test")}
+        kinds = {
+            event["name"]: _REPEATED if event["repeated"] else _MARKED if event["marked"] else _PLAIN
+            for event in outcome.of("test")
+        }
         broken = [event["name"] for event in outcome.of("failure")]
         if not outcome.of("done") or (broken and not kinds):
             return [replace(outcome.missing(broken[0] if broken else LISTING), benchmark=LISTING)]
@@ -197,16 +212,22 @@ class PytestTests(Workload):
         if not (kinds := {sample.benchmark: sample.details for sample in samples if isinstance(sample, Listed)}):
             return []
         broken, tests = ([name for name in kinds if (kinds[name] == _BROKEN) == each] for each in (True, False))
+        if not self._pattern and (real := [name for name in tests if kinds[name] != _PLAIN]):
+            # Beside real benchmarks, a plain test is timed only if it or its file, which has none, was named.
+            named = tuple(each for each in self._targets if "::" in each or each not in map(_file_of, real))
+            asked = [n for n in tests if n in real or any(n.startswith(each) and ".py" in each for each in named)]
+            self._untimed, tests = len(tests) - len(asked), asked
         chosen = (
             [name for name in tests if re.search(self._pattern or "", name)]
             if broken
             else matching(tests, self._pattern)
         )
-        self._kinds |= {name: kinds[name] for name in (*chosen, *broken)}
+        self._kinds |= {name: _PLAIN if kinds[name] == _MARKED else kinds[name] for name in (*chosen, *broken)}
         return [*chosen, *broken]
 
     def select(self, samples: Sequence[Sample]) -> Selection:
-        return without_skipped(samples)
+        chosen = without_skipped(samples)
+        return chosen._replace(notes=(*chosen.notes, *[notes.PlainTestsNotTimed(self._untimed)] * bool(self._untimed)))
 
     def processes(self, names: Sequence[str]) -> list[list[str]]:
         """A test that hands over a function has a process of its own, in which that can be timed in slices."""

@@ -55,13 +55,19 @@ def with_files(files: Files, names: Iterable[str], own: Mapping[str, str], comma
 TIMED = """import sys, timeit
 
 def timed(label, stmt, setup, outer, inner={}, number=0, repeat=0):
-    names = {**outer, **inner, "_wait": lambda value: getattr(sys.modules.get("jax"), "block_until_ready", id)(value)}
+    names = {**outer, **inner}
     exec(setup, names)
     try:
-        code = compile(f"_wait(({stmt}\\n))", "<stmt>", "exec")
+        code = compile(f"_result = ({stmt}\\n)", "<stmt>", "exec")
     except SyntaxError:
         code = compile(stmt, "<stmt>", "exec")
-    timer = timeit.Timer(lambda: exec(code, names))
+
+    def run():
+        exec(code, names)
+        for array in getattr(sys.modules.get("jax"), "live_arrays", list)():
+            array.block_until_ready()
+
+    timer = timeit.Timer(run)
     print(f"{label}, first call: {timer.timeit(1):.4g} s")
     if number != 1:
         calls, seconds = timer.autorange()

@@ -5,8 +5,9 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar, Protocol
 
-from bisect_perf.measure.probing import CORES, Probe
+from bisect_perf.measure.probing import Probe
 from bisect_perf.model.samples import Measured, Method, Work
+from bisect_perf.system.limits import cores
 
 Wake = Callable[[Sequence[Probe], Mapping[str, object]], None]
 """Wakes some processes with these orders, and returns when each rests again or has ended."""
@@ -31,7 +32,7 @@ class Strategy(Protocol):
     @staticmethod
     def crowding(processes: int) -> int:
         """How many times longer a process may take because it is not alone."""
-        return math.ceil(processes / (len(CORES) or 2))
+        return math.ceil(processes / cores())
 
     def time(self, probes: Sequence[Probe], measure: str, wake: Wake) -> None:
         """Have those of the processes that await the measure take it. The first is the reference, if there is one."""

@@ -29,7 +29,7 @@ PHASE_NAMES = {
 }
 _COUNTED = {"tracing": ("traces", "traces"), "compiling": ("compilations", "compiles")}
 _ORDERS = ("constant", "linear", "quadratic", "cubic")
-_MARKS = {"line": ", a line that changed", "function": ", whose function changed", None: ""}
+_MARKS = {"line": ", a line that changed", "function": ", a function that changed", None: ""}
 
 
 def amount(value: float) -> str:
@@ -116,10 +116,11 @@ def _operations(found: Explanation) -> Iterator[str]:
     operations = found.get("operations", [])
     for first in operations[:1]:
         beside = [each for each in operations[1:] if where(each) == where(first)][:1]
-        more = "".join(f", and {each['share']:.0%} to {operation_name(each)}" for each in beside)
+        forward = " in the forward pass" * (first["transposed"] and not any(each["transposed"] for each in beside))
+        more = "".join(f", and {each['share']:.0%} to {operation_name(each)}{forward}" for each in beside)
         yield f"{operation_text(first)}{more}, from {_quoted(first)}"
     if found.get("overhead") or (operations and operations[0]["alike"]):
-        yield "No one operation stands out. All grew alike, so it is the cost of XLA's runtime for each operation."
+        yield "No one operation stands out: all slowed alike. That points to the runtime's cost for each operation."
 
 
 def _phase(found: Explanation) -> Iterator[str]:
@@ -167,7 +168,10 @@ def _size(found: Explanation, program: ProgramSummary) -> str:
     for name, words in (("XLA flops", "does {} the arithmetic"), ("temporary memory", "needs {} the scratch memory")):
         fast, slow = _fast_and_slow(found, totals[name]) if name in totals else (0.0, 0.0)
         said += [words.format(times(slow / fast))] if slow > _WORTH_SAYING * fast > 0 and len(said) < 2 else []
-    return f"The {'program' if len(found['sides']) == 1 else 'slower program'} {', and '.join(said)}."
+    whose = "" if len(found["sides"]) == 1 else "Before the change, " if found["slower"] == "before" else "Now "
+    if found["sides"][0] == "A":
+        whose = "" if len(found["sides"]) == 1 else f"In {found['sides'][found['slower'] == 'after']}, "
+    return f"{whose}{'the' if whose else 'The'} program {', and '.join(said)}."
 
 
 def _program(found: Explanation, program: ProgramSummary) -> Iterator[str]:
@@ -185,7 +189,8 @@ def _program(found: Explanation, program: ProgramSummary) -> Iterator[str]:
     if is_edited or not found.get("operations"):
         yield from (line for site in sites for line in _site(site, lead))
     yield from _operations(found)
-    yield from filter(None, [found.get("compiled")])
+    is_overhead = found.get("overhead") or any(each["alike"] for each in found.get("operations", ()))
+    yield from filter(None, [not is_overhead and found.get("compiled")])
 
 
 def _findings(found: Explanation) -> Iterator[str]:

@@ -85,7 +85,7 @@ def own_label(key: str, line: str) -> str:
     *others, last = label.split()
     if line.count("=") > 1 and re.search(rf"\b{re.escape(last)} ?=", line):
         label = " ".join([last, *(word for word in others if "=" in word)])
-    return label + which.replace(STEADY, " (after the first)").replace("(first call)", "(the first)")
+    return label + which.replace(STEADY, " (later calls)")
 
 
 def without_times(output: str) -> str:
