@@ -66,9 +66,10 @@ def test_a_failure_says_why_and_how_to_find_the_commit(project, run):
     project.commit(factor=2, files={"demo/work.py": work.format(0.3)})
     project.commit()
     Path("use.py").write_text("import demo.work\ndemo.work.work()\nprint(f'took {demo.COST:.3f} s')\n")
+    Path("pyproject.toml").write_text('[tool.bisect-perf]\nroot = "."\n')
     outcome = run("compare", project.folder, base, "HEAD", "--script", "use.py")
     assert (outcome.status, "work (demo/work.py:3), a line that changed" in outcome.out) == (1, True)
-    assert f"bisect-perf {project.folder} {base} HEAD --script use.py" in outcome.out
+    assert f"bisect-perf {project.folder} {base} HEAD --script use.py\n" in outcome.out
 
 
 @pytest.mark.parametrize(

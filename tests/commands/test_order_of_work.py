@@ -91,7 +91,7 @@ def test_broken_commits_leave_the_range_between_their_edges_and_their_error(proj
 def test_a_commit_that_is_in_no_release_is_advised_against(project, search):
     before, culprit = project.commit(), project.commit(factor=3)
     [advice] = search().report["advice"]
-    assert f"stay on demo {before[:9]}" in advice
+    assert f"Stay on demo {before[:9]}" in advice
     project.git(*advice.partition("git ")[2].split(), "--no-edit")
     assert project.git("diff", before, "HEAD") == "" != project.git("diff", before, culprit)
 

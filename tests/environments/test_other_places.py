@@ -41,6 +41,8 @@ def test_a_sibling_is_built_from_the_repository_and_never_taken_from_the_index(p
     Path("use.py").write_text(USE)
     outcome = run(project.folder, good, bad, "--script", "use.py", "--no-reduce", "--no-explain")
     assert [(each["package"], each["commit"]) for each in outcome.report["culprits"]] == [("helper", bad)]
+    assert run("compare", project.folder, good, bad, "--script", "use.py", "--no-explain").status == 1
+    assert "3.00×" in run("sweep", project.folder, f"{good}..main", "--script", "use.py", "--rounds", 1).out
     assert not [path for path, _ in index.requests if "helper" in path]
 
 

@@ -80,7 +80,7 @@ def test_a_time_that_is_renamed_at_one_end_does_not_pass_the_gate(gate):
     outcome = gate("LABEL = 'dense'", "LABEL = 'sparse'", script)
     assert (outcome.status, outcome.report["verdict"]) == (3, "inconclusive")
     assert '"use.py: dense": no value at 2.0' in outcome.out
-    assert outcome.err.index("of use.py: printed load") < outcome.err.index("comparing")
+    assert outcome.err.index('reading "use.py: load"') < outcome.err.index("comparing")
 
 
 @pytest.mark.slow

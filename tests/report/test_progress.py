@@ -133,4 +133,4 @@ def test_a_smaller_difference_is_mentioned_only_if_it_is_clear(verdict, ratio, r
 
 def test_a_benchmark_that_was_left_unproven_gets_a_note_and_earns_no_all_clear():
     verdict, [doubt] = decide(Answer((Comparison("run", "unclear", None, "unproven"),)), False, [])
-    assert (verdict, "no slower" in str(doubt), "bisect-perf compare" in str(doubt)) == ("inconclusive", True, True)
+    assert (verdict, "no slower" in str(doubt), "`compare`" in str(doubt)) == ("inconclusive", True, True)

@@ -4,6 +4,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from bisect_perf.model import Revision
 from bisect_perf.options import Options
@@ -14,7 +15,9 @@ from bisect_perf.report.progress import Progress
 CLOCK = """
 import time
 now = 0.0
-time.perf_counter = lambda: now
+def read():
+    return now
+time.perf_counter = read
 def spend(seconds):
     global now
     now += seconds
@@ -46,14 +49,15 @@ def test_pedantic(benchmark):
 
 @pytest.fixture
 def project(project, index):
-    packages = {"pytest": ("pluggy", "iniconfig", "packaging", "pygments"), "pytest-benchmark": ("py-cpuinfo",)}
-    packages["pytest-xdist"] = ("execnet",)
-    for name in (*packages, *(need for needs in packages.values() for need in needs)):
+    names = ["pytest", "pytest-benchmark", "pytest-xdist"]
+    for name in names:
         found = distribution(name)
+        needs = [each.name for each in map(Requirement, found.requires or ()) if not each.marker]
+        names += [each for each in needs if each not in names]
         sources = {str(file): file.read_text("utf-8") for file in found.files if file.suffix == ".py"}
         if entry_points := found.read_text("entry_points.txt"):
             sources[f"{name.replace('-', '_')}-{found.version}.dist-info/entry_points.txt"] = entry_points
-        index.publish(name, found.version, sources, packages.get(name, ()))
+        index.publish(name, found.version, sources, needs)
     project.commit(files={"demo/clock.py": CLOCK})
     return project
 
@@ -100,6 +104,7 @@ def test_unit(): pass
     write({"tests/conftest.py": conftest, "tests/test_a.py": tests, "pytest.ini": settings})
     base, head = project.commit(), project.commit(factor=2)
     outcome = run("compare", project.folder, base, head, "--pytest", "tests", "--no-explain")
+    assert outcome.status == 1, outcome.err
     ends = [(end["benchmark"], end["verdict"]) for end in outcome.report["ends"]]
     assert ends == [("tests/test_a.py::test_speed[2]", "slower")]
     assert "not the plain tests beside them (1)" in outcome.out

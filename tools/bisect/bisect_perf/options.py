@@ -13,17 +13,8 @@ from bisect_perf.system.text import redact_words
 COMMANDS = ("find", "deps", "compare", "explain", "sweep", "findings", "site", "init", "env", "cache")
 """A package with one of these names needs `find` spelt out."""
 Device = Literal["cpu", "gpu"]
-_NOT_REPEATED: tuple[str, ...] = (
-    "arguments",
-    "budget",
-    "cache_dir",
-    "cluster",
-    "fresh",
-    "configured",
-    "outputs",
-    "stdin",
-)
-_NOT_REPEATED += ("benchmarks",)
+_NOT_REPEATED = ("arguments", "budget", "cache_dir", "cluster", "fresh", "configured", "outputs", "stdin", "benchmarks")
+_OF_THE_GATE = ("accept", "reason", "root")
 
 
 class BenchmarkRule(NamedTuple):
@@ -109,7 +100,8 @@ def _spelt(name: str, value: object) -> list[str]:
 def command_line(operands: Sequence[str], options: Options, command: str = "find", other: Options | None = None) -> str:
     """The command that asks the same question again. `other` is the second reproducer of `explain`."""
     words = []
-    for name in (each.name for each in fields(options) if each.name not in _NOT_REPEATED):
+    left_out = _NOT_REPEATED if command == "compare" else _NOT_REPEATED + _OF_THE_GATE
+    for name in (each.name for each in fields(options) if each.name not in left_out):
         value, second = getattr(options, name), getattr(other or options, name)
         if value != second:
             words += _spelt(name, (value, second))

@@ -80,7 +80,8 @@ def _question(operands: Sequence[str], options: Options, progress: Progress, sta
     def line() -> Locks:
         validator = measuring.validator(tools, subject.name, progress)
         locks = validator.as_installed(validator.held(revisions))
-        locks = replace(locks, points=locks.ends).noting(*outdated(subject, [base, head], revisions))
+        ends = tuple(map(validator.proposer.with_own_siblings, locks.ends))
+        locks = replace(locks, points=ends).noting(*outdated(subject, [base, head], revisions))
         locks = locks.noting(*validator.proposer.overruled(locks.ends, tools.builder.dependencies))
         return locks.noting(*_other_causes(subject, base, head, revisions, locks))
 

@@ -130,7 +130,8 @@ class LockProposer:
         """What some revisions need of the index, and the pins of what they take from elsewhere, as the last has it."""
         given = {self.package.name, *(r.name for r in self.constraints.requirements if exact_version(r))}
         wanted, siblings = [], dict[str, str]()
-        waiting = [(self.package, revision, self.requirements(revision, python)) for revision in reversed(revisions)]
+        asked = self._asked(python)
+        waiting = [(self.package, each, [*asked, *self.requirements(each, python)]) for each in reversed(revisions)]
         for package, revision, needed in waiting:
             wanted += needed
             elsewhere = sources_of(package, revision).keys() - given
@@ -140,6 +141,11 @@ class LockProposer:
                 its_own = needs(self._wheels.of(found, python).metadata, pythons.markers(python), [*need.extras])
                 waiting.append((self._packages.get(need.name), found, its_own))
         return wanted, siblings
+
+    def with_own_siblings(self, point: Point) -> Point:
+        """The point with what its commit takes from a path or from git, as that commit has it."""
+        assert point.revision
+        return point.repinned(self._with_siblings([point.revision], point.python)[1] if point.revision.commit else {})
 
     def _resolve(
         self, revisions: Sequence[Revision], python: str, day: str | None, more: Sequence[Requirement], held: Pins = ()

@@ -60,4 +60,4 @@ def sibling(packages: Packages, package: Package, revision: Revision, name: str)
     if not (place and is_inside and not repository.is_bare and (repository.top / place).is_dir()):
         raise BuildError(problem, hint)
     packages.at(name, str(repository.top / place))
-    return Revision(name, commit=commit)
+    return Revision(name, commit=repository.last_change(commit, str(place)))

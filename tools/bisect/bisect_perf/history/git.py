@@ -382,6 +382,10 @@ class Repository:
         """Every commit that one of `new` has and `old` lacks, oldest first."""
         return self._ask("rev-list", "--reverse", "--topo-order", *new, *([f"^{old}"] if old else []), "--").split()
 
+    def last_change(self, commit: str, folder: str) -> str:
+        """The latest commit up to one that changes a folder."""
+        return self._ask("rev-list", "-1", commit, "--", f":(top,literal){folder}").strip() or commit
+
     def oldest_first(self, commits: Sequence[str]) -> list[str]:
         """The commits, in an order in which each comes after its ancestors."""
         if len(commits) < 2:

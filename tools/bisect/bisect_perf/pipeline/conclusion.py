@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import starmap
-from pathlib import Path
 
 from packaging.version import InvalidVersion
 
@@ -196,7 +195,7 @@ def _judged(report: Report, operands: Sequence[str], options: Options, question:
     report = replace(report, ends=tuple(map(judged, report.ends)))
     if report.verdict != "found" or options.fixes or report.is_accepted:
         return report
-    search = command_line(operands, replace(options, accept=(), reason=None, root=Path()))
+    search = command_line(operands, options)
     is_range = not report.culprits[0].commit and WORKTREE not in operands
     return replace(report, recommended=(*[advice.FindTheCommit(command=search)] * is_range, advice.Accept()))
 

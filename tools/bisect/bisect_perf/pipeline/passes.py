@@ -33,6 +33,7 @@ from bisect_perf.search.steps import find_steps
 from bisect_perf.system import interrupts
 from bisect_perf.system.budget import Budget
 from bisect_perf.system.cache import Cache
+from bisect_perf.system.locks import while_waiting
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -57,6 +58,7 @@ def answer(
             raise Interrupted(unanswered(command, operands, options, progress)) from None
         passes = Passes(question, options, progress)
         passes.run()
+        stack.enter_context(while_waiting(progress.stage))  # The report is worth a wait beyond the budget.
         report = conclude(command, operands, options, progress, question, passes.known, passes.name)
         if interrupts.asked():
             raise Interrupted(report)
@@ -182,7 +184,8 @@ class Passes:
             self.known.unmeasured[step] = (str(culprit.first_bad_release), tag)
             return replace(culprit, first_bad_release=None)
 
-        return interrupts.insisting(named)
+        with while_waiting(self._progress.stage):
+            return interrupts.insisting(named)
 
     def _explainer(self) -> StepExplainer:
         sampler, parts = self._sampler.within(self._sampler.budget), (self._tools.cache, self._options.fresh)

@@ -7,10 +7,15 @@ from pathlib import Path
 
 from bisect_perf.environments.locks import Lock, LockProposer
 from bisect_perf.environments.wheels import Wheels
-from bisect_perf.errors import BuildError, InputError
+from bisect_perf.errors import BuildError
 from bisect_perf.measure.locks import LockValidator
-from bisect_perf.model import Point, Revision, of_pin, pin_lines
+from bisect_perf.model import Pins, Point, Revision, of_pin, pin_lines
 from bisect_perf.tracking.lock_table import LockedRelease, LockSpan, LockTable
+
+
+def _recordable(pins: Pins) -> list[str]:
+    """A table holds only releases. What a commit takes from a path or from git follows from the commit itself."""
+    return pin_lines(tuple(pin for pin in pins if not of_pin(*pin).commit))
 
 
 def _lock_of(key: str, table: LockTable, proposer: LockProposer) -> Lock:
@@ -52,12 +57,9 @@ def _enter(key: str, table: LockTable, validator: LockValidator, wheels: Wheels)
         own = validator.own(revision)
         # What fails on its own lock too has been given up just now, and is no reason to move any pin.
         if not (found := joined()):
-            found = LockSpan(own.base.python, pin_lines(own.base.pins), {}), own
+            found = LockSpan(own.base.python, _recordable(own.base.pins), {}), own
     span, point = found[0], proposer.point(found[1], revision)
-    for name in (name for name, pin in point.pins if of_pin(name, pin).commit):
-        problem = f"{name} comes from a path or from git, and a recorded lock holds only releases."
-        raise InputError(problem, f"If the index has your {name}, add --with {name}==VERSION.")
-    added = [line for line in pin_lines(point.pins) if line not in span.pins]
+    added = [line for line in _recordable(point.pins) if line not in span.pins]
     entry = LockedRelease(proposer.package.day(revision), wheels.of(revision, point.python).origin, added)
     if table.branch:
         entry.position, entry.tag = table.positions[key], proposer.package.history().tags_by_commit().get(key)
@@ -77,7 +79,7 @@ def _widen(key: str, table: LockTable, proposer: LockProposer) -> None:
         reason = "A recorded lock never moves, so sweep with another --root, or without --with and --python."
         raise BuildError(f"{error}\nIts recorded lock cannot serve what is asked. {reason}") from None
     span = table.span(key)
-    span.pins = sorted({*span.pins, *pin_lines(tuple(set(wider.base.pins) - set(lock.base.pins)))})
+    span.pins = sorted({*span.pins, *_recordable(tuple(set(wider.base.pins) - set(lock.base.pins)))})
 
 
 def place(key: str, table: LockTable, validator: LockValidator, wheels: Wheels) -> Point:
@@ -94,7 +96,7 @@ def place(key: str, table: LockTable, validator: LockValidator, wheels: Wheels) 
         table.save()
     point = replace(table.point(key), variables=constraints.variables)
     if not validator.proposer.lacks_platform(point):
-        return point
+        return validator.proposer.with_own_siblings(point)
     # The table was made on another kind of machine. It stays as it is, and this one gets the nearest that it can run.
     revision = table.revision(key)
     return validator.proposer.point(validator.proposer.for_this_platform(point), revision)

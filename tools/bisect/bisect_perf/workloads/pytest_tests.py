@@ -150,12 +150,11 @@ class PytestTests(Workload):
 
     def standalone(self, benchmark: str) -> Standalone:
         """pytest-benchmark's table or pytest's own durations show the cost."""
-        file, is_repeated = _file_of(benchmark), self._kinds.get(benchmark) == _REPEATED
+        file = _file_of(benchmark)
         conftests = [str(folder / "conftest.py") for folder in Path(file).parents]
         others = (name for name in self.files.used if name not in (Path(file).parts[0], *_CONFIGS, self._package))
         command = ["python", "-m", "pytest", "-q", "--durations=0", "--durations-min=0", benchmark]
-        found = with_files(self.files, [file, *conftests, *others], {}, command)
-        return replace(found, requirements=("pytest-benchmark",)) if is_repeated else found
+        return with_files(self.files, [file, *conftests, *others], {}, command)
 
     def _with_earlier(self, names: Sequence[str]) -> list[str]:
         if self._kinds.get(names[0]) != _PLAIN:

@@ -147,7 +147,9 @@ def _site(site: Site, lead: str) -> Iterator[str]:
 
 def _in_python(found: Explanation, site: Site) -> Iterator[str]:
     time, *calls = site["figures"]
-    often = "".join(f", over {_in_place_of(found, each, 'calls')}," for each in calls)
+    often = "".join(
+        f", over {_in_place_of(found, each, 'calls')}," for each in calls if max(each["after"], each["before"] or 0) > 1
+    )
     yield from _site(site, f"{_about(share_of_time(found, time))} of {_the_time(found)} is spent{often} in")
 
 
