@@ -124,6 +124,12 @@ def test_a_loop_is_named_where_nothing_in_it_stands_out(each, alike):
     assert named(fast, slow) == [("while (scan)", 1, 0.1, 10 * each, alike)]
 
 
+@pytest.mark.parametrize(("after", "blamed"), [(1.3, ("while (scan)", True)), (4, ("dot", False))])
+def test_a_tiny_operation_is_not_blamed_for_the_cost_of_starting_it(after, blamed):
+    fast, slow = (side([timed(2, "dot", cost, LOOP), timed(3, "add", 0.1, LOOP)]) for cost in (0.6, after))
+    assert [(name, alike) for name, *_, alike in named(fast, slow)] == [blamed]
+
+
 def smallest(monkeypatch, tmp_path, ratio, **seconds):
     """`seconds` has each part's runs, those of the fast side and of the slow in turn."""
     runs = {name: iter(each) for name, each in seconds.items()}

@@ -12,7 +12,7 @@ from bisect_perf.report.explanation import Buffer, Loop, Operation, Place
 _SMALLEST_SHARE = 0.1  # An operation with less of what its program lost is not named.
 _SHARE_OF_A_LOOP = 0.25  # With less of what a loop lost, an operation does not stand out from the others in it.
 _SMALLEST_RATIO = 1.25  # With one run a side, an operation's time can differ by less than this through noise.
-_OVERHEAD = 0.5e-6  # Starting an operation may cost the runtime this long. One that lost less did no more work.
+_OVERHEAD = 1e-6  # Starting an operation may cost the runtime this long. One that lost less did no more work.
 _WORTH_A_REPRODUCER = 50e-6  # Called alone, an operation that takes less would only time its dispatch.
 _MOST_NAMED = 5
 
