@@ -93,7 +93,7 @@ def test_an_application_with_no_build_files_is_blamed_for_its_own_code(run, shop
     shop.relock({"requirements.txt": "dep==1.1\nother==2.0\nunlocked==1.0\n"})
     outcome = run("deps", good, "HEAD:requirements.txt", *COMMAND)
     assert (outcome.commits, outcome.report["culprits"][0]["kind"]) == ([guilty], "commit")
-    assert "Steps were found in its code, and none in its pins." in " ".join(outcome.report["warnings"])
+    assert "found in its code, and not in its dependencies." in " ".join(outcome.report["warnings"])
 
 
 @pytest.mark.slow

@@ -158,7 +158,7 @@ def test_a_finding_larger_than_its_step_says_what_took_some_back(sweep, project,
 
     (finding,) = report["findings"]
     assert (steps(report), finding["commit"]) == ([("1.0", "1.1", 3)], culprit)
-    assert any("undone before 1.1" in note and repair[:9] in note for note in finding["notes"])
+    assert any("gives a part back before 1.1" in note and repair[:9] in note for note in finding["notes"])
 
 
 def test_a_release_that_fails_quickly_is_no_speed_up(sweep, project, index):

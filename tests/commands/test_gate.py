@@ -101,9 +101,9 @@ def test_a_regression_exits_1_with_a_table_markdown_and_json(project, run, suite
     assert outcome.status == 1
     assert "slower in 1 of 2 benchmarks" in outcome.out
     rows = [row for row in Path("out/report.md").read_text().splitlines() if row.startswith("| costs.")]
-    assert [(row.split()[1], row.split()[-2]) for row in rows] == [
+    assert [(row.split()[1], row.split("|")[-2].strip()) for row in rows] == [
         ("costs.track_changed", "slower"),
-        ("costs.track_steady", "same"),
+        ("costs.track_steady", "no slowdown of 20%"),
     ]
     report = outcome.report
     assert (report["schema"], report["verdict"], report["unresolved"], report["skipped"]) == (1, "found", [], [])

@@ -55,7 +55,7 @@ def test_with_no_history_the_answer_is_the_release_and_its_files(released, find)
     assert "demo/part1.py" not in found["files"]
     assert "--repo" in outcome.out
     assert "1.1.1 (yanked), 1.2rc1 (pre-release)" in outcome.out
-    assert "1.5 is the first release measured to have recovered" in outcome.out
+    assert "1.5 is the first that is fast again" in outcome.out
     assert outcome.out.index("Upgrade to 'demo>=1.5'") < outcome.out.index("pin 'demo<1.2'")
 
 

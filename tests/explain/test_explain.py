@@ -105,9 +105,9 @@ def test_a_search_explains_a_quadratic_helper_once(run, project, quadratic, monk
     assert (caller["function"], caller["changed"]) == ("shares", "line")
     assert "+    return [item / size(items) for item in items]" in found["hunks"][0]["text"]
     assert "-    whole = size(items)" in found["hunks"][0]["text"]
-    assert 3 <= len(found["summary"]) <= 5
+    assert ["in size" in line for line in found["summary"]] == [True, False]
     assert all(line in outcome.out for line in found["summary"])
-    assert "demo/work.py:13 in shares" in Path("out/report.md").read_text()
+    assert "shares (demo/work.py:13)" in Path("out/report.md").read_text()
     assert "What the change did there" in Path("out/report.html").read_text()
     stack, fast, slow = max(
         (line.rsplit(" ", 2) for line in Path("out/culprit-1.folded").read_text().splitlines()),

@@ -79,9 +79,9 @@ def test_the_guilty_line_applies_to_bad_and_the_search_repeats_from_the_cache(ru
     assert found["interval"][0] <= found["ratio"] == pytest.approx(1 / 9)
     assert Path("out/culprit-1.patch").read_text() == found["patch"]
     project.git("apply", "--check", Path("out/culprit-1.patch").resolve())
-    assert "has not passed the project's own tests" in outcome.out
-    assert outcome.out.endswith("git apply culprit-1.patch\n")
-    assert outcome.err.index("confirmed:") < outcome.err.index("reducing")
+    assert "The project's own tests were not run" in outcome.out
+    assert "    git apply culprit-1.patch\n" in outcome.out
+    assert outcome.err.index("confirmed:") < outcome.err.index("seeking a patch")
 
     monkeypatch.setattr("bisect_perf.reduce.reducer._Reducing", None)
     assert reduced(run, project.folder, guilty[0], bad, "--reduce")[1] == found

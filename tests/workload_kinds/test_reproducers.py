@@ -42,7 +42,7 @@ def test_labelled_times_are_benchmarks_of_their_own(script):
     outcome = script("import demo\nprint('load: 3.0 ms')\nprint(f'solve: {demo.COST}.0 ms')\nprint('found 12 items')\n")
     assert ratios(outcome) == {"slow.py: printed solve": pytest.approx(8)}
     assert [end["verdict"] for end in outcome.report["ends"]] == ["same", "slower"]
-    assert "the times that it reports" in outcome.out
+    assert "those that slow.py itself prints" in outcome.out
 
 
 def test_a_lower_rate_is_a_higher_cost(script):
@@ -53,7 +53,7 @@ def test_a_lower_rate_is_a_higher_cost(script):
 def test_a_silent_script_is_timed_whole(script):
     outcome = script("import demo\ndemo.work()\n")
     assert ratios(outcome).keys() == {"slow.py: wall"}
-    assert "its wall time" in outcome.out
+    assert "timed from start to finish" in outcome.out
 
 
 @pytest.mark.slow

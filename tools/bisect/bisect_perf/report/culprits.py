@@ -21,6 +21,8 @@ def title(culprit: "Culprit") -> str:
     left = f", among {count(len(culprit.candidates), 'commit')}" if culprit.candidates else ""
     if len(culprit.candidates) == 1:
         left = f", perhaps {culprit.candidates[0][:9]}"
+    if not known and (moved := [pin for pin in culprit.pins if pin.package == culprit.package]):
+        return f"{moved[0]}{left}"
     # A package that has the same versions, and moved with it, is no less of a suspect.
     ends = (culprit.last_good_release, culprit.first_bad_release)
     twins = [
