@@ -92,7 +92,7 @@ def test_a_search_follows_the_settings(project, run):
     project.commit()
     settle('script = "cost.py"\nexplain = false\nmin-change = 50\nbudget = "0s"')
     outcome = run(project.folder, project.first, "HEAD")
-    assert "--budget allows ran out" in outcome.out
+    assert "--budget of 0 s ran out" in outcome.out
     assert "--min-change 50 --no-explain" in outcome.report["command"]
 
 

@@ -39,7 +39,7 @@ def test_no_change_says_what_could_have_been_missed(project, search):
     project.commit(factor=1.05)
     outcome = search()
     assert (outcome.status, outcome.report["verdict"], outcome.commits) == (0, "no-change", [])
-    assert "less than 20% could have been missed" in outcome.out
+    assert "less than 20% was not looked for" in outcome.out
 
 
 def test_a_smaller_step_is_found_on_request(project, search):

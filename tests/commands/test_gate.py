@@ -159,7 +159,7 @@ def test_a_spent_budget_is_inconclusive(project, compare):
     project.commit(factor=2)
     outcome = compare("HEAD~1", "HEAD", "--budget", "0s")
     assert (outcome.status, outcome.report["verdict"]) == (3, "inconclusive")
-    assert "--budget allows ran out" in outcome.out
+    assert "--budget of 0 s ran out" in outcome.out
 
 
 def test_the_working_tree_is_measured_as_it_is_and_left_alone(project, compare):

@@ -132,6 +132,6 @@ def test_a_range_of_releases_lists_them_and_has_the_size_of_the_ends(run, projec
     outcome = run("demo", "1.0", "1.8", "--script", "cost.py", "--no-explain", "--no-reduce", "--min-change", "15")
     (culprit,), (end,) = outcome.report["culprits"], outcome.report["ends"]
     assert (culprit["last_good_release"], culprit["first_bad_release"]) == ("1.0", "1.8")
-    assert "In between: 1.1, 1.2, 1.3" in outcome.out
+    assert "in between: 1.1, 1.2, 1.3" in outcome.out
     assert "Several changes share this" in outcome.out or "no single release was shown" in outcome.out
     assert [end["change"]] == culprit["changes"]

@@ -40,7 +40,9 @@ def constraints():
 def test_constraints_hold_back_the_guilty_pin_and_what_cannot_do_without_it(deps, run):
     outcome = deps(OLD, "engine==4.0 extra==2.0 plugin==2.0")
     assert constraints() == ["engine==2.0", "extra==2.0", "plugin==1.0"]
-    assert outcome.report["advice"][0].startswith("Go back to engine 2.0, plugin 1.0, which")
+    assert outcome.report["advice"][0].startswith(
+        "Go back to engine 2.0, and keep the other upgrades. Go back to plugin 1.0 too"
+    )
     assert run("deps", "good.txt", "../out/constraints.txt", "--script", "cost.py").report["verdict"] == "no-change"
 
 

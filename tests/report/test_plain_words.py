@@ -70,9 +70,9 @@ def test_before_and_after_agree_with_the_ratio():
 
 def test_a_search_that_was_stopped_says_so_first_and_beside_each_number(capsys):
     ends = (EndComparison(RATE.benchmark, "unclear", RATE, "budget"),)
-    stopped = replace(REPORT, verdict="inconclusive", culprits=(), ends=ends, notes=(BudgetRanOut(),), recommended=())
+    stopped = replace(REPORT, verdict="inconclusive", culprits=(), ends=ends, notes=(BudgetRanOut(90),), recommended=())
     lines = terminal(stopped, capsys).splitlines()
-    assert ("--budget" in lines[3], lines[-1].endswith("unclear: --budget ran out")) == (True, True)
+    assert ("--budget of 1 min 30 s" in lines[3], lines[-1].endswith("unclear: --budget ran out")) == (True, True)
 
 
 @pytest.mark.parametrize(
@@ -84,6 +84,7 @@ def test_a_search_that_was_stopped_says_so_first_and_beside_each_number(capsys):
             [f"train step={n} loss=0.3 step_time=4.1ms" for n in range(6)],
             ["step_time (first call)", "step_time (later calls)"],
         ),
+        (["train: 100%|##########| 100/100 [00:01<00:00, 53.10it/s]"], ["train rate on the progress bar"]),
     ],
 )
 def test_a_printed_time_takes_its_own_label(lines, labels):

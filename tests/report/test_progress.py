@@ -109,7 +109,7 @@ def test_a_report_says_how_each_benchmark_was_timed(content):
         report = Report(verdict="no-change", package="x", good="1", bad="2", ends=ends, timing=timing("ab", samples))
         return markdown(content(report))
 
-    assert text(("a", "slices"), ("b", "in turn"), ("b", "slices"), ("c", "in turn")).count("was timed in pairs") == 2
+    assert text(("a", "slices"), ("b", "in turn"), ("b", "slices"), ("c", "in turn")).count("was timed against") == 2
     mixed = text(("a", "in turn"), ("b", "side by side"))
     assert "a was timed one process at a time" in mixed and "b was timed with both versions running" in mixed
 

@@ -78,5 +78,7 @@ def measure(point: Point, steps: Sequence[Step], ends: Pair, settings: Settings)
             return HeldBack(advice.HeldBackIsSlow(held, math.exp(rise), name))
         rises[name] = rise
     name = max(rises, key=rises.__getitem__)
-    note = advice.UseConstraints(held, math.exp(rises[name]), name, command=f"pip install -r {FILE}")
+    guilty = [each for each in held if each.split()[0] in _guilty_pins(steps, bad)]
+    needed = [each for each in held if each not in guilty]
+    note = advice.UseConstraints(guilty, needed, math.exp(rises[name]), name, command=f"pip install -r {FILE}")
     return HeldBack(note, _text(point, bad))

@@ -102,7 +102,7 @@ def explain(package: str, revision: str, variants: Sequence[Options], progress: 
             point = validator.proposer.point(lock, wanted)
             report, question = _measured(sides, point, blank)
         except OutOfTime:
-            raise MeasureError(str(notes.BudgetRanOut())) from None
+            raise MeasureError(str(notes.BudgetRanOut(options.budget))) from None
         progress.stage("profiling")
         named = zip(variants, question.sides, strict=True)
         return replace(

@@ -111,7 +111,9 @@ class StepExplainer:
         try:
             flag = self.sampler.serve(helpful_flags(slow, question.sides[-1].benchmark, flags, self.settings))
         except OutOfTime:
-            found["notes"].append(f"--budget ran out before these XLA flags were tried in full: {some(flags, 6)}.")
+            found["notes"].append(
+                f"--budget ran out before it was known whether these XLA flags help: {some(flags, 6)}."
+            )
             return
         if flag:
             found["flag"] = flag

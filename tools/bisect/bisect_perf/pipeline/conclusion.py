@@ -162,8 +162,7 @@ def _after_no_change(operands: Sequence[str], options: Options, question: Questi
         kept |= {"repo", "requirements", "python", "device", "timeout", "max_memory"}
         chosen = Options(**{name: getattr(options, name) for name in kept}, configured=options.configured & kept)
         if not workload.entry:  # It is a suite, of which `explain` takes one benchmark.
-            tier = chosen.tier if workload.is_users else chosen.tier or "full"
-            chosen = replace(chosen, bench=f"^{re.escape(answer.ends[0].benchmark)}$", tier=tier)
+            chosen = replace(chosen, bench=f"^{re.escape(answer.ends[0].benchmark)}$")
         yield advice.Explain(command=command_line([operands[0], operands[-1]], chosen, "explain"))
 
 
@@ -213,7 +212,7 @@ def conclude(
     culprits, ends = [_culprit(step, known) for step in answer.steps], _ends(question, known)
     noted = [*question.measuring.workload.notes, *locks.notes, *known.selection.notes, *known.notes]
     noted += [notes.LateInput()] if options.stdin == b"" and stdin.came_late() else []
-    verdict, doubts = decide(answer, options.fixes, [note for note in noted if isinstance(note, Doubt)])
+    verdict, doubts = decide(answer, options.fixes, [note for note in noted if isinstance(note, Doubt)], options.budget)
     noted += [*notes_on_ends(answer, known.settings), *_code_or_pins(question.application, locks.ends, culprits)]
     noted += _notes_on_steps(known, question.bad or operands[-1], name)
     skipped = [*locks.skipped, *((point.revision or point, s.reason) for point, s in answer.skipped.items())]

@@ -53,7 +53,9 @@ def answer(
             with interrupts.allowed():
                 question = ask(stack)
         except OutOfTime:
-            return replace(unanswered(command, operands, options, progress), notes=(notes.BudgetRanOut(),))
+            return replace(
+                unanswered(command, operands, options, progress), notes=(notes.BudgetRanOut(options.budget),)
+            )
         except KeyboardInterrupt:
             raise Interrupted(unanswered(command, operands, options, progress)) from None
         passes = Passes(question, options, progress)
@@ -99,7 +101,7 @@ class Passes:
             interrupted = isinstance(stop, KeyboardInterrupt)
             known.answer = replace(known.answer, out_of_time=not interrupted, interrupted=interrupted)
         elif self._sampler.budget.ran_out:
-            known.notes.append(notes.BudgetRanOut())
+            known.notes.append(notes.BudgetRanOut(self._options.budget))
         known.samples = tuple(sample for sample in self._sampler.samples if sample.point not in self._undoer.made_up)
 
     @interrupts.allowed()

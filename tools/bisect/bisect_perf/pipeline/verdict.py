@@ -32,14 +32,16 @@ def _unclear(ends: Sequence[Comparison], way: str) -> Iterator[Doubt]:
         yield notes.Unclear(cause or "noise", [end.benchmark for end in alike], way, error, whole)
 
 
-def decide(answer: Answer, fixes: bool, doubts: Sequence[Doubt]) -> tuple[Verdict, list[Doubt]]:
+def decide(
+    answer: Answer, fixes: bool, doubts: Sequence[Doubt], budget: float | None = None
+) -> tuple[Verdict, list[Doubt]]:
     """`no-change` is earned: everything that was asked for was taken at both ends, and is bounded below the threshold.
 
     It returns the verdict, and every reason why a change could not be ruled out: these `doubts`, and the answer's own.
     """
     doubts, way = list(doubts), "faster" if fixes else "slower"
     if answer.out_of_time or answer.interrupted:
-        doubts.append(notes.WasInterrupted() if answer.interrupted else notes.BudgetRanOut())
+        doubts.append(notes.WasInterrupted() if answer.interrupted else notes.BudgetRanOut(budget))
     else:
         doubts += _unclear(answer.ends, way)
     if answer.steps:

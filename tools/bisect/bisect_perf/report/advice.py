@@ -31,13 +31,19 @@ class StayBefore(Note):
 
 
 class UseConstraints(Note):
-    words = (
-        "Go back to {held:8}, which is the least that fits together, and keep the other upgrades. That is "
-        "{ratio:compared} before the upgrade in {benchmark}. The report's folder has those versions:"
-    )
-    held: Sequence[str]
+    guilty: Sequence[str]
+    needed: Sequence[str]
+    """What has to go back with those."""
     ratio: float
     benchmark: str
+
+    @property
+    def sentence(self) -> str:
+        also = f" Go back to {some(self.needed, 8)} too, since the newer ones cannot be installed with those."
+        return (
+            f"Go back to {some(self.guilty, 8)}, and keep the other upgrades.{also * bool(self.needed)} It is then "
+            f"{compared(self.ratio)} before the upgrade in {self.benchmark}. A file beside this report has them:"
+        )
 
 
 class HeldBackIsSlow(Note):
@@ -156,7 +162,7 @@ class SetFlag(Note):
 
 class ApplyPatch(Note):
     words = (
-        "To start a fix of culprit {number} alone, apply its patch, from the report's folder, to {package} {revision}:"
+        "To undo only slowdown {number} below, apply the patch that lies beside this report to {package} {revision}:"
     )
     number: int
     package: str

@@ -76,7 +76,7 @@ _LINES_ON_A_TERMINAL, _LINES_IN_A_FILE = 20, 300  # A longer patch is only named
 XLA_FILES = ("reproducer.py", "before.hlo", "after.hlo")
 _LONGEST_SCRIPT = 50_000  # GitHub takes 65,536 characters in an issue.
 _OUTPUTS = {
-    "same": "With it, the benchmark gives the same results, output and files, times and random values apart.",
+    "same": "With it, the benchmark gives the same results, output and files, except for times and random values.",
     "as before": "With it, some values that the benchmark computes go back to what they were before this commit.",
     "different": "With it, the benchmark computes other values than it did both before and after this commit.",
     "unknown": "What the benchmark computes could not be compared in full, so with the patch it may do less work.",
@@ -160,7 +160,7 @@ def _why(explanation: Explanation) -> Iterator[Part]:
 
 def _differences(culprit: Culprit) -> Iterator[Paragraph]:
     if any(pin.package != PYTHON for pin in culprit.pins):
-        yield Paragraph(f"Versions that changed with it: {some([str(pin) for pin in culprit.pins])}.")
+        yield Paragraph(f"The versions that differ: {some([str(pin) for pin in culprit.pins])}.")
     if culprit.candidates:
         yield Paragraph(f"Commits that may be the cause: {some([commit[:9] for commit in culprit.candidates])}.")
     if culprit.files:
@@ -213,8 +213,8 @@ def patch_parts(number: int, culprit: Culprit) -> Iterator[Part]:
     if not (found := culprit.reduction):
         yield from map(Paragraph, filter(None, [culprit.facts.unreduced]))
         return
-    which = f"{found.changes} of its {found.of} hunks" if found.changes < found.of else "something in each of its hunks"
-    which = which if found.of > 1 else "its one hunk"
+    which = f"{found.changes} of the commit's {found.of} hunks" if found.changes < found.of else "a part of each hunk"
+    which = which if found.of > 1 else "the commit's one hunk"
     effect = Change(found.benchmark, found.ratio, found.interval, unit=culprit.changes[0].unit).inverted()
     yield Paragraph(
         f"{patch_file(number)} has {count(found.lines, 'line')}, and undoes {which}. Applied to {_target(found)}, "
@@ -260,8 +260,8 @@ def _ends(report: Report) -> Iterator[Part]:
         yield Heading(f"{which}, all the way from {report.good} to {report.bad}")
         yield _ends_table(report, ends)
     if report.verdict == "no-change":
-        missed = f"A {_sought(report)} of less than {report.min_change:g}%"
-        yield Paragraph(f"{missed} could have been missed. A lower --min-change looks for one.")
+        smaller = f"A {_sought(report)} of less than {report.min_change:g}%"
+        yield Paragraph(f"{smaller} was not looked for. A lower --min-change looks for one.")
     for left in report.unresolved:
         change = Change(left.benchmark, left.ratio, (0.0, None), unit=_unit(report, left.benchmark))
         yield Paragraph(f"No cause was found for a further change: about {size(change)} in {left.benchmark}.")

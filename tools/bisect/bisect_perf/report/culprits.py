@@ -55,7 +55,8 @@ def _other_releases(culprit: "Culprit") -> Iterator[str]:
     if facts.may_have_it and culprit.commit:
         yield f"No tag shows whether it is in {some(facts.may_have_it)}."
     elif facts.may_have_it:
-        yield f"In between: {some(facts.may_have_it)}. Yanked releases and pre-releases are not searched."
+        why = " Yanked releases and pre-releases are not searched." * bool(culprit.changes)
+        yield f"The change may have begun with a release in between: {some(facts.may_have_it)}.{why}"
 
 
 def _cause(culprit: "Culprit") -> Iterator[str]:

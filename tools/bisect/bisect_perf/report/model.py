@@ -16,7 +16,7 @@ from bisect_perf.system.text import redact_json
 SCHEMA = 1
 Verdict = Literal["found", "no-change", "inconclusive"]
 TIMINGS = {
-    "paired": "in pairs of processes that share the machine's noise",
+    "paired": "against a reference process that took quick turns with it, so that the machine's load cancels",
     "side by side": "with both versions running at the same time",
     "in turn": "one process at a time",
 }

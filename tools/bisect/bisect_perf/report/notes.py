@@ -10,7 +10,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, dataclass_transform
 
 from bisect_perf.model import Change, PinChange, Point
-from bisect_perf.report.phrases import compared, count, quantity, size, times
+from bisect_perf.report.phrases import compared, count, duration, quantity, size, times
 from bisect_perf.system.text import printable, some
 
 
@@ -181,7 +181,7 @@ class LaterThanDay(Note):
     def sentence(self) -> str:
         which = "The other dependencies" if self.beside_undated else "Dependencies"
         return (
-            f"{which} are the releases that were current on {self.day}. Where one of those can no longer be "
+            f"{which} were chosen by date. Where the release that was current on {self.day} can no longer be "
             f"installed, a later one was used: {', '.join(self.releases)}."
         )
 
@@ -444,7 +444,12 @@ class OtherDevice(Doubt):
 
 
 class BudgetRanOut(Doubt):
-    words = "The time that --budget allows ran out. Run the same command again, and it goes on from here."
+    seconds: float | None
+
+    @property
+    def sentence(self) -> str:
+        limit = "The time" if self.seconds is None else f"The --budget of {duration(self.seconds)}"
+        return f"{limit} ran out. Run the same command again, and it goes on from here."
 
 
 class WasInterrupted(Doubt):

@@ -29,7 +29,7 @@ def times(ratio: float) -> str:
 
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+    return " ".join([*[f"{minutes} min"] * bool(minutes), *[f"{rest} s"] * bool(rest or not minutes)])
 
 
 def count(number: int, noun: str) -> str:

@@ -65,7 +65,8 @@ def _about(share: float) -> str:
 
 
 def _the_time(found: Explanation) -> str:
-    return "the time" if len(found["sides"]) == 1 else "the extra time"
+    whose = "the first call's" if found["window"] == "first" and "steady" in found["phases"] else "the"
+    return f"{whose} time" if len(found["sides"]) == 1 else f"{whose} extra time"
 
 
 def listed(found: Explanation, figures: Sequence[Figure]) -> str:

@@ -85,6 +85,8 @@ def own_label(key: str, line: str) -> str:
     *others, last = label.split()
     if line.count("=") > 1 and re.search(rf"\b{re.escape(last)} ?=", line):
         label = " ".join([last, *(word for word in others if "=" in word)])
+    if last == "rate" and bars.is_bar(line):
+        label += " on the progress bar"
     return label + which.replace(STEADY, " (later calls)")
 
 

@@ -46,6 +46,10 @@ class _BarFrame:
         )
 
 
+def is_bar(line: str) -> bool:
+    return _BarFrame.parse(line) is not None
+
+
 def take_bars(lines: list[str]) -> tuple[list[PrintedTime], list[str]]:
     """The last rate of each bar, and the text that belongs to no bar."""
     frames = [_BarFrame.parse(line) for line in lines]
