@@ -20,7 +20,7 @@ from bisect_perf.report.document import Detail
 from bisect_perf.report.explanation.details import details
 from bisect_perf.report.html import html
 from bisect_perf.system.cache import Cache
-from bisect_perf.tracking.site.bars import read_chart
+from bisect_perf.tracking.site.story import read_chart
 from bisect_perf.workloads import catalogue
 
 pytestmark = pytest.mark.own_cache

@@ -176,7 +176,7 @@ def test_a_release_that_fails_quickly_is_no_speed_up(sweep, project, index):
 
 
 def test_a_spent_budget_is_said_and_the_same_command_goes_on(run, sweep, dip):
-    assert "--budget allows ran out" in run("sweep", "demo", "1.0,1.1", "--script", "cost.py", "--budget", "0s").out
+    assert "--budget ran out" in run("sweep", "demo", "1.0,1.1", "--script", "cost.py", "--budget", "0s").out
     assert steps(sweep("1.0,1.1")) == [("1.0", "1.1", 4)]
 
 
@@ -221,7 +221,7 @@ def test_a_culprit_that_is_found_again_keeps_all_it_had_and_explains_its_largest
 
 def test_a_finding_is_accepted_with_a_reason_and_reopened(run):
     assert "no findings" in run("findings").out
-    record({NAME: costs(1, 9, 3)}, paired=True)
+    record({NAME: costs(1, 9, 3, 3, 3)}, paired=True)
     find("ab" * 20, "1.0", "1.1", 3)
     find("ac" * 20, "1.0", "1.1", 3)
     find("d" * 40, "1.1", "1.2", 1 / 3)
@@ -232,6 +232,12 @@ def test_a_finding_is_accepted_with_a_reason_and_reopened(run):
     assert "accepted: [red]it is right" in run("findings", "ab", "--accept", "[red]it is right").out
     assert run("findings").out.index("acacac") < run("findings").out.index("ababab")
     assert "ababababa, open" in run("findings", "ab", "--reopen").out
+
+
+def test_a_slowdown_is_not_called_open_unless_the_newest_release_was_measured(run):
+    record({NAME: costs(1, 9, 9)}, paired=True)
+    find("a" * 40, "1.0", "1.1", 9)
+    assert "not measured on the newest" in run("findings", "a").out
 
 
 @pytest.mark.slow

@@ -24,7 +24,7 @@ from bisect_perf.search.compare import Comparison
 from bisect_perf.search.findings import Answer
 from bisect_perf.system.cache import Cache
 from bisect_perf.tracking.site.build import _recorded
-from bisect_perf.tracking.site.pages import _cards
+from bisect_perf.tracking.site.cards import cards_of
 from bisect_perf.workloads import open_workload
 from bisect_perf.workloads.protocol import WorkloadSpec, matching
 
@@ -129,7 +129,7 @@ def test_explain_is_suggested_for_one_benchmark_of_a_suite(asked):
 
 @pytest.mark.slow
 def test_each_command_of_the_site_selects_the_benchmark_of_its_card(asked):
-    cards = [card for each in _cards(_recorded(Path(__file__).parents[2])).values() for card in each]
+    cards = [card for each in _recorded(Path(__file__).parents[2]) for card in cards_of(each)]
     assert cards
     for card in cards:
         _, (package, *_), [options] = asked(shlex.split(card.command)[1:])

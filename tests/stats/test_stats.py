@@ -10,7 +10,8 @@ from simulation import recorded_columns
 
 from bisect_perf.stats.e_values import EValues
 from bisect_perf.stats.intermittent import against_a_tail
-from bisect_perf.stats.ratios import paired_shift, shift, shift_of_means
+from bisect_perf.stats.levels import fit
+from bisect_perf.stats.ratios import shift, shift_of_means
 from bisect_perf.stats.thresholds import proof_to_confirm
 
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
@@ -99,7 +100,13 @@ def test_the_interval_follows_the_table_of_mann_and_whitney(m, n, left_out):
 @pytest.mark.parametrize("count", COUNTS)
 def test_the_interval_of_pairs_covers_at_every_count(count):
     draw = draws(count)
-    assert coverage(lambda: paired_shift([a - b for a, b in zip(*draw(count, count), strict=True)]), 0) >= 0.93
+
+    def interval():
+        levels = fit(2, [dict(enumerate(pair)) for pair in zip(*draw(count, count), strict=True)], [])
+        middle, margin = levels.logs[1] - levels.logs[0], levels.margin(0, 1)
+        return middle, middle - margin, middle + margin
+
+    assert coverage(interval, 0) >= 0.93
 
 
 @pytest.mark.parametrize("count", [*COUNTS, 120])

@@ -7,7 +7,7 @@ from bisect_perf.model import Change, Point
 from bisect_perf.model.samples import Measured
 from bisect_perf.tracking.findings import Finding, FindingStore, StepName
 from bisect_perf.tracking.lock_table import LockedRelease, LockSpan, LockTable
-from bisect_perf.tracking.pairs import PairFile, Verdict
+from bisect_perf.tracking.pairs import Pair, PairFile, Round, Verdict
 from bisect_perf.tracking.recorded import read_recorded
 from bisect_perf.tracking.results import ResultsWriter
 
@@ -38,10 +38,10 @@ def record(series, unit="seconds", machine="box", paired=False):
         for version, values in by_version.items():
             writer.add(version, [Measured(Point("3.11"), name, value) for value in values])
         for before, after in pairwise(by_version) if paired else ():
-            pair = pairs.pair(name, "v", before, after)
-            pair.ratios = [new / old for old, new in zip(by_version[before], by_version[after], strict=True)]
-            if not 1 / 1.2 < (ratio := pair.ratios[0]) < 1.2:
-                pair.verdict = Verdict(20, True, ratio, (ratio / 1.1, ratio * 1.1))
+            ratios = [new / old for old, new in zip(by_version[before], by_version[after], strict=True)]
+            pairs.rows += [Round(name, "v", "paired", {before: 1, after: ratio}) for ratio in ratios]
+            if not 1 / 1.2 < (ratio := ratios[0]) < 1.2:
+                pairs.rows.append(Pair(name, "v", before, after, Verdict(20, True, ratio, (ratio / 1.1, ratio * 1.1))))
     if paired:
         pairs.save()
     return read_recorded(Path(), "demo")

@@ -1,15 +1,18 @@
 import json
+import math
 import random
 import re
-from itertools import pairwise
+from collections import Counter
+from itertools import combinations
 from pathlib import Path
 
 import pytest
 
 from bisect_perf.errors import InputError
+from bisect_perf.stats.levels import Difference, connected, fit
 from bisect_perf.tracking.findings import Repair, repair_of
 from bisect_perf.tracking.recorded import read_recorded
-from bisect_perf.tracking.rounds import Taken, groups
+from bisect_perf.tracking.rounds import Taken, next_round
 from bisect_perf.tracking.series import pattern_of
 from histories import NAME, costs, find, record
 
@@ -18,30 +21,63 @@ def steps(series):
     return [(link.after, round(link.estimate.ratio, 2)) for link in series.links if link.confirmed]
 
 
+def swept(line, asked, compared, rounds, most):
+    """The revisions of each group that a sweep adds to those `compared` already."""
+    added = []
+    while True:
+        counts = Counter(key for keys in (*compared, *added) for key in keys)
+        taken = Taken(line, {key: counts[key] for key in asked}, [*compared, *added])
+        if not (groups := next_round({NAME: taken}, rounds, most)):
+            return added
+        added += [group.keys for group in groups]
+
+
 @pytest.mark.parametrize("seed", range(30))
-def test_the_planned_groups_give_every_couple_its_rounds_and_no_more(seed):
+def test_a_sweep_gives_each_revision_its_rounds_and_ties_it_to_its_neighbours(seed):
     coin = random.Random(seed)
-    keys, rounds, most = [str(key) for key in range(coin.randint(1, 14))], coin.randint(1, 4), coin.randint(2, 5)
-    ratios = {couple: coin.randint(0, 5) for couple in pairwise(keys)}
-    samples = {key: coin.randint(0, 5) for key in keys}
-    wanted = {couple: max(rounds, count) for couple, count in ratios.items()}
+    line, rounds, most = [str(key) for key in range(coin.randint(1, 14))], coin.randint(1, 4), coin.randint(2, 5)
+    old = line[: coin.randint(0, len(line) - 1)]
+    before = swept(old, old, [], rounds, most) if old else []
 
-    while group := next(groups({NAME: Taken(ratios, samples)}, rounds, most), None):
-        assert len(group.keys) <= most
-        for couple in pairwise(group.keys):
-            ratios[couple] += 1
-        for key in group.keys:
-            samples[key] += 1
+    added = swept(line, line[len(old) :], before, rounds, most)
 
-    assert ratios == wanted
-    assert min(samples.values()) >= rounds
+    counts = Counter(key for keys in added for key in keys)
+    assert all(len(keys) <= most and list(keys) == sorted(keys, key=int) for keys in added)
+    assert all(rounds <= counts[key] <= 2 * rounds for key in line[len(old) :])
+    assert counts.keys() == {*old[-1:], *line[len(old) :]}
+    assert connected([*before, *added])[line[0]] == {*line}
+    assert swept(line, line, [*before, *added], rounds, most) == []
+
+
+def test_distant_revisions_are_tied_about_as_closely_as_neighbours_and_the_intervals_hold():
+    coin, line = random.Random(0), [str(key) for key in range(17)]
+    groups, covered, margins = swept(line, line, [], 4, 5), [], Counter()
+    for _ in range(60):
+        truth = [coin.gauss(0, 1) for _ in line]
+        loads = [coin.gauss(0, 0.5) for _ in groups]
+        rounds = [
+            {int(key): truth[int(key)] + load + coin.gauss(0, 0.08) for key in keys}
+            for keys, load in zip(groups, loads, strict=True)
+        ]
+        levels = fit(len(line), rounds, [Difference(3, 4, truth[4] - truth[3] + coin.gauss(0, 0.02), 0.04)])
+        for one, other in combinations(range(len(line)), 2):
+            error = levels.logs[other] - levels.logs[one] - (truth[other] - truth[one])
+            covered.append(abs(error) <= levels.margin(one, other))
+            margins[one, other] += levels.margin(one, other) / 60
+    assert 0.93 <= sum(covered) / len(covered) <= 0.975
+    assert max(margins.values()) < min(math.log(1.2), 1.4 * margins[8, 9])
+    assert margins[3, 4] < 0.04
+
+
+def test_one_round_bounds_nothing():
+    assert fit(2, [{0: 0.0, 1: 0.3}], []).margin(0, 1) == math.inf
 
 
 def test_a_history_survives_a_change_of_host():
     record({NAME: costs(1, 3, 3)}, machine="old", paired=True)
     (series,) = record({NAME: costs(0, 0, 30, 30, 15)}, machine="slow", paired=True).series
     assert steps(series) == [("1.1", 3), ("2.0", 0.5)]
-    assert series.between("1.0", "2.0").ratio == pytest.approx(1.5)
+    assert series.between("1.0", "2.0").ratio == pytest.approx(1.5, rel=0.001)
     assert [link.machine for link in series.links] == ["old", "old", "slow", "slow"]
     assert [[*map(str, link.moves)] for link in series.links] == [[], [], [], ["dep 1 → 2"]]
 
@@ -49,7 +85,7 @@ def test_a_history_survives_a_change_of_host():
 def test_stretches_that_no_pair_joins_are_not_compared():
     record({NAME: costs(1, 1)}, machine="old", paired=True)
     (series,) = record({NAME: costs(0, 0, 30, 30)}, machine="slow", paired=True).series
-    assert series.between("1.0", "1.3") is None
+    assert (series.is_comparable("1.0", "1.3"), series.between("1.0", "1.3").interval) == (False, (0, None))
     assert (steps(series), series.best) == ([], "1.3")
 
 
@@ -60,10 +96,10 @@ def test_a_finer_sweep_narrows_a_step_and_keeps_its_finding():
     assert [(link.before, link.after) for _, link in finding.marked(recorded.series)] == [("1.1", "1.2")]
 
 
-def test_an_interval_widens_with_each_link():
+def test_along_a_chain_of_neighbours_an_interval_widens_with_each_link():
     (series,) = record({NAME: costs(1, 2, 4, 8)}, paired=True).series
     one, three = series.between("1.0", "1.1"), series.between("1.0", "1.3")
-    assert three.ratio == pytest.approx(8)
+    assert three.ratio == pytest.approx(8, rel=0.001)
     assert three.width == pytest.approx(one.width * 3**0.5)
 
 
@@ -84,9 +120,17 @@ def test_the_best_release_is_the_newest_of_the_cheapest(values, best):
     ],
 )
 def test_a_repair_gives_the_whole_slowdown_back(values, repair):
-    series = record({NAME: costs(*values)}, paired=True).series
+    recorded = record({NAME: costs(*values)}, paired=True)
     slowdown, speed_up = find("a" * 40, "1.0", "1.1", 9), find("b" * 40, "1.2", "1.3", 0.3)
-    assert repair_of(slowdown, series, [slowdown, speed_up]) == repair
+    assert repair_of(slowdown.marked(recorded.series), [slowdown, speed_up], recorded.table) == repair
+
+
+def test_a_repair_is_not_credited_to_a_commit_of_an_earlier_release():
+    recorded = record({NAME: costs(1, 9, 0, 1)}, paired=True)
+    slowdown, last = find("a" * 40, "1.0", "1.1", 9), find("c" * 40, "1.1", "1.3", 0.5)
+    earlier = find("b" * 40, "1.1", "1.3", 0.2, first_bad_release="1.2")
+    repair = repair_of(slowdown.marked(recorded.series), [slowdown, earlier, last], recorded.table)
+    assert repair == Repair("1.3", last.id)
 
 
 @pytest.mark.parametrize(
@@ -123,7 +167,7 @@ def test_a_stored_file_opens_as_an_editor_saved_it_and_a_later_format_is_named(p
     saved = read_recorded(Path(), "demo")
     assert (saved.findings, saved.series) == (clean.findings, clean.series)
 
-    Path(path).write_text(text.replace('"format": 1', '"format": 2'))
+    Path(path).write_text(re.sub(r'"format": \d', '"format": 9', text))
     with pytest.raises(InputError, match=f"{Path(path).name} is not a"):
         read_recorded(Path(), "demo")
 

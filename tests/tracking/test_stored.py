@@ -33,8 +33,11 @@ def root(tmp_path, monkeypatch):
 def assert_whole(outcome, root):
     assert outcome.status == 0, outcome.err
     swept = json.loads(outcome.out)
-    assert (swept["measured"], swept["steps"]) == ([], SWEPT["steps"])
-    assert [pair["ratio"] for pair in swept["pairs"]] == [pair["ratio"] for pair in SWEPT["pairs"]]
+    assert swept["measured"] == []
+    for new, old in zip([*swept["steps"], *swept["pairs"]], [*SWEPT["steps"], *SWEPT["pairs"]], strict=True):
+        # A ratio now rests on the rounds and the test together, where it rested on one of them.
+        assert new == old | {"ratio": pytest.approx(old["ratio"], rel=0.01), "interval": new["interval"]}
+        assert new["interval"][0] <= old["ratio"] <= new["interval"][1]
     assert swept["findings"] == [SWEPT["findings"][0] | {"accepted": "It is worth it."}]
     assert read_history("demo", root).to_csv(index=False) == TABLE
 

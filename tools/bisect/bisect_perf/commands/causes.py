@@ -194,7 +194,7 @@ def _store(new: Sequence[Finding], steps: Steps, store: FindingStore) -> None:
 def search_causes(
     swept: Swept, operand: str, package: Package, options: Options, progress: Progress, root: Path
 ) -> None:
-    """Search the steps of a sweep, the largest first, within what is left of its budget."""
+    """Search the steps of a sweep within what is left of its budget: slowdowns first, and the largest first."""
     recorded, store = read_recorded(root, swept.history), FindingStore(root, swept.history)
     # On a branch, --releases-only chose the tags, and the search is of the commits between them.
     options = replace(options, releases_only=options.releases_only and not recorded.table.branch)
@@ -206,7 +206,7 @@ def search_causes(
         return finding.complete and (finding.kind != "range" or finding.had_history or not has_history())
 
     waiting = defaultdict(list)
-    for series, link in sorted(swept.links(recorded), key=lambda step: -step[1].factor):
+    for series, link in sorted(swept.links(recorded), key=lambda step: (not step[1].slower, -step[1].factor)):
         causes = recorded.causes(series, link)
         if link.confirmed and not (causes and all(map(is_settled, causes))):
             waiting[link.before, link.after, link.slower].append((series, link))
@@ -226,8 +226,13 @@ def search_causes(
             continue
         complete = not interrupted and budget.left > 0
         had_history = not any(culprit.kind == "range" for culprit in report.culprits) or has_history()
-        found = _findings(report, steps, operand, options, root, complete=complete, had_history=had_history)
-        _store(list(found), steps, store)
+        found = list(_findings(report, steps, operand, options, root, complete=complete, had_history=had_history))
+        _store(found, steps, store)
+        # Findings are published, and a reproducer of the user's own may not be meant for that.
+        if steps[0][1].slower and not options.suite and "reproducer" not in steps[0][0].details:
+            for finding, culprit in zip(found, report.culprits, strict=False):
+                if script := dict(culprit.facts.files).get("reproducer.py") or report.reproducer:
+                    store.save_reproducer(finding, script)
         swept.searched += 1
         if not complete:
             raise KeyboardInterrupt if interrupted else OutOfTime
@@ -237,5 +242,7 @@ def update_repairs(root: Path, history: str) -> None:
     """A new release may repair an old finding."""
     recorded = read_recorded(root, history)
     for finding in recorded.findings:
-        if (repair := repair_of(finding, recorded.series, recorded.findings)) != finding.repair:
+        # If its benchmarks have been edited since, what was known of them stands.
+        steps = [step for step in finding.marked(recorded.series) if finding.slower and not step[0].is_earlier_form]
+        if steps and (repair := repair_of(steps, recorded.findings, recorded.table)) != finding.repair:
             FindingStore(root, history).save(replace(finding, repair=repair))

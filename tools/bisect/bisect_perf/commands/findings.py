@@ -10,8 +10,7 @@ from bisect_perf.report.document import Bullets, Code, Heading, Paragraph, Part,
 from bisect_perf.report.phrases import change_table, times
 from bisect_perf.system.text import some
 from bisect_perf.tracking.findings import Finding, FindingStore, Status
-from bisect_perf.tracking.lock_table import LockTable
-from bisect_perf.tracking.summary import standing
+from bisect_perf.tracking.recorded import read_recorded
 
 _SEARCH = "`bisect-perf sweep … --bisect` makes them, and --root says where they are."
 
@@ -51,15 +50,16 @@ def accept(root: Path, wanted: str | None, reason: str | None) -> list[tuple[str
 
 def content(root: Path, findings: list[tuple[str, Finding]]) -> Iterator[Part]:
     """A table of several findings, or all that is known of one."""
+    recorded = {name: read_recorded(root, name) for name in dict(findings)}
     if not findings:
         yield Paragraph(f"There are no findings. {_SEARCH}")
     elif len(findings) > 1:
-        rows = ((f"{n}/{f.id}", standing(f, LockTable(root, n)), times(f.factor), f.title) for n, f in findings)
+        rows = ((f"{n}/{f.id}", recorded[n].standing(f), times(recorded[n].factor(f)), f.title) for n, f in findings)
         yield Table(("finding", "status", "by", "cause"), tuple(rows))
     else:
         ((name, finding),) = findings
         yield Heading(finding.title, level=1)
-        yield Paragraph(f"{name}/{finding.id}, {standing(finding, LockTable(root, name))}.")
+        yield Paragraph(f"{name}/{finding.id}, {recorded[name].standing(finding)}.")
         yield from (Paragraph("See", url) for url in [finding.pull_request or finding.url] if url)
         yield change_table(finding.changes)
         yield from map(Paragraph, finding.notes)

@@ -114,7 +114,7 @@ def _measure(
     for note in (*workload.notes, *noted, *(f"warning: {note}" for note in writer.notes)):
         progress.stage(str(note))
 
-    # 3. Time neighbours together, and test on fresh processes whatever looks like a step.
+    # 3. Time revisions together, and test on fresh processes whatever looks like a step.
     parts = (workload, sampler, trial_runs, measuring.settings, writer, pairs, tools.cache, swept.problems)
     sweeper = Sweeper(list(points), names, point_of, *parts)
     swept.measured = sweeper.measured

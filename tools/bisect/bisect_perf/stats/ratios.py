@@ -13,7 +13,7 @@ _MOST_EXACT = 400  # With more pairs of values than this, the Mann–Whitney sta
 _FEWEST_FOR_A_MEAN = 12  # Fewer processes often miss a slow mode altogether, and then show nothing of its size.
 
 
-def _student(freedom: int) -> float:
+def student(freedom: int) -> float:
     return _STUDENT[freedom - 1] if freedom <= len(_STUDENT) else 1.96 + 2.7 / freedom
 
 
@@ -49,19 +49,6 @@ def shift(before: Sequence[float], after: Sequence[float]) -> tuple[float, float
     return middle, float(differences[beyond - 1]), float(differences[-beyond])
 
 
-def paired_shift(logs: Sequence[float]) -> tuple[float, float, float]:
-    """The mean of the log ratios of independent pairs, and the ends of Student's 95% interval for it.
-
-    Unlike medians, means add up along a history: a process that was unlucky raises one ratio by as much as it lowers
-    the next. A single pair bounds nothing.
-    """
-    middle, freedom = float(np.mean(logs)), len(logs) - 1
-    if not freedom:
-        return middle, -math.inf, math.inf
-    reach = _student(freedom) * float(np.std(logs, ddof=1)) / math.sqrt(len(logs))
-    return middle, middle - reach, middle + reach
-
-
 def log_mean(logs: Sequence[float]) -> float:
     """The log of the mean of the costs that have these logs."""
     return float(np.logaddexp.reduce(logs)) - math.log(len(logs))
@@ -80,5 +67,5 @@ def shift_of_means(before: Sequence[float], after: Sequence[float]) -> tuple[flo
     middle = log_mean(after) - log_mean(before)
     if (fewest := min(len(before), len(after))) < _FEWEST_FOR_A_MEAN:
         return middle, -math.inf, math.inf
-    reach = _student(fewest - 1) * math.sqrt(variance_of_log_mean(before) + variance_of_log_mean(after))
+    reach = student(fewest - 1) * math.sqrt(variance_of_log_mean(before) + variance_of_log_mean(after))
     return middle, middle - reach, middle + reach

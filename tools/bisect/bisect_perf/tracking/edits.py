@@ -129,10 +129,10 @@ class _Folder:
 
     def _move_pairs(self, old: Details, new: Details) -> None:
         for file in pair_files(self._folder):
-            own = [pair for pair in file.pairs.values() if pair.benchmark.partition("(")[0] == old["name"]]
-            if own := [pair for pair in own if pair.version == old.get("version")]:
-                for pair in own:
-                    pair.benchmark, pair.version = _renamed(pair.benchmark, old, new), new["version"]
+            own = [row for row in file.rows if row.benchmark.partition("(")[0] == old["name"]]
+            if own := [row for row in own if row.version == old.get("version")]:
+                for row in own:
+                    row.benchmark, row.version = _renamed(row.benchmark, old, new), new["version"]
                 file.save()
 
     def _move_findings(self, old: Details, new: Details) -> None:

@@ -17,7 +17,7 @@ from bisect_perf.model import Change, PinChange
 from bisect_perf.report.phrases import count
 from bisect_perf.system.cache import write_atomically
 from bisect_perf.system.text import redact, redact_json
-from bisect_perf.tracking.lock_table import parsed
+from bisect_perf.tracking.lock_table import LockTable, parsed
 from bisect_perf.tracking.series import Link, Series
 
 _Url = Annotated[str, StringConstraints(pattern="^https://")]
@@ -129,12 +129,6 @@ class Finding:
         found = [(s, link) for s in all_series for link in s.links if link.confirmed and self.explains(s, link)]
         return sorted(found, key=lambda step: -step[1].factor)
 
-    def factor_in(self, all_series: Sequence[Series]) -> float:
-        """Its size between the swept revisions: less than `factor` if a later change in the step took some back."""
-        own = {change.benchmark: change.factor for change in self.changes}
-        felt = (min(own.get(series.measured, self.factor), link.factor) for series, link in self.marked(all_series))
-        return max(felt, default=self.factor)
-
 
 def identifier(*parts: str) -> str:
     return re.sub(r"[^\w.+-]", "_", redact("-".join(filter(None, parts))), flags=re.ASCII)
@@ -157,35 +151,31 @@ def merged(old: Finding, new: Finding) -> Finding:
     )
 
 
-def _recovered(series: Series, step: Link) -> Iterator[str]:
-    """The later revisions at which a slowdown is gone, after a confirmed speed-up."""
+def recovered(series: Series, step: Link) -> Iterator[str]:
+    """The later revisions at which a slowdown is gone, and that are faster than the slow one beyond doubt."""
     allowed, sped_up = max(_NO_STEP, _LEFT_BY_A_REPAIR * math.log(step.estimate.ratio)), False
     for link in series.links[series.links.index(step) + 1 :]:
-        sped_up = sped_up or (link.confirmed and not link.slower)
-        if sped_up and (left := series.between(step.before, link.after)) and math.log(left.ratio) <= allowed:
-            yield link.after
+        left, gain = (series.between(key, link.after) for key in (step.before, step.after))
+        if left and gain and series.is_comparable(step.before, link.after):
+            sped_up = sped_up or (link.confirmed and not link.slower) or (gain.interval[1] or math.inf) < 1
+            if sped_up and math.log(left.ratio) <= allowed:
+                yield link.after
 
 
-def lingering(steps: Sequence[tuple[Series, Link]]) -> list[str]:
-    """The benchmarks that keep a slowdown open after its others have recovered. It is empty if none has."""
-    left = [series.title for series, step in steps if not any(_recovered(series, step))]
-    return left if len(left) < len(steps) else []
-
-
-def repair_of(finding: Finding, all_series: Sequence[Series], findings: Sequence[Finding]) -> Repair | None:
-    steps = [step for step in finding.marked(all_series) if not step[0].is_earlier_form]
-    if not finding.slower or not steps:
-        return finding.repair  # Its benchmarks have been edited since, and what was known of them stands.
-    recoveries = [list(_recovered(series, step)) for series, step in steps]
-    if not (release := next((key for key in recoveries[0] if all(key in each for each in recoveries)), None)):
+def repair_of(steps: Sequence[tuple[Series, Link]], findings: Sequence[Finding], table: LockTable) -> Repair | None:
+    """The revision by which all these slowdowns have been repaired, and the speed-up that came with just that one."""
+    firsts = [next(recovered(series, step), None) for series, step in steps]
+    if not all(firsts):
         return None
-    speed_ups = [
-        (series, link) for series, _ in steps for link in series.links if link.after == release and link.confirmed
+    release = max(filter(None, firsts), key=table.rank)
+    speed_ups = [(s, link) for s, _ in steps for link in s.links if link.after == release and link.confirmed]
+    named = [
+        other
+        for other in findings
+        if not other.slower and other.kind != "unexplained" and any(other.explains(*each) for each in speed_ups)
+        # A step over several releases may hold a commit of an earlier one.
+        if other.kind == "dependency" or other.first_bad_release in (None, release) or other.commit == release
     ]
-    causes = [
-        other for other in findings if not other.slower and any(other.explains(*speed_up) for speed_up in speed_ups)
-    ]
-    named = [cause for cause in causes if cause.kind != "unexplained"]
     return Repair(release, max(named, key=lambda cause: cause.factor).id if named else None)
 
 
@@ -202,9 +192,17 @@ class FindingStore:
         text = json.dumps(redact_json(as_json(finding)), indent=1) + "\n"
         write_atomically(self._folder / f"{finding.id}.json", text)
 
+    def reproducer(self, finding: Finding) -> str | None:
+        path = self._folder / f"{finding.id}.py"
+        return path.read_text("utf-8") if path.exists() else None
+
+    def save_reproducer(self, finding: Finding, script: str) -> None:
+        write_atomically(self._folder / f"{finding.id}.py", redact(script))
+
     def remove(self, finding: Finding) -> None:
         assert finding.accepted is None
-        (self._folder / f"{finding.id}.json").unlink(missing_ok=True)
+        for extension in ("json", "py"):
+            (self._folder / f"{finding.id}.{extension}").unlink(missing_ok=True)
 
 
 def as_json(finding: Finding) -> dict[str, object]:

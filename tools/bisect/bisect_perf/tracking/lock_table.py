@@ -9,10 +9,12 @@ asv asks for one revision at a time, so there the lock must depend on the revisi
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 from packaging.version import Version
 from pydantic import AfterValidator, StringConstraints, TypeAdapter, ValidationError
@@ -54,10 +56,13 @@ class _File:
     spans: list[LockSpan]
 
 
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
 def parsed(kind: type[T], text: bytes, path: Path, noun: str) -> T:
     """What a stored file holds, or an error that names the file and its first fault."""
     try:
-        return TypeAdapter(kind).validate_json(text.decode("utf-8-sig", "replace"))
+        return cast(T, _adapter(kind).validate_json(text.decode("utf-8-sig", "replace")))
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"]))

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from bisect_perf.tracking.findings import Finding, FindingStore
+from bisect_perf.tracking.findings import Finding, FindingStore, recovered
 from bisect_perf.tracking.lock_table import LockTable
 from bisect_perf.tracking.records import Record, read_records
-from bisect_perf.tracking.results import recorded_benchmarks, results_folder
+from bisect_perf.tracking.results import recorded_benchmarks, recorded_machines, results_folder
 from bisect_perf.tracking.series import Link, Series, read_series
 
 
@@ -17,6 +17,32 @@ class Recorded:
     records: list[Record]
     series: list[Series]
     findings: list[Finding]
+    machines: dict[str, str]
+    """Each machine's processor and cores, by its name."""
+
+    @property
+    def newest(self) -> str:
+        return self.table.versions[-1]
+
+    def hardware(self, series: Series) -> str:
+        device = "" if series.device == "cpu" else f", with a {series.device.upper()}"
+        return self.machines.get(series.machine, series.machine) + device
+
+    def factor(self, finding: Finding) -> float:
+        """The size of its largest step in the history, or else that which its search measured."""
+        return max((link.factor for _, link in finding.marked(self.series)), default=finding.factor)
+
+    def standing(self, finding: Finding) -> str:
+        """A slowdown is called open only if the newest revision was measured, and has it."""
+        if finding.repair:
+            return f"repaired in {self.table.label(finding.repair.release)}"
+        if finding.status != "open":
+            return f"accepted: {finding.accepted}" if finding.status == "accepted" else finding.status
+        steps = finding.marked(self.series)
+        lasting = [(series, link) for series, link in steps if not any(recovered(series, link))]
+        if not any(series.is_comparable(link.before, self.newest) for series, link in lasting):
+            return "not measured on the newest"
+        return "open" if lasting == steps else f"open in {len(lasting)} of {len(steps)} benchmarks"
 
     def links(self) -> Iterator[tuple[Series, Link]]:
         return ((series, link) for series in self.series for link in series.links)
@@ -29,7 +55,8 @@ def read_recorded(root: Path, history: str, folder: Path | None = None) -> Recor
     """`folder` holds the results, if they are not in their usual place."""
     table, folder = LockTable(root, history), folder or results_folder(root, history)
     records = list(read_records(folder, table)) if recorded_benchmarks(folder) else []
-    return Recorded(table, records, read_series(folder, table, records), FindingStore(root, history).read())
+    findings = FindingStore(root, history).read()
+    return Recorded(table, records, read_series(folder, table, records), findings, recorded_machines(folder))
 
 
 def histories(root: Path) -> list[str]:

@@ -59,6 +59,16 @@ def recorded_benchmarks(folder: Path) -> dict[str, Details]:
         return dict(util.load_json(path, Benchmarks.api_version)) if os.path.exists(path) else {}
 
 
+def recorded_machines(folder: Path) -> dict[str, str]:
+    """By each machine's name, its processor and cores, if they are known."""
+    with reading_results():
+        machines = [util.load_json(str(path), Machine.api_version) for path in sorted(folder.glob("*/machine.json"))]
+    known = (each for each in machines if each.get("cpu"))
+    return {
+        each["machine"]: f"{re.sub(r'[(](R|TM)[)]', '', each['cpu'])}, {each.get('num_cpu')} cores" for each in known
+    }
+
+
 def asv_date(day: str | None) -> int:
     """asv cannot do without a date, so a release that the index does not date gets today's."""
     return int(datetime.fromisoformat(f"{day or date.today()}T00:00:00Z").timestamp()) * 1000
@@ -110,10 +120,6 @@ class ResultsWriter:
         name, details = self._names[measured]
         return name, details["version"]
 
-    def measured_name(self, name: str, version: str) -> str | None:
-        """The reverse of `recorded_name`. It is None for a benchmark that is not being measured."""
-        return self._measured.get((name, version))
-
     def _as_recorded(self, machine: dict[str, Any]) -> dict[str, Any]:
         """The details first recorded under this name. Any change, even of the kernel, would split every graph."""
         path = self.folder / machine["machine"] / "machine.json"
@@ -148,7 +154,7 @@ class ResultsWriter:
             details = self._catalogue[name]
             samples = results.get_result_samples(name, details["params"])
             for full_name, values in zip(full_names(details), samples, strict=True):
-                if measured := self.measured_name(full_name, details.get("version", "")):
+                if measured := self._measured.get((full_name, details.get("version", ""))):
                     counts[measured] = len(values or ())
         return counts
 

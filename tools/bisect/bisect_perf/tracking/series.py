@@ -1,8 +1,8 @@
-"""A benchmark's cost along a history.
+"""A benchmark's cost along a history. These are the values that every page and summary shows.
 
-Where neighbours were timed in pairs, each revision's cost is the one before it times their ratio. A ratio holds on
-any machine, so such a series goes on unbroken when the host changes. Results that have no pairs, such as those of
-`asv run`, make a series of their medians on one machine.
+Where revisions were timed together, the values stand in the ratios that were measured, at about the size of one
+machine's medians. So a series goes on unbroken when the host changes. Other results, such as those of `asv run`, make a
+series of their medians on one machine.
 """
 
 import math
@@ -10,28 +10,27 @@ import re
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 from bisect_perf.model import PinChange
+from bisect_perf.tracking.comparisons import Comparisons
 from bisect_perf.tracking.lock_table import LockTable, lock_moves
-from bisect_perf.tracking.pairs import Estimate, Pair, pair_files
+from bisect_perf.tracking.pairs import Estimate, Pair, Round, pair_files
 from bisect_perf.tracking.records import Record
 from bisect_perf.tracking.results import recorded_benchmarks
-from bisect_perf.workloads.catalogue import Details, is_whole_run
+from bisect_perf.workloads.catalogue import Details, is_whole_run, title
 
 NOISE = {"seconds": 2.5, "ratio": 5.0, "bytes": 1.25}
 """For each unit, a factor that a busy host alone does not move an unpaired value by."""
-_WORTH_A_TEST = 1.2  # The default of --min-change, for pairs that a sweep ended without testing.
+WORTH_A_TEST = 1.2  # The default of --min-change, for neighbours that a sweep ended without testing.
 _AS_GOOD = 1.1  # Costs this close are a tie, which the newer revision wins.
 
 
 @dataclass(frozen=True)
 class Link:
-    """From one revision of a series to the next. A confirmed link is a step."""
+    """From one revision of a series to the next. A confirmed one is a slowdown or a speed-up."""
 
     before: str
     after: str
@@ -42,7 +41,7 @@ class Link:
     """The pins that moved along with the package."""
     confirmed: bool = False
     unconfirmed: bool = False
-    """It looks like a step, and nothing has confirmed or refuted that."""
+    """It looks like a change, and nothing has confirmed or refuted that."""
 
     @property
     def slower(self) -> bool:
@@ -53,41 +52,22 @@ class Link:
         return max(self.estimate.ratio, 1 / self.estimate.ratio)
 
 
-class Level(NamedTuple):
-    """Sums over the links up to a revision, so that the difference of two levels describes all that lies between."""
-
-    stretch: int = 0
-    """It rises at each gap in the series. Levels in different stretches cannot be compared."""
-    log: float = 0.0
-    below: float = 0.0
-    """The squares of how far each link's interval reaches down from its log, which add up as variances do."""
-    above: float = 0.0
-    open_below: int = 0
-    """How many links have no lower bound."""
-    open_above: int = 0
-
-    def past(self, link: Link) -> "Level":
-        ratio, (low, high) = link.estimate
-        return Level(
-            self.stretch,
-            self.log + math.log(ratio),
-            self.below + (math.log(ratio / low) ** 2 if low else 0),
-            self.above + (math.log(high / ratio) ** 2 if high else 0),
-            self.open_below + (not low),
-            self.open_above + (not high),
-        )
-
-
 @dataclass(frozen=True)
 class Series:
     name: str
     """The benchmark's full name in asv."""
     details: Details
     device: str
-    paired: bool
     links: Sequence[Link]
-    medians: Mapping[str, float]
-    """The values that one machine recorded, by revision."""
+    values: Mapping[str, float]
+    """By revision, oldest first, in the benchmark's unit."""
+    machine: str
+    """The one whose medians give the values their size."""
+    comparisons: Comparisons | None = field(default=None, compare=False)
+
+    @property
+    def paired(self) -> bool:
+        return self.comparisons is not None
 
     @property
     def measured(self) -> str:
@@ -96,12 +76,20 @@ class Series:
 
     @property
     def title(self) -> str:
-        title = self.details.get("reproducer", {}).get("title", self.name)
-        return str(title if self.device == "cpu" else f"{title} on a {self.device.upper()}")
+        words = self.details.get("reproducer", {}).get("title") or title(self.details, self.name)
+        return str(words if self.device == "cpu" else f"{words} on a {self.device.upper()}")
 
     @property
     def unit(self) -> str:
         return str(self.details["unit"])
+
+    @property
+    def size(self) -> str:
+        return self.name.partition("(")[2][:-1].replace("'", "")
+
+    @property
+    def higher_is_better(self) -> bool:
+        return _sign(self.details) < 0
 
     @property
     def is_earlier_form(self) -> bool:
@@ -113,45 +101,33 @@ class Series:
         """The whole run's time is of interest only where it saw what the reproducer's own times missed."""
         return not is_whole_run(self.details) or any(link.confirmed for link in self.links)
 
-    @cached_property
-    def levels(self) -> dict[str, Level]:
-        """By revision, oldest first."""
-        levels = {} if self.links else dict.fromkeys(list(self.medians)[-1:], Level())
-        for link in self.links:
-            levels[link.after] = levels.setdefault(link.before, Level(len(levels))).past(link)
-        return levels
-
-    @cached_property
-    def values(self) -> dict[str, float]:
-        """The levels in the benchmark's unit, each stretch scaled to meet the medians."""
-        sign = -1 if self.details.get("reproducer", {}).get("higher_is_better") else 1
-        shapes = {key: math.exp(sign * level.log) for key, level in self.levels.items()}
-        scales = defaultdict(list)
-        for key in shapes.keys() & self.medians.keys():
-            scales[self.levels[key].stretch].append(self.medians[key] / shapes[key])
-        return {
-            key: shapes[key] * statistics.median(scales[level.stretch] or [1]) for key, level in self.levels.items()
-        }
-
     def between(self, before: str, after: str) -> Estimate | None:
-        """The later revision's cost over the earlier one's, if links join them. `upgrade.js` does the same sum."""
-        old, new = self.levels.get(before), self.levels.get(after)
-        if not old or not new or old.stretch != new.stretch:
+        """The cost at `after` over that at `before`, if both have a value. It is unbounded if nothing compared them."""
+        if before not in self.values or after not in self.values:
             return None
-        log = new.log - old.log
-        low = 0.0 if new.open_below > old.open_below else math.exp(log - math.sqrt(new.below - old.below))
-        high = None if new.open_above > old.open_above else math.exp(log + math.sqrt(new.above - old.above))
-        return Estimate(math.exp(log), (low, high))
+        compared = self.comparisons and self.comparisons.between(before, after)
+        return compared or Estimate((self.values[after] / self.values[before]) ** _sign(self.details), (0.0, None))
+
+    def is_comparable(self, before: str, after: str) -> bool:
+        """Whether both have a value, and nothing but the revision can differ between those."""
+        tied = self.comparisons.comparable(before) if self.comparisons else self.values
+        return before in self.values and after in tied
 
     @property
     def latest(self) -> str:
-        return list(self.levels)[-1]
+        return list(self.values)[-1]
 
     @property
     def best(self) -> str:
         """The newest of the cheapest revisions, among those that can be compared with the latest."""
-        logs = {key: own.log for key, own in self.levels.items() if own.stretch == self.levels[self.latest].stretch}
-        return [key for key, log in logs.items() if log <= min(logs.values()) + math.log(_AS_GOOD)][-1]
+        own = (key for key in self.values if self.is_comparable(key, self.latest))
+        costs = {key: self.values[key] ** _sign(self.details) for key in own}
+        return [key for key, cost in costs.items() if cost <= min(costs.values()) * _AS_GOOD][-1]
+
+
+def _sign(details: Details) -> int:
+    """The power that turns a value into a cost."""
+    return -1 if details.get("reproducer", {}).get("higher_is_better") else 1
 
 
 def pattern_of(all_series: Iterable[Series]) -> str:
@@ -163,26 +139,27 @@ def _moves(table: LockTable, before: str, after: str) -> tuple[PinChange, ...]:
     return tuple(lock_moves(table.point(before), table.point(after)))
 
 
-def _paired_links(pairs: Sequence[tuple[str, Pair]], table: LockTable) -> Iterator[Link]:
-    """The finest unbroken path through the pairs. Where machines have the same pair, the best tested one counts."""
-    onward: dict[str, dict[str, tuple[str, Pair]]] = defaultdict(dict)
-    for machine, pair in sorted(
-        pairs, key=lambda each: (each[1].confirmed, bool(each[1].verdict), len(each[1].ratios))
-    ):
-        onward[pair.before][pair.after] = machine, pair
-    reached = None
-    for before in sorted(onward, key=table.rank):
-        if reached and table.rank(before) < table.rank(reached):
-            continue
-        ends = sorted(onward[before], key=table.rank)
-        reached = next((end for end in ends if end in onward), ends[-1])
-        machine, pair = onward[before][reached]
-        estimate = pair.estimate()
-        assert estimate
-        link = Link(before, reached, estimate, machine, pair.timing, _moves(table, before, reached), pair.confirmed)
-        low, high = estimate.interval
-        unrefuted = not pair.verdict or low > 1 or (high or math.inf) < 1
-        yield replace(link, unconfirmed=not link.confirmed and link.factor >= _WORTH_A_TEST and unrefuted)
+def _paired_links(comparisons: Comparisons, table: LockTable) -> Iterator[Link]:
+    for before, after in pairwise(comparisons.keys):
+        if estimate := comparisons.between(before, after):
+            verdict, (ratio, (low, high)) = comparisons.verdict(before, after), estimate
+            confirmed = bool(verdict and verdict.confirmed and verdict.ratio and (verdict.ratio > 1) == (ratio > 1))
+            unrefuted = not verdict or low > 1 or (high or math.inf) < 1
+            unconfirmed = not confirmed and max(ratio, 1 / ratio) >= WORTH_A_TEST and unrefuted
+            machine, timing = comparisons.source(before, after)
+            yield Link(before, after, estimate, machine, timing, _moves(table, before, after), confirmed, unconfirmed)
+
+
+def _scaled(comparisons: Comparisons, by_machine: Sequence[Sequence[Record]], sign: int) -> dict[str, float]:
+    """The revisions that can be compared get the size of their medians on the machine that ran most of them."""
+    values: dict[str, float] = {}
+    for keys in {comparisons.comparable(key) for key in comparisons.keys}:
+        shapes = {key: math.exp(sign * comparisons.log(key)) for key in keys}
+        scales = [[each.value / shapes[each.version] for each in own if each.version in keys] for own in by_machine]
+        most = max(scales, key=len)
+        scale = statistics.median(most) if most else 1
+        values |= {key: shape * scale for key, shape in shapes.items()}
+    return {key: values[key] for key in comparisons.keys}
 
 
 def _stands_clear(one: Record, other: Record) -> bool:
@@ -202,22 +179,26 @@ def read_series(folder: Path, table: LockTable, records: Iterable[Record]) -> li
     """One series for each benchmark, size and device, from the results in `folder` and their `records`."""
     benchmarks, files = recorded_benchmarks(folder), pair_files(folder)
     devices = {each.machine: each.device for each in files}
-    pairs: dict[tuple[str, str], list[tuple[str, Pair]]] = defaultdict(list)
+    rows: dict[tuple[str, str], list[tuple[str, Round | Pair]]] = defaultdict(list)
     for each in files:
-        for pair in each.pairs.values():
-            is_current = benchmarks.get(pair.benchmark.partition("(")[0], {}).get("version") == pair.version
-            if is_current and pair.before in table and pair.after in table and pair.estimate():
-                pairs[pair.benchmark, each.device].append((each.machine, pair))
+        for row in each.rows:
+            if benchmarks.get(row.benchmark.partition("(")[0], {}).get("version") == row.version:
+                rows[row.benchmark, each.device].append((each.machine, row))
     recorded: dict[tuple[str, str], dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in (record for record in records if record.value > 0):
         recorded[record.name, devices.get(record.machine, "cpu")][record.machine].append(record)
 
     found = []
-    for name, device in sorted(pairs.keys() | recorded.keys()):
-        own = pairs[name, device]
-        machines = sorted({machine for machine, _ in own} or recorded[name, device])
-        longest = max((recorded[name, device][machine] for machine in machines), key=len)
-        links = list(_paired_links(own, table) if own else _unpaired_links(longest, table))
-        medians = {record.version: record.value for record in longest}
-        found.append(Series(name, benchmarks[name.partition("(")[0]], device, bool(own), links, medians))
+    for name, device in sorted(rows.keys() | recorded.keys()):
+        details, comparisons = benchmarks[name.partition("(")[0]], Comparisons(rows[name, device], table)
+        if links := list(_paired_links(comparisons, table)):
+            machines = sorted({machine for machine, _ in rows[name, device]})
+            values = _scaled(comparisons, [recorded[name, device][each] for each in machines], _sign(details))
+            machine = max(machines, key=lambda each: len(recorded[name, device][each]))
+            found.append(Series(name, details, device, links, values, machine, comparisons))
+        elif longest := max((own for _, own in sorted(recorded[name, device].items())), key=len, default=None):
+            values = {record.version: record.value for record in longest}
+            found.append(
+                Series(name, details, device, list(_unpaired_links(longest, table)), values, longest[0].machine)
+            )
     return found

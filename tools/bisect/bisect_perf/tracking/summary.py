@@ -57,12 +57,6 @@ def what_moved(table: LockTable, link: Link) -> str:
     return f"{table.package} moved, and so did {some([str(move) for move in link.moves], 4)}"
 
 
-def standing(finding: Finding, table: LockTable) -> str:
-    if finding.repair:
-        return f"repaired in {table.label(finding.repair.release)}"
-    return f"accepted: {finding.accepted}" if finding.status == "accepted" else finding.status
-
-
 def _link_lines(swept: Swept, recorded: Recorded) -> Iterator[str]:
     table, by_couple = recorded.table, defaultdict(list)
     for series, link in swept.links(recorded):
@@ -77,7 +71,7 @@ def _link_lines(swept: Swept, recorded: Recorded) -> Iterator[str]:
             yield f"  {times(ratio):>7} ({interval_text(interval)}{doubt})  {series.title}"
             causes |= {finding.id: finding for finding in recorded.causes(series, link)}
         for finding in causes.values():
-            yield f"  Finding {finding.id}, {standing(finding, table)}: {finding.title}"
+            yield f"  Finding {finding.id}, {recorded.standing(finding)}: {finding.title}"
             yield from (f"    at {place.file}:{place.line} in {place.function}" for place in finding.places[:1])
 
 
@@ -89,7 +83,7 @@ def as_text(swept: Swept, recorded: Recorded) -> str:
     lines += [*_link_lines(swept, recorded), *[""] * bool(swept.problems)]
     lines += [f"{what}: {why}" for what, why in swept.problems.items()]
     if swept.out_of_time:
-        lines.append("\nThe time that --budget allows ran out. The same command goes on from here.")
+        lines.append("\nThe --budget ran out. The same command goes on from here.")
     elif not all(recorded.causes(*step) for step in steps):
         lines.append("\nAdd --bisect to search for the causes.")
     return printable("\n".join(lines))

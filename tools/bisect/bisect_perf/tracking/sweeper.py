@@ -1,15 +1,14 @@
-"""Taking what a history lacks: a trial of each revision, rounds of neighbours timed together, and a test of each step.
+"""Taking what a history lacks: a trial of each revision, rounds of revisions timed together, and a test of each step.
 
 Everything is saved as it comes, so an interrupted sweep goes on where it stopped.
 """
 
 import math
 import random
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
-from statistics import fmean
+from itertools import pairwise
 
 from bisect_perf.errors import BuildError, InputError, MeasureError
 from bisect_perf.measure.sampler import Sampler
@@ -22,9 +21,10 @@ from bisect_perf.search.gate import confirm_steps
 from bisect_perf.search.requests import Measure, Settings
 from bisect_perf.system.cache import Cache
 from bisect_perf.system.text import last_line
-from bisect_perf.tracking.pairs import Pair, PairFile, Verdict, pair_files
+from bisect_perf.tracking.comparisons import Comparisons
+from bisect_perf.tracking.pairs import Pair, PairFile, Round, Verdict, pair_files
 from bisect_perf.tracking.results import ResultsWriter
-from bisect_perf.tracking.rounds import Couple, Group, Taken, groups
+from bisect_perf.tracking.rounds import Couple, Group, Taken, next_round
 from bisect_perf.workloads.catalogue import is_whole_run
 from bisect_perf.workloads.protocol import Workload
 
@@ -32,11 +32,13 @@ _NEARLY = 0.8  # A few rounds may understate a step, so one of this share of the
 _SMALLEST_VALUE = 1e-12  # A reproducer may report zero, which has no ratio.
 
 
-def _ratio(before: Measured, after: Measured) -> float:
-    """Two paired samples have the same third process beside them, which cancels."""
-    paired = before.reference and after.reference
-    old, new = (max(s.value / s.reference if paired else s.value, _SMALLEST_VALUE) for s in (before, after))
-    return float(f"{old / new if after.higher_is_better else new / old:.5g}")
+def _round(name: str, version: str, samples: dict[str, Measured]) -> Round:
+    """Paired samples have the same reference process beside them, which cancels."""
+    paired = all(sample.reference for sample in samples.values())
+    values = (max(s.value / s.reference if paired else s.value, _SMALLEST_VALUE) for s in samples.values())
+    costs = [1 / value if s.higher_is_better else value for value, s in zip(values, samples.values(), strict=True)]
+    relative = {key: float(f"{cost / costs[0]:.5g}") for key, cost in zip(samples, costs, strict=True)}
+    return Round(name, version, "paired" if paired else "in turn", relative)
 
 
 class Sweeper:
@@ -70,44 +72,35 @@ class Sweeper:
         self._unfit = {key: set(cache.recall("skips", self._skips_key(key)) or ()) for key in self._table.versions}
         """By revision, the benchmarks that do not apply to it or have failed there. Its neighbours meet across it."""
         others = (each for each in pair_files(writer.folder) if each.machine != pairs.machine)
-        self._elsewhere: dict[str, dict[Couple, int]] = defaultdict(dict)
-        for pair in (pair for each in others if each.device == pairs.device for pair in each.pairs.values()):
-            if (name := writer.measured_name(pair.benchmark, pair.version)) and pair.estimate():
-                self._elsewhere[name][pair.before, pair.after] = len(pair.ratios)
+        self._elsewhere = [each for each in others if each.device == pairs.device]
 
     def _skips_key(self, key: str) -> str:
         """asv's format cannot tell a skipped benchmark from one that was never tried, so the cache remembers."""
         return digest(self._sampler.executor.machine, self._workload.identity, self._table.point(key))
 
-    def _pair(self, name: str, couple: Couple) -> Pair:
-        return self._pairs.pair(*self._writer.recorded_name(name), *couple)
-
-    def _couples(self, name: str) -> list[Couple]:
-        """The neighbours among the revisions asked for, and those that join them to what is recorded already."""
-        recorded = {key for couple in self._elsewhere[name] for key in couple}
-        recorded |= {key for key, counts in self._counts.items() if counts.get(name)}
-        known = (key for key in self._table.versions if key in self._keys or key in recorded)
-        line = [key for key in known if name not in self._unfit[key]]
-        return [couple for couple in pairwise(line) if not self._keys.isdisjoint(couple)]
-
-    def _times_out(self, name: str, keys: Iterable[str]) -> list[bool]:
-        return [(key, name) in self._timing_out for key in keys]
+    def _comparisons(self, name: str, files: Sequence[PairFile]) -> Comparisons:
+        recorded = self._writer.recorded_name(name)
+        rows = [(each.machine, row) for each in files for row in each.rows if (row.benchmark, row.version) == recorded]
+        return Comparisons(rows, self._table)
 
     def _taken(self, name: str) -> Taken:
-        ratios, settled = {}, set[str]()
-        for couple in self._couples(name):
-            pair = self._pair(name, couple)
-            if any(self._times_out(name, couple)) or (pair.verdict and not pair.ratios):
-                settled.update(couple)  # A timeout needs no rounds to show that it is worth a test.
-            else:
-                elsewhere = 0 if self._keys.issuperset(couple) else self._elsewhere[name].get(couple, 0)
-                ratios[couple] = len(pair.ratios) + elsewhere
-        fit = (key for key in self._table.versions if key in self._keys - settled and name not in self._unfit[key])
-        samples = {key: self._counts[key].get(name, 0) for key in fit if (key, name) not in self._timing_out}
-        return Taken(ratios, samples)
+        own, anywhere = (self._comparisons(name, [self._pairs, *more]) for more in ((), self._elsewhere))
+        counts = Counter(key for _, each in own.rounds for key in each.costs)
+        # A test with no rounds before it was of a timeout, which needs none to show that it is worth one.
+        timing_out = {key for key in own.keys if not counts[key]} | {k for k, n in self._timing_out if n == name}
+        line = [key for key in self._line(name, anywhere) if key not in timing_out]
+        compared = [each.costs.keys() for _, each in anywhere.rounds]
+        return Taken(line, {key: counts[key] for key in line if key in self._keys}, compared)
 
-    def _groups(self, rounds: int, most: int) -> Iterable[Group]:
-        return groups({name: self._taken(name) for name in self._names}, rounds, most)
+    def _line(self, name: str, comparisons: Comparisons) -> list[str]:
+        """The revisions that were asked for or are recorded, and that the benchmark runs on."""
+        known = {*self._keys, *comparisons.keys, *(key for key, counts in self._counts.items() if counts.get(name))}
+        return [key for key in self._table.versions if key in known and name not in self._unfit[key]]
+
+    def _next_round(self, rounds: int) -> list[Group]:
+        trials = [trial for each in self._trials.values() for trial in each.values()]
+        most = max(2, most_alive(trials, self._sampler.limits.memory)) if self._settings.may_pair else 2
+        return next_round({name: self._taken(name) for name in self._names}, rounds, most)
 
     def _admit(self, key: str, sample: Sample) -> bool:
         """Whether a sample holds a value to record. If not, this notes why."""
@@ -170,56 +163,55 @@ class Sweeper:
             absent = Failed(self._points[key], "", "it gave no value this time")
             taken = (own.get(name) or replace(absent, benchmark=name) for name in group.benchmarks)
             values[key] = {s.benchmark: s for s in measured(sample for sample in taken if self._admit(key, sample))}
-            # A revision that joins two groups runs twice a round, and the first samples are enough.
+            # A revision that serves to tie others in runs more often, and its first samples are enough.
             self._writer.add(key, [s for name, s in values[key].items() if self._counts[key].get(name, 0) < rounds])
             self._counts[key] = self._writer.counts(key)
             self.measured.add(key)
-        for before, after in pairwise(group.keys):
-            for name in values[before].keys() & values[after].keys():
-                pair, old, new = self._pair(name, (before, after)), values[before][name], values[after][name]
-                pair.ratios.append(_ratio(old, new))
-                pair.timing = pair.timing if old.reference and new.reference else "in turn"
+        for name in group.benchmarks:
+            if samples_of := {key: values[key][name] for key in group.keys if name in values[key]}:
+                self._pairs.rows.append(_round(*self._writer.recorded_name(name), samples_of))
         self._pairs.save()
 
     def measure(self, rounds: int) -> None:
-        """Take samples until each couple has `rounds` ratios, and each revision as many values."""
+        """Take samples until each revision has had `rounds` rounds, and can be compared with its neighbours."""
         shuffler, width = random.Random(self._settings.seed), self._sampler.executor.width
-        while True:
-            needed = {key for group in self._groups(rounds, 2) for key in group.keys} - self._trials.keys()
-            if needed:
+        while groups := self._next_round(rounds):
+            if needed := {key for group in groups for key in group.keys} - self._trials.keys():
                 # A revision that has failed before may be all that seems to be lacking, so such ones go first.
                 self._try([key for key in needed if not self._counts[key]] or needed)
                 continue
-            trials = [trial for each in self._trials.values() for trial in each.values()]
-            most = max(2, most_alive(trials, self._sampler.limits.memory)) if self._settings.may_pair else 2
-            if not (batch := list(islice(self._groups(rounds, most), width))):
-                return
-            blocks = tuple(self._block(group, shuffler) for group in batch)
-            samples = self._sampler.measure(Measure(blocks, f"round {batch[0].round} of {rounds}"))
-            names = dict.fromkeys(sample.block for sample in samples)
-            for group, block in zip(batch, names, strict=True):
-                self._record(group, [sample for sample in samples if sample.block == block], rounds)
+            for batch in (groups[start : start + width] for start in range(0, len(groups), width)):
+                blocks = tuple(self._block(group, shuffler) for group in batch)
+                samples = self._sampler.measure(Measure(blocks, f"round {batch[0].round} of {rounds}"))
+                names = dict.fromkeys(sample.block for sample in samples)
+                for group, block in zip(batch, names, strict=True):
+                    self._record(group, [sample for sample in samples if sample.block == block], rounds)
 
-    def _suggested(self, name: str, couple: Couple) -> float:
-        """The log of the step that the rounds suggest, or 0 if there is none, or it has had its test."""
-        pair, (old, new) = self._pair(name, couple), self._times_out(name, couple)
-        least = self._settings.min_change_of(name)
-        if pair.verdict and (pair.confirmed or pair.verdict.min_change <= 100 * least + 1e-9):
-            return 0.0
-        if old != new:
-            return math.inf if new else -math.inf
-        size = fmean(map(math.log, pair.ratios)) if pair.ratios else 0.0
-        return size if abs(size) >= _NEARLY * math.log1p(least) else 0.0
+    def _suggested(self, name: str) -> Iterator[tuple[Couple, float, bool]]:
+        """For each couple: the log of a change that is worth a test or else 0, and whether one is confirmed."""
+        known, least = self._comparisons(name, [self._pairs, *self._elsewhere]), self._settings.min_change_of(name)
+        for couple in (each for each in pairwise(self._line(name, known)) if not self._keys.isdisjoint(each)):
+            old, new = ((key, name) in self._timing_out for key in couple)
+            verdict, estimate = known.verdict(*couple), known.between(*couple)
+            if verdict and (verdict.confirmed or verdict.min_change <= 100 * least + 1e-9):
+                yield couple, 0.0, verdict.confirmed
+            elif old != new:
+                yield couple, math.inf if new else -math.inf, False
+            else:
+                size = math.log(estimate.ratio) if estimate else 0.0
+                yield couple, size if abs(size) >= _NEARLY * math.log1p(least) else 0.0, False
 
     def _candidates(self) -> dict[tuple[Couple, bool], list[str]]:
-        """By couple, and by whether it got faster, the benchmarks to test. The largest come first throughout."""
-        sizes = {(c, name): self._suggested(name, c) for name in self._names for c in self._couples(name)}
+        """By couple, and by whether it got faster, the benchmarks to test. Slowdowns come first, and the largest."""
+        suggested = [(name, *each) for name in self._names for each in self._suggested(name)]
+        sizes = {(couple, name): size for name, couple, size, _ in suggested}
+        confirmed = {(couple, name) for name, couple, _, is_confirmed in suggested if is_confirmed}
         found: dict[tuple[Couple, bool], list[str]] = defaultdict(list)
-        for (couple, name), size in sorted(sizes.items(), key=lambda item: -abs(item[1])):
+        for (couple, name), size in sorted(sizes.items(), key=lambda item: (item[1] < 0, -abs(item[1]))):
             own = (other for other in self._names if not is_whole_run(self._writer.details(other)))
             # The whole run's time counts only where the reproducer's own times show nothing.
             silenced = is_whole_run(self._writer.details(name)) and any(
-                size * sizes.get((couple, other), 0) > 0 or self._pair(other, couple).confirmed for other in own
+                size * sizes.get((couple, other), 0) > 0 or (couple, other) in confirmed for other in own
             )
             if size and not silenced:
                 found[couple, size < 0].append(name)
@@ -242,6 +234,6 @@ class Sweeper:
                 if change := result.change:
                     low, high = (end and float(f"{end:.5g}") for end in change.interval)
                     verdict = replace(verdict, ratio=float(f"{change.ratio:.5g}"), interval=(low or 0.0, high))
-                self._pair(name, couple).verdict = verdict
+                self._pairs.rows.append(Pair(*self._writer.recorded_name(name), *couple, verdict))
             self.measured.update(couple)
             self._pairs.save()

@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 
 from bisect_perf.system.text import redact
 from bisect_perf.tracking.lock_table import LockTable, history_name
+from bisect_perf.tracking.recorded import Recorded
 from bisect_perf.tracking.records import Record, read_records
 from bisect_perf.tracking.results import results_folder
 
@@ -22,6 +23,28 @@ def tabulate(records: Iterable[Record]) -> pd.DataFrame:
         for record in records
     )
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def tabulate_values(recorded: Recorded) -> pd.DataFrame:
+    """The values that the site shows."""
+    table = recorded.table
+    rows = (
+        {
+            "package": table.package,
+            "version": key,
+            "day": table.entry(key).day,
+            "benchmark": series.details["name"],
+            "size": series.size,
+            "title": series.title,
+            "unit": series.unit,
+            "value": value,
+            "machine": recorded.hardware(series),
+            "timed_together": series.paired,
+        }
+        for series in recorded.series
+        for key, value in series.values.items()
+    )
+    return pd.DataFrame(rows)
 
 
 def read_history(package: str, root: Path | str = ".") -> pd.DataFrame:

@@ -1,179 +1,145 @@
-"""The site's own pages: what got slower and why, what an upgrade does, which release to use, and every chart."""
+"""The site's own pages: what got slower and why, what an upgrade does, which release to use, and every chart.
 
+Every number on them is one of a series' values, or the ratio of two.
+"""
+
+import math
 import shutil
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from bisect_perf.model import digest
-from bisect_perf.options import Options, command_line
-from bisect_perf.profiles import profile
 from bisect_perf.report.html import templates
-from bisect_perf.report.phrases import count, interval_text, quantity, times
+from bisect_perf.report.markdown import markdown
+from bisect_perf.report.phrases import count, interval_text, quantity, size, times
 from bisect_perf.system.text import printable, redact_json, some
-from bisect_perf.tracking.findings import Finding, lingering
+from bisect_perf.tracking.findings import FindingStore, recovered
 from bisect_perf.tracking.recorded import Recorded
-from bisect_perf.tracking.records import Record
-from bisect_perf.tracking.series import NOISE, Link, Series, pattern_of
-from bisect_perf.tracking.site.bars import Chart, charted, plot_bars, read_chart
+from bisect_perf.tracking.series import NOISE, WORTH_A_TEST, Link, Series
+from bisect_perf.tracking.site.bug_report import bug_report
+from bisect_perf.tracking.site.cards import Card, cards_of, change_of
+from bisect_perf.tracking.site.choice import choose
 from bisect_perf.tracking.site.plots import lay_out
-from bisect_perf.tracking.summary import standing, what_moved
+from bisect_perf.tracking.site.story import story_of
 
 _TEMPLATES = Path(__file__).with_name("templates")
-
-
-def _anchor(recorded: Recorded, finding_id: str) -> str:
-    return quote(f"{recorded.table.name}-{finding_id}", safe="")
 
 
 def _chart_anchor(series: Series) -> str:
     return f"chart-{digest(series.name, series.device)[:10]}"
 
 
-@dataclass(frozen=True)
-class Card:
-    """A finding with the steps that it explains, or steps between two revisions that have no finding."""
+class History:
+    """What the pages ask of one history. Addresses are relative to the site's top."""
 
-    recorded: Recorded
-    steps: list[tuple[Series, Link]]
-    finding: Finding | None = None
+    def __init__(self, root: Path, recorded: Recorded) -> None:
+        self.recorded, self.table, self.name = recorded, recorded.table, recorded.table.name
+        self.label, self.folder = recorded.table.label, quote(self.name)
+        self.series = [series for series in recorded.series if series.is_telling]
+        self.keys = [key for key in self.table.versions if any(key in series.values for series in self.series)]
+        self.cards, self.story = cards_of(recorded), story_of(root, recorded)
+        self._store = FindingStore(root, self.name)
 
-    @property
-    def factor(self) -> float:
-        return self.finding.factor_in(self.recorded.series) if self.finding else self.steps[0][1].factor
+    def chart(self, series: Series) -> str:
+        return f"{self.folder}/charts.html#{_chart_anchor(series)}"
 
-    @property
-    def anchor(self) -> str:
-        if self.finding:
-            return _anchor(self.recorded, self.finding.id)
-        series, link = self.steps[0]
-        return _step_anchor(self.recorded, series, link)
+    def cards_with(self, series: Series, link: Link) -> list[Card]:
+        return [card for card in self.cards if any(s is series and own is link for s, own in card.steps)]
 
-    @property
-    def command(self) -> str | None:
-        """Only a built-in benchmark can be named without knowing how it was swept."""
-        if self.finding:
-            return self.finding.command
-        (series, link), table = self.steps[0], self.recorded.table
-        if (
-            table.branch
-            or series.is_earlier_form
-            or not series.name.startswith(profile(table.package).suite_prefix)
-            or not profile(table.package).core
-        ):
-            return None
-        device: Any = series.device
-        options = Options(bench=pattern_of([series]), tier="full", fixes=not link.slower, locked=True, device=device)
-        return command_line([table.package, link.before, link.after], options)
+    def main_card(self, finding_id: str | None) -> Card | None:
+        return next(
+            (card for card in self.cards if card.finding and card.finding.id == finding_id and card.is_main), None
+        )
 
+    @cached_property
+    def workloads(self) -> dict[str, list[tuple[str, Series]]]:
+        """Each series with the name of its measure, under what it is a measure of."""
+        found = defaultdict(list)
+        for series in self.series:
+            workload, _, measure = series.title.rpartition(": ")
+            found[workload or series.title.partition("(")[0].rpartition(".")[0]].append((measure, series))
+        return dict(sorted(found.items()))
 
-def _step_anchor(recorded: Recorded, series: Series, link: Link) -> str:
-    return _anchor(recorded, digest(link.before, link.after, link.slower, link.confirmed, series.device)[:10])
+    def write_reports(self, folder: Path) -> dict[str, str]:
+        """The address of each open finding's report, less its extension, by its card's anchor."""
+        written = {}
+        for card in (card for card in self.cards if card.state == "open" and card.is_main):
+            if card.finding and (script := self._store.reproducer(card.finding)):
+                parts = bug_report(card, card.finding, script, self.recorded.hardware(card.series))
+                (reports := folder / self.name / "reports").mkdir(exist_ok=True)
+                (reports / f"{card.finding.id}.md").write_text(markdown(parts), "utf-8")
+                (reports / f"{card.finding.id}.py").write_text(script, "utf-8")
+                written[card.anchor] = f"{self.folder}/reports/{quote(card.finding.id)}"
+        return written
 
+    def _for_upgrades(self, series: Series) -> dict[str, Any]:
+        places = {key: place for place, key in enumerate(self.keys)}
 
-def _target(recorded: Recorded, series: Series, link: Link) -> str:
-    """The anchor of the card that tells of a step. Of several causes, it is the largest's."""
-    causes = recorded.causes(series, link)
-    return _anchor(recorded, causes[0].id) if causes else _step_anchor(recorded, series, link)
+        def margin(before: str, after: str) -> float | None:
+            width = (estimate := series.between(before, after)) and estimate.width
+            return round(width / 2, 4) if width is not None and width < math.inf else None
 
+        def step(link: Link, card: Card) -> dict[str, Any]:
+            return {
+                "before": places[link.before],
+                "after": places[link.after],
+                "slower": link.slower,
+                "repaired": places.get(next(recovered(series, link), "")) if link.slower else None,
+                "cause": card.finding.title if card.finding else None,
+                "link": f"index.html#{card.anchor}",
+            }
 
-def _cards(all_recorded: Sequence[Recorded]) -> dict[str, list[Card]]:
-    """By a finding's status, or as `unsearched` or `lead`. The largest come first."""
-    cards: dict[str, list[Card]] = defaultdict(list)
-    for recorded in all_recorded:
-        for finding in recorded.findings:
-            cards[finding.status].append(Card(recorded, finding.marked(recorded.series), finding))
-        grouped = defaultdict(list)
-        for series, link in sorted(recorded.links(), key=lambda step: -step[1].factor):
-            if (link.confirmed or (link.unconfirmed and series.is_telling)) and not recorded.causes(series, link):
-                grouped[_step_anchor(recorded, series, link)].append((series, link))
-        for steps in grouped.values():
-            cards["unsearched" if steps[0][1].confirmed else "lead"].append(Card(recorded, steps))
-    return defaultdict(list, {kind: sorted(each, key=lambda card: -card.factor) for kind, each in cards.items()})
-
-
-def _upgrade_data(recorded: Recorded) -> dict[str, Any]:
-    """What `upgrade.js` needs of one history. A revision is known by its place in `releases`."""
-    table, shown = recorded.table, [series for series in recorded.series if series.is_telling]
-    keys = [key for key in table.versions if any(key in series.levels for series in shown)]
-    places = {key: place for place, key in enumerate(keys)}
-
-    def finding_data(finding: Finding) -> dict[str, Any] | None:
-        ends = [(link.before, link.after) for _, link in finding.marked(recorded.series)]
-        ends = ends or [(s.before, s.after) for s in finding.steps if s.before in places and s.after in places]
-        if not ends:
-            return None
         return {
-            "title": finding.title,
-            "link": f"index.html#{_anchor(recorded, finding.id)}",
-            "before": max(places[before] for before, _ in ends),
-            "after": min(places[after] for _, after in ends),
-            "slower": finding.slower,
-            "factor": finding.factor_in(recorded.series),
-            "repaired": places.get(finding.repair.release) if finding.repair else None,
-            "status": standing(finding, table),
+            "title": series.title,
+            "link": self.chart(series),
+            "unit": series.unit,
+            "isRate": series.higher_is_better,
+            "values": [series.values.get(key) for key in self.keys],
+            "texts": [key in series.values and quantity(series.values[key], series.unit) for key in self.keys],
+            "margins": [[margin(old, new) for old in self.keys[:place]] for place, new in enumerate(self.keys)],
+            "steps": [
+                step(link, card) for link in series.links if link.confirmed for card in self.cards_with(series, link)
+            ],
         }
 
-    return {
-        "name": table.name,
-        "releases": [table.label(key) for key in keys],
-        "findings": [*filter(None, map(finding_data, recorded.findings))],
-        "series": [
-            {
-                "title": series.title,
-                "link": f"{quote(table.name)}/charts.html#{_chart_anchor(series)}",
-                "paired": series.paired,
-                "levels": {places[key]: level for key, level in series.levels.items()},
-            }
-            for series in shown
-        ],
-    }
+    def _described(self, key: str) -> str:
+        point, day = self.table.point(key), self.table.entry(key).day
+        jax = [f"{name} {version}" for name, version in point.pins if name in ("jax", "jaxlib")]
+        return f"{self.label(key)}{f' of {day}' if day else ''} ran with {some([f'Python {point.python}', *jax])}."
 
-
-def _by_workload(all_series: Sequence[Series]) -> dict[str, list[tuple[str, Series]]]:
-    """Each series with its measure's name, under the function and size that it is a measure of."""
-    found = defaultdict(list)
-    for series in (series for series in all_series if series.is_telling):
-        if "reproducer" in series.details:
-            workload, _, measure = series.title.rpartition(": ")
-        else:
-            name, bracket, size = series.title.partition("(")
-            workload, _, measure = name.rpartition(".")
-            workload, measure = workload + bracket + size, measure.removeprefix("track_")
-        found[workload].append((measure, series))
-    return dict(sorted(found.items()))
-
-
-def _samples(records: Sequence[Record]) -> str:
-    fewest, most = min(record.samples for record in records), max(record.samples for record in records)
-    return count(most, "sample") if fewest == most else f"{fewest} to {most} samples"
+    def for_upgrades(self) -> dict[str, Any]:
+        """What `upgrade.js` needs. A revision is known by its place in `releases`."""
+        return {
+            "name": self.name,
+            "releases": [*map(self.label, self.keys)],
+            "descriptions": [*map(self._described, self.keys)],
+            "series": [*map(self._for_upgrades, self.series)],
+        }
 
 
 def write_pages(root: Path, all_recorded: Sequence[Recorded], folder: Path) -> None:
     (assets := folder / "_assets").mkdir()
     for name in ("site.css", "upgrade.js"):
         shutil.copyfile(_TEMPLATES / name, assets / name)
-    bars: list[tuple[Chart, Sequence[Record]]] = []
-    for recorded in all_recorded:
-        if (chart := read_chart(root, recorded.table.name)) and (shown := charted(chart, recorded.records)):
-            plot_bars(chart, shown, assets / f"bars-{len(bars)}.svg")
-            bars.append((chart, shown))
-
-    pages = templates(_TEMPLATES, quantity=quantity, times=times, some=some, samples=_samples, interval=interval_text)
+    histories = [History(root, recorded) for recorded in all_recorded]
+    pages = templates(_TEMPLATES, quantity=quantity, times=times, size=size, some=some, interval=interval_text)
     pages.finalize = lambda value: printable(value) if type(value) is str else value
-    helpers = (lay_out, lingering, standing, what_moved, _anchor, _chart_anchor, _target, _by_workload)
-    pages.globals |= {helper.__name__.lstrip("_"): helper for helper in helpers}
+    pages.policies["urlize.rel"] = None
+    pages.globals |= {each.__name__.lstrip("_"): each for each in (lay_out, change_of, choose, count, _chart_anchor)}
 
     def write(template: str, path: Path, **values: Any) -> None:
         top = "" if path.parent == folder else "../"
-        page = pages.get_template(template).render(histories=all_recorded, top=top, page=path.name, **values)
+        page = pages.get_template(template).render(histories=histories, top=top, page=path.name, **values)
         path.write_text(page, "utf-8")
 
-    write("index.html", folder / "index.html", cards=_cards(all_recorded), bars=bars, noise=NOISE)
-    write("upgrade.html", folder / "upgrade.html", data=redact_json([*map(_upgrade_data, all_recorded)]))
+    reports = {anchor: address for each in histories for anchor, address in each.write_reports(folder).items()}
+    write("index.html", folder / "index.html", reports=reports, noise=NOISE)
+    data = {"least": WORTH_A_TEST, "histories": [each.for_upgrades() for each in histories]}
+    write("upgrade.html", folder / "upgrade.html", data=redact_json(data))
     write("releases.html", folder / "releases.html")
-    for recorded in all_recorded:
-        write("charts.html", folder / recorded.table.name / "charts.html", recorded=recorded)
+    for history in histories:
+        write("charts.html", folder / history.name / "charts.html", history=history)

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from importlib.metadata import distribution
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,30 @@ from bisect_perf.system.text import redact, redact_json
 from bisect_perf.tracking.asv_repo import Releases
 from bisect_perf.tracking.recorded import Recorded, read_recorded
 from bisect_perf.tracking.results import ENVIRONMENT
+from bisect_perf.workloads.catalogue import title
 
 _HERE = Path(__file__).parent
-# asv's graph reads the range to highlight from its address with the first pattern. Versions need the second.
-_HASH_RANGE, _VERSION_RANGE = "([a-z0-9]+)-([a-z0-9]+)", "([^-]+)-([^-]+)"
+SCRIPT_EDITS = (
+    # The graph reads the range to highlight from its address, and a version is no hash.
+    ("graphdisplay.js", "([a-z0-9]+)-([a-z0-9]+)", "([^-]+)-([^-]+)"),
+    ("graphdisplay.js", ".text(bm_name);", ".text($.asv.main_json.benchmarks[bm_name].pretty_name);"),
+    (
+        "graphdisplay.js",
+        'parts.push(key + "-" + value);',
+        'parts.push(key === "machine" ? value : `${key} = ${value}`);',
+    ),
+    ("graphdisplay.js", "axisLabel = 'commits';", "axisLabel = 'versions';"),
+    ("graphdisplay.js", 'text = "commit";', 'text = "version";'),
+    ("regressions.js", ".text(benchmark_name);", ".text(data.titles[regressions.indexOf(item)]);"),
+    ("regressions.js", ">Commit<", ">Version<"),
+    # The list holds repaired slowdowns too, so each gives the value right after it.
+    ("regressions.js", ">Best after<", ">After<"),
+)
+"""In which of asv's scripts, what is replaced by what."""
+_OUR_HEAD = (
+    '<meta name="viewport" content="width=device-width, initial-scale=1">'
+    '<link rel="stylesheet" href="releases.css"><script src="releases.js"></script>'
+)
 _REMOTE = re.compile(r'(src|href)="https://[^"]*/([\w.-]+)" integrity="[^"]*" crossorigin="[^"]*"')
 
 # asv's scripts put the strings of index.json into HTML as they are, some as text and some as markup, so escaping would
@@ -97,7 +118,7 @@ class Offline(OutputPublisher):  # type: ignore[misc]
 
 
 class ReleasePages(OutputPublisher):  # type: ignore[misc]
-    """Shows versions in place of hashes, and leaves out what has no value to plot or would mislead."""
+    """Shows versions and titles for hashes and ids, and leaves out what has no value to plot or would mislead."""
 
     name, order = "release-pages", -1
 
@@ -107,22 +128,31 @@ class ReleasePages(OutputPublisher):  # type: ignore[misc]
             return
         for name in benchmarks.keys() - {graph.benchmark_name for _, graph in graphs if graph.get_data()}:
             del benchmarks[name]
+        for name, details in benchmarks.items():
+            details["pretty_name"] = details.get("reproducer", {}).get("title") or title(details, name)
         folder = Path(conf.html_dir)
-        shutil.copyfile(_HERE / "releases.js", folder / "releases.js")
-        _edit(folder / "index.html", lambda page: page.replace("</head>", '<script src="releases.js"></script></head>'))
-        _edit(folder / "graphdisplay.js", lambda code: code.replace(_HASH_RANGE, _VERSION_RANGE))
+        for name in ("releases.js", "releases.css"):
+            shutil.copyfile(_HERE / name, folder / name)
+        _edit(folder / "index.html", lambda page: page.replace("</head>", f"{_OUR_HEAD}</head>"))
+        for name, old, new in SCRIPT_EDITS:
+            _edit(folder / name, methodcaller("replace", old, new))
+        # asv asks for the graph of every machine that is selected, and takes a missing one for an error.
+        for params in {frozenset(graph.params.items()) for _, graph in graphs}:
+            for path in (folder / f"{Graph.get_file_path(dict(params), name)}.json" for name in benchmarks):
+                if not path.exists():
+                    path.write_text("[]")
 
 
 def _redraw_thumbnails(folder: Path, recorded: Recorded, revision: dict[str, int]) -> None:
     """asv averages whatever sizes and machines a release has, which makes steps of its own. One series cannot."""
-    shown = sorted(recorded.series, key=lambda series: (series.paired, len(series.levels)))
+    shown = sorted(recorded.series, key=lambda series: (series.paired, len(series.values)))
     for name, series in {series.details["name"]: series for series in shown}.items():
         points = [[revision[key], value] for key, value in series.values.items() if key in revision]
         (folder / f"{Graph.get_file_path({'summary': ''}, name)}.json").write_text(json.dumps(points))
 
 
 class ReleaseSteps(OutputPublisher):  # type: ignore[misc]
-    """Rewrites the regressions list with the confirmed steps, or the leads where there are no pairs.
+    """Rewrites the regressions list with the history's slowdowns, each at the size that it has in its graph.
 
     asv's own list drops a regression once it is repaired, but people still run the releases that have it.
     """
@@ -133,11 +163,13 @@ class ReleaseSteps(OutputPublisher):  # type: ignore[misc]
     def publish(cls, conf: Any, repo: Any, benchmarks: Any, graphs: Any, revisions: Any) -> None:
         if not isinstance(repo, Releases) or not revisions:
             return
-        table, recorded = repo.table, read_recorded(Path.cwd(), repo.table.name, Path(conf.results_dir))
+        # The site has asv publish the history's values, and says where the history itself lies.
+        table, folder = repo.table, Path(getattr(conf, "history_dir", conf.results_dir))
+        recorded = read_recorded(Path.cwd(), table.name, folder)
         revision = {key: revisions[table.hash(key)] for key in table.versions if table.hash(key) in revisions}
         _redraw_thumbnails(Path(conf.html_dir), recorded, revision)
         hashes = {number: hash for hash, number in revisions.items()}
-        configured, regressions = _GraphDataFilter(conf, repo, revisions), []
+        configured, regressions, titles = _GraphDataFilter(conf, repo, revisions), [], []
         varying = [key for key, values in graphs.get_params().items() if len(values) > 1]
         for _, graph in graphs:
             if "summary" in graph.params or graph.benchmark_name not in benchmarks:
@@ -145,18 +177,18 @@ class ReleaseSteps(OutputPublisher):  # type: ignore[misc]
             details = benchmarks[graph.benchmark_name]
             for position, name, _, threshold in configured.get_graph_data(graph, details):
                 start = configured._get_start_revision(graph, details, name)
-                for series in (series for series in recorded.series if series.name == name):
-                    jumps = []
-                    for link in (link for link in series.links if link.machine == graph.params["machine"]):
-                        old, new = revision.get(link.before, -1), revision.get(link.after, -1)
-                        is_step = link.confirmed if series.paired else link.unconfirmed
-                        is_shown = old >= start and {old, new} <= graph.data_points.keys()
-                        if is_step and is_shown and link.estimate.ratio > 1 + threshold:
-                            values = series.values[link.before], series.values[link.after]
-                            jumps.append((None if new == old + 1 else old, new, *values))
-                    if jumps:
+                points = (
+                    (number, value if position is None else value[position]) for number, value, _ in graph.get_data()
+                )
+                values = {number: value for number, value in points if value and number >= start}
+                for series, link in (step for step in recorded.links() if step[0].name == name):
+                    old, new = revision.get(link.before, -1), revision.get(link.after, -1)
+                    is_listed = link.slower and (link.confirmed or link.unconfirmed) and {old, new} <= values.keys()
+                    if is_listed and values[new] > values[old] * (1 + threshold):
                         shown = {key: graph.params[key] for key in varying if key in graph.params}
-                        last, best = series.values[series.latest], series.values[series.best]
+                        jumps = [(None if new == old + 1 else old, new, values[old], values[new])]
+                        last, best = values[max(values)], min(values.values())
                         regressions.append([redact(name), f"{graph.path}.json", shown, position, last, best, jumps])
-        Regressions._save(conf, {"regressions": regressions})
+                        titles.append(redact(series.title) + ("" if link.confirmed else " (not confirmed)"))
+        Regressions._save(conf, {"regressions": regressions, "titles": titles})
         Regressions._save_feed(conf, benchmarks, regressions, revisions, hashes)

@@ -1,6 +1,6 @@
-// Compares the two releases that the page's address names. `_upgrade_data` in pages.py describes the data.
+// Compares the two releases that the page's address names. `for_upgrades` in pages.py describes the data.
 "use strict";
-const histories = JSON.parse(document.getElementById("data").textContent);
+const { histories, least } = JSON.parse(document.getElementById("data").textContent);
 const form = document.querySelector("form");
 const fields = form.elements;
 
@@ -10,84 +10,85 @@ function element(tag, content, properties = {}) {
     return made;
 }
 
-const figure = (ratio) => (ratio >= 99.5 ? ratio.toFixed(0) : ratio >= 9.95 ? ratio.toFixed(1) : ratio >= 0.1 ? ratio.toFixed(2) : ratio.toPrecision(2));
+const figure = (ratio) => (ratio >= 99.5 ? ratio.toFixed(0) : ratio >= 9.95 ? ratio.toFixed(1) : ratio.toFixed(2));
+const words = { seconds: ["slower", "faster"], bytes: ["more memory", "less memory"] };
 
-function intervalText({ low, high }) {
-    if (high === Infinity) return low ? `${figure(low)}× or more` : "unknown";
-    return low ? `${figure(low)}–${figure(high)}×` : `${figure(high)}× or less`;
+// How a benchmark's cost changes, or null if a value is lacking. `margin` is how far the interval reaches, in logs.
+function between(series, from, to) {
+    if (series.values[from] === null || series.values[to] === null) return null;
+    const ratio = (series.values[to] / series.values[from]) ** (series.isRate ? -1 : 1);
+    const [factor, slower] = [Math.max(ratio, 1 / ratio), ratio >= 1];
+    const margin = from === to ? 0 : series.margins[Math.max(from, to)][Math.min(from, to)];
+    const isClear = margin !== null && factor >= least && Math.log(factor) > margin;
+    const size = figure(factor) === figure(1) ? "none" : `${figure(factor)}× ${(words[series.unit] ?? ["higher", "lower"])[slower ? 0 : 1]}`;
+    return { ratio, factor, slower, margin, size, kind: !isClear ? "" : slower ? "slower" : "faster" };
 }
 
-// The same sum as `Series.between`, in either direction.
-function between(levels, from, to) {
-    if (!levels[from] || !levels[to]) return null;
-    if (from > to) {
-        const back = between(levels, to, from);
-        return back && { ratio: 1 / back.ratio, low: 1 / back.high, high: 1 / back.low };
-    }
-    const [gaps, log, below, above, openBelow, openAbove] = levels[to].map((sum, part) => sum - levels[from][part]);
-    if (gaps) return null;
-    return {
-        ratio: Math.exp(log),
-        low: openBelow ? 0 : Math.exp(log - Math.sqrt(below)),
-        high: openAbove ? Infinity : Math.exp(log + Math.sqrt(above)),
-    };
-}
-
-function showFindings(history, from, to) {
+// The confirmed changes on the way that point as the whole move does, and that nothing has repaired by its newer end.
+function causes(series, change, from, to) {
     const [first, last] = from < to ? [from, to] : [to, from];
-    const items = history.findings
-        .filter((finding) => finding.before < last && first < finding.after)
-        .map((finding) => {
-            const gone = finding.repaired !== null && finding.repaired <= last;
-            const slower = finding.slower === from < to;
-            const size = element("strong", `${figure(finding.factor)}× ${slower ? "slower" : "faster"}`);
-            const where = `${from < to ? "from" : "before"} ${history.releases[finding.after]}`;
-            const note = gone ? `neither end has it: ${finding.status}` : finding.slower ? `${where}; ${finding.status}` : where;
-            const content = [size, " ", element("a", finding.title, { href: finding.link }), " ", element("span", `(${note})`, { className: "note" })];
-            return element("li", content, { className: gone ? "gone" : slower ? "slower" : "faster" });
-        });
-    items.sort((one, other) => (one.className === "gone") - (other.className === "gone"));
-    document.getElementById("findings").replaceChildren(...(items.length ? items : [element("li", "None.")]));
+    const within = series.steps.filter((step) => first <= step.before && step.after <= last);
+    const lasting = within.filter((step) => step.repaired === null || step.repaired > last);
+    return change.kind ? lasting.filter((step) => (step.slower === from < to) === change.slower) : [];
 }
 
-function showRatios(history, from, to) {
-    const all = history.series.map((series) => ({ ...series, change: between(series.levels, from, to) }));
-    const measured = all.filter((series) => series.change).sort((a, b) => b.paired - a.paired || b.change.ratio - a.change.ratio);
-    const name = (series) => element("a", element("code", series.title), { href: series.link });
-    const rows = measured.map((series) => {
-        const { ratio, low, high } = series.change;
-        const cells = [
-            element("th", name(series)),
-            element("td", element("strong", `${figure(ratio)}×`)),
-            element("td", series.paired ? intervalText(series.change) : "not paired"),
-        ];
-        return element("tr", cells, { className: low > 1 ? "slower" : high < 1 ? "faster" : "" });
+function row(history, series, change, from, to) {
+    const note = (content) => element("div", content, { className: "note" });
+    const reasons = causes(series, change, from, to).map((step) => {
+        const cause = step.cause ?? "the cause has not been searched for";
+        return note(element("a", `${history.releases[step.after]}: ${cause}`, { href: step.link, className: "cause" }));
     });
-    document.getElementById("ratios").replaceChildren(...rows);
-    const rest = document.getElementById("unmeasured");
-    rest.hidden = measured.length === all.length;
-    rest.querySelector("summary").textContent = `Not measured at both (${all.length - measured.length})`;
-    rest.querySelector("ul").replaceChildren(...all.filter((series) => !series.change).map((series) => element("li", name(series))));
+    const [low, high] = [-1, 1].map((sign) => figure(change.factor * Math.exp(sign * change.margin)));
+    const cells = [
+        element("th", [element("a", series.title, { href: series.link }), note(`${series.texts[from]} → ${series.texts[to]}`), ...reasons]),
+        element("td", [element("strong", change.size), note(change.margin === null ? "rough" : `${low}–${high}×`)]),
+    ];
+    return element("tr", cells, { className: change.kind });
+}
+
+function answer(changes) {
+    if (!changes.length) return "No benchmark has a value for both.";
+    const [slower, faster] = ["slower", "faster"].map((kind) => changes.filter((change) => change.kind === kind));
+    const most = (some) => `by up to ${figure(Math.max(...some.map((change) => change.factor)))}×`;
+    const unsure = changes.filter((change) => !change.kind && (change.margin === null || change.factor >= least));
+    const parts = [
+        slower.length ? `${slower.length} worse, ${most(slower)}` : "none clearly worse",
+        faster.length ? `${faster.length} better, ${most(faster)}` : "none clearly better",
+    ];
+    const doubt = unsure.length ? ` For ${unsure.length}, the values are too rough to tell.` : "";
+    return `Of ${changes.length} benchmark${changes.length === 1 ? "" : "s"}, this move makes ${parts.join(", and ")}.${doubt}`;
+}
+
+function showChanges(history, from, to) {
+    const all = history.series.map((series) => [series, between(series, from, to)]);
+    const place = ([, change]) => (change.margin === null ? 3 : ["slower", "faster", ""].indexOf(change.kind));
+    const measured = all.filter(([, change]) => change).sort((a, b) => place(a) - place(b) || b[1].factor - a[1].factor);
+    document.getElementById("answer").textContent = answer(measured.map(([, change]) => change));
+    document.getElementById("versions").textContent = [...new Set([from, to])].map((each) => history.descriptions[each]).join(" ");
+    document.getElementById("ratios").replaceChildren(...measured.map((each) => row(history, ...each, from, to)));
+    const [rest, lacking] = [document.getElementById("unmeasured"), all.filter(([, change]) => !change)];
+    rest.hidden = !lacking.length;
+    rest.querySelector("summary").textContent = `Not measured at both (${lacking.length})`;
+    rest.querySelector("ul").replaceChildren(...lacking.map(([series]) => element("li", element("a", series.title, { href: series.link }))));
 }
 
 // `asked` maps the fields' names to values. It returns the choice that was made of them.
 function show(asked) {
     const unknown = [];
     function choose(name, values, fallback) {
-        const value = asked.get(name);
+        const value = asked.get(name)?.replaceAll(" ", "+"); // asv's links leave the plus of a version unescaped.
         if (value && !values.includes(value)) unknown.push(value);
         fields[name].replaceChildren(...values.map((each) => new Option(each)));
         return (fields[name].selectedIndex = values.includes(value) ? values.indexOf(value) : fallback);
     }
     const history = histories[choose("package", histories.map((each) => each.name), 0)];
-    const from = choose("from", history.releases, 0);
     const to = choose("to", history.releases, history.releases.length - 1);
+    const from = choose("from", history.releases, Math.max(to - 1, 0));
     Object.assign(document.getElementById("unknown"), {
         hidden: !unknown.length,
         textContent: `Nothing is recorded for ${unknown.join(" or ")}, so this shows the choice above.`,
     });
-    showFindings(history, from, to);
-    showRatios(history, from, to);
+    showChanges(history, from, to);
     return new URLSearchParams(new FormData(form));
 }
 

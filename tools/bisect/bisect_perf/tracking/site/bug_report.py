@@ -1,0 +1,34 @@
+"""An open finding as a bug report, for the project that is to blame."""
+
+from collections.abc import Iterator
+
+from bisect_perf.report.document import Bullets, Code, Filed, Heading, Paragraph, Part
+from bisect_perf.report.phrases import change_table, size
+from bisect_perf.tracking.findings import Finding
+from bisect_perf.tracking.site.cards import Card, change_of
+
+
+def bug_report(card: Card, finding: Finding, reproducer: str, machine: str) -> Iterator[Part]:
+    table, (before, after), newest = card.recorded.table, (card.link.before, card.link.after), card.recorded.newest
+    largest = card.changes[0]
+    yield Heading(f'{finding.title}: {size(largest)} in "{largest.benchmark}"', 0)
+    yield Paragraph(f"From {table.package} {table.label(before)} to {table.label(after)}, on {machine}:")
+    yield change_table(card.changes)
+    if newest != after:
+        today = size(change_of(card.series, before, newest))
+        yield Paragraph(
+            f"With the newest, {table.label(newest)}, the first is {today} than with {table.label(before)}."
+        )
+    yield Heading("Cause")
+    yield Paragraph(finding.title, finding.pull_request or finding.url)
+    yield from (Paragraph(f"Part of the slowdown comes from {other.title}.") for other in card.other_causes)
+    yield from [Bullets((*card.why, *card.notes))] * bool(card.why or card.notes)
+    yield Heading("To reproduce")
+    yield Paragraph("Save this script as reproducer.py. It names the versions that it needs, and uv installs them:")
+    yield Code("uv run reproducer.py")
+    yield Filed((Code(reproducer.removesuffix("\n"), "python"),), "reproducer.py")
+    yield Heading("Versions")
+    for key in (before, after):
+        point = table.point(key)
+        pins = "\n".join(f"{name}=={version}" for name, version in point.pins)
+        yield Filed((Code(pins),), f"{table.package} {table.label(key)}, on Python {point.python}")
