@@ -7,6 +7,11 @@ from pathlib import Path
 import pytest
 import yaml
 
+from bisect_perf.system.cache import Cache
+from bisect_perf.tracking.recorded import read_recorded
+from bisect_perf.workloads import open_workload
+from bisect_perf.workloads.protocol import WorkloadSpec
+
 ROOT = Path(__file__).parents[1]
 WORKFLOWS = [ROOT / ".github/workflows/sweep.yml", ROOT / "tools/bisect/bisect_perf/tracking/starter/workflow.yml.txt"]
 
@@ -48,3 +53,14 @@ def test_neither_the_results_nor_what_was_pushed_meanwhile_is_lost(tmp_path, wor
     branch = "main" if lands else "bisect-perf/results-9-1"
     assert sh(f"git show main:findings/a {branch}:results/a", tmp_path / "remote") == "accepted\nswept\n"
     assert (f"These are on {branch}" in printed) == (not lands)
+
+
+@pytest.mark.parametrize(
+    "job",
+    yaml.safe_load(WORKFLOWS[0].read_text())["jobs"]["measure"]["strategy"]["matrix"]["include"],
+    ids=lambda job: job["package"],
+)
+def test_the_weekly_sweep_goes_on_with_what_is_recorded_up_to_the_newest_release(job):
+    recorded = read_recorded(ROOT, job["package"])
+    tracked = {series.name for series in recorded.series if series.paired and recorded.newest in series.values}
+    assert {*open_workload(WorkloadSpec(tier="full", **job), Cache()).benchmarks} == tracked

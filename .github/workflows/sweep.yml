@@ -22,9 +22,18 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        package: [e3nn-jax, jax, flax, dm-haiku]
+        include:
+          - package: e3nn-jax
+            bench: 'HaikuLinear.*_(lower|compile|run)\([012]|(FlaxLinear|TensorProduct).*_(lower|compile|run)\(2|SEGNN.*_(lower|compile|run)\(1|Operations.*_run'
+          - package: jax
+            bench: '(RowWrite|TwoRows).*_(lower|compile|run)\(200|Jitted.*_(lower|compile|run)\(.polynomial|Recurrent.*_(lower|compile|run)\(16|Dispatch.*_run|Import.*_(import|peak_memory)'
+          - package: flax
+            bench: 'Convolution\..*_(lower|compile|run)|Reshape\..*_(lower|compile|run)\(16|ConvolutionViT.*_(lower|compile|run)\(.tiny16|TrainStep.*_run\(4'
+          - package: dm-haiku
+            bench: 'ResNet.*_(lower|compile|run)\(.resnet4'
     env:
       PACKAGE: ${{ matrix.package }}
+      BENCH: ${{ matrix.bench }}
       MACHINE: ${{ vars.SWEEP_RUNNER || 'github-hosted' }}
     steps:
       - uses: actions/checkout@v5
@@ -34,7 +43,7 @@ jobs:
         with:
           python-version: "3.12"
       - run: python -m pip install .
-      - run: bisect-perf sweep "$PACKAGE" NEW --machine "$MACHINE" --bisect --budget 4h
+      - run: bisect-perf sweep "$PACKAGE" NEW --tier full --bench "$BENCH" --machine "$MACHINE" --bisect --budget 4h
       - uses: actions/upload-artifact@v6
         with:
           name: results-${{ matrix.package }}
@@ -75,7 +84,7 @@ jobs:
         run: |
           mkdir -p "$RUNNER_TEMP/swept"
           rsync --recursive --prune-empty-dirs --include='*/' --include='/results/**.json' --include='/results/**.jsonl' \
-            --include='/envs/*/locks.json' --include='/findings/*/*.json' --exclude='*' "$RUNNER_TEMP/swept/" .
+            --include='/envs/*/locks.json' --include='/findings/*/*.json' --include='/findings/*/*.py' --exclude='*' "$RUNNER_TEMP/swept/" .
       # The checkout is the commit that was swept, so git keeps whatever has been pushed since.
       - name: Commit them
         run: |

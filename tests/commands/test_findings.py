@@ -237,7 +237,7 @@ def test_a_finding_is_accepted_with_a_reason_and_reopened(run):
 def test_a_slowdown_is_not_called_open_unless_the_newest_release_was_measured(run):
     record({NAME: costs(1, 9, 9)}, paired=True)
     find("a" * 40, "1.0", "1.1", 9)
-    assert "not measured on the newest" in run("findings", "a").out
+    assert "not shown on the newest" in run("findings", "a").out
 
 
 @pytest.mark.slow

@@ -268,7 +268,7 @@ def test_each_benchmark_of_a_finding_is_open_or_repaired_or_not_measured_by_itse
     assert run("site").status == 0
 
     with serve_folder("site") as url, browse(url) as visit:
-        cards = {state: visit.page.locator(f"#{state} article") for state in ("repaired", "open", "not-measured")}
+        cards = {state: visit.page.locator(f"#{state} article") for state in ("repaired", "open", "not-shown")}
         assert [card.get_attribute("data-benchmark") for card in cards.values()] == [NAME, OTHER, third]
         assert ["It sorts twice." in card.text_content() for card in cards.values()] == [True, False, False]
         visit.page.goto(f"{url}upgrade.html?from=1.0&to=2.0")

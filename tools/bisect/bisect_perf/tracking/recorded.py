@@ -32,16 +32,20 @@ class Recorded:
         """The size of its largest step in the history, or else that which its search measured."""
         return max((link.factor for _, link in finding.marked(self.series)), default=finding.factor)
 
+    def lasts(self, series: Series, link: Link) -> bool:
+        """Whether a slowdown was never repaired, and the newest revision was measured to be slower than before it."""
+        today = series.between(link.before, self.newest)
+        is_slower = link.after == self.newest or bool(today and today.interval[0] > 1)
+        return is_slower and not any(recovered(series, link))
+
     def standing(self, finding: Finding) -> str:
-        """A slowdown is called open only if the newest revision was measured, and has it."""
         if finding.repair:
             return f"repaired in {self.table.label(finding.repair.release)}"
         if finding.status != "open":
             return f"accepted: {finding.accepted}" if finding.status == "accepted" else finding.status
         steps = finding.marked(self.series)
-        lasting = [(series, link) for series, link in steps if not any(recovered(series, link))]
-        if not any(series.is_comparable(link.before, self.newest) for series, link in lasting):
-            return "not measured on the newest"
+        if not (lasting := [step for step in steps if self.lasts(*step)]):
+            return "not shown on the newest"
         return "open" if lasting == steps else f"open in {len(lasting)} of {len(steps)} benchmarks"
 
     def links(self) -> Iterator[tuple[Series, Link]]:

@@ -12,13 +12,12 @@ from bisect_perf.options import Options, command_line
 from bisect_perf.profiles import profile
 from bisect_perf.report.titles import with_titles
 from bisect_perf.tracking.findings import Finding, Repair, recovered, repair_of
-from bisect_perf.tracking.pairs import Estimate
 from bisect_perf.tracking.recorded import Recorded
 from bisect_perf.tracking.series import Link, Series, pattern_of
 
 Step = tuple[Series, Link]
-State = Literal["open", "accepted", "not measured", "repaired", "speed-up", "unconfirmed"]
-"""`not measured` is a slowdown that was not repaired, in a benchmark that has no value for the newest revision."""
+State = Literal["open", "accepted", "not shown", "repaired", "speed-up", "unconfirmed"]
+"""`not shown` is a slowdown that is neither seen to be repaired, nor seen on the newest revision."""
 _NAMES_AN_OPTION = re.compile(r"(^|\s)--[a-z]")
 
 
@@ -69,11 +68,6 @@ class Card:
     def repair(self) -> Repair | None:
         return repair_of(self.steps, self.recorded.findings, self.recorded.table) if self.state == "repaired" else None
 
-    @property
-    def today(self) -> Estimate | None:
-        """The newest revision's cost over that before the slowdown."""
-        return self.series.between(self.link.before, self.recorded.newest)
-
     def _for_readers(self, texts: Iterable[str]) -> list[str]:
         """Sentences of the search, with titles for ids, and without those that tell its user which option to give."""
         titles = {series.measured: series.title for series in self.recorded.series}
@@ -112,7 +106,7 @@ def _state(recorded: Recorded, series: Series, link: Link, finding: Finding | No
         return "repaired"
     if finding and finding.accepted is not None:
         return "accepted"
-    return "open" if series.is_comparable(link.before, recorded.newest) else "not measured"
+    return "open" if recorded.lasts(series, link) else "not shown"
 
 
 def cards_of(recorded: Recorded) -> list[Card]:
