@@ -159,3 +159,17 @@ def test_the_gates_headline_counts_the_rows_of_its_table():
         headline, table, *_ = compare_content(report)
         verdict, number, rows = re.search(r"(\w+) in (\d) of (\d)", headline.text).groups()
         assert ([row[-1] for row in table.rows].count(verdict), len(table.rows)) == (int(number), int(rows))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        (1, 1, "The two programs differ, but not in size."),
+        (2, 1, "Now the program has 1 operation in place of 2."),
+        (9, 90, "Now the program has 90 operations in place of 9."),
+    ],
+)
+def test_a_programs_size_is_given_as_a_cause_only_if_it_changed(before, after, said):
+    totals = [{"name": "operations", "unit": "", "before": before, "after": after}]
+    found = explanation(None) | {"program": {"same": False, "totals": totals, "kinds": [], "sites": []}}
+    assert summary(found) == [said]

@@ -50,6 +50,7 @@ def _fast_and_slow(found: Explanation, figure: Figure) -> tuple[float, float]:
 def _in_place_of(found: Explanation, figure: Figure, noun: str) -> str:
     """As in `610 operations in place of 93`."""
     fast, slow = (shown(value, figure["unit"]) for value in _fast_and_slow(found, figure))
+    noun = noun.removesuffix("s") if slow == "1" else noun
     return f"{slow} {noun}".strip() + ("" if figure["before"] is None or fast == slow else f" in place of {fast}")
 
 
@@ -167,10 +168,14 @@ def _second_cause(sites: Sequence[Site]) -> list[Site]:
 def _size(found: Explanation, program: ProgramSummary) -> str:
     """How the slow side's program differs in size."""
     totals = {figure["name"]: figure for figure in program["totals"]}
-    said = [f"has {_in_place_of(found, totals['operations'], 'operations')}"] if "operations" in totals else []
+    operations = totals.get("operations")
+    is_worth_saying = operations and operations["before"] != operations["after"]
+    said = [f"has {_in_place_of(found, operations, 'operations')}"] if operations and is_worth_saying else []
     for name, words in (("XLA flops", "does {} the arithmetic"), ("temporary memory", "needs {} the scratch memory")):
         fast, slow = _fast_and_slow(found, totals[name]) if name in totals else (0.0, 0.0)
         said += [words.format(times(slow / fast))] if slow > _WORTH_SAYING * fast > 0 and len(said) < 2 else []
+    if not said:
+        return "The two programs differ, but not in size."
     whose = "" if len(found["sides"]) == 1 else "Before the change, " if found["slower"] == "before" else "Now "
     if found["sides"][0] == "A":
         whose = "" if len(found["sides"]) == 1 else f"In {found['sides'][found['slower'] == 'after']}, "
