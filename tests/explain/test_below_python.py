@@ -83,7 +83,7 @@ FUSED = "%f = f32[900]{0} fusion(%x), kind=kLoop, calls=%fused"
 @pytest.mark.parametrize(
     ("body", "said"),
     [
-        (FUSED, "has the same kernels too"),
+        (FUSED, "has the same kernels in both versions"),
         (f"{FUSED}\n  %copy.3 = f32[900]{{0}} copy(%x)", "copies f32[900] inside a loop"),
         (
             "%a = f32[900]{0} sine(%x)\n  %b = f32[900]{0} add(%a, %x)",

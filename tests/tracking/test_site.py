@@ -90,9 +90,20 @@ def test_an_open_finding_has_a_report_with_its_reproducer(site):
     page, _ = site
     link = page.get_by_role("link", name="A bug report, ready to file")
     report = Path("site", link.get_attribute("href")).read_text()
-    assert report.startswith("# demo ddddddddd Change ddd: 3.00× slower") and "--repo" not in report
+    assert report.partition("\n")[0].endswith("is 3.00× slower in demo 2.0, because of demo ddddddddd Change ddd")
+    assert "--repo" not in report
     assert all(part in report for part in ("It sorts twice.", "print('slow')", "dep==1", "dep==2", "pull/7"))
     assert Path("site", page.get_by_role("link", name="Its reproducer").get_attribute("href")).read_text() == SCRIPT
+
+
+def test_a_report_does_not_blame_one_of_two_causes_for_the_whole(run):
+    record({NAME: costs(1, 6, 6, 6, 6)}, paired=True)
+    FindingStore(Path(), "demo").save_reproducer(find("a" * 40, "1.0", "1.1", 2), SCRIPT)
+    find("b" * 40, "1.0", "1.1", 3)
+    assert run("site").status == 0
+    title, _, text = Path("site/demo/reports/aaaaaaaaa.md").read_text().partition("\n")
+    assert title.endswith("is 6.00× slower in demo 1.1, partly because of demo aaaaaaaaa Change aaa")
+    assert "Part of the slowdown comes from demo bbbbbbbbb" in text
 
 
 def test_an_upgrade_is_chosen_in_the_address_and_the_choice_of_release_leads_to_it(site):

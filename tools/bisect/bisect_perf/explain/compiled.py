@@ -50,4 +50,4 @@ def what_changed(fast: Steps, slow: Steps) -> str:
         return f"In the slow version, XLA's optimised program {', and '.join(found[:2])}."
     if moved := [f"{kind} {old[kind]} → {new[kind]}" for kind in sorted(old | new) if old[kind] != new[kind]]:
         return f"XLA's optimised program has no new copy in a loop, library call or lost fusion ({some(moved, 3)})."
-    return "XLA's optimised program has the same kernels too, so look at their machine code, or at XLA's runtime."
+    return "XLA's optimised program has the same kernels in both versions."

@@ -16,7 +16,7 @@ from pydantic import StringConstraints
 from bisect_perf.model import Change, PinChange
 from bisect_perf.report.phrases import count
 from bisect_perf.system.cache import write_atomically
-from bisect_perf.system.text import redact, redact_json
+from bisect_perf.system.text import redact, redact_json, some
 from bisect_perf.tracking.lock_table import LockTable, parsed
 from bisect_perf.tracking.series import Link, Series
 
@@ -114,7 +114,9 @@ class Finding:
             return f"A change in {self.package} whose cause was not found"
         known = self.last_good_release and self.first_bad_release
         releases = f" {self.last_good_release} → {self.first_bad_release}" if known else ""
-        return self.package + releases + (f", among {count(len(self.candidates), 'commit')}" if self.candidates else "")
+        among = f", among {count(len(self.candidates), 'commit')}" if self.candidates else ""
+        others = [str(pin) for pin in self.pins if pin.package != self.package and self.kind == "range"]
+        return self.package + releases + among + (f", with {some(others, 2)}" if others else "")
 
     def explains(self, series: Series, link: Link) -> bool:
         """A step that a finer sweep has narrowed is still ours, if it ends at the culprit."""

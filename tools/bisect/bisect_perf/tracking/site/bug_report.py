@@ -1,6 +1,7 @@
 """An open finding as a bug report, for the project that is to blame."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bisect_perf.report.document import Bullets, Code, Filed, Heading, Paragraph, Part
 from bisect_perf.report.phrases import change_table, size
@@ -8,16 +9,24 @@ from bisect_perf.tracking.findings import Finding
 from bisect_perf.tracking.site.cards import Card, change_of
 
 
-def bug_report(card: Card, finding: Finding, reproducer: str, machine: str) -> Iterator[Part]:
+def _machines(card: Card) -> str:
+    rounds = card.series.comparisons.rounds if card.series.comparisons else []
+    hardware = {card.recorded.hardware(replace(card.series, machine=machine)) for machine, _ in rounds}
+    return ", and on ".join(sorted(hardware | {card.recorded.hardware(card.series)}))
+
+
+def bug_report(card: Card, finding: Finding, reproducer: str) -> Iterator[Part]:
     table, (before, after), newest = card.recorded.table, (card.link.before, card.link.after), card.recorded.newest
     largest = card.changes[0]
-    yield Heading(f'{finding.title}: {size(largest)} in "{largest.benchmark}"', 0)
-    yield Paragraph(f"From {table.package} {table.label(before)} to {table.label(after)}, on {machine}:")
+    # The size is that between two recorded revisions, and the culprit may have only a share in it.
+    what = f'"{largest.benchmark}" is {size(largest)} in {table.package} {table.label(after)}'
+    yield Heading(f"{what}, {'partly ' * bool(card.other_causes)}because of {finding.title}", 0)
+    yield Paragraph(f"From {table.package} {table.label(before)} to {table.label(after)}, on {_machines(card)}:")
     yield change_table(card.changes)
     if newest != after:
         today = size(change_of(card.series, before, newest))
         yield Paragraph(
-            f"With the newest, {table.label(newest)}, the first is {today} than with {table.label(before)}."
+            f"With the newest {table.package}, {table.label(newest)}, it is {today} than with {table.label(before)}."
         )
     yield Heading("Cause")
     yield Paragraph(finding.title, finding.pull_request or finding.url)

@@ -69,7 +69,7 @@ class History:
         written = {}
         for card in (card for card in self.cards if card.state == "open" and card.is_main):
             if card.finding and (script := self._store.reproducer(card.finding)):
-                parts = bug_report(card, card.finding, script, self.recorded.hardware(card.series))
+                parts = bug_report(card, card.finding, script)
                 (reports := folder / self.name / "reports").mkdir(exist_ok=True)
                 (reports / f"{card.finding.id}.md").write_text(markdown(parts), "utf-8")
                 (reports / f"{card.finding.id}.py").write_text(script, "utf-8")
