@@ -47,6 +47,20 @@ def test_it_shows_a_release_and_a_commit_with_their_pins(run, project, index):
     assert len(re.findall("^== demo ", shown, re.MULTILINE)) == 2
 
 
+def test_a_release_whose_wheel_is_empty_comes_from_its_tag(run, project, index):
+    project.release("1.0", index)
+    project.commit(factor=9)
+    project.release("1.1", index)
+    index.files["demo"].pop()
+    index.publish("demo", "1.1", {})
+    Path("cost.py").write_text("import demo\nprint(f'took {demo.COST:.1f} s')\n")
+    quick = ("--no-explain", "--no-reduce", "--no-advice", "--python", f"3.{sys.version_info.minor}", "--out", "out")
+    run("demo", "1.0", "1.1", "--repo", project.folder, "--script", "cost.py", *quick)
+
+    shown = run_with_uv(Path("out/report.md").read_text(), UV_DEFAULT_INDEX=index.url)
+    assert re.findall("^took (.*s)$", shown, re.MULTILINE) == ["1.0 s", "9.0 s"]
+
+
 def output_of(standalone):
     for name, text in standalone.files.items():
         Path("alone", name).parent.mkdir(parents=True, exist_ok=True)

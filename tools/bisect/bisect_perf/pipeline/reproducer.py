@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
@@ -56,9 +57,17 @@ def _requirement(tools: Toolchain, revision: Revision) -> str:
     return f"{package.name} @ git+{url}@{revision.commit}" + (f"#subdirectory={folder}" if folder.parts else "")
 
 
+def _installable(tools: Toolchain, revision: Revision, python: str) -> Revision:
+    """A release whose files on the index are of no use was built from its tag, and so must the reader's be."""
+    if revision.commit or tools.wheels.of(revision, python).origin != "tag":
+        return revision
+    return replace(revision, commit=tools.packages.get(revision.package).tagged(str(revision.version)))
+
+
 def _end(tools: Toolchain, point: Point, unnamed: str, is_named: bool) -> End:
     pins = (point if interrupts.asked() else tools.add_device_pins(point)).pins
-    revisions = [*filter(None, [point.revision]), *starmap(of_pin, pins)]
+    own = [_installable(tools, point.revision, point.python)] if point.revision else []
+    revisions = [*own, *starmap(of_pin, pins)]
     label = (
         f"{point.revision.package} {point}"
         if point.revision and is_named
