@@ -1,7 +1,7 @@
 # /// script
 # requires-python = "==3.11.*"
 # dependencies = [
-#     "e3nn-jax==0.20.1",
+#     "e3nn-jax @ git+https://github.com/e3nn/e3nn-jax@0eb1856ca482647627a645394c142078b497b7f0",
 #     "absl-py==1.4.0",
 #     "attrs==23.1.0",
 #     "cached-property==1.5.2",
