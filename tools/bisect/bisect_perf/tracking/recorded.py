@@ -24,9 +24,11 @@ class Recorded:
     def newest(self) -> str:
         return self.table.versions[-1]
 
-    def hardware(self, series: Series) -> str:
+    def hardware(self, series: Series, machine: str | None = None) -> str:
+        """By default, that of the machine whose medians give the values their size."""
+        machine = machine or series.machine
         device = "" if series.device == "cpu" else f", with a {series.device.upper()}"
-        return self.machines.get(series.machine, series.machine) + device
+        return self.machines.get(machine, machine) + device
 
     def factor(self, finding: Finding) -> float:
         """The size of its largest step in the history, or else that which its search measured."""

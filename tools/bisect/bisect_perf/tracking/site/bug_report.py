@@ -1,7 +1,6 @@
 """An open finding as a bug report, for the project that is to blame."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from bisect_perf.report.document import Bullets, Code, Filed, Heading, Paragraph, Part
 from bisect_perf.report.phrases import change_table, size
@@ -11,8 +10,8 @@ from bisect_perf.tracking.site.cards import Card, change_of
 
 def _machines(card: Card) -> str:
     rounds = card.series.comparisons.rounds if card.series.comparisons else []
-    hardware = {card.recorded.hardware(replace(card.series, machine=machine)) for machine, _ in rounds}
-    return ", and on ".join(sorted(hardware | {card.recorded.hardware(card.series)}))
+    machines = {card.series.machine, *(machine for machine, _ in rounds)}
+    return ", and on ".join(sorted({card.recorded.hardware(card.series, machine) for machine in machines}))
 
 
 def bug_report(card: Card, finding: Finding, reproducer: str) -> Iterator[Part]:
