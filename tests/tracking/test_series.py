@@ -82,6 +82,34 @@ def test_a_history_survives_a_change_of_host():
     assert [[*map(str, link.moves)] for link in series.links] == [[], [], [], ["dep 1 → 2"]]
 
 
+def test_a_second_machine_bends_no_ratio_of_the_first_and_its_own_is_told():
+    record({NAME: costs(1, 1, 40, 40, 1)}, machine="first", paired=True)
+    (series,) = record({NAME: costs(0, 1, 20)}, machine="another", paired=True).series
+    assert [value / series.values["1.0"] for value in series.values.values()] == pytest.approx([1, 1, 40, 40, 1], 0.001)
+    assert [{name: round(other.ratio) for name, other in series.elsewhere(link).items()} for link in series.links] == [
+        {},
+        {"another": 20},
+        {},
+        {},
+    ]
+
+
+@pytest.mark.parametrize("repeats", [1, 9])
+def test_a_new_host_that_ties_in_the_oldest_release_makes_no_step_of_its_other_ratio(repeats):
+    record({NAME: costs(1, 1, 4, 4)}, machine="old", paired=True)
+    for _ in range(repeats):
+        (series,) = record({NAME: costs(1, 0, 0, 2, 2)}, machine="new", paired=True).series
+    assert [link.estimate.ratio for link in series.links] == pytest.approx([1, 4, 1, 1], 0.001)
+    assert series.between("1.0", "2.0").width < 0.15
+
+
+def test_a_slowdown_that_only_a_second_machine_has_is_not_hidden():
+    record({NAME: costs(1, 1, 1, 1, 1)}, machine="first", paired=True)
+    (series,) = record({NAME: costs(0, 1, 3)}, machine="another", paired=True).series
+    assert (steps(series), series.links[1].machine) == ([("1.2", 3)], "another")
+    assert [link.estimate.ratio for link in series.links] == pytest.approx([1, 3, 1, 1], 0.001)
+
+
 def test_stretches_that_no_pair_joins_are_not_compared():
     record({NAME: costs(1, 1)}, machine="old", paired=True)
     (series,) = record({NAME: costs(0, 0, 30, 30)}, machine="slow", paired=True).series

@@ -106,6 +106,15 @@ def test_a_report_does_not_blame_one_of_two_causes_for_the_whole(run):
     assert "Part of the slowdown comes from demo bbbbbbbbb" in text
 
 
+def test_where_two_machines_disagree_the_page_and_the_report_give_both_sizes(run):
+    record({NAME: costs(1, 6, 6, 6, 6)}, paired=True)
+    record({NAME: costs(1, 2)}, machine="another", paired=True)
+    FindingStore(Path(), "demo").save_reproducer(find("a" * 40, "1.0", "1.1", 2), SCRIPT)
+    assert run("site").status == 0
+    for text in (Path("site", name).read_text() for name in ("index.html", "demo/reports/aaaaaaaaa.md")):
+        assert "6.00× slower" in text and re.search(r"On .+, it is 2.00× slower\.", text)
+
+
 def test_an_upgrade_is_chosen_in_the_address_and_the_choice_of_release_leads_to_it(site):
     page, url = site
     page.goto(f"{url}upgrade.html?package=demo&from=1.0&to=1.3")
@@ -259,7 +268,8 @@ def test_asvs_pages_show_one_line_across_hosts_and_a_click_opens_the_release(run
 
         page.goto(f"{url}demo/index.html#/regressions")
         page.locator("#regressions-body tbody tr").first.wait_for()
-        assert {row[0] for row in rows(page, "#regressions-body tbody tr")} == {NAME, f"{OTHER} (not confirmed)"}
+        names = page.locator("#regressions-body tbody td:first-child").all_text_contents()
+        assert set(names) == {NAME, f"{OTHER} (not confirmed)"}
         assert (visit.errors, visit.outside) == ([], [])
 
 

@@ -38,10 +38,10 @@ class Difference(NamedTuple):
 @dataclass(frozen=True)
 class Levels:
     logs: Matrix
-    _covariance: Matrix
+    covariance: Matrix
 
     def margin(self, one: int, other: int) -> float:
-        variance = self._covariance[one, one] + self._covariance[other, other] - 2 * self._covariance[one, other]
+        variance = self.covariance[one, one] + self.covariance[other, other] - 2 * self.covariance[one, other]
         return math.sqrt(max(variance, 0)) if variance < _WIDEST**2 else math.inf
 
 
@@ -85,3 +85,22 @@ def fit(count: int, rounds: Sequence[Round], differences: Sequence[Difference]) 
         matrix, right = matrix + more[0], right + more[1]
     covariance = np.linalg.pinv(matrix, rcond=1e-13, hermitian=True)
     return Levels(covariance @ right, covariance)
+
+
+def joined(fits: Sequence[Levels], choices: Iterable[tuple[int, int, int]]) -> Levels:
+    """One scale from independent fits, none of which bends another.
+
+    A choice is a fit's index and two places, whose difference it takes from that fit unless earlier ones settle it.
+    """
+    count = len(fits[0].logs)
+    weights, parts = np.zeros((len(fits), count, count)), np.arange(count)
+    for index, before, after in choices:
+        if parts[before] != parts[after]:
+            shift = weights[:, before] - weights[:, after]
+            shift[index, [before, after]] += -1, 1
+            moved = parts == parts[after]
+            weights[:, moved] += shift[:, None]
+            parts[moved] = parts[before]
+    pairs = list(zip(weights, fits, strict=True))
+    logs = np.sum([own @ each.logs for own, each in pairs], axis=0)
+    return Levels(logs, np.sum([own @ each.covariance @ own.T for own, each in pairs], axis=0))

@@ -32,6 +32,10 @@ class Estimate(NamedTuple):
         low, high = self.interval
         return math.log(high / low) if low and high else math.inf
 
+    def overlaps(self, other: "Estimate") -> bool:
+        (low, high), (other_low, other_high) = self.interval, other.interval
+        return max(low, other_low) <= min(high or math.inf, other_high or math.inf)
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -41,6 +45,10 @@ class Verdict:
     confirmed: bool
     ratio: _Ratio | None = None
     interval: Interval = (0.0, None)
+
+    @property
+    def estimate(self) -> Estimate | None:
+        return Estimate(self.ratio, self.interval) if self.ratio else None
 
 
 @dataclass

@@ -108,6 +108,11 @@ class Series:
         compared = self.comparisons and self.comparisons.between(before, after)
         return compared or Estimate((self.values[after] / self.values[before]) ** _sign(self.details), (0.0, None))
 
+    def elsewhere(self, link: Link) -> dict[str, Estimate]:
+        """By machine, what others have measured, where that is clearly another ratio."""
+        estimates = self.comparisons.by_machine(link.before, link.after) if self.comparisons else {}
+        return {machine: other for machine, other in estimates.items() if not other.overlaps(link.estimate)}
+
     def is_comparable(self, before: str, after: str) -> bool:
         """Whether both have a value, and nothing but the revision can differ between those."""
         tied = self.comparisons.comparable(before) if self.comparisons else self.values
@@ -192,7 +197,7 @@ def read_series(folder: Path, table: LockTable, records: Iterable[Record]) -> li
     for name, device in sorted(rows.keys() | recorded.keys()):
         details, comparisons = benchmarks[name.partition("(")[0]], Comparisons(rows[name, device], table)
         if links := list(_paired_links(comparisons, table)):
-            machines = sorted({machine for machine, _ in rows[name, device]})
+            machines = comparisons.machines
             values = _scaled(comparisons, [recorded[name, device][each] for each in machines], _sign(details))
             machine = max(machines, key=lambda each: len(recorded[name, device][each]))
             found.append(Series(name, details, device, links, values, machine, comparisons))

@@ -81,15 +81,15 @@ class Sweeper:
     def _comparisons(self, name: str, files: Sequence[PairFile]) -> Comparisons:
         recorded = self._writer.recorded_name(name)
         rows = [(each.machine, row) for each in files for row in each.rows if (row.benchmark, row.version) == recorded]
-        return Comparisons(rows, self._table)
+        return Comparisons(rows, self._table, self._pairs.machine)
 
     def _taken(self, name: str) -> Taken:
         own, anywhere = (self._comparisons(name, [self._pairs, *more]) for more in ((), self._elsewhere))
-        counts = Counter(key for _, each in own.rounds for key in each.costs)
+        counts = Counter(key for each in own.rounds for key in each.costs)
         # A test with no rounds before it was of a timeout, which needs none to show that it is worth one.
         timing_out = {key for key in own.keys if not counts[key]} | {k for k, n in self._timing_out if n == name}
         line = [key for key in self._line(name, anywhere) if key not in timing_out]
-        compared = [each.costs.keys() for _, each in anywhere.rounds]
+        compared = [each.costs.keys() for each in anywhere.rounds]
         return Taken(line, {key: counts[key] for key in line if key in self._keys}, compared)
 
     def _line(self, name: str, comparisons: Comparisons) -> list[str]:

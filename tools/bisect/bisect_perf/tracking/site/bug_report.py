@@ -8,25 +8,19 @@ from bisect_perf.tracking.findings import Finding
 from bisect_perf.tracking.site.cards import Card, change_of
 
 
-def _machines(card: Card) -> str:
-    rounds = card.series.comparisons.rounds if card.series.comparisons else []
-    machines = {card.series.machine, *(machine for machine, _ in rounds)}
-    return ", and on ".join(sorted({card.recorded.hardware(card.series, machine) for machine in machines}))
-
-
 def bug_report(card: Card, finding: Finding, reproducer: str) -> Iterator[Part]:
     table, (before, after), newest = card.recorded.table, (card.link.before, card.link.after), card.recorded.newest
     largest = card.changes[0]
     # The size is that between two recorded revisions, and the culprit may have only a share in it.
     what = f'"{largest.benchmark}" is {size(largest)} in {table.package} {table.label(after)}'
     yield Heading(f"{what}, {'partly ' * bool(card.other_causes)}because of {finding.title}", 0)
-    yield Paragraph(f"From {table.package} {table.label(before)} to {table.label(after)}, on {_machines(card)}:")
-    yield change_table(card.changes)
+    hardware, (old, new) = card.recorded.hardware(card.series, card.link.machine), map(table.label, (before, after))
+    said = [f'On {hardware}, "{largest.benchmark}" is {size(largest)} in {new} than in {old}.', *card.elsewhere]
     if newest != after:
         today = size(change_of(card.series, before, newest))
-        yield Paragraph(
-            f"With the newest {table.package}, {table.label(newest)}, it is {today} than with {table.label(before)}."
-        )
+        said.append(f"In the newest {table.package}, {table.label(newest)}, it is {today} than in {old}.")
+    yield Paragraph(" ".join(said))
+    yield change_table(card.changes)
     yield Heading("Cause")
     yield Paragraph(finding.title, finding.pull_request or finding.url)
     yield from (Paragraph(f"Part of the slowdown comes from {other.title}.") for other in card.other_causes)

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from bisect_perf.model import Change, digest
 from bisect_perf.options import Options, command_line
 from bisect_perf.profiles import profile
+from bisect_perf.report.phrases import size
 from bisect_perf.report.titles import with_titles
 from bisect_perf.tracking.findings import Finding, Repair, recovered, repair_of
 from bisect_perf.tracking.recorded import Recorded
@@ -48,6 +49,16 @@ class Card:
     @property
     def changes(self) -> list[Change]:
         return [change_of(series, link.before, link.after) for series, link in self.steps]
+
+    @property
+    def elsewhere(self) -> list[str]:
+        """What other machines measured of the largest step, where they disagree."""
+        others = self.series.elsewhere(self.link).items()
+        sizes = {machine: size(Change("", *other, unit=self.series.unit)) for machine, other in others}
+        return [
+            f"On {self.recorded.hardware(self.series, machine)}, it is {'unchanged' if text == 'none' else text}."
+            for machine, text in sizes.items()
+        ]
 
     @property
     def is_main(self) -> bool:
