@@ -32,153 +32,87 @@ from jaxlib import xla_client
 
 PROGRAM = r"""
 module @f0 attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
-  func.func public @main(%arg0: tensor<16x16xf32>, %arg1: tensor<16x16xf32>, %arg2: tensor<200x4x16xf32>) -> (tensor<16x16xf32> {jax.result_info = "[0]"}, tensor<16x16xf32> {jax.result_info = "[1]"}) {
+  func.func public @main(%arg0: tensor<198xi32>, %arg1: tensor<2x10x10xf32>) -> (tensor<200x10x10xf32> {jax.result_info = "[0]"}) {
     %cst = stablehlo.constant dense<0.000000e+00> : tensor<f32>
-    %0 = stablehlo.broadcast_in_dim %cst, dims = [] : (tensor<f32>) -> tensor<4x16xf32>
-    %cst_0 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
-    %1 = stablehlo.broadcast_in_dim %cst_0, dims = [] : (tensor<f32>) -> tensor<200x4x16xf32>
-    %cst_1 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
-    %2 = stablehlo.broadcast_in_dim %cst_1, dims = [] : (tensor<f32>) -> tensor<200x4x16xf32>
-    %cst_2 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
-    %3 = stablehlo.broadcast_in_dim %cst_2, dims = [] : (tensor<f32>) -> tensor<200x4x16xf32>
-    %cst_3 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
-    %4 = stablehlo.broadcast_in_dim %cst_3, dims = [] : (tensor<f32>) -> tensor<200x4x16xf32>
+    %0 = stablehlo.broadcast_in_dim %cst, dims = [] : (tensor<f32>) -> tensor<200x10x10xf32>
     %c = stablehlo.constant dense<0> : tensor<i32>
-    %5:9 = stablehlo.while(%iterArg = %arg2, %iterArg_8 = %arg1, %iterArg_9 = %arg0, %iterArg_10 = %c, %iterArg_11 = %0, %iterArg_12 = %1, %iterArg_13 = %2, %iterArg_14 = %3, %iterArg_15 = %4) : tensor<200x4x16xf32>, tensor<16x16xf32>, tensor<16x16xf32>, tensor<i32>, tensor<4x16xf32>, tensor<200x4x16xf32>, tensor<200x4x16xf32>, tensor<200x4x16xf32>, tensor<200x4x16xf32>
+    %1 = stablehlo.broadcast_in_dim %c, dims = [] : (tensor<i32>) -> tensor<1xi32>
+    %2 = "stablehlo.scatter"(%0, %1, %arg1) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0, 1, 2], scatter_dims_to_operand_dims = [0]>, unique_indices = true}> ({
+    ^bb0(%arg2: tensor<f32>, %arg3: tensor<f32>):
+      stablehlo.return %arg3 : tensor<f32>
+    }) : (tensor<200x10x10xf32>, tensor<1xi32>, tensor<2x10x10xf32>) -> tensor<200x10x10xf32>
+    %c_0 = stablehlo.constant dense<0> : tensor<i32>
+    %3:3 = stablehlo.while(%iterArg = %arg0, %iterArg_1 = %c_0, %iterArg_2 = %2) : tensor<198xi32>, tensor<i32>, tensor<200x10x10xf32>
      cond {
-      %c_16 = stablehlo.constant dense<200> : tensor<i32>
-      %15 = stablehlo.compare  LT, %iterArg_10, %c_16,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      stablehlo.return %15 : tensor<i1>
+      %c_3 = stablehlo.constant dense<198> : tensor<i32>
+      %4 = stablehlo.compare  LT, %iterArg_1, %c_3,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+      stablehlo.return %4 : tensor<i1>
     } do {
-      %c_16 = stablehlo.constant dense<0> : tensor<i32>
-      %15 = stablehlo.compare  LT, %iterArg_10, %c_16,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      %16 = stablehlo.convert %iterArg_10 : tensor<i32>
-      %c_17 = stablehlo.constant dense<200> : tensor<i32>
-      %17 = stablehlo.add %16, %c_17 : tensor<i32>
-      %18 = stablehlo.select %15, %17, %iterArg_10 : tensor<i1>, tensor<i32>
-      %c_18 = stablehlo.constant dense<0> : tensor<i32>
-      %19 = stablehlo.dynamic_slice %iterArg, %18, %c_18, %c_18, sizes = [1, 4, 16] : (tensor<200x4x16xf32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<1x4x16xf32>
-      %20 = stablehlo.reshape %19 : (tensor<1x4x16xf32>) -> tensor<4x16xf32>
-      %21:5 = func.call @f1(%iterArg_8, %iterArg_9, %iterArg_11, %20) : (tensor<16x16xf32>, tensor<16x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>) -> (tensor<4x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>)
-      %22 = stablehlo.broadcast_in_dim %21#1, dims = [1, 2] : (tensor<4x16xf32>) -> tensor<1x4x16xf32>
-      %23 = stablehlo.compare  LT, %iterArg_10, %c_16,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      %24 = stablehlo.convert %iterArg_10 : tensor<i32>
-      %25 = stablehlo.add %24, %c_17 : tensor<i32>
-      %26 = stablehlo.select %23, %25, %iterArg_10 : tensor<i1>, tensor<i32>
-      %27 = stablehlo.dynamic_update_slice %iterArg_12, %22, %26, %c_18, %c_18 : (tensor<200x4x16xf32>, tensor<1x4x16xf32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<200x4x16xf32>
-      %28 = stablehlo.broadcast_in_dim %21#2, dims = [1, 2] : (tensor<4x16xf32>) -> tensor<1x4x16xf32>
-      %29 = stablehlo.compare  LT, %iterArg_10, %c_16,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      %30 = stablehlo.convert %iterArg_10 : tensor<i32>
-      %31 = stablehlo.add %30, %c_17 : tensor<i32>
-      %32 = stablehlo.select %29, %31, %iterArg_10 : tensor<i1>, tensor<i32>
-      %33 = stablehlo.dynamic_update_slice %iterArg_13, %28, %32, %c_18, %c_18 : (tensor<200x4x16xf32>, tensor<1x4x16xf32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<200x4x16xf32>
-      %34 = stablehlo.broadcast_in_dim %21#3, dims = [1, 2] : (tensor<4x16xf32>) -> tensor<1x4x16xf32>
-      %35 = stablehlo.compare  LT, %iterArg_10, %c_16,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      %36 = stablehlo.convert %iterArg_10 : tensor<i32>
-      %37 = stablehlo.add %36, %c_17 : tensor<i32>
-      %38 = stablehlo.select %35, %37, %iterArg_10 : tensor<i1>, tensor<i32>
-      %39 = stablehlo.dynamic_update_slice %iterArg_14, %34, %38, %c_18, %c_18 : (tensor<200x4x16xf32>, tensor<1x4x16xf32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<200x4x16xf32>
-      %40 = stablehlo.broadcast_in_dim %21#4, dims = [1, 2] : (tensor<4x16xf32>) -> tensor<1x4x16xf32>
-      %41 = stablehlo.compare  LT, %iterArg_10, %c_16,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      %42 = stablehlo.convert %iterArg_10 : tensor<i32>
-      %43 = stablehlo.add %42, %c_17 : tensor<i32>
-      %44 = stablehlo.select %41, %43, %iterArg_10 : tensor<i1>, tensor<i32>
-      %45 = stablehlo.dynamic_update_slice %iterArg_15, %40, %44, %c_18, %c_18 : (tensor<200x4x16xf32>, tensor<1x4x16xf32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<200x4x16xf32>
-      %c_19 = stablehlo.constant dense<1> : tensor<i32>
-      %46 = stablehlo.add %iterArg_10, %c_19 : tensor<i32>
-      stablehlo.return %iterArg, %iterArg_8, %iterArg_9, %46, %21#0, %27, %33, %39, %45 : tensor<200x4x16xf32>, tensor<16x16xf32>, tensor<16x16xf32>, tensor<i32>, tensor<4x16xf32>, tensor<200x4x16xf32>, tensor<200x4x16xf32>, tensor<200x4x16xf32>, tensor<200x4x16xf32>
+      %c_3 = stablehlo.constant dense<0> : tensor<i32>
+      %4 = stablehlo.compare  LT, %iterArg_1, %c_3,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+      %5 = stablehlo.convert %iterArg_1 : tensor<i32>
+      %c_4 = stablehlo.constant dense<198> : tensor<i32>
+      %6 = stablehlo.add %5, %c_4 : tensor<i32>
+      %7 = stablehlo.select %4, %6, %iterArg_1 : tensor<i1>, tensor<i32>
+      %8 = stablehlo.dynamic_slice %iterArg, %7, sizes = [1] : (tensor<198xi32>, tensor<i32>) -> tensor<1xi32>
+      %9 = stablehlo.reshape %8 : (tensor<1xi32>) -> tensor<i32>
+      %10 = func.call @f1(%iterArg_2, %9) : (tensor<200x10x10xf32>, tensor<i32>) -> tensor<200x10x10xf32>
+      %c_5 = stablehlo.constant dense<1> : tensor<i32>
+      %11 = stablehlo.add %iterArg_1, %c_5 : tensor<i32>
+      stablehlo.return %iterArg, %11, %10 : tensor<198xi32>, tensor<i32>, tensor<200x10x10xf32>
     }
-    %cst_4 = stablehlo.constant dense<2.000000e+00> : tensor<f32>
-    %6 = stablehlo.broadcast_in_dim %cst_4, dims = [] : (tensor<f32>) -> tensor<200x4x16xf32>
-    %7 = stablehlo.multiply %6, %5#5 : tensor<200x4x16xf32>
-    %cst_5 = stablehlo.constant dense<1.000000e+00> : tensor<f32>
-    %cst_6 = stablehlo.constant dense<1.280000e+04> : tensor<f32>
-    %8 = stablehlo.divide %cst_5, %cst_6 : tensor<f32>
-    %9 = stablehlo.broadcast_in_dim %8, dims = [] : (tensor<f32>) -> tensor<200x4x16xf32>
-    %10 = stablehlo.multiply %9, %7 : tensor<200x4x16xf32>
-    %11 = stablehlo.broadcast_in_dim %cst, dims = [] : (tensor<f32>) -> tensor<4x16xf32>
-    %12 = stablehlo.broadcast_in_dim %cst, dims = [] : (tensor<f32>) -> tensor<16x16xf32>
-    %13 = stablehlo.broadcast_in_dim %cst, dims = [] : (tensor<f32>) -> tensor<16x16xf32>
-    %c_7 = stablehlo.constant dense<0> : tensor<i32>
-    %14:10 = stablehlo.while(%iterArg = %10, %iterArg_8 = %5#6, %iterArg_9 = %arg2, %iterArg_10 = %5#7, %iterArg_11 = %5#8, %iterArg_12 = %arg1, %iterArg_13 = %c_7, %iterArg_14 = %12, %iterArg_15 = %13, %iterArg_16 = %11) : tensor<200x4x16xf32>, tensor<200x4x16xf32>, tensor<200x4x16xf32>, tensor<200x4x16xf32>, tensor<200x4x16xf32>, tensor<16x16xf32>, tensor<i32>, tensor<16x16xf32>, tensor<16x16xf32>, tensor<4x16xf32>
-     cond {
-      %c_17 = stablehlo.constant dense<200> : tensor<i32>
-      %15 = stablehlo.compare  LT, %iterArg_13, %c_17,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      stablehlo.return %15 : tensor<i1>
-    } do {
-      %c_17 = stablehlo.constant dense<200> : tensor<i32>
-      %15 = stablehlo.subtract %c_17, %iterArg_13 : tensor<i32>
-      %c_18 = stablehlo.constant dense<1> : tensor<i32>
-      %16 = stablehlo.subtract %15, %c_18 : tensor<i32>
-      %c_19 = stablehlo.constant dense<0> : tensor<i32>
-      %17 = stablehlo.compare  LT, %16, %c_19,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      %18 = stablehlo.convert %16 : tensor<i32>
-      %c_20 = stablehlo.constant dense<200> : tensor<i32>
-      %19 = stablehlo.add %18, %c_20 : tensor<i32>
-      %20 = stablehlo.select %17, %19, %16 : tensor<i1>, tensor<i32>
-      %c_21 = stablehlo.constant dense<0> : tensor<i32>
-      %21 = stablehlo.dynamic_slice %iterArg, %20, %c_21, %c_21, sizes = [1, 4, 16] : (tensor<200x4x16xf32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<1x4x16xf32>
-      %22 = stablehlo.reshape %21 : (tensor<1x4x16xf32>) -> tensor<4x16xf32>
-      %23 = stablehlo.compare  LT, %16, %c_19,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      %24 = stablehlo.convert %16 : tensor<i32>
-      %25 = stablehlo.add %24, %c_20 : tensor<i32>
-      %26 = stablehlo.select %23, %25, %16 : tensor<i1>, tensor<i32>
-      %27 = stablehlo.dynamic_slice %iterArg_8, %26, %c_21, %c_21, sizes = [1, 4, 16] : (tensor<200x4x16xf32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<1x4x16xf32>
-      %28 = stablehlo.reshape %27 : (tensor<1x4x16xf32>) -> tensor<4x16xf32>
-      %29 = stablehlo.compare  LT, %16, %c_19,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      %30 = stablehlo.convert %16 : tensor<i32>
-      %31 = stablehlo.add %30, %c_20 : tensor<i32>
-      %32 = stablehlo.select %29, %31, %16 : tensor<i1>, tensor<i32>
-      %33 = stablehlo.dynamic_slice %iterArg_9, %32, %c_21, %c_21, sizes = [1, 4, 16] : (tensor<200x4x16xf32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<1x4x16xf32>
-      %34 = stablehlo.reshape %33 : (tensor<1x4x16xf32>) -> tensor<4x16xf32>
-      %35 = stablehlo.compare  LT, %16, %c_19,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      %36 = stablehlo.convert %16 : tensor<i32>
-      %37 = stablehlo.add %36, %c_20 : tensor<i32>
-      %38 = stablehlo.select %35, %37, %16 : tensor<i1>, tensor<i32>
-      %39 = stablehlo.dynamic_slice %iterArg_10, %38, %c_21, %c_21, sizes = [1, 4, 16] : (tensor<200x4x16xf32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<1x4x16xf32>
-      %40 = stablehlo.reshape %39 : (tensor<1x4x16xf32>) -> tensor<4x16xf32>
-      %41 = stablehlo.compare  LT, %16, %c_19,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      %42 = stablehlo.convert %16 : tensor<i32>
-      %43 = stablehlo.add %42, %c_20 : tensor<i32>
-      %44 = stablehlo.select %41, %43, %16 : tensor<i1>, tensor<i32>
-      %45 = stablehlo.dynamic_slice %iterArg_11, %44, %c_21, %c_21, sizes = [1, 4, 16] : (tensor<200x4x16xf32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<1x4x16xf32>
-      %46 = stablehlo.reshape %45 : (tensor<1x4x16xf32>) -> tensor<4x16xf32>
-      %47:3 = func.call @f2(%iterArg_12, %iterArg_14, %iterArg_15, %iterArg_16, %22, %28, %34, %40, %46) : (tensor<16x16xf32>, tensor<16x16xf32>, tensor<16x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>) -> (tensor<16x16xf32>, tensor<16x16xf32>, tensor<4x16xf32>)
-      %48 = stablehlo.add %iterArg_13, %c_18 : tensor<i32>
-      stablehlo.return %iterArg, %iterArg_8, %iterArg_9, %iterArg_10, %iterArg_11, %iterArg_12, %48, %47#0, %47#1, %47#2 : tensor<200x4x16xf32>, tensor<200x4x16xf32>, tensor<200x4x16xf32>, tensor<200x4x16xf32>, tensor<200x4x16xf32>, tensor<16x16xf32>, tensor<i32>, tensor<16x16xf32>, tensor<16x16xf32>, tensor<4x16xf32>
-    }
-    return %14#8, %14#7 : tensor<16x16xf32>, tensor<16x16xf32>
+    return %3#2 : tensor<200x10x10xf32>
   }
-  func.func private @f1(%arg0: tensor<16x16xf32>, %arg1: tensor<16x16xf32>, %arg2: tensor<4x16xf32>, %arg3: tensor<4x16xf32>) -> (tensor<4x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>) {
-    %0 = stablehlo.dot_general %arg2, %arg0, contracting_dims = [1] x [0], precision = [DEFAULT, DEFAULT] : (tensor<4x16xf32>, tensor<16x16xf32>) -> tensor<4x16xf32>
-    %1 = stablehlo.dot_general %arg3, %arg1, contracting_dims = [1] x [0], precision = [DEFAULT, DEFAULT] : (tensor<4x16xf32>, tensor<16x16xf32>) -> tensor<4x16xf32>
-    %2 = stablehlo.add %0, %1 : tensor<4x16xf32>
-    %3 = stablehlo.tanh %2 : tensor<4x16xf32>
-    %cst = stablehlo.constant dense<1.000000e+00> : tensor<f32>
-    %4 = stablehlo.broadcast_in_dim %cst, dims = [] : (tensor<f32>) -> tensor<4x16xf32>
-    %5 = stablehlo.subtract %4, %3 : tensor<4x16xf32>
-    return %3, %3, %arg2, %3, %5 : tensor<4x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>, tensor<4x16xf32>
-  }
-  func.func private @f2(%arg0: tensor<16x16xf32>, %arg1: tensor<16x16xf32>, %arg2: tensor<16x16xf32>, %arg3: tensor<4x16xf32>, %arg4: tensor<4x16xf32>, %arg5: tensor<4x16xf32>, %arg6: tensor<4x16xf32>, %arg7: tensor<4x16xf32>, %arg8: tensor<4x16xf32>) -> (tensor<16x16xf32>, tensor<16x16xf32>, tensor<4x16xf32>) {
-    %0 = stablehlo.add %arg3, %arg4 : tensor<4x16xf32>
-    %1 = stablehlo.multiply %0, %arg8 : tensor<4x16xf32>
-    %2 = stablehlo.multiply %1, %arg7 : tensor<4x16xf32>
-    %3 = stablehlo.add %1, %2 : tensor<4x16xf32>
-    %4 = stablehlo.dot_general %3, %arg6, contracting_dims = [0] x [0], precision = [DEFAULT, DEFAULT] : (tensor<4x16xf32>, tensor<4x16xf32>) -> tensor<16x16xf32>
-    %5 = stablehlo.transpose %4, dims = [1, 0] : (tensor<16x16xf32>) -> tensor<16x16xf32>
-    %6 = stablehlo.dot_general %3, %arg5, contracting_dims = [0] x [0], precision = [DEFAULT, DEFAULT] : (tensor<4x16xf32>, tensor<4x16xf32>) -> tensor<16x16xf32>
-    %7 = stablehlo.transpose %6, dims = [1, 0] : (tensor<16x16xf32>) -> tensor<16x16xf32>
-    %8 = stablehlo.dot_general %3, %arg0, contracting_dims = [1] x [1], precision = [DEFAULT, DEFAULT] : (tensor<4x16xf32>, tensor<16x16xf32>) -> tensor<4x16xf32>
-    %9 = stablehlo.add %arg1, %7 : tensor<16x16xf32>
-    %10 = stablehlo.add %arg2, %5 : tensor<16x16xf32>
-    return %9, %10, %8 : tensor<16x16xf32>, tensor<16x16xf32>, tensor<4x16xf32>
+  func.func private @f1(%arg0: tensor<200x10x10xf32>, %arg1: tensor<i32>) -> tensor<200x10x10xf32> {
+    %c = stablehlo.constant dense<2> : tensor<i32>
+    %0 = stablehlo.subtract %arg1, %c : tensor<i32>
+    %c_0 = stablehlo.constant dense<0> : tensor<i32>
+    %1 = stablehlo.compare  LT, %0, %c_0,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    %c_1 = stablehlo.constant dense<200> : tensor<i32>
+    %2 = stablehlo.add %0, %c_1 : tensor<i32>
+    %3 = stablehlo.select %1, %2, %0 : tensor<i1>, tensor<i32>
+    %4 = stablehlo.compare  LT, %c_0, %c_0,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    %c_2 = stablehlo.constant dense<10> : tensor<i32>
+    %5 = stablehlo.add %c_0, %c_2 : tensor<i32>
+    %6 = stablehlo.select %4, %5, %c_0 : tensor<i1>, tensor<i32>
+    %7 = stablehlo.compare  LT, %c_0, %c_0,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    %8 = stablehlo.add %c_0, %c_2 : tensor<i32>
+    %9 = stablehlo.select %7, %8, %c_0 : tensor<i1>, tensor<i32>
+    %10 = stablehlo.dynamic_slice %arg0, %3, %6, %9, sizes = [1, 10, 10] : (tensor<200x10x10xf32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<1x10x10xf32>
+    %11 = stablehlo.reshape %10 : (tensor<1x10x10xf32>) -> tensor<10x10xf32>
+    %c_3 = stablehlo.constant dense<1> : tensor<i32>
+    %12 = stablehlo.subtract %arg1, %c_3 : tensor<i32>
+    %13 = stablehlo.compare  LT, %12, %c_0,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    %14 = stablehlo.add %12, %c_1 : tensor<i32>
+    %15 = stablehlo.select %13, %14, %12 : tensor<i1>, tensor<i32>
+    %16 = stablehlo.compare  LT, %c_0, %c_0,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    %17 = stablehlo.add %c_0, %c_2 : tensor<i32>
+    %18 = stablehlo.select %16, %17, %c_0 : tensor<i1>, tensor<i32>
+    %19 = stablehlo.compare  LT, %c_0, %c_0,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    %20 = stablehlo.add %c_0, %c_2 : tensor<i32>
+    %21 = stablehlo.select %19, %20, %c_0 : tensor<i1>, tensor<i32>
+    %22 = stablehlo.dynamic_slice %arg0, %15, %18, %21, sizes = [1, 10, 10] : (tensor<200x10x10xf32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<1x10x10xf32>
+    %23 = stablehlo.reshape %22 : (tensor<1x10x10xf32>) -> tensor<10x10xf32>
+    %24 = stablehlo.sine %23 : tensor<10x10xf32>
+    %25 = stablehlo.add %11, %24 : tensor<10x10xf32>
+    %cst = stablehlo.constant dense<5.000000e-01> : tensor<f32>
+    %26 = stablehlo.broadcast_in_dim %cst, dims = [] : (tensor<f32>) -> tensor<10x10xf32>
+    %27 = stablehlo.multiply %26, %25 : tensor<10x10xf32>
+    %28 = stablehlo.compare  LT, %arg1, %c_0,  SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    %29 = stablehlo.add %arg1, %c_1 : tensor<i32>
+    %30 = stablehlo.select %28, %29, %arg1 : tensor<i1>, tensor<i32>
+    %31 = stablehlo.broadcast_in_dim %30, dims = [] : (tensor<i32>) -> tensor<1xi32>
+    %32 = "stablehlo.scatter"(%arg0, %31, %27) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0, 1], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0]>, unique_indices = true}> ({
+    ^bb0(%arg2: tensor<f32>, %arg3: tensor<f32>):
+      stablehlo.return %arg3 : tensor<f32>
+    }) : (tensor<200x10x10xf32>, tensor<1xi32>, tensor<10x10xf32>) -> tensor<200x10x10xf32>
+    return %32 : tensor<200x10x10xf32>
   }
 }
 """
 INPUTS = [  # Each has a type, a shape and, if it is a scalar that the program depends on, a value.
-    ("float32", [16, 16], None),
-    ("float32", [16, 16], None),
-    ("float32", [200, 4, 16], None),
+    ("int32", [198], None),
+    ("float32", [2, 10, 10], None),
 ]
 
 jax.config.update("jax_enable_x64", True)

@@ -111,7 +111,9 @@ class Series:
     def elsewhere(self, link: Link) -> dict[str, Estimate]:
         """By machine, what others have measured, where that is clearly another ratio."""
         estimates = self.comparisons.by_machine(link.before, link.after) if self.comparisons else {}
-        return {machine: other for machine, other in estimates.items() if not other.overlaps(link.estimate)}
+        apart = {machine: other for machine, other in estimates.items() if not other.overlaps(link.estimate)}
+        low, high = link.estimate.ratio / _AS_GOOD, link.estimate.ratio * _AS_GOOD
+        return {machine: other for machine, other in apart.items() if not low < other.ratio < high}
 
     def is_comparable(self, before: str, after: str) -> bool:
         """Whether both have a value, and nothing but the revision can differ between those."""
