@@ -1,689 +1,263 @@
 # /// script
-# requires-python = "==3.13.*"
+# requires-python = "==3.12.*"
 # dependencies = [
-#     "dm-haiku==0.0.14",
-#     "absl-py==2.3.1",
-#     "chex==0.1.89",
-#     "etils==1.12.2",
-#     "flax==0.10.5",
-#     "fsspec==2025.3.2",
-#     "humanize==4.12.2",
-#     "importlib-resources==6.5.2",
-#     "jax==0.7.2",
-#     "jaxlib==0.7.2",
-#     "jmp==0.0.4",
-#     "markdown-it-py==3.0.0",
-#     "mdurl==0.1.2",
-#     "ml-dtypes==0.5.3",
-#     "msgpack==1.1.0",
-#     "nest-asyncio==1.6.0",
-#     "numpy==2.3.3",
+#     "jax==0.7.0",
+#     "jaxlib==0.7.0",
+#     "ml-dtypes==0.5.0",
+#     "numpy==2.1.2",
 #     "opt-einsum==3.4.0",
-#     "optax==0.2.4",
-#     "orbax-checkpoint==0.11.12",
-#     "protobuf==6.30.2",
-#     "pygments==2.19.1",
-#     "pyyaml==6.0.2",
-#     "rich==14.0.0",
-#     "scipy==1.16.2",
-#     "setuptools==79.0.0",
-#     "simplejson==3.20.1",
-#     "tabulate==0.9.0",
-#     "tensorstore==0.1.73",
-#     "toolz==1.0.0",
-#     "treescope==0.1.9",
-#     "typing-extensions==4.15.0",
-#     "zipp==3.21.0",
+#     "scipy==1.14.1",
 # ]
-# [tool.uv]
-# compile-bytecode = true
 # ///
-"""`uv run reproducer.py` runs the code below with the earlier versions, and then with those above."""
-import os, pathlib, shutil, subprocess, sys, tempfile, time
+"""Times compiling one StableHLO program, on made-up inputs.
 
-FILES = {
-    "benchmarks/dm_haiku_resnet.py": r'''"""The log-posterior of a Bayesian ResNet with filter response normalisation.
+It is slow with the versions above:
 
-From a public report on the speed of `value_and_grad` for such a ResNet-20 in Haiku.
+    uv run reproducer.py
+
+It is fast with these:
+
+    uv run --with jax==0.6.2 --with jaxlib==0.6.2 --with ml-dtypes==0.5.0 --with numpy==2.1.2 --with opt-einsum==3.4.0 --with scipy==1.14.1 reproducer.py
+
+Add the name of a file to have the optimised HLO written there.
 """
 
-from __future__ import annotations
-
-from typing import Any, NamedTuple
-
-from ._harness import Eager, Jitted
-from ._workload import PHASES, Workload, model, normal
-
-CLASSES = 10
-PRIOR_VARIANCE = 0.2
-
-
-class _Shape(NamedTuple):
-    widths: tuple[int, ...]
-    blocks: int
-    """Residual blocks at each width."""
-    images: tuple[int, ...]
-
-
-SHAPES = {
-    "resnet4": _Shape((16,), 1, (4, 16, 16, 3)),
-    "resnet20": _Shape((16, 32, 64), 3, (100, 32, 32, 3)),
-}
-
-
-class JittedResNet(Jitted):
-    """Jitted ResNet.
-
-    Under `jit`.
-    """
-
-    params = tuple(SHAPES)
-    quick = ("resnet4",)
-    full_only = ("grad_params_first_call",)
-    main_phase = "grad_params"
-    has_init = True
-    has_first_call = True
-
-    def workload(self, size: str) -> Workload:
-        return _log_posterior(SHAPES[size])
-
-
-class EagerResNet(Eager):
-    """Eager ResNet.
-
-    Operation by operation.
-    """
-
-    params = tuple(SHAPES)
-    quick = ("resnet4",)
-    full_only = ("grad_x_run", "peak_memory", "device_memory")
-    phases = PHASES
-    main_phase = "grad_params"
-    has_first_call = True
-
-    def workload(self, size: str) -> Workload:
-        return _log_posterior(SHAPES[size])
-
-
-def _log_posterior(shape: _Shape) -> Workload:
-    import haiku as hk
-    import jax
-    import numpy as np
-
-    net = hk.without_apply_rng(hk.transform(lambda images: _logits(shape, images)))
-    labels = np.eye(CLASSES, dtype="float32")[np.arange(shape.images[0]) % CLASSES]
-
-    def log_posterior(params: Any, images: Any) -> Any:
-        likelihood = (labels * jax.nn.log_softmax(net.apply(params, images))).sum()
-        squares = sum((leaf**2).sum() for leaf in jax.tree_util.tree_leaves(params))
-        return likelihood - squares / (2 * PRIOR_VARIANCE)
-
-    return model(net.init, log_posterior, normal(shape.images))._replace(with_value=True)
-
-
-def _logits(shape: _Shape, images: Any) -> Any:
-    import haiku as hk
-    import jax
-    import jax.numpy as jnp
-
-    class FilterResponseNorm(hk.Module):  # type: ignore[misc]
-        def __call__(self, x: Any) -> Any:
-            scale = hk.get_parameter("scale", x.shape[-1:], init=jnp.ones)
-            offset = hk.get_parameter("offset", x.shape[-1:], init=jnp.zeros)
-            threshold = hk.get_parameter("threshold", x.shape[-1:], init=jnp.zeros)
-            x = x * jax.lax.rsqrt((x * x).mean(axis=(1, 2), keepdims=True) + 1e-6)
-            return jnp.maximum(scale * x + offset, threshold)
-
-    x = FilterResponseNorm()(hk.Conv2D(shape.widths[0], 3)(images))
-    for width in shape.widths:
-        for _ in range(shape.blocks):
-            stride = 1 if width == x.shape[-1] else 2
-            y = FilterResponseNorm()(hk.Conv2D(width, 3, stride)(x))
-            y = FilterResponseNorm()(hk.Conv2D(width, 3)(y))
-            x = y + (x if stride == 1 else hk.Conv2D(width, 1, stride)(x))
-    return hk.Linear(CLASSES)(x.mean(axis=(1, 2)))
-''',
-    "benchmarks/__init__.py": r'''
-''',
-    "benchmarks/_harness.py": r'''"""Derive the measures of a workload, jitted or eager."""
-
-from __future__ import annotations
-
-import functools
-from typing import Any, Callable, ClassVar, Sequence
-
-from ._memory import device_peak, process_peak
-from ._runtime import clear_caches, start, wait
-from ._suite import Measure, Program, Suite
-from ._timing import Reading, once, repeatedly
-from ._workload import PHASES, Workload
-
-
-class Stages:
-    """One program on its way through `jit`. Each stage happens once, when it is first needed."""
-
-    def __init__(self, program: Program) -> None:
-        self.function, self.args = program
-
-    @functools.cached_property
-    def lowered(self) -> tuple[Any, Reading]:
-        import jax
-
-        clear_caches()
-        return once(lambda: jax.jit(self.function).lower(*self.args))
-
-    @functools.cached_property
-    def compiled(self) -> tuple[Any, Reading]:
-        return once(self.lowered[0].compile)
-
-    @functools.cached_property
-    def run(self) -> Reading:
-        executable = self.compiled[0]
-        return repeatedly(lambda: wait(executable(*self.args)))
-
-
-@functools.lru_cache(maxsize=1)
-def _memo(module: str, suite: str, size: Any) -> dict[str, Any]:
-    """What this process has built for the current workload. asv makes a new instance for each benchmark."""
-    return {}
-
-
-class Derived(Suite):
-    """The measures that jitted and eager workloads share."""
-
-    phases: ClassVar[Sequence[str]] = PHASES
-    has_init: ClassVar[bool] = False
-    """Whether to time the workload's `init`."""
-    main_phase: ClassVar[str] = "grad_x"
-    """The phase whose memory and first call are measured."""
-    has_first_call: ClassVar[bool] = False
-
-    def workload(self, size: Any) -> Workload:
-        raise TypeError(type(self).__name__ + " defines no workload")
-
-    def call(self, phase: str, size: Any) -> Program:
-        """A phase as a user would call it."""
-        return self.built(size).program(phase)
-
-    def built(self, size: Any) -> Workload:
-        memo = _memo(self.__module__, type(self).__qualname__, size)
-        if "workload" not in memo:
-            start()
-            memo["workload"] = wait(self.workload(size))
-        workload: Workload = memo["workload"]
-        return workload
-
-    @classmethod
-    def measures(cls) -> list[Measure]:
-        measures = [
-            Measure("peak_memory", cls._peak_memory, "bytes", isolated=True, costly=True),
-            Measure("device_memory", cls._device_memory, "bytes", True, costly=True, check=device_peak),
-        ]
-        if cls.has_first_call:
-            name = cls.main_phase + "_first_call"
-            measures.insert(0, Measure(name, cls._first_call, isolated=True, costly=True))
-        if cls.has_init:
-            measures.insert(0, Measure("init", cls._init, costly=True))
-        return measures
-
-    def _init(self, size: Any) -> Reading:
-        init = self.built(size).init
-        if init is None:
-            raise TypeError(type(self).__name__ + " sets has_init, but its workload has no init")
-        clear_caches()
-        return once(lambda: wait(init()))[1]
-
-    def _first_call(self, size: Any) -> Reading:
-        function, args = self.call(self.main_phase, size)
-        clear_caches()
-        return once(lambda: wait(function(*args)))[1]
-
-    def _peak_memory(self, size: Any) -> Reading:
-        self._first_call(size)
-        return Reading(process_peak())
-
-    def _device_memory(self, size: Any) -> Reading:
-        self._first_call(size)
-        return Reading(device_peak())
-
-
-class Jitted(Derived):
-    """Lowering, compile and run time of each phase under `jit`."""
-
-    has_grad_ratio: ClassVar[bool] = False
-    """Whether to track the run time of grad_x over that of grad_params."""
-
-    @classmethod
-    def measures(cls) -> list[Measure]:
-        stages: dict[str, Callable[[Stages], Reading]] = {
-            "lower": lambda stages: stages.lowered[1],
-            "compile": lambda stages: stages.compiled[1],
-            "run": lambda stages: stages.run,
-        }
-        measures = [
-            Measure(phase + "_" + name, functools.partial(cls._stage, phase=phase, read=read))
-            for phase in cls.phases
-            for name, read in stages.items()
-        ]
-        if cls.has_grad_ratio:
-            measures.append(Measure("grad_ratio", cls._grad_ratio, "ratio"))
-        return measures + super().measures()
-
-    def call(self, phase: str, size: Any) -> Program:
-        import jax
-
-        function, args = super().call(phase, size)
-        return jax.jit(function), args
-
-    def program(self, measure: str, size: Any) -> Program | None:
-        for phase in self.phases:
-            if measure.startswith("track_" + phase + "_"):
-                return self.built(size).program(phase)
-        return self.built(size).program(self.main_phase) if measure.endswith("_memory") else None
-
-    def stages(self, phase: str, size: Any) -> Stages:
-        memo = _memo(self.__module__, type(self).__qualname__, size)
-        if phase not in memo:
-            memo[phase] = Stages(self.built(size).program(phase))
-        stages: Stages = memo[phase]
-        return stages
-
-    def _stage(self, size: Any, phase: str, read: Callable[[Stages], Reading]) -> Reading:
-        return read(self.stages(phase, size))
-
-    def _grad_ratio(self, size: Any) -> Reading:
-        return Reading(self.stages("grad_x", size).run.value / self.stages("grad_params", size).run.value)
-
-
-class Eager(Derived):
-    """Run time of each phase with no `jit` around it, after one call that fills the caches."""
-
-    phases: ClassVar[Sequence[str]] = ("forward",)
-    main_phase = "forward"
-
-    @classmethod
-    def measures(cls) -> list[Measure]:
-        runs = [Measure(phase + "_run", functools.partial(cls._run, phase=phase)) for phase in cls.phases]
-        return runs + super().measures()
-
-    def _run(self, size: Any, phase: str) -> Reading:
-        function, args = self.call(phase, size)
-        wait(function(*args))
-        return repeatedly(lambda: wait(function(*args)))
-''',
-    "benchmarks/_memory.py": r'''"""High-water marks of memory, in bytes."""
-
-from __future__ import annotations
-
-import resource
-import sys
-from pathlib import Path
-
-
-def process_peak(status: Path = Path("/proc/self/status")) -> int:
-    """This process's peak resident size.
-
-    Linux carries `ru_maxrss` across exec, so there it may be the parent's; `VmHWM` starts anew.
-    """
-    if status.exists():
-        for line in status.read_text().splitlines():
-            if line.startswith("VmHWM:"):
-                return int(line.split()[1]) * 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-
-def device_peak() -> int:
-    """The most that JAX has held on its default device; a skip where the device keeps no count."""
-    import jax
-
-    device = jax.local_devices()[0]
-    stats = None if device.platform == "cpu" else device.memory_stats()
-    if not stats or "peak_bytes_in_use" not in stats:
-        raise NotImplementedError("this device does not report its memory")
-    return int(stats["peak_bytes_in_use"])
-''',
-    "benchmarks/_runtime.py": r'''"""Put JAX in a known state, on any of its versions."""
-
-from __future__ import annotations
-
-import functools
-from typing import TypeVar
-
-T = TypeVar("T")
-
-
-@functools.lru_cache(maxsize=None)
-def start() -> None:
-    """Pay what JAX charges once a process, so that no measure does."""
-    import jax
-    import numpy as np
-
-    if hasattr(jax.config, "jax_enable_compilation_cache"):
-        jax.config.update("jax_enable_compilation_cache", False)
-    wait(jax.jit(jax.grad(lambda x: x * x))(np.float32(1)))
-
-
-def clear_caches() -> None:
-    """Forget what has been traced and compiled. Executables that the caller holds stay valid."""
-    import jax
-
-    if hasattr(jax, "clear_caches"):
-        jax.clear_caches()
-
-
-def wait(result: T) -> T:
-    """Block until every array in a result is computed.
-
-    `jax.block_until_ready` rebuilds the tree in some versions, which for a custom node takes time.
-    """
-    import jax
-
-    for leaf in jax.tree_util.tree_leaves(result):
-        if hasattr(leaf, "block_until_ready"):
-            leaf.block_until_ready()
-    return result
-''',
-    "benchmarks/_suite.py": r'''"""Present measures to asv as `track_` methods."""
-
-from __future__ import annotations
-
-import importlib.util
-import inspect
-from pathlib import Path
-from typing import Any, Callable, ClassVar, NamedTuple, Sequence, Tuple
-
-from ._timing import Reading
-from ._version import code_version
-
-ROUNDS = 8
-TIMEOUT = 1800.0
-
-# A function and the arguments to call it with.
-Program = Tuple[Callable[..., Any], Tuple[Any, ...]]
-
-
-class Measure(NamedTuple):
-    """What becomes the benchmark `track_<name>`."""
-
-    name: str
-    take: Callable[[Any, Any], Reading]
-    """Called with the suite and a size."""
-    unit: str = "seconds"
-    isolated: bool = False
-    """Valid only in a process that has measured nothing else."""
-    costly: bool = False
-    """Shares no work with the other measures, so the quick tier takes it at fewer sizes."""
-    check: Callable[[], object] | None = None
-    """Raises NotImplementedError where the measure does not apply."""
-
-
-class Suite:
-    """A subclass that has `params` gets a benchmark for each of its measures. Others stay hidden from asv."""
-
-    params: ClassVar[Sequence[Any]]
-    param_names: ClassVar[Sequence[str]] = ("size",)
-    quick: ClassVar[Sequence[Any]] = ()
-    """The sizes in the quick tier."""
-    quick_costly: ClassVar[Sequence[Any] | None] = None
-    """The same for costly measures; by default the last of `quick`."""
-    full_only: ClassVar[Sequence[str]] = ()
-    """Measures that the quick tier leaves out."""
-    optional: ClassVar[Sequence[str]] = ()
-    """Modules whose absence is a skip. One that is there and fails to import is a failure."""
-
-    def __init_subclass__(cls) -> None:
-        if hasattr(cls, "params"):
-            version = code_version(Path(inspect.getfile(cls)))
-            for order, measure in enumerate(cls.measures()):
-                setattr(cls, "track_" + measure.name, _benchmark(cls, measure, order, version))
-
-    @classmethod
-    def measures(cls) -> list[Measure]:
-        """The measures, in the order in which a shared process should take them."""
-        return []
-
-    def setup(self, size: Any) -> None:
-        for module in self.optional:
-            if importlib.util.find_spec(module) is None:
-                raise NotImplementedError(module + " is not installed")
-
-    def program(self, measure: str, size: Any) -> Program | None:
-        """The un-jitted function and the arguments behind a benchmark, if it has one JAX program."""
-        return None
-
-
-def _benchmark(suite: type[Suite], measure: Measure, order: int, version: str) -> Callable[..., object]:
-    def track(self: Suite, size: Any) -> dict[str, object]:
-        reading = measure.take(self, size)
-        return {"samples": [reading.value], "number": reading.number}
-
-    quick = suite.quick
-    if measure.name in suite.full_only:
-        quick = ()
-    elif measure.costly:
-        quick = quick[-1:] if suite.quick_costly is None else suite.quick_costly
-    track.__name__ = "track_" + measure.name
-    track.__qualname__ = suite.__name__ + "." + track.__name__
-    vars(track).update(
-        unit=measure.unit,
-        rounds=ROUNDS,
-        timeout=TIMEOUT,
-        version=version,
-        quick=[repr(size) for size in quick],
-        isolated=measure.isolated,
-        order=order,
-        pretty_source=inspect.getdoc(suite) or suite.__name__,
-    )
-    check = measure.check
-    if check is not None:
-        vars(track)["setup"] = lambda size: check()
-    return track
-''',
-    "benchmarks/_timing.py": r'''"""Time one call, or many."""
-
-from __future__ import annotations
-
-import gc
 import statistics
+import sys
 import time
-from typing import Callable, NamedTuple, TypeVar
 
-T = TypeVar("T")
-Clock = Callable[[], float]
+import jax
+import numpy as np
+from jaxlib import xla_client
 
-WINDOW = 0.15
-MIN_CALLS = 3
-SLOW_CALL = 1.0
-
-
-class Reading(NamedTuple):
-    """A value, and the number of calls behind it."""
-
-    value: float
-    number: int = 1
-
-
-def once(call: Callable[[], T], clock: Clock = time.perf_counter) -> tuple[T, Reading]:
-    """Time work that cannot be repeated, without charging it for earlier garbage."""
-    gc.collect()
-    start = clock()
-    result = call()
-    return result, Reading(clock() - start)
-
-
-def repeatedly(call: Callable[[], object], clock: Clock = time.perf_counter) -> Reading:
-    """The median time of a first call and of those that fill `WINDOW` seconds after it.
-
-    The median of `MIN_CALLS` or more discards a cold first call. A slow call is made only once.
-    """
-
-    def duration() -> float:
-        start = clock()
-        call()
-        return clock() - start
-
-    durations = [duration()]
-    if durations[0] <= SLOW_CALL:
-        deadline = clock() + WINDOW
-        while len(durations) < MIN_CALLS or clock() < deadline:
-            durations.append(duration())
-    return Reading(statistics.median(durations), len(durations))
-''',
-    "benchmarks/_version.py": r'''"""A benchmark's version: a hash of the code that decides what it measures."""
-
-from __future__ import annotations
-
-import ast
-import functools
-import hashlib
-from pathlib import Path
-
-# Fields that have no effect on what runs.
-_COSMETIC = {"annotation", "ctx", "kind", "returns", "type_comment", "type_ignores"}
-
-
-def code_version(path: Path) -> str:
-    """Hash a module and the sibling modules that it imports, directly or not.
-
-    Comments, docstrings, annotations, formatting and the Python version do not count.
-    """
-    outlines: dict[str, str] = {}
-    pending = [path.stem]
-    while pending:
-        name = pending.pop()
-        if name not in outlines:
-            outlines[name], siblings = _read(path.with_name(name + ".py"))
-            pending.extend(siblings)
-    return hashlib.sha256(repr(sorted(outlines.items())).encode()).hexdigest()
-
-
-@functools.lru_cache(maxsize=None)
-def _read(path: Path) -> tuple[str, list[str]]:
-    tree = ast.parse(path.read_bytes())
-    siblings = [n.module for n in tree.body if isinstance(n, ast.ImportFrom) and n.level == 1 and n.module]
-    return _outline(tree), siblings
-
-
-def _outline(node: object) -> str:
-    """Like `ast.dump`, whose text changes with the Python version."""
-    if isinstance(node, list):
-        return "[" + ",".join(_outline(item) for item in node if not _is_docstring(item)) + "]"
-    if not isinstance(node, ast.AST):
-        return ascii(node)
-    kind = type(node).__name__
-    fields = {k: v for k, v in ast.iter_fields(node) if k not in _COSMETIC and v is not None and v != []}
-    # Python 3.8 wraps subscripts in two nodes that later versions lack.
-    if kind == "Index":
-        return _outline(fields["value"])
-    if kind == "ExtSlice":
-        kind, fields = "Tuple", {"elts": fields["dims"]}
-    return kind + "(" + ",".join(name + "=" + _outline(fields[name]) for name in sorted(fields)) + ")"
-
-
-def _is_docstring(node: object) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-''',
-    "benchmarks/_workload.py": r'''"""What a workload is, and the programs that follow from it."""
-
-from __future__ import annotations
-
-import math
-from typing import Any, Callable, NamedTuple, Sequence
-
-from ._suite import Program
-
-PHASES = ("forward", "grad_x", "grad_params")
-
-
-class Workload(NamedTuple):
-    """`function(params, x)`. The loss that is differentiated is the mean of its result."""
-
-    function: Callable[[Any, Any], Any]
-    params: Any
-    x: Any
-    init: Callable[[], Any] | None = None
-    """Makes the parameters as a user would."""
-    with_value: bool = False
-    """Differentiate with `value_and_grad`, which keeps the whole forward pass alive."""
-
-    def program(self, phase: str) -> Program:
-        import jax
-
-        def forward(params: Any, x: Any) -> Any:
-            return self.function(params, x)
-
-        def loss(params: Any, x: Any) -> Any:
-            return self.function(params, x).mean()
-
-        grad = jax.value_and_grad if self.with_value else jax.grad
-        functions = {"forward": forward, "grad_x": grad(loss, 1), "grad_params": grad(loss, 0)}
-        return functions[phase], (self.params, self.x)
-
-
-def model(init: Callable[[Any, Any], Any], apply: Callable[[Any, Any], Any], x: Any) -> Workload:
-    """The workload of a Haiku or Flax model.
-
-    Its parameters are seeded noise in the shapes that `init` gives, since running `init` takes seconds.
-    """
-    import jax
-
-    def initialise(x: Any) -> Any:
-        return init(jax.random.PRNGKey(0), x)
-
-    shapes, tree = jax.tree_util.tree_flatten(jax.eval_shape(initialise, x))
-    weights = [
-        normal(leaf.shape, seed, scale=math.prod(leaf.shape[:-1]) ** -0.5) for seed, leaf in enumerate(shapes, start=1)
-    ]
-    return Workload(apply, jax.tree_util.tree_unflatten(tree, weights), x, lambda: initialise(x))
-
-
-def stateless(function: Callable[[Any], Any], x: Any) -> Workload:
-    """The workload of a function with no parameters.
-
-    It is traced once, as a model's `init` is: the tables that a library fills on first use
-    would otherwise be charged to whichever phase came first.
-    """
-    import jax
-
-    jax.eval_shape(function, x)
-    return Workload(lambda _, x: function(x), None, x)
-
-
-def normal(shape: Sequence[int], seed: int = 0, scale: float = 1.0) -> Any:
-    """Seeded float32 noise on the default device, made with no compilation."""
-    import jax
-    import numpy as np
-
-    return jax.device_put(np.asarray(scale * np.random.RandomState(seed).standard_normal(shape), "float32"))
-''',
-    "timed.py": r'''import itertools
-import benchmarks.dm_haiku_resnet as module
-
-owner = module.JittedResNet()
-run = owner.track_forward_compile
-axes = list(getattr(run, "params", getattr(owner, "params", [])))
-axes = [axes] if axes and not isinstance(axes[0], (list, tuple)) else axes
-arguments = list(itertools.product(*axes))[0]
-cached = owner.setup_cache() if hasattr(owner, "setup_cache") else None
-arguments = arguments if cached is None else (cached, *arguments)
-for each in dict.fromkeys([module, owner, run]):
-    getattr(each, "setup", lambda *arguments: None)(*arguments)
-print('dm_haiku_resnet.JittedResNet.track_forward_compile', run(*arguments))
-''',
+PROGRAM = r"""
+module @f0 attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
+  func.func public @main(%arg0: tensor<4x10xf32>, %arg1: tensor<16xf32>, %arg2: tensor<3x3x3x16xf32>, %arg3: tensor<16xf32>, %arg4: tensor<3x3x16x16xf32>, %arg5: tensor<16xf32>, %arg6: tensor<3x3x16x16xf32>, %arg7: tensor<16xf32>, %arg8: tensor<16xf32>, %arg9: tensor<16xf32>, %arg10: tensor<16xf32>, %arg11: tensor<16xf32>, %arg12: tensor<16xf32>, %arg13: tensor<16xf32>, %arg14: tensor<16xf32>, %arg15: tensor<16xf32>, %arg16: tensor<10xf32>, %arg17: tensor<16x10xf32>, %arg18: tensor<4x16x16x3xf32>) -> (tensor<f32> {jax.result_info = "result[0]"}) {
+    %0 = stablehlo.convolution(%arg18, %arg2) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {stride = [1, 1], pad = [[1, 1], [1, 1]], lhs_dilate = [1, 1], rhs_dilate = [1, 1], reverse = [false, false]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision DEFAULT>]} : (tensor<4x16x16x3xf32>, tensor<3x3x3x16xf32>) -> tensor<4x16x16x16xf32>
+    %1 = stablehlo.broadcast_in_dim %arg1, dims = [3] : (tensor<16xf32>) -> tensor<4x16x16x16xf32>
+    %2 = stablehlo.add %0, %1 : tensor<4x16x16x16xf32>
+    %3 = stablehlo.multiply %2, %2 : tensor<4x16x16x16xf32>
+    %cst = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %4 = stablehlo.reduce(%3 init: %cst) applies stablehlo.add across dimensions = [1, 2] : (tensor<4x16x16x16xf32>, tensor<f32>) -> tensor<4x16xf32>
+    %5 = stablehlo.broadcast_in_dim %4, dims = [0, 3] : (tensor<4x16xf32>) -> tensor<4x1x1x16xf32>
+    %cst_0 = stablehlo.constant dense<2.560000e+02> : tensor<f32>
+    %6 = stablehlo.broadcast_in_dim %cst_0, dims = [] : (tensor<f32>) -> tensor<4x1x1x16xf32>
+    %7 = stablehlo.divide %5, %6 : tensor<4x1x1x16xf32>
+    %cst_1 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
+    %8 = stablehlo.broadcast_in_dim %cst_1, dims = [] : (tensor<f32>) -> tensor<4x1x1x16xf32>
+    %9 = stablehlo.add %7, %8 : tensor<4x1x1x16xf32>
+    %10 = stablehlo.rsqrt %9 : tensor<4x1x1x16xf32>
+    %11 = stablehlo.broadcast_in_dim %10, dims = [0, 1, 2, 3] : (tensor<4x1x1x16xf32>) -> tensor<4x16x16x16xf32>
+    %12 = stablehlo.multiply %2, %11 : tensor<4x16x16x16xf32>
+    %13 = stablehlo.broadcast_in_dim %arg8, dims = [3] : (tensor<16xf32>) -> tensor<1x1x1x16xf32>
+    %14 = stablehlo.broadcast_in_dim %13, dims = [0, 1, 2, 3] : (tensor<1x1x1x16xf32>) -> tensor<4x16x16x16xf32>
+    %15 = stablehlo.multiply %14, %12 : tensor<4x16x16x16xf32>
+    %16 = stablehlo.broadcast_in_dim %arg7, dims = [3] : (tensor<16xf32>) -> tensor<1x1x1x16xf32>
+    %17 = stablehlo.broadcast_in_dim %16, dims = [0, 1, 2, 3] : (tensor<1x1x1x16xf32>) -> tensor<4x16x16x16xf32>
+    %18 = stablehlo.add %15, %17 : tensor<4x16x16x16xf32>
+    %19 = stablehlo.broadcast_in_dim %arg9, dims = [3] : (tensor<16xf32>) -> tensor<1x1x1x16xf32>
+    %20 = stablehlo.broadcast_in_dim %19, dims = [0, 1, 2, 3] : (tensor<1x1x1x16xf32>) -> tensor<4x16x16x16xf32>
+    %21 = stablehlo.maximum %18, %20 : tensor<4x16x16x16xf32>
+    %22 = stablehlo.convolution(%21, %arg4) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {stride = [1, 1], pad = [[1, 1], [1, 1]], lhs_dilate = [1, 1], rhs_dilate = [1, 1], reverse = [false, false]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision DEFAULT>]} : (tensor<4x16x16x16xf32>, tensor<3x3x16x16xf32>) -> tensor<4x16x16x16xf32>
+    %23 = stablehlo.broadcast_in_dim %arg3, dims = [3] : (tensor<16xf32>) -> tensor<4x16x16x16xf32>
+    %24 = stablehlo.add %22, %23 : tensor<4x16x16x16xf32>
+    %25 = stablehlo.multiply %24, %24 : tensor<4x16x16x16xf32>
+    %cst_2 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %26 = stablehlo.reduce(%25 init: %cst_2) applies stablehlo.add across dimensions = [1, 2] : (tensor<4x16x16x16xf32>, tensor<f32>) -> tensor<4x16xf32>
+    %27 = stablehlo.broadcast_in_dim %26, dims = [0, 3] : (tensor<4x16xf32>) -> tensor<4x1x1x16xf32>
+    %28 = stablehlo.broadcast_in_dim %cst_0, dims = [] : (tensor<f32>) -> tensor<4x1x1x16xf32>
+    %29 = stablehlo.divide %27, %28 : tensor<4x1x1x16xf32>
+    %30 = stablehlo.broadcast_in_dim %cst_1, dims = [] : (tensor<f32>) -> tensor<4x1x1x16xf32>
+    %31 = stablehlo.add %29, %30 : tensor<4x1x1x16xf32>
+    %32 = stablehlo.rsqrt %31 : tensor<4x1x1x16xf32>
+    %33 = stablehlo.broadcast_in_dim %32, dims = [0, 1, 2, 3] : (tensor<4x1x1x16xf32>) -> tensor<4x16x16x16xf32>
+    %34 = stablehlo.multiply %24, %33 : tensor<4x16x16x16xf32>
+    %35 = stablehlo.broadcast_in_dim %arg11, dims = [3] : (tensor<16xf32>) -> tensor<1x1x1x16xf32>
+    %36 = stablehlo.broadcast_in_dim %35, dims = [0, 1, 2, 3] : (tensor<1x1x1x16xf32>) -> tensor<4x16x16x16xf32>
+    %37 = stablehlo.multiply %36, %34 : tensor<4x16x16x16xf32>
+    %38 = stablehlo.broadcast_in_dim %arg10, dims = [3] : (tensor<16xf32>) -> tensor<1x1x1x16xf32>
+    %39 = stablehlo.broadcast_in_dim %38, dims = [0, 1, 2, 3] : (tensor<1x1x1x16xf32>) -> tensor<4x16x16x16xf32>
+    %40 = stablehlo.add %37, %39 : tensor<4x16x16x16xf32>
+    %41 = stablehlo.broadcast_in_dim %arg12, dims = [3] : (tensor<16xf32>) -> tensor<1x1x1x16xf32>
+    %42 = stablehlo.broadcast_in_dim %41, dims = [0, 1, 2, 3] : (tensor<1x1x1x16xf32>) -> tensor<4x16x16x16xf32>
+    %43 = stablehlo.maximum %40, %42 : tensor<4x16x16x16xf32>
+    %44 = stablehlo.convolution(%43, %arg6) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {stride = [1, 1], pad = [[1, 1], [1, 1]], lhs_dilate = [1, 1], rhs_dilate = [1, 1], reverse = [false, false]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision DEFAULT>]} : (tensor<4x16x16x16xf32>, tensor<3x3x16x16xf32>) -> tensor<4x16x16x16xf32>
+    %45 = stablehlo.broadcast_in_dim %arg5, dims = [3] : (tensor<16xf32>) -> tensor<4x16x16x16xf32>
+    %46 = stablehlo.add %44, %45 : tensor<4x16x16x16xf32>
+    %47 = stablehlo.multiply %46, %46 : tensor<4x16x16x16xf32>
+    %cst_3 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %48 = stablehlo.reduce(%47 init: %cst_3) applies stablehlo.add across dimensions = [1, 2] : (tensor<4x16x16x16xf32>, tensor<f32>) -> tensor<4x16xf32>
+    %49 = stablehlo.broadcast_in_dim %48, dims = [0, 3] : (tensor<4x16xf32>) -> tensor<4x1x1x16xf32>
+    %50 = stablehlo.broadcast_in_dim %cst_0, dims = [] : (tensor<f32>) -> tensor<4x1x1x16xf32>
+    %51 = stablehlo.divide %49, %50 : tensor<4x1x1x16xf32>
+    %52 = stablehlo.broadcast_in_dim %cst_1, dims = [] : (tensor<f32>) -> tensor<4x1x1x16xf32>
+    %53 = stablehlo.add %51, %52 : tensor<4x1x1x16xf32>
+    %54 = stablehlo.rsqrt %53 : tensor<4x1x1x16xf32>
+    %55 = stablehlo.broadcast_in_dim %54, dims = [0, 1, 2, 3] : (tensor<4x1x1x16xf32>) -> tensor<4x16x16x16xf32>
+    %56 = stablehlo.multiply %46, %55 : tensor<4x16x16x16xf32>
+    %57 = stablehlo.broadcast_in_dim %arg14, dims = [3] : (tensor<16xf32>) -> tensor<1x1x1x16xf32>
+    %58 = stablehlo.broadcast_in_dim %57, dims = [0, 1, 2, 3] : (tensor<1x1x1x16xf32>) -> tensor<4x16x16x16xf32>
+    %59 = stablehlo.multiply %58, %56 : tensor<4x16x16x16xf32>
+    %60 = stablehlo.broadcast_in_dim %arg13, dims = [3] : (tensor<16xf32>) -> tensor<1x1x1x16xf32>
+    %61 = stablehlo.broadcast_in_dim %60, dims = [0, 1, 2, 3] : (tensor<1x1x1x16xf32>) -> tensor<4x16x16x16xf32>
+    %62 = stablehlo.add %59, %61 : tensor<4x16x16x16xf32>
+    %63 = stablehlo.broadcast_in_dim %arg15, dims = [3] : (tensor<16xf32>) -> tensor<1x1x1x16xf32>
+    %64 = stablehlo.broadcast_in_dim %63, dims = [0, 1, 2, 3] : (tensor<1x1x1x16xf32>) -> tensor<4x16x16x16xf32>
+    %65 = stablehlo.maximum %62, %64 : tensor<4x16x16x16xf32>
+    %66 = stablehlo.add %65, %21 : tensor<4x16x16x16xf32>
+    %cst_4 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %67 = stablehlo.reduce(%66 init: %cst_4) applies stablehlo.add across dimensions = [1, 2] : (tensor<4x16x16x16xf32>, tensor<f32>) -> tensor<4x16xf32>
+    %68 = stablehlo.broadcast_in_dim %cst_0, dims = [] : (tensor<f32>) -> tensor<4x16xf32>
+    %69 = stablehlo.divide %67, %68 : tensor<4x16xf32>
+    %70 = stablehlo.dot_general %69, %arg17, contracting_dims = [1] x [0], precision = [DEFAULT, DEFAULT] : (tensor<4x16xf32>, tensor<16x10xf32>) -> tensor<4x10xf32>
+    %71 = stablehlo.broadcast_in_dim %arg16, dims = [1] : (tensor<10xf32>) -> tensor<4x10xf32>
+    %72 = stablehlo.add %70, %71 : tensor<4x10xf32>
+    %73 = call @f1(%72) : (tensor<4x10xf32>) -> tensor<4x10xf32>
+    %74 = stablehlo.multiply %arg0, %73 : tensor<4x10xf32>
+    %cst_5 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %75 = stablehlo.reduce(%74 init: %cst_5) applies stablehlo.add across dimensions = [0, 1] : (tensor<4x10xf32>, tensor<f32>) -> tensor<f32>
+    %76 = stablehlo.multiply %arg1, %arg1 : tensor<16xf32>
+    %cst_6 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %77 = stablehlo.reduce(%76 init: %cst_6) applies stablehlo.add across dimensions = [0] : (tensor<16xf32>, tensor<f32>) -> tensor<f32>
+    %cst_7 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %78 = stablehlo.add %cst_7, %77 : tensor<f32>
+    %79 = stablehlo.multiply %arg2, %arg2 : tensor<3x3x3x16xf32>
+    %cst_8 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %80 = stablehlo.reduce(%79 init: %cst_8) applies stablehlo.add across dimensions = [0, 1, 2, 3] : (tensor<3x3x3x16xf32>, tensor<f32>) -> tensor<f32>
+    %81 = stablehlo.add %78, %80 : tensor<f32>
+    %82 = stablehlo.multiply %arg3, %arg3 : tensor<16xf32>
+    %cst_9 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %83 = stablehlo.reduce(%82 init: %cst_9) applies stablehlo.add across dimensions = [0] : (tensor<16xf32>, tensor<f32>) -> tensor<f32>
+    %84 = stablehlo.add %81, %83 : tensor<f32>
+    %85 = stablehlo.multiply %arg4, %arg4 : tensor<3x3x16x16xf32>
+    %cst_10 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %86 = stablehlo.reduce(%85 init: %cst_10) applies stablehlo.add across dimensions = [0, 1, 2, 3] : (tensor<3x3x16x16xf32>, tensor<f32>) -> tensor<f32>
+    %87 = stablehlo.add %84, %86 : tensor<f32>
+    %88 = stablehlo.multiply %arg5, %arg5 : tensor<16xf32>
+    %cst_11 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %89 = stablehlo.reduce(%88 init: %cst_11) applies stablehlo.add across dimensions = [0] : (tensor<16xf32>, tensor<f32>) -> tensor<f32>
+    %90 = stablehlo.add %87, %89 : tensor<f32>
+    %91 = stablehlo.multiply %arg6, %arg6 : tensor<3x3x16x16xf32>
+    %cst_12 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %92 = stablehlo.reduce(%91 init: %cst_12) applies stablehlo.add across dimensions = [0, 1, 2, 3] : (tensor<3x3x16x16xf32>, tensor<f32>) -> tensor<f32>
+    %93 = stablehlo.add %90, %92 : tensor<f32>
+    %94 = stablehlo.multiply %arg7, %arg7 : tensor<16xf32>
+    %cst_13 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %95 = stablehlo.reduce(%94 init: %cst_13) applies stablehlo.add across dimensions = [0] : (tensor<16xf32>, tensor<f32>) -> tensor<f32>
+    %96 = stablehlo.add %93, %95 : tensor<f32>
+    %97 = stablehlo.multiply %arg8, %arg8 : tensor<16xf32>
+    %cst_14 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %98 = stablehlo.reduce(%97 init: %cst_14) applies stablehlo.add across dimensions = [0] : (tensor<16xf32>, tensor<f32>) -> tensor<f32>
+    %99 = stablehlo.add %96, %98 : tensor<f32>
+    %100 = stablehlo.multiply %arg9, %arg9 : tensor<16xf32>
+    %cst_15 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %101 = stablehlo.reduce(%100 init: %cst_15) applies stablehlo.add across dimensions = [0] : (tensor<16xf32>, tensor<f32>) -> tensor<f32>
+    %102 = stablehlo.add %99, %101 : tensor<f32>
+    %103 = stablehlo.multiply %arg10, %arg10 : tensor<16xf32>
+    %cst_16 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %104 = stablehlo.reduce(%103 init: %cst_16) applies stablehlo.add across dimensions = [0] : (tensor<16xf32>, tensor<f32>) -> tensor<f32>
+    %105 = stablehlo.add %102, %104 : tensor<f32>
+    %106 = stablehlo.multiply %arg11, %arg11 : tensor<16xf32>
+    %cst_17 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %107 = stablehlo.reduce(%106 init: %cst_17) applies stablehlo.add across dimensions = [0] : (tensor<16xf32>, tensor<f32>) -> tensor<f32>
+    %108 = stablehlo.add %105, %107 : tensor<f32>
+    %109 = stablehlo.multiply %arg12, %arg12 : tensor<16xf32>
+    %cst_18 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %110 = stablehlo.reduce(%109 init: %cst_18) applies stablehlo.add across dimensions = [0] : (tensor<16xf32>, tensor<f32>) -> tensor<f32>
+    %111 = stablehlo.add %108, %110 : tensor<f32>
+    %112 = stablehlo.multiply %arg13, %arg13 : tensor<16xf32>
+    %cst_19 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %113 = stablehlo.reduce(%112 init: %cst_19) applies stablehlo.add across dimensions = [0] : (tensor<16xf32>, tensor<f32>) -> tensor<f32>
+    %114 = stablehlo.add %111, %113 : tensor<f32>
+    %115 = stablehlo.multiply %arg14, %arg14 : tensor<16xf32>
+    %cst_20 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %116 = stablehlo.reduce(%115 init: %cst_20) applies stablehlo.add across dimensions = [0] : (tensor<16xf32>, tensor<f32>) -> tensor<f32>
+    %117 = stablehlo.add %114, %116 : tensor<f32>
+    %118 = stablehlo.multiply %arg15, %arg15 : tensor<16xf32>
+    %cst_21 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %119 = stablehlo.reduce(%118 init: %cst_21) applies stablehlo.add across dimensions = [0] : (tensor<16xf32>, tensor<f32>) -> tensor<f32>
+    %120 = stablehlo.add %117, %119 : tensor<f32>
+    %121 = stablehlo.multiply %arg16, %arg16 : tensor<10xf32>
+    %cst_22 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %122 = stablehlo.reduce(%121 init: %cst_22) applies stablehlo.add across dimensions = [0] : (tensor<10xf32>, tensor<f32>) -> tensor<f32>
+    %123 = stablehlo.add %120, %122 : tensor<f32>
+    %124 = stablehlo.multiply %arg17, %arg17 : tensor<16x10xf32>
+    %cst_23 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %125 = stablehlo.reduce(%124 init: %cst_23) applies stablehlo.add across dimensions = [0, 1] : (tensor<16x10xf32>, tensor<f32>) -> tensor<f32>
+    %126 = stablehlo.add %123, %125 : tensor<f32>
+    %cst_24 = stablehlo.constant dense<4.000000e-01> : tensor<f32>
+    %127 = stablehlo.divide %126, %cst_24 : tensor<f32>
+    %128 = stablehlo.subtract %75, %127 : tensor<f32>
+    return %128 : tensor<f32>
+  }
+  func.func private @f1(%arg0: tensor<4x10xf32>) -> tensor<4x10xf32> {
+    %cst = stablehlo.constant dense<0xFF800000> : tensor<f32>
+    %0 = stablehlo.reduce(%arg0 init: %cst) applies stablehlo.maximum across dimensions = [1] : (tensor<4x10xf32>, tensor<f32>) -> tensor<4xf32>
+    %cst_0 = stablehlo.constant dense<0xFF800000> : tensor<f32>
+    %1 = stablehlo.broadcast_in_dim %cst_0, dims = [] : (tensor<f32>) -> tensor<4xf32>
+    %2 = stablehlo.maximum %1, %0 : tensor<4xf32>
+    %3 = stablehlo.broadcast_in_dim %2, dims = [0] : (tensor<4xf32>) -> tensor<4x1xf32>
+    %4 = stablehlo.broadcast_in_dim %3, dims = [0, 1] : (tensor<4x1xf32>) -> tensor<4x10xf32>
+    %5 = stablehlo.subtract %arg0, %4 : tensor<4x10xf32>
+    %6 = stablehlo.exponential %5 : tensor<4x10xf32>
+    %cst_1 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+    %7 = stablehlo.reduce(%6 init: %cst_1) applies stablehlo.add across dimensions = [1] : (tensor<4x10xf32>, tensor<f32>) -> tensor<4xf32>
+    %8 = stablehlo.broadcast_in_dim %7, dims = [0] : (tensor<4xf32>) -> tensor<4x1xf32>
+    %9 = stablehlo.log %8 : tensor<4x1xf32>
+    %10 = stablehlo.broadcast_in_dim %9, dims = [0, 1] : (tensor<4x1xf32>) -> tensor<4x10xf32>
+    %11 = stablehlo.subtract %5, %10 : tensor<4x10xf32>
+    return %11 : tensor<4x10xf32>
+  }
 }
-COMMAND = ["python", "timed.py"]
-EARLIER = ["dm-haiku==0.0.13", "absl-py==2.1.0", "chex==0.1.85", "etils==1.7.0", "flax==0.8.1", "fsspec==2024.2.0", "importlib-resources==6.1.2", "jax==0.4.25", "jaxlib==0.4.25", "jmp==0.0.4", "markdown-it-py==3.0.0", "mdurl==0.1.2", "ml-dtypes==0.3.2", "msgpack==1.0.7", "nest-asyncio==1.6.0", "numpy==1.26.4", "opt-einsum==3.3.0", "optax==0.1.9", "orbax-checkpoint==0.5.3", "protobuf==4.25.3", "pygments==2.17.2", "pyyaml==6.0.1", "rich==13.7.1", "scipy==1.12.0", "setuptools==69.1.1", "tabulate==0.9.0", "tensorstore==0.1.54", "toolz==0.12.1", "typing-extensions==4.10.0", "zipp==3.17.0"]
+"""
+INPUTS = [  # Each has a type, a shape and, if it is a scalar that the program depends on, a value.
+    ("float32", [4, 10], None),
+    ("float32", [16], None),
+    ("float32", [3, 3, 3, 16], None),
+    ("float32", [16], None),
+    ("float32", [3, 3, 16, 16], None),
+    ("float32", [16], None),
+    ("float32", [3, 3, 16, 16], None),
+    ("float32", [16], None),
+    ("float32", [16], None),
+    ("float32", [16], None),
+    ("float32", [16], None),
+    ("float32", [16], None),
+    ("float32", [16], None),
+    ("float32", [16], None),
+    ("float32", [16], None),
+    ("float32", [16], None),
+    ("float32", [10], None),
+    ("float32", [16, 10], None),
+    ("float32", [4, 16, 16, 3], None),
+]
 
-is_earlier = sys.argv[1:] == ["earlier"]
-if not is_earlier:
-    python = "3.12"
-    uv = [os.environ.get("UV", "uv"), "run", "--no-project", "--isolated", "--compile-bytecode", "--python", python]
-    subprocess.run([*uv, *(f"--with={each}" for each in EARLIER), "python", __file__, "earlier"], check=True)
-with tempfile.TemporaryDirectory() as folder:
-    for name, text in FILES.items():
-        pathlib.Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        pathlib.Path(folder, name).write_text(text, encoding="utf-8")
-    print("==", "dm-haiku 0.0.13" if is_earlier else "dm-haiku 0.0.14", flush=True)
+jax.config.update("jax_enable_x64", True)
+device, random = jax.devices("cpu")[0], np.random.default_rng(0)
+
+
+def made_up(kind, shape, value):
+    if value is None:
+        value = random.uniform(0.01, 0.1, shape) if "float" in kind or "complex" in kind else np.zeros(shape)
+    return jax.device_put(np.asarray(value).astype(getattr(jax.numpy, kind + "_" * (kind == "bool"))), device)
+
+
+def compile_program():
+    if hasattr(device.client, "compile_and_load"):
+        return device.client.compile_and_load(PROGRAM, xla_client.DeviceList((device,)))
+    return device.client.compile(PROGRAM)
+
+
+def run_program():
+    jax.block_until_ready(executable.execute_sharded(inputs).disassemble_into_single_device_arrays())
+
+
+inputs, executable, seconds = [made_up(*each) for each in INPUTS], compile_program(), []
+while sum(seconds[1:]) < 0.2 and sum(seconds) < 1:  # The first time counts only if it takes long.
     started = time.perf_counter()
-    status = subprocess.run(COMMAND, cwd=folder).returncode
-    print(f"The whole process took {time.perf_counter() - started:.3f} s" + (f", and exited {status}" if status else ""))
+    compile_program()
+    seconds.append(time.perf_counter() - started)
+print(f"compiling: {statistics.median(seconds[1:] or seconds) * 1e3:.6f} ms")
+if sys.argv[1:]:
+    with open(sys.argv[1], "w") as file:
+        file.write(executable.hlo_modules()[0].to_string())

@@ -1,229 +1,82 @@
 # /// script
 # requires-python = "==3.13.*"
 # dependencies = [
-#     "flax==0.12.0",
-#     "absl-py==2.3.1",
-#     "aiofiles==24.1.0",
-#     "chex==0.1.91",
-#     "etils==1.13.0",
-#     "fsspec==2025.9.0",
-#     "humanize==4.13.0",
-#     "importlib-resources==6.5.2",
 #     "jax==0.7.2",
 #     "jaxlib==0.7.2",
-#     "markdown-it-py==4.0.0",
-#     "mdurl==0.1.2",
-#     "ml-dtypes==0.5.3",
-#     "msgpack==1.1.1",
-#     "nest-asyncio==1.6.0",
-#     "numpy==2.3.3",
+#     "ml-dtypes==0.5.1",
+#     "numpy==2.3.1",
 #     "opt-einsum==3.4.0",
-#     "optax==0.2.6",
-#     "orbax-checkpoint==0.11.25",
-#     "protobuf==6.32.1",
-#     "pygments==2.19.2",
-#     "pyyaml==6.0.3",
-#     "rich==14.1.0",
-#     "scipy==1.16.2",
-#     "simplejson==3.20.1",
-#     "tensorstore==0.1.77",
-#     "toolz==1.0.0",
-#     "treescope==0.1.10",
-#     "typing-extensions==4.15.0",
-#     "zipp==3.23.0",
+#     "scipy==1.16.0",
 # ]
-# [tool.uv]
-# compile-bytecode = true
 # ///
-"""`uv run reproducer.py` runs the code below with the earlier versions, and then with those above."""
-import os, pathlib, shutil, subprocess, sys, tempfile, time
+"""Times compiling one StableHLO program, on made-up inputs.
 
-FILES = {
-    "benchmarks/flax_patch_embedding.py": r'''"""The patch embedding of a vision transformer, alone.
+It is slow with the versions above:
 
-From jax-ml/jax#23085, "Performance Discrepancy in `jax.value_and_grad` for Different `argnums`".
+    uv run reproducer.py
+
+It is fast with these:
+
+    uv run --with jax==0.6.2 --with jaxlib==0.6.2 --with ml-dtypes==0.5.1 --with numpy==2.3.1 --with opt-einsum==3.4.0 --with scipy==1.16.0 reproducer.py
+
+Add the name of a file to have the optimised HLO written there.
 """
 
-from __future__ import annotations
+import statistics
+import sys
+import time
 
-from typing import Any
-
-from ._harness import Jitted
-from ._patches import by_convolution, by_reshape
-from ._workload import Workload, model, normal
-
-WIDTH = 96
-IMAGES = (2, 224, 224, 3)
-
-
-class _Embedding(Jitted):
-    param_names = ("patch",)
-    has_init = True
-    has_grad_ratio = True
-
-
-class Convolution(_Embedding):
-    """Patch embedding by convolution.
-
-    A convolution whose stride is its kernel's size.
-    """
-
-    params = quick = (14, 16, 32)
-
-    def workload(self, size: int) -> Workload:
-        return _squared(by_convolution(size, WIDTH))
-
-
-class Reshape(_Embedding):
-    """Patch embedding by reshape.
-
-    The control: a reshape and a dense layer.
-    """
-
-    params = quick = (14, 16, 32)
-    quick_costly = ()
-
-    def workload(self, size: int) -> Workload:
-        return _squared(by_reshape(size, WIDTH))
-
-
-def _squared(layer: Any) -> Workload:
-    # The gradient of a linear layer's plain mean is the same for every patch, which a compiler could exploit.
-    return model(layer.init, lambda params, x: layer.apply(params, x) ** 2, normal(IMAGES))
-''',
-    "benchmarks/__init__.py": r'''
-''',
-    "benchmarks/_harness.py": r'''class Jitted: ...
-''',
-    "benchmarks/_patches.py": r'''"""Two equivalent ways to embed an image's patches, as Flax layers."""
-
-from __future__ import annotations
-
-from typing import Any
-
-
-def by_convolution(patch: int, width: int) -> Any:
-    import flax.linen as nn
-
-    return nn.Conv(width, (patch, patch), (patch, patch), "VALID")
-
-
-def by_reshape(patch: int, width: int) -> Any:
-    import flax.linen as nn
-
-    def split(images: Any) -> Any:
-        batch, side, _, channels = images.shape
-        grid = side // patch
-        patches = images.reshape(batch, grid, patch, grid, patch, channels).swapaxes(2, 3)
-        return patches.reshape(batch, grid, grid, -1)
-
-    return nn.Sequential([split, nn.Dense(width)])
-''',
-    "benchmarks/_workload.py": r'''"""What a workload is, and the programs that follow from it."""
-
-from __future__ import annotations
-
-import math
-from typing import Any, Callable, NamedTuple, Sequence
-
-from ._suite import Program
-
-PHASES = ("forward", "grad_x", "grad_params")
-
-
-class Workload(NamedTuple):
-    """`function(params, x)`. The loss that is differentiated is the mean of its result."""
-
-    function: Callable[[Any, Any], Any]
-    params: Any
-    x: Any
-    init: Callable[[], Any] | None = None
-    """Makes the parameters as a user would."""
-    with_value: bool = False
-    """Differentiate with `value_and_grad`, which keeps the whole forward pass alive."""
-
-    def program(self, phase: str) -> Program:
-        import jax
-
-        def forward(params: Any, x: Any) -> Any:
-            return self.function(params, x)
-
-        def loss(params: Any, x: Any) -> Any:
-            return self.function(params, x).mean()
-
-        grad = jax.value_and_grad if self.with_value else jax.grad
-        functions = {"forward": forward, "grad_x": grad(loss, 1), "grad_params": grad(loss, 0)}
-        return functions[phase], (self.params, self.x)
-
-
-def model(init: Callable[[Any, Any], Any], apply: Callable[[Any, Any], Any], x: Any) -> Workload:
-    """The workload of a Haiku or Flax model.
-
-    Its parameters are seeded noise in the shapes that `init` gives, since running `init` takes seconds.
-    """
-    import jax
-
-    def initialise(x: Any) -> Any:
-        return init(jax.random.PRNGKey(0), x)
-
-    shapes, tree = jax.tree_util.tree_flatten(jax.eval_shape(initialise, x))
-    weights = [
-        normal(leaf.shape, seed, scale=math.prod(leaf.shape[:-1]) ** -0.5) for seed, leaf in enumerate(shapes, start=1)
-    ]
-    return Workload(apply, jax.tree_util.tree_unflatten(tree, weights), x, lambda: initialise(x))
-
-
-def stateless(function: Callable[[Any], Any], x: Any) -> Workload:
-    """The workload of a function with no parameters.
-
-    It is traced once, as a model's `init` is: the tables that a library fills on first use
-    would otherwise be charged to whichever phase came first.
-    """
-    import jax
-
-    jax.eval_shape(function, x)
-    return Workload(lambda _, x: function(x), None, x)
-
-
-def normal(shape: Sequence[int], seed: int = 0, scale: float = 1.0) -> Any:
-    """Seeded float32 noise on the default device, made with no compilation."""
-    import jax
-    import numpy as np
-
-    return jax.device_put(np.asarray(scale * np.random.RandomState(seed).standard_normal(shape), "float32"))
-''',
-    "benchmarks/_suite.py": r'''Program = tuple
-''',
-    "timed.py": r'''import time
 import jax
-from benchmarks.flax_patch_embedding import Reshape
+import numpy as np
+from jaxlib import xla_client
 
-def timed(label, call):
-    started = time.perf_counter()
-    result = jax.block_until_ready(call())
-    print(f"{label}: {time.perf_counter() - started:.4g} s")
-    return result
-
-function, arguments = Reshape().workload(Reshape.params[1]).program('forward')
-lowered = timed("trace and lower", lambda: jax.jit(function).lower(*arguments))
-compiled = timed("compile", lowered.compile)
-for _ in range(3):
-    timed("run", lambda: compiled(*arguments))
-''',
+PROGRAM = r"""
+module @f0 attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
+  func.func public @main(%arg0: tensor<96xf32>, %arg1: tensor<768x96xf32>, %arg2: tensor<2x224x224x3xf32>) -> (tensor<2x14x14x96xf32> {jax.result_info = "result[0]"}) {
+    %0 = stablehlo.reshape %arg2 : (tensor<2x224x224x3xf32>) -> tensor<2x14x16x14x16x3xf32>
+    %1 = stablehlo.transpose %0, dims = [0, 1, 3, 2, 4, 5] : (tensor<2x14x16x14x16x3xf32>) -> tensor<2x14x14x16x16x3xf32>
+    %2 = stablehlo.reshape %1 : (tensor<2x14x14x16x16x3xf32>) -> tensor<2x14x14x768xf32>
+    %3 = stablehlo.dot_general %2, %arg1, contracting_dims = [3] x [0], precision = [DEFAULT, DEFAULT] : (tensor<2x14x14x768xf32>, tensor<768x96xf32>) -> tensor<2x14x14x96xf32>
+    %4 = stablehlo.reshape %arg0 : (tensor<96xf32>) -> tensor<1x1x1x96xf32>
+    %5 = stablehlo.broadcast_in_dim %4, dims = [0, 1, 2, 3] : (tensor<1x1x1x96xf32>) -> tensor<2x14x14x96xf32>
+    %6 = stablehlo.add %3, %5 : tensor<2x14x14x96xf32>
+    %7 = stablehlo.multiply %6, %6 : tensor<2x14x14x96xf32>
+    return %7 : tensor<2x14x14x96xf32>
+  }
 }
-COMMAND = ["python", "timed.py"]
-EARLIER = ["flax==0.11.2", "absl-py==2.3.0", "chex==0.1.89", "etils==1.12.2", "fsspec==2025.5.1", "humanize==4.12.3", "importlib-resources==6.5.2", "jax==0.6.2", "jaxlib==0.6.2", "markdown-it-py==3.0.0", "mdurl==0.1.2", "ml-dtypes==0.5.1", "msgpack==1.1.1", "nest-asyncio==1.6.0", "numpy==2.3.1", "opt-einsum==3.4.0", "optax==0.2.5", "orbax-checkpoint==0.11.18", "protobuf==6.31.1", "pygments==2.19.2", "pyyaml==6.0.2", "rich==14.0.0", "scipy==1.16.0", "setuptools==80.9.0", "simplejson==3.20.1", "tensorstore==0.1.76", "toolz==1.0.0", "treescope==0.1.9", "typing-extensions==4.14.0", "zipp==3.23.0"]
+"""
+INPUTS = [  # Each has a type, a shape and, if it is a scalar that the program depends on, a value.
+    ("float32", [96], None),
+    ("float32", [768, 96], None),
+    ("float32", [2, 224, 224, 3], None),
+]
 
-is_earlier = sys.argv[1:] == ["earlier"]
-if not is_earlier:
-    python = sys.executable
-    uv = [os.environ.get("UV", "uv"), "run", "--no-project", "--isolated", "--compile-bytecode", "--python", python]
-    subprocess.run([*uv, *(f"--with={each}" for each in EARLIER), "python", __file__, "earlier"], check=True)
-with tempfile.TemporaryDirectory() as folder:
-    for name, text in FILES.items():
-        pathlib.Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        pathlib.Path(folder, name).write_text(text, encoding="utf-8")
-    print("==", "flax 0.11.2" if is_earlier else "flax 0.12.0", flush=True)
+jax.config.update("jax_enable_x64", True)
+device, random = jax.devices("cpu")[0], np.random.default_rng(0)
+
+
+def made_up(kind, shape, value):
+    if value is None:
+        value = random.uniform(0.01, 0.1, shape) if "float" in kind or "complex" in kind else np.zeros(shape)
+    return jax.device_put(np.asarray(value).astype(getattr(jax.numpy, kind + "_" * (kind == "bool"))), device)
+
+
+def compile_program():
+    if hasattr(device.client, "compile_and_load"):
+        return device.client.compile_and_load(PROGRAM, xla_client.DeviceList((device,)))
+    return device.client.compile(PROGRAM)
+
+
+def run_program():
+    jax.block_until_ready(executable.execute_sharded(inputs).disassemble_into_single_device_arrays())
+
+
+inputs, executable, seconds = [made_up(*each) for each in INPUTS], compile_program(), []
+while sum(seconds[1:]) < 0.2 and sum(seconds) < 1:  # The first time counts only if it takes long.
     started = time.perf_counter()
-    status = subprocess.run(COMMAND, cwd=folder).returncode
-    print(f"The whole process took {time.perf_counter() - started:.3f} s" + (f", and exited {status}" if status else ""))
+    compile_program()
+    seconds.append(time.perf_counter() - started)
+print(f"compiling: {statistics.median(seconds[1:] or seconds) * 1e3:.6f} ms")
+if sys.argv[1:]:
+    with open(sys.argv[1], "w") as file:
+        file.write(executable.hlo_modules()[0].to_string())
