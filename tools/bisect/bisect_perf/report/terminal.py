@@ -19,9 +19,10 @@ _DECODED = re.compile("[^\udc80-\udcff]+")
 def _table(table: Table) -> Iterable[Text]:
     rows = [[printable(cell).replace("\n", " ") for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    numbers = {place for row in rows[1:] for place, cell in enumerate(row) if place and cell[:1].isdigit()}
     for number, row in enumerate(rows):
         pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = [row[0] + pads[0], *(pad + cell for pad, cell in zip(pads[1:], row[1:], strict=True))]
+        cells = [pads[place] + cell if place in numbers else cell + pads[place] for place, cell in enumerate(row)]
         yield Text(
             "  " + "  ".join(cells).rstrip(),
             style=_VERDICT_STYLES.get(row[-1].partition(":")[0], "") if number else "dim",
