@@ -122,7 +122,7 @@ def test_a_later_search_takes_no_reason_away_and_lends_none_to_another_commit(co
     find("a" * 40, "1.0", "1.1", 3, complete=False, accepted="It is worth it.")
     find("d" * 40, "1.0", "1.1", 3, complete=False)
 
-    _store(new, list(recorded.links()), store)
+    _store(new, list(recorded.links()), store, {})
 
     reasons = {finding.id[0]: finding.accepted for finding in store.read() if finding.complete}
     assert reasons == dict.fromkeys(commits) | {"a": "It is worth it."} and len(store.read()) == len(reasons)
@@ -217,6 +217,19 @@ def test_a_culprit_that_is_found_again_keeps_all_it_had_and_explains_its_largest
     assert {change.benchmark: change.ratio for change in both.changes} == {NAME: 3, other: ratio}
     assert (both.explanation, both.accepted, {*both.notes}) == (explanation, "It is worth it.", {*notes})
     assert both.steps == [*old.steps, *new.steps]
+
+
+@pytest.mark.parametrize(("ratio", "kept"), [(9, "new"), (2, "old")])
+def test_a_culprit_that_is_found_again_keeps_the_reproducer_of_what_it_explains(ratio, kept):
+    other, store = "b.C.track_x(2)", FindingStore(Path(), "demo")
+    steps = list(record({other: costs(1, ratio)}, paired=True).links())
+    new = find("a" * 40, "1.0", "1.1", ratio, other, explanation=["new"])
+    store.save_reproducer(find("a" * 40, "1.0", "1.1", 3, explanation=["old"]), "old")
+
+    _store([new], steps, store, {new.id: "new"})
+
+    (finding,) = store.read()
+    assert (finding.explanation, store.reproducer(finding)) == ([kept], kept)
 
 
 def test_a_finding_is_accepted_with_a_reason_and_reopened(run):

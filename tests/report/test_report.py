@@ -69,7 +69,7 @@ REPORT = Report(
     environments=(PinnedEnvironment("1.0", "3.11", ("engine==3.0",), {}),),
     command="bisect-perf demo 1.0 2.0",
     machine="Some processor, 2 cores",
-    reproducer="print('both ends')\n",
+    scripts={"step": "print('both ends')\n"},
     runs=61,
     seconds=125,
 )

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
+from bisect_perf import Options, find
 from bisect_perf.pipeline.reproducer import End, reproducer
 from bisect_perf.profiles import profiles
 from bisect_perf.system.cache import Cache
@@ -45,6 +46,21 @@ def test_it_shows_a_release_and_a_commit_with_their_pins(run, project, index):
     shown = run_with_uv(report, UV_DEFAULT_INDEX=index.url)
     assert re.findall("took (.*s)$", shown, re.MULTILINE)[::2] == ["1.0 s", "9.0 s"]
     assert len(re.findall("^== demo ", shown, re.MULTILINE)) == 2
+
+
+def test_two_culprits_in_two_benchmarks_have_a_script_each(project):
+    good = project.commit(files={"demo/sizes.py": "A, B = 1, 1\n"})
+    project.commit(files={"demo/sizes.py": "A, B = 3, 1\n"})
+    bad = project.commit(files={"demo/sizes.py": "A, B = 3, 9\n"})
+    Path("suite").mkdir()
+    Path("suite/__init__.py").touch()
+    tracks = (f"def track_{name}():\n    from demo.sizes import {name}\n    return {name}\n" for name in "AB")
+    Path("suite/costs.py").write_text("".join(tracks))
+
+    report = find(str(project.folder), good, bad, Options(suite=Path("suite"), explain=False, reduce=False))
+
+    assert list(report.scripts) == ["costs.track_B", "costs.track_A"]
+    assert all(f"print({name!r}" in script for name, script in report.scripts.items())
 
 
 def test_a_release_whose_wheel_is_empty_comes_from_its_tag(run, project, index):
@@ -96,9 +112,9 @@ def test_a_benchmark_brings_only_the_modules_that_it_imports():
         "    def track_it(self, n, s):\n        return self.text\n",
     }.items():
         Path(f"suite/{name}.py").write_text(text)
-    standalone = of_benchmark(Path("suite"), "bench.Sum.track_it", 3)
+    standalone = of_benchmark(Path("suite"), "bench.Sum.track_it(2, 'b')", 3)
     assert "benchmarks/other.py" not in standalone.files
-    assert output_of(standalone) == "bench.Sum.track_it bb\n"
+    assert output_of(standalone) == "bench.Sum.track_it(2, 'b') bb\n"
 
 
 def test_every_built_in_benchmark_stands_alone_and_a_jitted_one_without_the_harness():

@@ -98,12 +98,12 @@ def test_an_open_finding_has_a_report_with_its_reproducer(site):
 
 def test_a_report_does_not_blame_one_of_two_causes_for_the_whole(run):
     record({NAME: costs(1, 6, 6, 6, 6)}, paired=True)
-    FindingStore(Path(), "demo").save_reproducer(find("a" * 40, "1.0", "1.1", 2), SCRIPT)
+    FindingStore(Path(), "demo").save_reproducer(find("a" * 40, "1.0", "1.1", 2, complete=False), SCRIPT)
     find("b" * 40, "1.0", "1.1", 3)
     assert run("site").status == 0
     title, _, text = Path("site/demo/reports/aaaaaaaaa.md").read_text().partition("\n")
     assert title.endswith("is 6.00× slower in demo 1.1, partly because of demo aaaaaaaaa Change aaa")
-    assert "Part of the slowdown comes from demo bbbbbbbbb" in text
+    assert "Part of the slowdown comes from demo bbbbbbbbb" in text and "cut short" in text
 
 
 def test_where_two_machines_disagree_the_page_and_the_report_give_both_sizes(run):

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -23,7 +23,17 @@ from bisect_perf.report.phrases import times
 from bisect_perf.report.progress import Progress
 from bisect_perf.system.text import last_line, redact
 from bisect_perf.tracking.configs import from_root
-from bisect_perf.tracking.findings import Finding, FindingStore, Patch, Place, StepName, identifier, merged, repair_of
+from bisect_perf.tracking.findings import (
+    Finding,
+    FindingStore,
+    Patch,
+    Place,
+    StepName,
+    explains_more,
+    identifier,
+    merged,
+    repair_of,
+)
 from bisect_perf.tracking.recorded import read_recorded
 from bisect_perf.tracking.series import Link, Series, pattern_of
 from bisect_perf.tracking.summary import Swept
@@ -162,10 +172,20 @@ def _findings(
         )
 
 
-def _store(new: Sequence[Finding], steps: Steps, store: FindingStore) -> None:
+def _scripts(found: Sequence[Finding], report: Report) -> dict[str, str]:
+    """Each culprit's own reproducer, by its finding's id."""
+    return {
+        finding.id: dict(culprit.facts.files).get("reproducer.py") or report.scripts.get(culprit.largest.benchmark, "")
+        for finding, culprit in zip(found, report.culprits, strict=False)
+        if culprit.changes
+    }
+
+
+def _store(new: Sequence[Finding], steps: Steps, store: FindingStore, scripts: Mapping[str, str]) -> None:
     """A finished search replaces what earlier ones said of its steps, except what has been accepted.
 
-    It adds to what is known of a culprit from other steps. Nothing is removed until all that is new has been saved.
+    It adds to what is known of a culprit from other steps. The reproducer is that of the search whose explanation is
+    kept. Nothing is removed until all that is new has been saved.
     """
     searched = {StepName(series.name, link.before, link.after) for series, link in steps}
     stored = {finding.id: finding for finding in store.read()}
@@ -175,14 +195,18 @@ def _store(new: Sequence[Finding], steps: Steps, store: FindingStore) -> None:
         if new and new[0].complete and old.device == new[0].device and searched.issuperset(old.steps)
     }
     for finding in new:
+        script = scripts.get(finding.id)
         if old := outdated.pop(finding.id, None):
             finding.accepted = old.accepted
         elif old := stored.get(finding.id):
+            script = script if explains_more(finding, old) else None
             finding = merged(old, finding)
         elif len(new) == 1:  # With several culprits, nobody has said which of them is acceptable.
             wider = (each for each in outdated.values() if each.kind in ("range", "unexplained"))
             finding.accepted = next(filter(None, (each.accepted for each in wider)), None)
         store.save(finding)
+        if script:
+            store.save_reproducer(finding, script)
         stored[finding.id] = finding
     for old in outdated.values():
         if old.accepted is None:
@@ -227,12 +251,9 @@ def search_causes(
         complete = not interrupted and budget.left > 0
         had_history = not any(culprit.kind == "range" for culprit in report.culprits) or has_history()
         found = list(_findings(report, steps, operand, options, root, complete=complete, had_history=had_history))
-        _store(found, steps, store)
         # Findings are published, and a reproducer of the user's own may not be meant for that.
-        if steps[0][1].slower and not options.suite and "reproducer" not in steps[0][0].details:
-            for finding, culprit in zip(found, report.culprits, strict=False):
-                if script := dict(culprit.facts.files).get("reproducer.py") or report.reproducer:
-                    store.save_reproducer(finding, script)
+        is_public = steps[0][1].slower and not options.suite and "reproducer" not in steps[0][0].details
+        _store(found, steps, store, _scripts(found, report) if is_public else {})
         swept.searched += 1
         if not complete:
             raise KeyboardInterrupt if interrupted else OutOfTime

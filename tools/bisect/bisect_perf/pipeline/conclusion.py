@@ -20,7 +20,7 @@ from bisect_perf.model import PYTHON, Change, Point, Revision, pin_lines
 from bisect_perf.model.samples import Sample, has_value, measured, over_limit
 from bisect_perf.options import Options, command_line
 from bisect_perf.pipeline.question import Known, Question
-from bisect_perf.pipeline.reproducer import bug_reproducer
+from bisect_perf.pipeline.reproducer import bug_reproducers
 from bisect_perf.pipeline.verdict import decide, notes_on_ends
 from bisect_perf.reduce.reducer import Reduced
 from bisect_perf.report import advice, notes
@@ -246,7 +246,7 @@ def conclude(
         history = interrupts.insisting(lambda: timeline(tools.packages, known.samples, locks.points, answer.steps))
     given = [*([known.held_back.note] if known.held_back else ()), *known.advice]
     needing = [culprit for culprit in culprits if "reproducer" not in culprit.explanation]
-    script, no_script = bug_reproducer(tools, question.measuring.runner, locks.ends, needing)
+    scripts, no_script = bug_reproducers(tools, question.measuring.runner, locks.ends, needing)
     return replace(
         report,
         narrowed=_narrowed(known, ends, options, name),
@@ -255,5 +255,5 @@ def conclude(
         constraints=known.held_back.text if known.held_back else "",
         history=history,
         machine=describe_machine() if options.cluster is None else "the workers of a cluster",
-        reproducer=script,
+        scripts=scripts,
     )

@@ -77,17 +77,20 @@ def _end(tools: Toolchain, point: Point, unnamed: str, is_named: bool) -> End:
     return End(label, point.python, tuple(_requirement(tools, each) for each in revisions), variables)
 
 
-def bug_reproducer(
+def bug_reproducers(
     tools: Toolchain, runner: Runner, ends: Sequence[Point], culprits: Sequence[Culprit]
-) -> tuple[str, list[Note]]:
-    """The script for the benchmark that a culprit moved most, or a note on why not. It must never cost the answer."""
-    changes = (change for culprit in culprits for change in culprit.changes)
-    if not (change := max(changes, key=lambda each: each.factor, default=None)):
-        return "", []
+) -> tuple[dict[str, str], list[Note]]:
+    """A script for the benchmark that each culprit moved most, or a note on why not. It must never cost the answer."""
+    largest = [culprit.largest for culprit in culprits if culprit.changes]
+    if not largest:
+        return {}, []
+    scripts = {}
     try:
         differ = ends[0].revision != ends[-1].revision
         good, bad = _end(tools, ends[0], "the earlier", differ), _end(tools, ends[-1], "the later", differ)
-        standalone = runner.workload.standalone(change.benchmark).as_inspected([*runner.inspections.values()])
-        return reproducer(standalone, good, bad), []
+        for change in sorted(largest, key=lambda each: -each.factor):
+            standalone = runner.workload.standalone(change.benchmark).as_inspected([*runner.inspections.values()])
+            scripts[change.benchmark] = reproducer(standalone, good, bad)
     except Exception as error:
-        return "", [notes.NoReproducer(cause_of(error))]
+        return scripts, [] if scripts else [notes.NoReproducer(cause_of(error))]
+    return scripts, []

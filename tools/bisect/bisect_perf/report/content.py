@@ -382,10 +382,10 @@ def _bug_title(report: Report) -> Iterator[Part]:
 
 
 def _reproducer(report: Report) -> Iterator[Part]:
-    if report.reproducer:
+    if script := next(iter(report.scripts.values()), None):
         how = "This script installs the fast and the slow versions, and times both. Save it as reproducer.py, and run:"
         yield Filed((Heading("To reproduce"), Paragraph(how), Code("uv run reproducer.py")))
-        yield Filed((Code(report.reproducer.removesuffix("\n"), "python"),), "reproducer.py")
+        yield Filed((Code(script.removesuffix("\n"), "python"),), "reproducer.py")
 
 
 def _what_to_do(report: Report) -> tuple[list[Part], list[Note]]:

@@ -1,7 +1,7 @@
 """The answers of the commands. A report's JSON has the same fields as its class."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal
 
@@ -113,6 +113,10 @@ class Culprit:
     def __post_init__(self) -> None:
         object.__setattr__(self, "notes", wording.notes(self))
 
+    @property
+    def largest(self) -> Change:
+        return max(self.changes, key=lambda change: change.factor)
+
 
 @dataclass(frozen=True)
 class EndComparison:
@@ -160,7 +164,7 @@ class HistoryPosition:
     tick: Tick
 
 
-_NOT_IN_JSON = ("rates", "samples", "history", "reproducer", "constraints", "notes", "recommended")
+_NOT_IN_JSON = ("rates", "samples", "history", "scripts", "constraints", "notes", "recommended")
 
 
 def _in_words(notes: Iterable[Note]) -> tuple[str, ...]:
@@ -225,8 +229,8 @@ class Report(BaseReport):
     advice: tuple[str, ...] = field(init=False)
     recommended: tuple[Note, ...] = field(default=(), repr=False)
     """The facts behind `advice`."""
-    reproducer: str = field(default="", repr=False)
-    """A script that shows both ends without this tool. It is left out of the JSON."""
+    scripts: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """By benchmark, the largest change first, a script that shows it without this tool. It is left out of the JSON."""
     constraints: str = field(default="", repr=False)
     """From `deps`, the text of constraints.txt. It is left out of the JSON."""
 

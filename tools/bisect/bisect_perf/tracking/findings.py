@@ -136,9 +136,14 @@ def identifier(*parts: str) -> str:
     return re.sub(r"[^\w.+-]", "_", redact("-".join(filter(None, parts))), flags=re.ASCII)
 
 
+def explains_more(new: Finding, old: Finding) -> bool:
+    """The site draws a culprit's largest step, so the search of that one gives the explanation."""
+    return bool(new.explanation) and new.factor > old.factor
+
+
 def merged(old: Finding, new: Finding) -> Finding:
-    """One culprit, found twice. The site draws its largest step, so the search of that one gives the explanation."""
-    main, other = (new, old) if new.explanation and new.factor > old.factor else (old, new)
+    """One culprit, found twice."""
+    main, other = (new, old) if explains_more(new, old) else (old, new)
     known = {change.benchmark for change in main.changes}
     added = [change for change in other.changes if change.benchmark not in known]
     return replace(

@@ -195,7 +195,7 @@ class AsvSuite(Workload):
     def standalone(self, benchmark: str) -> Standalone:
         method, folder = benchmark.partition("(")[0], self._folder()
         place = self._listed.get(method) or full_names(self._details[method])
-        return of_benchmark(folder, method, place.index(benchmark))
+        return of_benchmark(folder, benchmark, place.index(benchmark))
 
     def _folder(self) -> Path:
         return self.files.paths[self._name]

@@ -65,9 +65,9 @@ def _public_harness() -> dict[str, str]:
     return {f"bisect_perf/harness/{path.name}": read_text(path) for path in sources}
 
 
-def of_benchmark(folder: Path, method: str, place: int) -> Standalone:
-    """`method` is asv's name without parameters, and `place` that of the benchmark's among all their combinations."""
-    *outer, name = method.split(".")
+def of_benchmark(folder: Path, benchmark: str, place: int) -> Standalone:
+    """`place` is that of the benchmark's parameters among all their combinations."""
+    *outer, name = benchmark.partition("(")[0].split(".")
     is_method = not (folder.joinpath(*outer).with_suffix(".py").is_file() or folder.joinpath(*outer).is_dir())
     owner = outer.pop() if is_method else ""
     module, files = ".".join(["benchmarks", *outer]), dict[str, str]()
@@ -79,6 +79,6 @@ def of_benchmark(folder: Path, method: str, place: int) -> Standalone:
     else:
         files |= _public_harness() if any(_PUBLIC_HARNESS in text for text in files.values()) else {}
         setup = _PLAIN.format(module=module, owner=owner and f".{owner}()", name=name, place=place)
-        script = timing(setup, "run(*arguments)", method) if name.startswith("time_") else ""
-        script = script or f"{setup}print({method!r}, run(*arguments))\n"
+        script = timing(setup, "run(*arguments)", benchmark) if name.startswith("time_") else ""
+        script = script or f"{setup}print({benchmark!r}, run(*arguments))\n"
     return Standalone({**files, "timed.py": script}, ["python", "timed.py"])

@@ -24,6 +24,7 @@ def bug_report(card: Card, finding: Finding, reproducer: str) -> Iterator[Part]:
     yield Heading("Cause")
     yield Paragraph(finding.title, finding.pull_request or finding.url)
     yield from (Paragraph(f"Part of the slowdown comes from {other.title}.") for other in card.other_causes)
+    yield from [Paragraph("The search was cut short, so there may be further causes.")] * (not finding.complete)
     yield from [Bullets((*card.why, *card.notes))] * bool(card.why or card.notes)
     yield Heading("To reproduce")
     yield Paragraph("Save this script as reproducer.py. It names the versions that it needs, and uv installs them:")
