@@ -202,7 +202,7 @@ def normal(shape: Sequence[int], seed: int = 0, scale: float = 1.0) -> Any:
 ''',
     "timed.py": r'''import time
 import jax
-from benchmarks.e3nn_jax_linear import FlaxLinear
+from benchmarks.e3nn_jax_linear import HaikuLinear
 
 def timed(label, call):
     started = time.perf_counter()
@@ -210,7 +210,7 @@ def timed(label, call):
     print(f"{label}: {time.perf_counter() - started:.4g} s")
     return result
 
-function, arguments = FlaxLinear().workload(FlaxLinear.params[2]).program('grad_x')
+function, arguments = HaikuLinear().workload(HaikuLinear.params[1]).program('grad_x')
 lowered = timed("trace and lower", lambda: jax.jit(function).lower(*arguments))
 compiled = timed("compile", lowered.compile)
 for _ in range(3):

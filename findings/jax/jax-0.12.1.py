@@ -9,7 +9,7 @@
 #     "scipy==1.18.1",
 # ]
 # ///
-"""Times compiling one StableHLO program, on made-up inputs.
+"""Times running one StableHLO program, on made-up inputs.
 
 It is slow with the versions above:
 
@@ -32,73 +32,28 @@ from jaxlib import xla_client
 
 PROGRAM = r"""
 module @f0 attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
-  func.func public @main(%arg0: tensor<2x10x10xf32>) -> (tensor<2x10x10xf32> {jax.result_info = "result[0]"}) {
-    %0 = stablehlo.slice %arg0 [0:1, 0:10, 0:10] : (tensor<2x10x10xf32>) -> tensor<1x10x10xf32>
-    %1 = stablehlo.reshape %0 : (tensor<1x10x10xf32>) -> tensor<10x10xf32>
-    %2 = stablehlo.slice %arg0 [1:2, 0:10, 0:10] : (tensor<2x10x10xf32>) -> tensor<1x10x10xf32>
-    %3 = stablehlo.reshape %2 : (tensor<1x10x10xf32>) -> tensor<10x10xf32>
+  func.func public @main(%arg0: tensor<10x10xf32>, %arg1: tensor<10x10xf32>) -> (tensor<10x10xf32> {jax.result_info = "result[0]"}, tensor<10x10xf32> {jax.result_info = "result[1]"}, tensor<198x10x10xf32> {jax.result_info = "result[2]"}) {
     %cst = stablehlo.constant dense<0.000000e+00> : tensor<f32>
-    %4 = stablehlo.broadcast_in_dim %cst, dims = [] : (tensor<f32>) -> tensor<198x10x10xf32>
+    %0 = stablehlo.broadcast_in_dim %cst, dims = [] : (tensor<f32>) -> tensor<198x10x10xf32>
     %c = stablehlo.constant dense<0> : tensor<i32>
-    %5:4 = stablehlo.while(%iterArg = %c, %iterArg_7 = %1, %iterArg_8 = %3, %iterArg_9 = %4) : tensor<i32>, tensor<10x10xf32>, tensor<10x10xf32>, tensor<198x10x10xf32>
+    %1:4 = stablehlo.while(%iterArg = %c, %iterArg_0 = %arg0, %iterArg_1 = %arg1, %iterArg_2 = %0) : tensor<i32>, tensor<10x10xf32>, tensor<10x10xf32>, tensor<198x10x10xf32>
     cond {
-      %c_10 = stablehlo.constant dense<198> : tensor<i32>
-      %19 = stablehlo.compare LT, %iterArg, %c_10, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      stablehlo.return %19 : tensor<i1>
+      %c_3 = stablehlo.constant dense<198> : tensor<i32>
+      %2 = stablehlo.compare LT, %iterArg, %c_3, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+      stablehlo.return %2 : tensor<i1>
     } do {
-      %19 = stablehlo.sine %iterArg_8 : tensor<10x10xf32>
-      %20 = stablehlo.cosine %iterArg_8 : tensor<10x10xf32>
-      %21 = stablehlo.add %iterArg_7, %19 : tensor<10x10xf32>
-      %cst_10 = stablehlo.constant dense<5.000000e-01> : tensor<f32>
-      %22 = stablehlo.broadcast_in_dim %cst_10, dims = [] : (tensor<f32>) -> tensor<10x10xf32>
-      %23 = stablehlo.multiply %22, %21 : tensor<10x10xf32>
-      %24 = func.call @f1(%iterArg_9, %20, %iterArg) : (tensor<198x10x10xf32>, tensor<10x10xf32>, tensor<i32>) -> tensor<198x10x10xf32>
-      %c_11 = stablehlo.constant dense<1> : tensor<i32>
-      %25 = stablehlo.add %iterArg, %c_11 : tensor<i32>
-      stablehlo.return %25, %iterArg_8, %23, %24 : tensor<i32>, tensor<10x10xf32>, tensor<10x10xf32>, tensor<198x10x10xf32>
+      %2 = stablehlo.sine %iterArg_1 : tensor<10x10xf32>
+      %3 = stablehlo.cosine %iterArg_1 : tensor<10x10xf32>
+      %4 = stablehlo.add %iterArg_0, %2 : tensor<10x10xf32>
+      %cst_3 = stablehlo.constant dense<5.000000e-01> : tensor<f32>
+      %5 = stablehlo.broadcast_in_dim %cst_3, dims = [] : (tensor<f32>) -> tensor<10x10xf32>
+      %6 = stablehlo.multiply %5, %4 : tensor<10x10xf32>
+      %7 = func.call @f1(%iterArg_2, %3, %iterArg) : (tensor<198x10x10xf32>, tensor<10x10xf32>, tensor<i32>) -> tensor<198x10x10xf32>
+      %c_4 = stablehlo.constant dense<1> : tensor<i32>
+      %8 = stablehlo.add %iterArg, %c_4 : tensor<i32>
+      stablehlo.return %8, %iterArg_1, %6, %7 : tensor<i32>, tensor<10x10xf32>, tensor<10x10xf32>, tensor<198x10x10xf32>
     }
-    %cst_0 = stablehlo.constant dense<1.000000e+00> : tensor<f32>
-    %cst_1 = stablehlo.constant dense<2.000000e+04> : tensor<f32>
-    %6 = stablehlo.divide %cst_0, %cst_1 : tensor<f32>
-    %7 = stablehlo.broadcast_in_dim %6, dims = [] : (tensor<f32>) -> tensor<200x10x10xf32>
-    %8 = stablehlo.slice %7 [0:2, 0:10, 0:10] : (tensor<200x10x10xf32>) -> tensor<2x10x10xf32>
-    %9 = stablehlo.slice %7 [2:200, 0:10, 0:10] : (tensor<200x10x10xf32>) -> tensor<198x10x10xf32>
-    %cst_2 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
-    %10 = stablehlo.broadcast_in_dim %cst_2, dims = [] : (tensor<f32>) -> tensor<10x10xf32>
-    %cst_3 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
-    %11 = stablehlo.broadcast_in_dim %cst_3, dims = [] : (tensor<f32>) -> tensor<10x10xf32>
-    %c_4 = stablehlo.constant dense<0> : tensor<i32>
-    %12:5 = stablehlo.while(%iterArg = %9, %iterArg_7 = %5#3, %iterArg_8 = %c_4, %iterArg_9 = %10, %iterArg_10 = %11) : tensor<198x10x10xf32>, tensor<198x10x10xf32>, tensor<i32>, tensor<10x10xf32>, tensor<10x10xf32>
-    cond {
-      %c_11 = stablehlo.constant dense<198> : tensor<i32>
-      %19 = stablehlo.compare LT, %iterArg_8, %c_11, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      stablehlo.return %19 : tensor<i1>
-    } do {
-      %c_11 = stablehlo.constant dense<198> : tensor<i32>
-      %19 = stablehlo.subtract %c_11, %iterArg_8 : tensor<i32>
-      %c_12 = stablehlo.constant dense<1> : tensor<i32>
-      %20 = stablehlo.subtract %19, %c_12 : tensor<i32>
-      %21 = func.call @f2(%iterArg, %20) : (tensor<198x10x10xf32>, tensor<i32>) -> tensor<10x10xf32>
-      %22 = func.call @f2(%iterArg_7, %20) : (tensor<198x10x10xf32>, tensor<i32>) -> tensor<10x10xf32>
-      %23 = stablehlo.add %iterArg_10, %21 : tensor<10x10xf32>
-      %cst_13 = stablehlo.constant dense<5.000000e-01> : tensor<f32>
-      %24 = stablehlo.broadcast_in_dim %cst_13, dims = [] : (tensor<f32>) -> tensor<10x10xf32>
-      %25 = stablehlo.multiply %24, %23 : tensor<10x10xf32>
-      %26 = stablehlo.multiply %25, %22 : tensor<10x10xf32>
-      %27 = stablehlo.add %iterArg_9, %26 : tensor<10x10xf32>
-      %c_14 = stablehlo.constant dense<1> : tensor<i32>
-      %28 = stablehlo.add %iterArg_8, %c_14 : tensor<i32>
-      stablehlo.return %iterArg, %iterArg_7, %28, %25, %27 : tensor<198x10x10xf32>, tensor<198x10x10xf32>, tensor<i32>, tensor<10x10xf32>, tensor<10x10xf32>
-    }
-    %13 = stablehlo.broadcast_in_dim %12#4, dims = [1, 2] : (tensor<10x10xf32>) -> tensor<1x10x10xf32>
-    %cst_5 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
-    %14 = stablehlo.pad %13, %cst_5, low = [1, 0, 0], high = [0, 0, 0], interior = [0, 0, 0] : (tensor<1x10x10xf32>, tensor<f32>) -> tensor<2x10x10xf32>
-    %15 = stablehlo.add %8, %14 : tensor<2x10x10xf32>
-    %16 = stablehlo.broadcast_in_dim %12#3, dims = [1, 2] : (tensor<10x10xf32>) -> tensor<1x10x10xf32>
-    %cst_6 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
-    %17 = stablehlo.pad %16, %cst_6, low = [0, 0, 0], high = [1, 0, 0], interior = [0, 0, 0] : (tensor<1x10x10xf32>, tensor<f32>) -> tensor<2x10x10xf32>
-    %18 = stablehlo.add %15, %17 : tensor<2x10x10xf32>
-    return %18 : tensor<2x10x10xf32>
+    return %1#1, %1#2, %1#3 : tensor<10x10xf32>, tensor<10x10xf32>, tensor<198x10x10xf32>
   }
   func.func private @f1(%arg0: tensor<198x10x10xf32>, %arg1: tensor<10x10xf32>, %arg2: tensor<i32>) -> tensor<198x10x10xf32> {
     %0 = stablehlo.broadcast_in_dim %arg1, dims = [1, 2] : (tensor<10x10xf32>) -> tensor<1x10x10xf32>
@@ -107,17 +62,11 @@ module @f0 attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i3
     %1 = stablehlo.dynamic_update_slice %arg0, %0, %arg2, %c, %c_0 : (tensor<198x10x10xf32>, tensor<1x10x10xf32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<198x10x10xf32>
     return %1 : tensor<198x10x10xf32>
   }
-  func.func private @f2(%arg0: tensor<198x10x10xf32>, %arg1: tensor<i32>) -> tensor<10x10xf32> {
-    %c = stablehlo.constant dense<0> : tensor<i32>
-    %c_0 = stablehlo.constant dense<0> : tensor<i32>
-    %0 = stablehlo.dynamic_slice %arg0, %arg1, %c, %c_0, sizes = [1, 10, 10] : (tensor<198x10x10xf32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<1x10x10xf32>
-    %1 = stablehlo.reshape %0 : (tensor<1x10x10xf32>) -> tensor<10x10xf32>
-    return %1 : tensor<10x10xf32>
-  }
 }
 """
 INPUTS = [  # Each has a type, a shape and, if it is a scalar that the program depends on, a value.
-    ("float32", [2, 10, 10], None),
+    ("float32", [10, 10], None),
+    ("float32", [10, 10], None),
 ]
 
 jax.config.update("jax_enable_x64", True)
@@ -143,9 +92,9 @@ def run_program():
 inputs, executable, seconds = [made_up(*each) for each in INPUTS], compile_program(), []
 while sum(seconds[1:]) < 0.2 and sum(seconds) < 1:  # The first time counts only if it takes long.
     started = time.perf_counter()
-    compile_program()
+    run_program()
     seconds.append(time.perf_counter() - started)
-print(f"compiling: {statistics.median(seconds[1:] or seconds) * 1e3:.6f} ms")
+print(f"running: {statistics.median(seconds[1:] or seconds) * 1e3:.6f} ms")
 if sys.argv[1:]:
     with open(sys.argv[1], "w") as file:
         file.write(executable.hlo_modules()[0].to_string())
