@@ -627,12 +627,12 @@ owner = module.Operations()
 run = owner.track_forward_run
 axes = list(getattr(run, "params", getattr(owner, "params", [])))
 axes = [axes] if axes and not isinstance(axes[0], (list, tuple)) else axes
-arguments = list(itertools.product(*axes))[3]
+arguments = list(itertools.product(*axes))[0]
 cached = owner.setup_cache() if hasattr(owner, "setup_cache") else None
 arguments = arguments if cached is None else (cached, *arguments)
 for each in dict.fromkeys([module, owner, run]):
     getattr(each, "setup", lambda *arguments: None)(*arguments)
-print('e3nn_jax_irreps_array.Operations.track_forward_run', run(*arguments))
+print("e3nn_jax_irreps_array.Operations.track_forward_run('create')", run(*arguments))
 ''',
 }
 COMMAND = ["python", "timed.py"]
@@ -643,6 +643,8 @@ if not is_earlier:
     python = sys.executable
     uv = [os.environ.get("UV", "uv"), "run", "--no-project", "--isolated", "--compile-bytecode", "--python", python]
     subprocess.run([*uv, *(f"--with={each}" for each in EARLIER), "python", __file__, "earlier"], check=True)
+os.environ["OPENBLAS_CORETYPE"] = "Haswell"
+os.environ["OPENBLAS_L2_SIZE"] = "512"
 with tempfile.TemporaryDirectory() as folder:
     for name, text in FILES.items():
         pathlib.Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
