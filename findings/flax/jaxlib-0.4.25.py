@@ -201,7 +201,7 @@ def timed(label, call):
     print(f"{label}: {time.perf_counter() - started:.4g} s")
     return result
 
-function, arguments = Convolution().workload(Convolution.params[0]).program('grad_params')
+function, arguments = Convolution().workload(Convolution.params[1]).program('grad_x')
 lowered = timed("trace and lower", lambda: jax.jit(function).lower(*arguments))
 compiled = timed("compile", lowered.compile)
 for _ in range(3):
@@ -216,6 +216,8 @@ if not is_earlier:
     python = sys.executable
     uv = [os.environ.get("UV", "uv"), "run", "--no-project", "--isolated", "--compile-bytecode", "--python", python]
     subprocess.run([*uv, *(f"--with={each}" for each in EARLIER), "python", __file__, "earlier"], check=True)
+os.environ["OPENBLAS_CORETYPE"] = "Haswell"
+os.environ["OPENBLAS_L2_SIZE"] = "512"
 with tempfile.TemporaryDirectory() as folder:
     for name, text in FILES.items():
         pathlib.Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
