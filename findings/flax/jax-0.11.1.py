@@ -32,22 +32,22 @@ from jaxlib import xla_client
 
 PROGRAM = r"""
 module @f0 attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
-  func.func public @main(%arg0: tensor<96xf32>, %arg1: tensor<768x96xf32>, %arg2: tensor<2x224x224x3xf32>) -> (tensor<2x14x14x96xf32> {jax.result_info = "result[0]"}) {
-    %0 = stablehlo.reshape %arg2 : (tensor<2x224x224x3xf32>) -> tensor<2x14x16x14x16x3xf32>
-    %1 = stablehlo.transpose %0, dims = [0, 1, 3, 2, 4, 5] : (tensor<2x14x16x14x16x3xf32>) -> tensor<2x14x14x16x16x3xf32>
-    %2 = stablehlo.reshape %1 : (tensor<2x14x14x16x16x3xf32>) -> tensor<2x14x14x768xf32>
-    %3 = stablehlo.dot_general %2, %arg1, contracting_dims = [3] x [0], precision = [DEFAULT, DEFAULT] : (tensor<2x14x14x768xf32>, tensor<768x96xf32>) -> tensor<2x14x14x96xf32>
+  func.func public @main(%arg0: tensor<96xf32>, %arg1: tensor<588x96xf32>, %arg2: tensor<2x224x224x3xf32>) -> (tensor<2x16x16x96xf32> {jax.result_info = "result[0]"}) {
+    %0 = stablehlo.reshape %arg2 : (tensor<2x224x224x3xf32>) -> tensor<2x16x14x16x14x3xf32>
+    %1 = stablehlo.transpose %0, dims = [0, 1, 3, 2, 4, 5] : (tensor<2x16x14x16x14x3xf32>) -> tensor<2x16x16x14x14x3xf32>
+    %2 = stablehlo.reshape %1 : (tensor<2x16x16x14x14x3xf32>) -> tensor<2x16x16x588xf32>
+    %3 = stablehlo.dot_general %2, %arg1, contracting_dims = [3] x [0], precision = [DEFAULT, DEFAULT] : (tensor<2x16x16x588xf32>, tensor<588x96xf32>) -> tensor<2x16x16x96xf32>
     %4 = stablehlo.reshape %arg0 : (tensor<96xf32>) -> tensor<1x1x1x96xf32>
-    %5 = stablehlo.broadcast_in_dim %4, dims = [0, 1, 2, 3] : (tensor<1x1x1x96xf32>) -> tensor<2x14x14x96xf32>
-    %6 = stablehlo.add %3, %5 : tensor<2x14x14x96xf32>
-    %7 = stablehlo.multiply %6, %6 : tensor<2x14x14x96xf32>
-    return %7 : tensor<2x14x14x96xf32>
+    %5 = stablehlo.broadcast_in_dim %4, dims = [0, 1, 2, 3] : (tensor<1x1x1x96xf32>) -> tensor<2x16x16x96xf32>
+    %6 = stablehlo.add %3, %5 : tensor<2x16x16x96xf32>
+    %7 = stablehlo.multiply %6, %6 : tensor<2x16x16x96xf32>
+    return %7 : tensor<2x16x16x96xf32>
   }
 }
 """
 INPUTS = [  # Each has a type, a shape and, if it is a scalar that the program depends on, a value.
     ("float32", [96], None),
-    ("float32", [768, 96], None),
+    ("float32", [588, 96], None),
     ("float32", [2, 224, 224, 3], None),
 ]
 
