@@ -7,7 +7,7 @@ import pytest
 from calibrate import simulate
 from simulation import World, line, position, without
 
-from bisect_perf.model import Line
+from bisect_perf.model import Line, Point, Revision
 from bisect_perf.search.requests import Settings, drive
 from bisect_perf.search.steps import find_steps
 
@@ -81,3 +81,30 @@ def test_a_quick_calibration_of_mended_steps(kind):
     outcomes = [simulate("bisect-perf", kind, "bursts", 100, seed) for seed in range(8)]
     assert not any(outcome.wrong_blame for outcome in outcomes)
     assert sum(outcome.exact for outcome in outcomes) >= 7
+
+
+@pytest.mark.parametrize(
+    ("steps", "guilty"),
+    [({100: 3}, [200]), ({100: 3, 450: 1 / 3, 700: 3}, [700]), ({100: 3, 430: 1 / 3, 570: 6}, [570])],
+    ids=["it stays", "a release takes it back", "the next culprit's release takes it back"],
+)
+def test_a_step_between_releases_is_not_sought_in_each_later_commit(monkeypatch, steps, guilty):
+    """Without the step's commits, all that is known of later revisions is that its undo does not apply to them."""
+
+    def place(point):
+        return int(point.revision.commit or point.revision.version)
+
+    def refine(before, after):
+        is_known = 200 <= place(before) < place(after) - 1
+        return Line(line(1000).points[place(before) : place(after) + 1]) if is_known else None
+
+    def undoing(request):
+        is_release = request.step[1].revision.version
+        return dict.fromkeys(range(len(request.points) - 1), 0.25) if is_release else {}
+
+    monkeypatch.setattr("simulation.position", place)
+    releases = Line(tuple(Point("3", revision=Revision("simulated", str(at))) for at in range(0, 1001, 200)))
+    world = quiet(steps, 1000)
+    answer = drive(find_steps(releases, ("time",), Settings()), world.measure, refine, undoing)
+    assert [place(step.points[-1]) for step in answer.steps] == guilty
+    assert world.processes < 200

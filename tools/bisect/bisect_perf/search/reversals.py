@@ -22,6 +22,10 @@ _DEPTH = 0.6  # Of a step, in logs, a reversal must take back this share. A reve
 _MOST_WEIGHING = 24  # The probes that may go to learning how much of a rise a reversal leaves.
 
 
+def _are_commits(pair: Pair) -> bool:
+    return all(point.revision and point.revision.commit for point in pair)
+
+
 @dataclass(frozen=True)
 class Reversal:
     """`span` seems to hold a reversal. Together with `rest`, it makes up `within`."""
@@ -80,13 +84,18 @@ class Reversals:
     def _edits(self, step: Step, span: Span, least: float) -> Search[list[tuple[float, int, Span, list[Span]]]]:
         """The very commits that edit the step's lines, since a release or merge may slow down again.
 
-        Each comes with the share that it undoes, its position in `span`, and all that lies around it.
+        Each comes with the share that it undoes, its position in `span`, and all that lies around it. Git does not know
+        the lines of a step between releases, so for that a release, or a stretch of commits, is taken whole.
         """
-        shares: Mapping[int, float] = yield Undoing(step.pair, span.points)
+        by_git = _are_commits(step.pair)
+        is_whole = _are_commits(span.pair) and not by_git
+        shares: Mapping[int, float] = yield Undoing(step.pair, span.pair if is_whole else span.points)
+        if is_whole:
+            return [(share, 0, span, []) for share in shares.values() if share >= least]
         found = []
         for position in (position for position, share in shares.items() if share >= least):
             change, rest = span.part(position, position + 1), span.outside(position, position + 1)
-            line: Line | None = yield Refine(*change.pair)
+            line: Line | None = (yield Refine(*change.pair)) if by_git else None
             branches, finer = change.branches(line) if line else [], []
             for branch in (branch for branch in branches if branch.last):
                 beside = change.beside(branch, branches) if line and line.merged else []
