@@ -280,6 +280,19 @@ def test_a_culprit_that_was_partly_undone_within_its_step_has_the_size_of_the_st
     assert set(re.findall(r"[\d.]+× slower", Path("site/index.html").read_text())) == {"2.00× slower"}
 
 
+def test_an_explanation_names_its_benchmark_where_the_history_puts_another_first(run):
+    record({NAME: costs(1, 2, 2, 2, 2), OTHER: costs(1, 3, 3, 3, 3)}, paired=True)
+    steps = [StepName(name, "1.0", "1.1") for name in (NAME, OTHER)]
+    find("a" * 40, "1.0", "1.1", 2, steps=steps, explanation=["It sorts twice."])
+
+    assert run("site").status == 0
+
+    with serve_folder("site") as url, browse(url) as visit:
+        card = visit.page.locator("#open article")
+        assert card.get_attribute("data-benchmark") == OTHER
+        assert f'Why: In "{NAME}": It sorts twice.' in card.inner_text()
+
+
 def test_each_benchmark_of_a_finding_is_open_or_repaired_or_not_measured_by_itself(run):
     third = "b.C.track_z(1)"
     record({NAME: costs(1, 9, 1, 1, 1), OTHER: costs(1, 2, 2, 2, 2), third: costs(1, 3, 3)}, paired=True)

@@ -79,16 +79,25 @@ class Card:
     def repair(self) -> Repair | None:
         return repair_of(self.steps, self.recorded.findings, self.recorded.table) if self.state == "repaired" else None
 
+    @property
+    def _titles(self) -> dict[str, str]:
+        return {series.measured: series.title for series in self.recorded.series}
+
     def _for_readers(self, texts: Iterable[str]) -> list[str]:
         """Sentences of the search, with titles for ids, and without those that tell its user which option to give."""
-        titles = {series.measured: series.title for series in self.recorded.series}
         sentences = (re.split(r"(?<=\.) (?=[A-Z-])", text) for text in texts if self.is_main)
         kept = (" ".join(each for each in own if not _NAMES_AN_OPTION.search(each)) for own in sentences)
-        return [with_titles(text, titles) for text in kept if text]
+        return [with_titles(text, self._titles) for text in kept if text]
 
     @property
     def why(self) -> list[str]:
-        return self._for_readers(self.finding.explanation if self.finding else ())
+        """A search explains the benchmark that it saw change most, and the history may put another first."""
+        if not (self.finding and (lines := self._for_readers(self.finding.explanation))):
+            return []
+        explained = max(self.finding.changes, key=lambda change: change.factor, default=None)
+        if explained and explained.benchmark != self.series.measured:
+            lines[0] = f'In "{self._titles.get(explained.benchmark, explained.benchmark)}": {lines[0]}'
+        return lines
 
     @property
     def notes(self) -> list[str]:
