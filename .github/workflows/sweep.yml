@@ -28,7 +28,7 @@ jobs:
           - package: jax
             bench: '(RowWrite|TwoRows).*_(lower|compile|run)\(200|Jitted.*_(lower|compile|run)\(.polynomial|Recurrent.*_(lower|compile|run)\(16|Dispatch.*_run|Import.*_(import|peak_memory)'
           - package: flax
-            bench: 'Convolution\..*_(lower|compile|run)|Reshape\..*_(lower|compile|run)\(16|ConvolutionViT.*_(lower|compile|run)\(.tiny16|TrainStep.*_run\(4'
+            bench: 'Convolution\..*_(lower|compile|run)|Reshape\..*_(run|(lower|compile)\(16)|ConvolutionViT.*_(lower|compile|run)\(.tiny16|TrainStep.*_run\(4'
           - package: dm-haiku
             bench: 'ResNet.*_(lower|compile|run)\(.resnet4'
     env:

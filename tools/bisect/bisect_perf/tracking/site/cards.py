@@ -105,13 +105,14 @@ class Card:
 
     @property
     def command(self) -> str | None:
-        """Only a built-in benchmark can be named without knowing how it was swept."""
-        if self.finding and self.is_main:
-            return self.finding.command
+        """A finding's own command names its first change. Only a built-in benchmark can be named in place of that."""
+        own = self.finding if self.is_main else None
+        if own and any(change.benchmark == each.measured for change in own.changes[:1] for each, _ in self.steps):
+            return own.command
         (series, link), table = self.steps[0], self.recorded.table
         known = profile(table.package)
         if table.branch or series.is_earlier_form or not known.core or not series.name.startswith(known.suite_prefix):
-            return None
+            return own.command if own else None
         device: Any = series.device
         options = Options(bench=pattern_of([series]), tier="full", fixes=not link.slower, locked=True, device=device)
         return command_line([table.package, link.before, link.after], options)
