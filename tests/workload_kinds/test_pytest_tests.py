@@ -83,7 +83,8 @@ def test_a_test_is_timed_without_its_fixtures_and_always_after_the_same_others(p
 
 
 @pytest.mark.slow
-def test_a_project_that_leans_on_the_real_plugins_and_has_unit_tests_too(run, project):
+def test_a_project_that_leans_on_the_real_plugins_and_has_unit_tests_too(run, project, monkeypatch):
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # pytest-benchmark would take our worker for its own.
     conftest = """
 def pytest_benchmark_update_machine_info(config, machine_info): pass
 def pytest_xdist_auto_num_workers(config): return 2
