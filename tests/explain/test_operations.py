@@ -23,7 +23,7 @@ from bisect_perf.measure.probing import Limits
 from bisect_perf.model import Point
 from bisect_perf.model.environment import Environment
 from bisect_perf.probe.inspection import hlo
-from bisect_perf.probe.inspection.operations import fitted, step_times
+from bisect_perf.probe.inspection.operations import Timed, _inside, fitted, step_times
 from bisect_perf.probe.inspection.stablehlo import anonymous
 from bisect_perf.system.budget import Budget
 
@@ -128,6 +128,16 @@ def test_a_loop_is_named_where_nothing_in_it_stands_out(each, alike):
 def test_a_tiny_operation_is_not_blamed_for_the_cost_of_starting_it(after, blamed):
     fast, slow = (side([timed(2, "dot", cost, LOOP), timed(3, "add", 0.1, LOOP)]) for cost in (0.6, after))
     assert [(name, alike) for name, *_, alike in named(fast, slow)] == [blamed]
+
+
+def test_the_runtime_is_not_blamed_for_a_loop_that_is_one_kernel():
+    def opened(milliseconds):
+        loop = SimpleNamespace(outermost=LOOP)
+        separate = [Timed(loop, opcode, "", seconds, 1000) for opcode, seconds in (("scatter", 9e-6), ("add", 1e-6))]
+        parts = _inside(Timed(loop, "while", "", milliseconds / 1e3, 1), separate)
+        return side([TimedOperation(origin(2, each.opcode), LOOP, *each[1:]) for each in parts])
+
+    assert named(opened(0.1), opened(1)) == [("scatter", 2, 0.1, 0.9, False)]
 
 
 def smallest(monkeypatch, tmp_path, ratio, **seconds):

@@ -114,6 +114,7 @@ class Guilty(NamedTuple):
     operation: Operation
     parts: list[tuple[str, int]]
     """What a reproducer might be cut down to, the smallest first: the word for each, and its number."""
+    is_inside_a_kernel: bool
 
 
 def _named(contrast: Contrast, match: Match, lost: float, *, is_loop: bool, alike: bool) -> Iterator[Guilty]:
@@ -141,9 +142,9 @@ def _named(contrast: Contrast, match: Match, lost: float, *, is_loop: bool, alik
             "is_loop": is_loop,
             "alike": alike,
         }
-        can_stand_alone = not is_loop and opcode != "copy" and main.seconds >= _WORTH_A_REPRODUCER * main.runs
+        can_stand_alone = not is_loop and opcode != "copy" and 0 < _WORTH_A_REPRODUCER * main.runs <= main.seconds
         parts = [("operation", origin.number)] * can_stand_alone + ([("loop", main.loop.number)] if main.loop else [])
-        yield Guilty(operation, parts)
+        yield Guilty(operation, parts, is_inside_a_kernel=not is_loop and not main.runs)
 
 
 def guilty(contrast: Contrast, programs: Programs, *, other_jax: bool) -> list[Guilty]:

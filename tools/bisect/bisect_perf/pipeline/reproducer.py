@@ -81,16 +81,14 @@ def bug_reproducers(
     tools: Toolchain, runner: Runner, ends: Sequence[Point], culprits: Sequence[Culprit]
 ) -> tuple[dict[str, str], list[Note]]:
     """A script for the benchmark that each culprit moved most, or a note on why not. It must never cost the answer."""
-    largest = [culprit.largest for culprit in culprits if culprit.changes]
-    if not largest:
-        return {}, []
-    scripts = {}
-    try:
-        differ = ends[0].revision != ends[-1].revision
-        good, bad = _end(tools, ends[0], "the earlier", differ), _end(tools, ends[-1], "the later", differ)
-        for change in sorted(largest, key=lambda each: -each.factor):
+    scripts: dict[str, str] = {}
+    failures = []
+    for change in sorted((culprit.largest for culprit in culprits if culprit.changes), key=lambda each: -each.factor):
+        try:
+            differ = ends[0].revision != ends[-1].revision
+            good, bad = _end(tools, ends[0], "the earlier", differ), _end(tools, ends[-1], "the later", differ)
             standalone = runner.workload.standalone(change.benchmark).as_inspected([*runner.inspections.values()])
             scripts[change.benchmark] = reproducer(standalone, good, bad)
-    except Exception as error:
-        return scripts, [] if scripts else [notes.NoReproducer(cause_of(error))]
-    return scripts, []
+        except Exception as error:
+            failures.append(cause_of(error))
+    return scripts, [notes.NoReproducer(reason) for reason in dict.fromkeys(failures)]

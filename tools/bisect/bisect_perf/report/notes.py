@@ -613,7 +613,7 @@ class InterruptedAfterSearch(Note):
 
 
 class NoReproducer(Note):
-    words = "The report has no standalone reproducer: {reason}."
+    words = "A standalone reproducer is missing: {reason}."
     reason: str
 
 

@@ -57,6 +57,7 @@ class TimedOperation(NamedTuple):
     array: str
     seconds: float
     runs: float
+    """How often the runtime starts it. That is never inside a loop that is one kernel, where seconds are estimates."""
 
 
 class Profile(NamedTuple):

@@ -126,11 +126,14 @@ def _profiled(
 
 
 def _inside(loop: Timed, separate: Sequence[Timed]) -> list[Timed]:
-    """A loop's time, shared among its operations as it is when each is a kernel of its own."""
+    """The time of a loop that is one kernel, shared among its operations as it is when each is a kernel of its own.
+
+    The runtime starts none of them, so they have no runs.
+    """
     assert loop.origin
     inside = [each for each in separate if each.origin and each.origin.outermost is loop.origin.outermost]
     scale = loop.seconds / (sum(each.seconds for each in inside) or 1.0)
-    return [each._replace(seconds=scale * each.seconds) for each in inside] or [loop]
+    return [each._replace(seconds=scale * each.seconds, runs=0) for each in inside] or [loop]
 
 
 def _from_profiler(program: CapturedProgram, operations: Sequence[TracedOperation]) -> list[Timed]:

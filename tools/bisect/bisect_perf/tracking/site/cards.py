@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 from urllib.parse import quote
 
@@ -79,7 +80,7 @@ class Card:
     def repair(self) -> Repair | None:
         return repair_of(self.steps, self.recorded.findings, self.recorded.table) if self.state == "repaired" else None
 
-    @property
+    @cached_property
     def _titles(self) -> dict[str, str]:
         return {series.measured: series.title for series in self.recorded.series}
 
