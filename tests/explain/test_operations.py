@@ -23,11 +23,12 @@ from bisect_perf.measure.probing import Limits
 from bisect_perf.model import Point
 from bisect_perf.model.environment import Environment
 from bisect_perf.probe.inspection import hlo
-from bisect_perf.probe.inspection.operations import Timed, _inside, fitted, step_times
+from bisect_perf.probe.inspection.operations import _largest_inside, fitted, step_times
 from bisect_perf.probe.inspection.stablehlo import anonymous
+from bisect_perf.report.explanation.summary import operation_text
 from bisect_perf.system.budget import Budget
 
-MODULE = hlo.Module("""HloModule jit_f
+HLO = """HloModule jit_f
 
 %fused (p: f32[900]) -> f32[900] {
   %p = f32[900]{0} parameter(0)
@@ -47,7 +48,8 @@ ENTRY %main () -> f32[900] {
   %dot = f32[900]{0} dot(%a, %b), metadata={op_name="jit(f)/bisect_perf_0/dot_general"}
   ROOT %while = (s32[], f32[900]{0}) while(%t), body=%turn, backend_config={"known_trip_count":{"n":"3"}}
 }
-""")
+"""
+MODULE = hlo.Module(HLO)
 STEPS = {step.instruction.name: step for step in MODULE.steps}
 
 
@@ -55,6 +57,18 @@ def test_a_fusion_is_known_by_its_costly_part_and_a_copy_by_the_value_that_it_co
     assert MODULE.heart(STEPS["fusion"].instruction).opcode == "dynamic-update-slice"
     assert [MODULE.marks(STEPS[name]) for name in ("dot", "fusion", "copy.1")] == [[0], [1, 2], [1, 2]]
     assert [STEPS[name].runs for name in ("dot", "copy.1")] == [1, 3]
+
+
+def test_a_loop_that_is_one_kernel_is_known_by_its_largest_operation():
+    module = hlo.Module(
+        HLO.replace("ENTRY %main", "%hoisted")
+        + "\nENTRY %main () -> f32[900] {\n  ROOT %call = (s32[], f32[900]{0}) call(%t), to_apply=%hoisted\n}\n"
+    )
+    loop = SimpleNamespace(marks=(1,), is_loop=True)
+    loop.outermost = loop
+    operations = [loop, SimpleNamespace(marks=(1, 2), is_loop=False, outermost=loop)]
+    assert _largest_inside(module, module.steps[0], operations).instruction.name == "fusion"
+    assert _largest_inside(MODULE, STEPS["while"], operations) is None
 
 
 def test_an_operation_gets_the_wait_for_its_threads_and_not_a_pause_of_the_profiler():
@@ -130,14 +144,22 @@ def test_a_tiny_operation_is_not_blamed_for_the_cost_of_starting_it(after, blame
     assert [(name, alike) for name, *_, alike in named(fast, slow)] == [blamed]
 
 
-def test_the_runtime_is_not_blamed_for_a_loop_that_is_one_kernel():
-    def opened(milliseconds):
-        loop = SimpleNamespace(outermost=LOOP)
-        separate = [Timed(loop, opcode, "", seconds, 1000) for opcode, seconds in (("scatter", 9e-6), ("add", 1e-6))]
-        parts = _inside(Timed(loop, "while", "", milliseconds / 1e3, 1), separate)
-        return side([TimedOperation(origin(2, each.opcode), LOOP, *each[1:]) for each in parts])
+@pytest.mark.parametrize("was_one_kernel", [True, False])
+def test_neither_the_runtime_nor_one_operation_is_blamed_for_a_loop_that_is_one_kernel(was_one_kernel):
+    kernel = timed(2, "scatter", 0.2, LOOP)._replace(runs=1, one_kernel=True)
+    fast = side([kernel] if was_one_kernel else [timed(2, "scatter", 0.1, LOOP), timed(3, "add", 0.1, LOOP)])
+    contrast = Contrast(fast, side([kernel._replace(seconds=0.5e-3)]), "first")
+    [(operation, parts)] = guilty(contrast, slowest(contrast), other_jax=True)
+    assert (operation["line"], operation["alike"], parts) == (2, False, [("loop", LOOP.number)])
+    assert operation_text(operation).startswith(
+        "100% of the program's extra time goes to a loop of 1,000 iterations around a scatter"
+    )
 
-    assert named(opened(0.1), opened(1)) == [("scatter", 2, 0.1, 0.9, False)]
+
+def test_a_kernel_s_time_is_not_matched_with_one_operation_of_the_loop_that_replaced_it():
+    fast = side([timed(2, "dot", 4, LOOP)._replace(runs=1, one_kernel=True)])
+    slow = side([timed(2, "dot", 4, LOOP), timed(3, "sort", 4, LOOP)])
+    assert named(fast, slow) == [("dot", 2, 2, 4, False), ("sort", 3, 2, 4, False)]
 
 
 def smallest(monkeypatch, tmp_path, ratio, **seconds):

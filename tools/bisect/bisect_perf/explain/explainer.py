@@ -153,8 +153,6 @@ class Explainer:
         self.attached["parts"] = _parts(slowest.slow, guilty[0].parts if guilty else ())
         if guilty and not slowest.slow.profile.by_profiler:
             self._notes.append("JAX's profiler times no operations here, so that share is an estimate.")
-        elif guilty and guilty[0].is_inside_a_kernel:
-            self._notes.append("XLA runs that loop as one kernel, so how its operations share the time is a guess.")
         found: Explanation = {"operations": [each.operation for each in guilty]}
         return {**found, "overhead": True} if other_jax and not guilty and operations.grew_alike(slowest) else found
 

@@ -114,7 +114,6 @@ class Guilty(NamedTuple):
     operation: Operation
     parts: list[tuple[str, int]]
     """What a reproducer might be cut down to, the smallest first: the word for each, and its number."""
-    is_inside_a_kernel: bool
 
 
 def _named(contrast: Contrast, match: Match, lost: float, *, is_loop: bool, alike: bool) -> Iterator[Guilty]:
@@ -141,10 +140,12 @@ def _named(contrast: Contrast, match: Match, lost: float, *, is_loop: bool, alik
             "loop": loop,
             "is_loop": is_loop,
             "alike": alike,
+            "one_kernel": main.one_kernel,
         }
-        can_stand_alone = not is_loop and opcode != "copy" and 0 < _WORTH_A_REPRODUCER * main.runs <= main.seconds
+        is_own_time = not (is_loop or main.one_kernel)
+        can_stand_alone = is_own_time and opcode != "copy" and main.seconds >= _WORTH_A_REPRODUCER * main.runs
         parts = [("operation", origin.number)] * can_stand_alone + ([("loop", main.loop.number)] if main.loop else [])
-        yield Guilty(operation, parts, is_inside_a_kernel=not is_loop and not main.runs)
+        yield Guilty(operation, parts)
 
 
 def guilty(contrast: Contrast, programs: Programs, *, other_jax: bool) -> list[Guilty]:
@@ -159,11 +160,11 @@ def guilty(contrast: Contrast, programs: Programs, *, other_jax: bool) -> list[G
         whole = whole._replace(before=whole.before * min(1.0, whole.after / programs.after))
     found: list[Guilty] = []
     for part in _standing_out(_matches(contrast, whole, _by_loop), _SMALLEST_SHARE * lost):
-        if not part.slow[0].loop:
+        if not part.slow[0].loop or part.slow[0].one_kernel:
             found += _named(contrast, part, lost, is_loop=False, alike=False)
             continue
         # A loop that was timed only as a whole has no parts to match.
-        opened = part._replace(fast=[each for each in part.fast if each.opcode != "while"])
+        opened = part._replace(fast=[each for each in part.fast if each.opcode != "while" and not each.one_kernel])
         inner = _standing_out(_matches(contrast, opened, _by_operation), _SHARE_OF_A_LOOP * part.lost)
         inner = [each for each in inner if not each.is_overhead and each.slow[0].origin != each.slow[0].loop]
         for each in inner:

@@ -57,7 +57,8 @@ class TimedOperation(NamedTuple):
     array: str
     seconds: float
     runs: float
-    """How often the runtime starts it. That is never inside a loop that is one kernel, where seconds are estimates."""
+    one_kernel: bool = False
+    """Its loop is one kernel, which no profiler opens. The time is the loop's, and this is its largest operation."""
 
 
 class Profile(NamedTuple):

@@ -17,13 +17,10 @@ from .hooks import CapturedProgram
 from .jaxprs import TracedOperation, marked, origin_of
 
 _MOST_EVENTS = 200_000  # The profiler takes some 12 µs to hand over each.
-_FOR_SHARES = 10_000  # So many events tell how the time of one loop is shared.
 _SHORT_TRACE = 0.02  # Where a loop may have too many, the profiler is stopped after these seconds.
 _IDLE = 20e-6  # A pause of this length is no overhead of the runtime's, but work that it handed to other threads.
 _THREADED = ("dot", "convolution", "call", "fusion", "custom-call", "sort", "fft")
 _MOST_OVERHEAD = 0.3e-6  # What the runtime can spend between two operations, where the profiler does not look.
-_WORTH_OPENING = 0.2  # A loop that is one kernel is compiled anew, to look inside, if it has this share of the time.
-_SEPARATE_KERNELS = {"xla_disable_hlo_passes": "small-while-loop-hoisting"}
 _MOST_ALONE = 3  # Each operation that is timed alone costs a compilation of its own.
 _WORTH_TIMING = 1e4  # An operation with less work than this takes about as long as calling it does.
 _MOST_NAMED = 200  # Tracing a step back to its line takes time, and the rest are too quick to matter.
@@ -37,6 +34,7 @@ class Timed(NamedTuple):
     array: str
     seconds: float
     runs: float
+    one_kernel: bool = False
 
 
 def _events(run: Callable[[], Any], limit: float | None) -> tuple[list[dict[str, Any]], bool]:
@@ -95,13 +93,22 @@ def fitted(times: dict[hlo.Step, list[float]], whole: float) -> dict[hlo.Step, l
     return {step: [scale * (seconds + each * n), n] for step, (seconds, n) in times.items()}
 
 
-def _profiled(
-    run: Callable[[], Any], module: hlo.Module, operations: Sequence[TracedOperation], whole: float, most_events: int
-) -> list[Timed]:
-    """A run takes `whole` seconds with no profiler."""
-    may_be_too_many = sum(step.runs for step in module.steps) > most_events
+def _largest_inside(module: hlo.Module, kernel: hlo.Step, operations: Sequence[TracedOperation]) -> hlo.Step | None:
+    """If a step is a whole loop, which XLA calls as one kernel, the operation in it that makes the largest array."""
+    if kernel.loops or (kernel.instruction.opcode, module.heart(kernel.instruction).opcode) != ("call", "while"):
+        return None
+    inside = [step for step in module.steps if kernel.instruction in step.around and step.instruction.opcode != "copy"]
+    for step in sorted(inside, key=lambda each: -each.instruction.array[2]):
+        if (origin := origin_of(module, step, operations)) and origin.outermost.is_loop and not origin.is_loop:
+            return step
+    return None
+
+
+def _from_profiler(program: CapturedProgram, operations: Sequence[TracedOperation]) -> list[Timed]:
+    run, module, whole = program.run_again, hlo.Module(program.hlo), program.fastest
+    may_be_too_many = sum(step.runs for step in module.steps) > _MOST_EVENTS
     events, is_cut_short = _events(run, _SHORT_TRACE if may_be_too_many else None)
-    if is_cut_short and len(events) * max(whole / _SHORT_TRACE, 10) < most_events:  # They come slowly enough.
+    if is_cut_short and len(events) * max(whole / _SHORT_TRACE, 10) < _MOST_EVENTS:  # They come slowly enough.
         events, is_cut_short = _events(run, 2 * whole + 10 * _SHORT_TRACE)
     times = step_times(events, module.steps)
     if is_cut_short:
@@ -116,42 +123,14 @@ def _profiled(
             times[step] = [seconds * more, runs * more]
     found = []
     ranked = sorted(fitted(times, whole).items(), key=lambda item: -item[1][0]) if times else []
-    for rank, (step, (seconds, runs)) in enumerate(ranked):
+    for rank, (timed, (seconds, runs)) in enumerate(ranked):
+        step = _largest_inside(module, timed, operations) or timed
         if rank < _MOST_NAMED:
             origin = origin_of(module, step, operations)
         else:
             origin = marked([mark for loop in step.loops for mark in loop.marks], operations)
-        found.append(Timed(origin, module.heart(step.instruction).opcode, step.instruction.array[0], seconds, runs))
-    return found
-
-
-def _inside(loop: Timed, separate: Sequence[Timed]) -> list[Timed]:
-    """The time of a loop that is one kernel, shared among its operations as it is when each is a kernel of its own.
-
-    The runtime starts none of them, so they have no runs.
-    """
-    assert loop.origin
-    inside = [each for each in separate if each.origin and each.origin.outermost is loop.origin.outermost]
-    scale = loop.seconds / (sum(each.seconds for each in inside) or 1.0)
-    return [each._replace(seconds=scale * each.seconds, runs=0) for each in inside] or [loop]
-
-
-def _from_profiler(program: CapturedProgram, operations: Sequence[TracedOperation]) -> list[Timed]:
-    import jax
-
-    found = _profiled(program.run_again, hlo.Module(program.hlo), operations, program.fastest, _MOST_EVENTS)
-    loops = [each for each in found if each.opcode == "while" and each.origin]
-    if sum(each.seconds for each in loops) > _WORTH_OPENING * program.fastest:
-        with contextlib.suppress(Exception):
-            arguments = program.live_arguments(used=True)
-            lowered = jax.jit(program.function).lower(*arguments)
-            compiled = lowered.compile(compiler_options=_SEPARATE_KERNELS)
-            started = perf_counter()
-            jax.block_until_ready(compiled(*arguments))
-            whole = perf_counter() - started
-            module = hlo.Module(compiled.as_text())
-            separate = _profiled(lambda: compiled(*arguments), module, operations, whole, _FOR_SHARES)
-            return [part for each in found for part in (_inside(each, separate) if each in loops else [each])]
+        opcode, array = module.heart(step.instruction).opcode, step.instruction.array[0]
+        found.append(Timed(origin, opcode, array, seconds, runs, one_kernel=step is not timed))
     return found
 
 

@@ -4,7 +4,7 @@
 line numbers are those of the slower side.
 """
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 FORMAT = 1
 Phase = Literal["import", "tracing", "lowering", "compiling", "dispatch", "execution", "python"]
@@ -61,6 +61,8 @@ class Operation(Place):
     is_loop: bool
     alike: bool
     """It is a loop whose operations all grew alike, by no more than the runtime may spend on starting each."""
+    one_kernel: NotRequired[bool]
+    """XLA runs its loop as one kernel. The times and the share are the loop's, and this is its largest operation."""
 
 
 class Buffer(Place):

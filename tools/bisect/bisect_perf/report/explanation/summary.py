@@ -92,9 +92,12 @@ def _quoted(place: Place) -> str:
 def operation_name(operation: Operation) -> str:
     loop, in_gradient = operation["loop"], " in the backward pass" * operation["transposed"]
     length = f" of {loop['turns']:,} iterations" if loop and loop["turns"] else ""
+    name = operation["name"].partition(" (")[0]
+    if operation.get("one_kernel"):
+        return f"a loop{length}{in_gradient} around a {name}"
     if operation["is_loop"]:
         return f"a loop{length}{in_gradient}"
-    return f"a {operation['name'].partition(' (')[0]}{in_gradient}" + (f" inside a loop{length}" if loop else "")
+    return f"a {name}{in_gradient}" + (f" inside a loop{length}" if loop else "")
 
 
 def operation_text(operation: Operation) -> str:
@@ -121,6 +124,8 @@ def _operations(found: Explanation) -> Iterator[str]:
         forward = " in the forward pass" * (first["transposed"] and not any(each["transposed"] for each in beside))
         more = "".join(f", and {each['share']:.0%} to {operation_name(each)}{forward}" for each in beside)
         yield f"{operation_text(first)}{more}, from {_quoted(first)}"
+        if first.get("one_kernel"):
+            yield "XLA runs that loop as one kernel, so it is timed as a whole. The operation named is its largest."
     if found.get("overhead") or (operations and operations[0]["alike"]):
         yield "No one operation stands out: all slowed alike. That points to the runtime's cost for each operation."
 
