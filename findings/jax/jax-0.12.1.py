@@ -43,15 +43,14 @@ module @f0 attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i3
       stablehlo.return %2 : tensor<i1>
     } do {
       %2 = stablehlo.sine %iterArg_1 : tensor<10x10xf32>
-      %3 = stablehlo.cosine %iterArg_1 : tensor<10x10xf32>
-      %4 = stablehlo.add %iterArg_0, %2 : tensor<10x10xf32>
+      %3 = stablehlo.add %iterArg_0, %2 : tensor<10x10xf32>
       %cst_3 = stablehlo.constant dense<5.000000e-01> : tensor<f32>
-      %5 = stablehlo.broadcast_in_dim %cst_3, dims = [] : (tensor<f32>) -> tensor<10x10xf32>
-      %6 = stablehlo.multiply %5, %4 : tensor<10x10xf32>
-      %7 = func.call @f1(%iterArg_2, %3, %iterArg) : (tensor<198x10x10xf32>, tensor<10x10xf32>, tensor<i32>) -> tensor<198x10x10xf32>
+      %4 = stablehlo.broadcast_in_dim %cst_3, dims = [] : (tensor<f32>) -> tensor<10x10xf32>
+      %5 = stablehlo.multiply %4, %3 : tensor<10x10xf32>
+      %6 = func.call @f1(%iterArg_2, %5, %iterArg) : (tensor<198x10x10xf32>, tensor<10x10xf32>, tensor<i32>) -> tensor<198x10x10xf32>
       %c_4 = stablehlo.constant dense<1> : tensor<i32>
-      %8 = stablehlo.add %iterArg, %c_4 : tensor<i32>
-      stablehlo.return %8, %iterArg_1, %6, %7 : tensor<i32>, tensor<10x10xf32>, tensor<10x10xf32>, tensor<198x10x10xf32>
+      %7 = stablehlo.add %iterArg, %c_4 : tensor<i32>
+      stablehlo.return %7, %iterArg_1, %5, %6 : tensor<i32>, tensor<10x10xf32>, tensor<10x10xf32>, tensor<198x10x10xf32>
     }
     return %1#1, %1#2, %1#3 : tensor<10x10xf32>, tensor<10x10xf32>, tensor<198x10x10xf32>
   }
