@@ -206,7 +206,9 @@ def test_a_branch_is_followed_commit_by_commit(run, sweep, project):
     assert (outcome.status, "has been rewritten" in outcome.err) == (2, True)
 
 
-@pytest.mark.parametrize(("ratio", "explanation"), [(9, ["new"]), (2, ["old"])])
+@pytest.mark.parametrize(
+    ("ratio", "explanation"), [(9, ["new", f"In {NAME}: old"]), (2, ["old", "In b.C.track_x(2): new"])]
+)
 def test_a_culprit_that_is_found_again_keeps_all_it_had_and_explains_its_largest_change(ratio, explanation):
     other, notes = "b.C.track_x(2)", [f"Some of this is undone in {NAME}.", "More is left in b.C.track_x(2)."]
     old = find("a" * 40, "1.0", "1.1", 3, explanation=["old"], notes=notes[:1], accepted="It is worth it.")

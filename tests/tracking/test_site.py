@@ -283,10 +283,14 @@ def test_a_culprit_that_was_partly_undone_within_its_step_has_the_size_of_the_st
 def test_an_explanation_names_its_benchmark_where_the_history_puts_another_first(run):
     record({NAME: costs(1, 2, 2, 2, 2), OTHER: costs(1, 3, 3, 3, 3)}, paired=True)
     steps = [StepName(name, "1.0", "1.1") for name in (NAME, OTHER)]
-    find("a" * 40, "1.0", "1.1", 2, steps=steps, explanation=["It sorts twice."])
+    found = find("a" * 40, "1.0", "1.1", 2, steps=steps, explanation=["It sorts twice."])
+    FindingStore(Path(), "demo").save_reproducer(found, SCRIPT)
 
     assert run("site").status == 0
 
+    title, _, text = Path("site/demo/reports/aaaaaaaaa.md").read_text().replace("\\", "").partition("\n")
+    assert f'"{NAME}" is 2.00× slower' in title
+    assert "- It sorts twice." in text and "3.00× slower" in text
     with serve_folder("site") as url, browse(url) as visit:
         card = visit.page.locator("#open article")
         assert card.get_attribute("data-benchmark") == OTHER

@@ -158,7 +158,8 @@ class Explainer:
 
     def explain(self) -> Explanation:
         question, contrast = self._question, self._watch()
-        phase = None if question.memory else phases.main_phase(contrast, question.change)
+        timed = question.sides[-1].runner.workload.benchmark(question.sides[-1].benchmark).phases
+        phase = None if question.memory else phases.main_phase(contrast, question.change, timed)
         found: Explanation = {
             "format": FORMAT,
             "benchmark": question.sides[-1].benchmark,

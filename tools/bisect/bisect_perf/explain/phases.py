@@ -1,6 +1,7 @@
 """Which phase holds the cost, and how often programs were traced, compiled and run."""
 
 import math
+from collections.abc import Collection
 from typing import get_args
 
 from bisect_perf.explain.contrast import Contrast
@@ -29,11 +30,14 @@ def counts(contrast: Contrast) -> list[Figure]:
     return [contrast.figure(noun, fast.get(phase, 0), slow.get(phase, 0)) for phase, noun in _COUNTED.items()]
 
 
-def main_phase(contrast: Contrast, change: Change | None) -> Phase | None:
-    """The longest phase of one side; of two, the one that best accounts for the measured change, if any does."""
+def main_phase(contrast: Contrast, change: Change | None, timed: Collection[str]) -> Phase | None:
+    """The longest phase of one side; of two, the one that best accounts for the measured change, if any does.
+
+    If the benchmark is known to time only some phases, it is one of those.
+    """
     fast, slow = (window.seconds for window in contrast.windows)
     scores: dict[Phase, float] = {}
-    for phase in get_args(Phase):
+    for phase in (each for each in get_args(Phase) if each in timed or not timed):
         old, new = fast.get(phase, 0.0), slow.get(phase, 0.0)
         if contrast.one_sided:
             # Importing is seldom what someone wants to know about, unless there is little else.

@@ -107,6 +107,11 @@ class Finding:
         return max((change.factor for change in self.changes), default=1.0)
 
     @property
+    def explained(self) -> str | None:
+        """The benchmark that its explanation and its reproducer are of: the one that a search saw change most."""
+        return max(self.changes, key=lambda change: change.factor).benchmark if self.changes else None
+
+    @property
     def title(self) -> str:
         if self.commit:
             return f"{self.package} {self.commit[:9]} {self.subject}"
@@ -137,7 +142,7 @@ def identifier(*parts: str) -> str:
 
 
 def explains_more(new: Finding, old: Finding) -> bool:
-    """The site draws a culprit's largest step, so the search of that one gives the explanation."""
+    """The search that saw a culprit do most gives the explanation and the reproducer."""
     return bool(new.explanation) and new.factor > old.factor
 
 
@@ -146,8 +151,10 @@ def merged(old: Finding, new: Finding) -> Finding:
     main, other = (new, old) if explains_more(new, old) else (old, new)
     known = {change.benchmark for change in main.changes}
     added = [change for change in other.changes if change.benchmark not in known]
+    has_own_reason = bool(other.explanation) and other.explained not in known
     return replace(
         main,
+        explanation=[*main.explanation, *[f"In {other.explained}: {' '.join(other.explanation)}"] * has_own_reason],
         steps=list(dict.fromkeys([*old.steps, *new.steps])),
         changes=[*main.changes, *added],
         notes=list(dict.fromkeys([*main.notes, *(other.notes if added else ())])),

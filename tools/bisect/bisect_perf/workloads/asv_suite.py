@@ -42,6 +42,7 @@ from bisect_perf.workloads.standalone_suite import of_benchmark
 
 _OWN_FOLDER = ".bisect-perf-process"
 _EARLIER_STAGES = {"_compile(": ["_lower("], "_run(": ["_lower(", "_compile("]}
+_TIMED_PHASES = {"lower": ("tracing", "lowering", "python"), "compile": ("compiling",)}
 _WRITTEN_BY_ASV = ("env", "html", *RECORDED)
 """These lie beside a suite and can be huge, while their names are common words in it."""
 
@@ -190,7 +191,8 @@ class AsvSuite(Workload):
         if not self._is_harnessed(name):
             return Benchmark(name, without_sizes(name), bool(re.match("time(?!raw)", method_of(name))))
         method, _, size = without_sizes(name).partition("(")  # All of a class's measures come from one function.
-        return Benchmark(name, f"{method.rpartition('.')[0]}({size}", method_of(name).endswith("_run"))
+        stage = method_of(name).rpartition("_")[2]
+        return Benchmark(name, f"{method.rpartition('.')[0]}({size}", stage == "run", _TIMED_PHASES.get(stage, ()))
 
     def standalone(self, benchmark: str) -> Standalone:
         method, folder = benchmark.partition("(")[0], self._folder()

@@ -94,6 +94,8 @@ class Benchmark(NamedTuple):
     """A name that benchmarks share if they run the same code, so that one explanation serves them all."""
     is_steady: bool = False
     """Whether it times repeated calls, as opposed to something that happens once."""
+    phases: tuple[str, ...] = ()
+    """The only phases that it times, if they are known. Its setup may go through others."""
 
 
 class Workload(Protocol):

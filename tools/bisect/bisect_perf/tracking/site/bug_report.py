@@ -1,6 +1,7 @@
 """An open finding as a bug report, for the project that is to blame."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bisect_perf.report.document import Bullets, Code, Filed, Heading, Paragraph, Part
 from bisect_perf.report.phrases import change_table, size
@@ -9,13 +10,15 @@ from bisect_perf.tracking.site.cards import Card, change_of
 
 
 def bug_report(card: Card, finding: Finding, reproducer: str) -> Iterator[Part]:
+    """It leads with the benchmark that the reproducer shows."""
+    card = replace(card, steps=sorted(card.steps, key=lambda step: step[0].measured != finding.explained))
     table, (before, after), newest = card.recorded.table, (card.link.before, card.link.after), card.recorded.newest
-    largest = card.changes[0]
+    first = card.changes[0]
     # The size is that between two recorded revisions, and the culprit may have only a share in it.
-    what = f'"{largest.benchmark}" is {size(largest)} in {table.package} {table.label(after)}'
+    what = f'"{first.benchmark}" is {size(first)} in {table.package} {table.label(after)}'
     yield Heading(f"{what}, {'partly ' * bool(card.other_causes)}because of {finding.title}", 0)
     hardware, (old, new) = card.recorded.hardware(card.series, card.link.machine), map(table.label, (before, after))
-    said = [f'On {hardware}, "{largest.benchmark}" is {size(largest)} in {new} than in {old}.', *card.elsewhere]
+    said = [f'On {hardware}, "{first.benchmark}" is {size(first)} in {new} than in {old}.', *card.elsewhere]
     if newest != after:
         today = size(change_of(card.series, before, newest))
         said.append(f"In the newest {table.package}, {table.label(newest)}, it is {today} than in {old}.")

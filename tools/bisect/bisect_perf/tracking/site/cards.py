@@ -64,7 +64,7 @@ class Card:
     @property
     def is_main(self) -> bool:
         """A finding's explanation is of its largest step, and need not hold for those that fared otherwise."""
-        return bool(self.finding and self.steps[0] == self.finding.marked(self.recorded.series)[0])
+        return bool(self.finding and self.finding.marked(self.recorded.series)[0] in self.steps)
 
     @property
     def anchor(self) -> str:
@@ -95,9 +95,8 @@ class Card:
         """A search explains the benchmark that it saw change most, and the history may put another first."""
         if not (self.finding and (lines := self._for_readers(self.finding.explanation))):
             return []
-        explained = max(self.finding.changes, key=lambda change: change.factor, default=None)
-        if explained and explained.benchmark != self.series.measured:
-            lines[0] = f'In "{self._titles.get(explained.benchmark, explained.benchmark)}": {lines[0]}'
+        if (explained := self.finding.explained) and explained != self.series.measured:
+            lines[0] = f'In "{self._titles.get(explained, explained)}": {lines[0]}'
         return lines
 
     @property
