@@ -743,7 +743,7 @@ cached = owner.setup_cache() if hasattr(owner, "setup_cache") else None
 arguments = arguments if cached is None else (cached, *arguments)
 for each in dict.fromkeys([module, owner, run]):
     getattr(each, "setup", lambda *arguments: None)(*arguments)
-print('jax_scan.TwoRows.track_forward_lower', run(*arguments))
+print('jax_scan.TwoRows.track_forward_lower(200)', run(*arguments))
 ''',
 }
 COMMAND = ["python", "timed.py"]
@@ -754,6 +754,8 @@ if not is_earlier:
     python = sys.executable
     uv = [os.environ.get("UV", "uv"), "run", "--no-project", "--isolated", "--compile-bytecode", "--python", python]
     subprocess.run([*uv, *(f"--with={each}" for each in EARLIER), "python", __file__, "earlier"], check=True)
+os.environ["OPENBLAS_CORETYPE"] = "Haswell"
+os.environ["OPENBLAS_L2_SIZE"] = "512"
 with tempfile.TemporaryDirectory() as folder:
     for name, text in FILES.items():
         pathlib.Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
