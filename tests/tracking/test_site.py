@@ -103,7 +103,7 @@ def test_a_report_does_not_blame_one_of_two_causes_for_the_whole(run):
     assert run("site").status == 0
     title, _, text = Path("site/demo/reports/aaaaaaaaa.md").read_text().partition("\n")
     assert title.endswith("is 6.00× slower in demo 1.1, partly because of demo aaaaaaaaa Change aaa")
-    assert "Part of the slowdown comes from demo bbbbbbbbb" in text and "cut short" in text
+    assert "part of the slowdown comes from demo bbbbbbbbb" in text and "cut short" in text
 
 
 def test_where_two_machines_disagree_the_page_and_the_report_give_both_sizes(run):

@@ -26,7 +26,9 @@ def bug_report(card: Card, finding: Finding, reproducer: str) -> Iterator[Part]:
     yield change_table(card.changes)
     yield Heading("Cause")
     yield Paragraph(finding.title, finding.pull_request or finding.url)
-    yield from (Paragraph(f"Part of the slowdown comes from {other.title}.") for other in card.other_causes)
+    for series, link in card.steps:
+        others = (each.title for each in card.recorded.causes(series, link) if each is not finding)
+        yield from (Paragraph(f'In "{series.title}", part of the slowdown comes from {other}.') for other in others)
     yield from [Paragraph("The search was cut short, so there may be further causes.")] * (not finding.complete)
     yield from [Bullets((*card.why, *card.notes))] * bool(card.why or card.notes)
     yield Heading("To reproduce")
