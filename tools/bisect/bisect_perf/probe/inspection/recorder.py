@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import faulthandler
 import signal
 from time import perf_counter
 from types import FrameType
@@ -11,6 +12,16 @@ from typing import Any, ContextManager, Iterator
 
 class OutOfTime(BaseException):
     """Stops a workload that has used up its time."""
+
+
+def _give_signals_a_stack() -> None:
+    """A signal on the stack that compiled code is running on can corrupt the process, as with jaxlib 0.4.13.
+
+    `faulthandler` leaves a separate stack behind, on which Python's handlers run from 3.10 on.
+    """
+    if not faulthandler.is_enabled():
+        faulthandler.enable(file=2)
+        faulthandler.disable()
 
 
 class Recorder:
@@ -44,6 +55,7 @@ class Recorder:
                     self._deadline += 0.1  # The workload gets a moment to unwind before it is stopped again.
                     raise OutOfTime
 
+        _give_signals_a_stack()
         signal.signal(signal.SIGALRM, on_alarm)
         signal.siginterrupt(signal.SIGALRM, False)
         signal.setitimer(signal.ITIMER_REAL, self.interval)
