@@ -46,11 +46,8 @@ class CapturedProgram:
     def hlo(self) -> str:
         return str(self.executable.hlo_modules()[0].to_string())
 
-    def function(self, *arguments: Any) -> Any:
-        return self.with_constants(*self.jaxpr.consts, *arguments)
-
     def with_constants(self, *values: Any) -> Any:
-        """The same function, with the arrays that it closed over as its first arguments."""
+        """The program as a function, with the arrays that it closed over as its first arguments."""
         count = len(self.jaxpr.consts)
         return sys.modules["jax"].core.eval_jaxpr(self.jaxpr.jaxpr, values[:count], *values[count:])
 
