@@ -14,6 +14,7 @@ from bisect_perf.pipeline.reproducer import End, reproducer
 from bisect_perf.profiles import profiles
 from bisect_perf.system.cache import Cache
 from bisect_perf.workloads import open_workload
+from bisect_perf.workloads.asv_suite import AsvSuite
 from bisect_perf.workloads.protocol import WorkloadSpec
 from bisect_perf.workloads.standalone import Standalone
 from bisect_perf.workloads.standalone_suite import of_benchmark
@@ -48,7 +49,14 @@ def test_it_shows_a_release_and_a_commit_with_their_pins(run, project, index):
     assert len(re.findall("^== demo ", shown, re.MULTILINE)) == 2
 
 
-def test_two_culprits_in_two_benchmarks_have_a_script_each(project):
+@pytest.mark.parametrize("failing", [None, "A", "B"])
+def test_two_culprits_in_two_benchmarks_have_a_script_each_or_a_note(project, monkeypatch, failing):
+    def standalone(suite, benchmark, real=AsvSuite.standalone):
+        if benchmark == f"costs.track_{failing}":
+            raise OSError("the suite is unreadable")
+        return real(suite, benchmark)
+
+    monkeypatch.setattr(AsvSuite, "standalone", standalone)
     good = project.commit(files={"demo/sizes.py": "A, B = 1, 1\n"})
     project.commit(files={"demo/sizes.py": "A, B = 3, 1\n"})
     bad = project.commit(files={"demo/sizes.py": "A, B = 3, 9\n"})
@@ -59,7 +67,8 @@ def test_two_culprits_in_two_benchmarks_have_a_script_each(project):
 
     report = find(str(project.folder), good, bad, Options(suite=Path("suite"), explain=False, reduce=False))
 
-    assert list(report.scripts) == ["costs.track_B", "costs.track_A"]
+    assert list(report.scripts) == [f"costs.track_{name}" for name in "BA" if name != failing]
+    assert any("the suite is unreadable" in str(note) for note in report.notes) == bool(failing)
     assert all(f"print({name!r}" in script for name, script in report.scripts.items())
 
 
