@@ -231,7 +231,8 @@ def test_a_culprit_that_is_found_again_keeps_the_reproducer_of_what_it_explains(
     _store([new], steps, store, {new.id: "new"})
 
     (finding,) = store.read()
-    assert (finding.explanation[0], store.reproducer(finding)) == (kept, kept)
+    beside = {"new": f"In {NAME}: old", "old": f"In {other}: new"}[kept]
+    assert (finding.explanation, store.reproducer(finding)) == ([kept, beside], kept)
 
 
 def test_a_finding_is_accepted_with_a_reason_and_reopened(run):

@@ -158,8 +158,7 @@ class Explainer:
 
     def explain(self) -> Explanation:
         question, contrast = self._question, self._watch()
-        timed = question.sides[-1].runner.workload.benchmark(question.sides[-1].benchmark).phases
-        phase = None if question.memory else phases.main_phase(contrast, question.change, timed)
+        phase = None if question.memory else phases.main_phase(contrast, question.change, question.sides[-1].phases)
         found: Explanation = {
             "format": FORMAT,
             "benchmark": question.sides[-1].benchmark,

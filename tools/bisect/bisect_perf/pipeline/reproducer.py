@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
@@ -81,12 +82,17 @@ def bug_reproducers(
     tools: Toolchain, runner: Runner, ends: Sequence[Point], culprits: Sequence[Culprit]
 ) -> tuple[dict[str, str], list[Note]]:
     """A script for the benchmark that each culprit moved most, or a note on why not. It must never cost the answer."""
+
+    @cache
+    def good_and_bad() -> tuple[End, End]:
+        differ = ends[0].revision != ends[-1].revision
+        return _end(tools, ends[0], "the earlier", differ), _end(tools, ends[-1], "the later", differ)
+
     scripts: dict[str, str] = {}
     failures = []
     for change in sorted((culprit.largest for culprit in culprits if culprit.changes), key=lambda each: -each.factor):
         try:
-            differ = ends[0].revision != ends[-1].revision
-            good, bad = _end(tools, ends[0], "the earlier", differ), _end(tools, ends[-1], "the later", differ)
+            good, bad = good_and_bad()
             standalone = runner.workload.standalone(change.benchmark).as_inspected([*runner.inspections.values()])
             scripts[change.benchmark] = reproducer(standalone, good, bad)
         except Exception as error:

@@ -44,6 +44,11 @@ class Side:
         """Which calls the benchmark measures."""
         return "steady" if self.runner.workload.benchmark(self.benchmark).is_steady else "first"
 
+    @property
+    def phases(self) -> tuple[str, ...]:
+        """The only phases that the benchmark times, if they are known."""
+        return self.runner.workload.benchmark(self.benchmark).phases
+
 
 class Observer:
     def __init__(self, side: Side, suspects: Suspects) -> None:

@@ -27,8 +27,8 @@ def bug_report(card: Card, finding: Finding, reproducer: str) -> Iterator[Part]:
     yield Heading("Cause")
     yield Paragraph(finding.title, finding.pull_request or finding.url)
     for series, link in card.steps:
-        others = (each.title for each in card.recorded.causes(series, link) if each is not finding)
-        yield from (Paragraph(f'In "{series.title}", part of the slowdown comes from {other}.') for other in others)
+        for other in card.other_causes_of((series, link)):
+            yield Paragraph(f'In "{series.title}", part of the slowdown comes from {other.title}.')
     yield from [Paragraph("The search was cut short, so there may be further causes.")] * (not finding.complete)
     yield from [Bullets((*card.why, *card.notes))] * bool(card.why or card.notes)
     yield Heading("To reproduce")

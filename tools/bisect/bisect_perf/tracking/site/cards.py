@@ -72,9 +72,12 @@ class Card:
         qualifiers = [] if self.is_main else [self.state.replace(" ", "-"), self.series.device]
         return quote("-".join([self.recorded.table.name, name, *qualifiers]), safe="")
 
+    def other_causes_of(self, step: Step) -> list[Finding]:
+        return [each for each in self.recorded.causes(*step) if each is not self.finding]
+
     @property
     def other_causes(self) -> list[Finding]:
-        return [each for each in self.recorded.causes(*self.steps[0]) if each is not self.finding]
+        return self.other_causes_of(self.steps[0])
 
     @property
     def repair(self) -> Repair | None:
